@@ -1,0 +1,27 @@
+#![doc = include_str!("guide/tutorial.md")]
+
+mod error;
+#[cfg(any(doc, doctest))]
+pub mod guide;
+mod output;
+mod pattern;
+mod pty;
+mod report;
+mod session;
+mod spec;
+mod term;
+
+pub use error::{Error, ErrorKind, Result};
+pub use output::{Mark, Match, strip_ansi};
+pub use pattern::{Pattern, any, line, re};
+pub use pty::{Pty, is_available};
+pub use regex::Regex;
+pub use session::{Session, View, run};
+pub use spec::Spec;
+pub use term::{Cell, Color, Key, Screen};
+
+/// What the macros expand to. Not part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::session::skip::{Skip, host_or_skip, spawn_or_skip};
+}

@@ -1,0 +1,77 @@
+//! `Match`: what an `expect` found.
+
+use std::fmt;
+use std::ops::Range;
+
+use regex::Regex;
+
+use crate::term::Secrets;
+
+/// What [`expect`](crate::View::expect) found.
+#[derive(Clone)]
+pub struct Match {
+    pub(super) text: String,
+    /// Fails with the history's size, once that has dropped it.
+    pub(super) before: Result<String, u64>,
+    pub(super) index: usize,
+    /// The regex, and where in `text` each of its groups is.
+    pub(super) groups: Option<(Regex, Vec<Option<Range<usize>>>)>,
+    pub(crate) secrets: Secrets,
+}
+
+impl Match {
+    /// The text that matched.
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// The text that was passed over, from the read position to the match.
+    ///
+    /// # Panics
+    ///
+    /// If there was more of it than [`Spec::history`](crate::Spec::history) keeps.
+    #[track_caller]
+    pub fn before(&self) -> &str {
+        match &self.before {
+            Ok(before) => before,
+            Err(history) => panic!(
+                "HistoryDropped: the text before the match was longer than Spec::history, which \
+                 keeps {history} bytes"
+            ),
+        }
+    }
+
+    /// A regex's group by number, or `None` if it took no part. Group 0 is the whole match.
+    pub fn get(&self, group: usize) -> Option<&str> {
+        if group == 0 {
+            return Some(&self.text);
+        }
+        self.text.get(self.groups.as_ref()?.1.get(group)?.clone()?)
+    }
+
+    /// A regex's group by name, or `None` if it took no part.
+    pub fn name(&self, name: &str) -> Option<&str> {
+        self.get(
+            self.groups
+                .as_ref()?
+                .0
+                .capture_names()
+                .position(|group| group == Some(name))?,
+        )
+    }
+
+    /// Which alternative of [`any`](crate::any) or [`or`](crate::Pattern::or) matched, from 0.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+}
+
+impl fmt::Debug for Match {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut found = f.debug_struct("Match");
+        found
+            .field("text", &self.secrets.mask(&self.text))
+            .field("index", &self.index);
+        found.finish_non_exhaustive()
+    }
+}

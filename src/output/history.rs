@@ -1,0 +1,201 @@
+//! Keeps the last of the output, as text and as raw text, and can give back its exact bytes.
+
+use std::mem;
+
+use super::decode::Decoder;
+use super::tape::Tape;
+use super::text::TextView;
+use crate::term::Terminal;
+
+const REPLACEMENT: &str = "\u{fffd}";
+/// Short histories are cut as if they were this long, so that the screen can skip ahead in them.
+const MIN_KEPT: u64 = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stream {
+    Text,
+    Raw,
+}
+
+pub(crate) struct Output {
+    pub(crate) view: TextView,
+    decoder: Decoder,
+    raw: Tape,
+    /// The bytes behind each U+FFFD in `raw`. All have their top bit set, so the last byte of each
+    /// group is stored with it cleared.
+    replaced: Vec<u8>,
+    /// The start of a character whose end has not been read.
+    partial: Vec<u8>,
+    /// Where the synchronized update that is still open began.
+    open_update: Option<u64>,
+    /// `Spec::history`.
+    pub(crate) limit: u64,
+    /// A tape is cut back to `kept` bytes once it has `slack` more.
+    kept: u64,
+    slack: u64,
+}
+
+impl Output {
+    pub(crate) fn new(terminal: Terminal, history: usize) -> Self {
+        let limit = (history as u64).min(u64::MAX / 4);
+        let kept = limit.max(MIN_KEPT);
+        Self {
+            view: TextView::new(terminal),
+            decoder: Decoder::default(),
+            raw: Tape::default(),
+            replaced: Vec::new(),
+            partial: Vec::new(),
+            open_update: None,
+            limit,
+            kept,
+            slack: kept / 8,
+        }
+    }
+
+    pub(crate) fn push(&mut self, bytes: &[u8]) {
+        let joined;
+        let mut bytes = bytes;
+        if !self.partial.is_empty() {
+            joined = [&mem::take(&mut self.partial), bytes].concat();
+            bytes = &joined;
+        }
+        loop {
+            let error = match std::str::from_utf8(bytes) {
+                Ok(text) => return self.push_valid(text),
+                Err(error) => error,
+            };
+            let (valid, rest) = bytes.split_at(error.valid_up_to());
+            self.push_valid(std::str::from_utf8(valid).unwrap_or_default());
+            let Some(length) = error.error_len() else {
+                return self.partial.extend(rest);
+            };
+            self.push_invalid(&rest[..length]);
+            bytes = &rest[length..];
+        }
+    }
+
+    /// Nothing more will come.
+    pub(crate) fn finish(&mut self) {
+        let partial = mem::take(&mut self.partial);
+        if !partial.is_empty() {
+            self.push_invalid(&partial);
+        }
+        self.open_update = None;
+    }
+
+    fn push_valid(&mut self, text: &str) {
+        if text.as_bytes().contains(&REPLACEMENT.as_bytes()[0]) {
+            text.matches(REPLACEMENT)
+                .for_each(|own| self.remember(own.as_bytes()));
+        }
+        self.decode(text);
+    }
+
+    fn push_invalid(&mut self, bytes: &[u8]) {
+        self.remember(bytes);
+        self.decode(REPLACEMENT);
+    }
+
+    fn remember(&mut self, bytes: &[u8]) {
+        self.replaced.extend_from_slice(bytes);
+        let last = self.replaced.len() - 1;
+        self.replaced[last] &= 0x7f;
+    }
+
+    fn decode(&mut self, text: &str) {
+        if let Some(offset) = self.decoder.feed(text, &mut self.view) {
+            self.open_update = Some(self.raw.end() + offset as u64);
+        }
+        if !self.view.terminal.modes.synchronized {
+            self.open_update = None;
+        }
+        self.raw.kept.push_str(text);
+    }
+
+    pub(crate) fn tape(&self, stream: Stream) -> &Tape {
+        match stream {
+            Stream::Text => &self.view.text,
+            Stream::Raw => &self.raw,
+        }
+    }
+
+    pub(crate) fn ends(&self) -> [u64; 2] {
+        [self.view.text.end(), self.raw.end()]
+    }
+
+    /// The raw offset up to which the screen is whole.
+    pub(crate) fn whole_until(&self) -> u64 {
+        self.open_update.unwrap_or(self.raw.end())
+    }
+
+    /// The first offset that the history promises. A tape may still hold more, but answers must not
+    /// depend on when it was last cut.
+    pub(crate) fn oldest(&self, stream: Stream) -> u64 {
+        self.tape(stream).end().saturating_sub(self.limit)
+    }
+
+    pub(crate) fn raw_bytes(&self, from: u64) -> Vec<u8> {
+        let (raw, mut replaced) = (self.raw.since(from), &self.replaced[..]);
+        for _ in self.raw.between(0, from).matches(REPLACEMENT) {
+            take_group(&mut replaced);
+        }
+        let mut bytes = Vec::with_capacity(raw.len());
+        for (index, valid) in raw.split('\u{fffd}').enumerate() {
+            if index > 0 {
+                bytes.extend(take_group(&mut replaced).iter().map(|byte| byte | 0x80));
+            }
+            bytes.extend_from_slice(valid.as_bytes());
+        }
+        bytes.extend(&self.partial);
+        bytes
+    }
+
+    /// Whether a tape is more than `beyond` bytes past the size at which it is due to be cut.
+    pub(crate) fn is_overfull(&self, beyond: u64) -> bool {
+        let most = self.kept + self.slack + beyond;
+        self.raw.kept.len() as u64 > most || self.view.text.kept.len() as u64 > most
+    }
+
+    /// Where a tape is cut when nothing holds it back. One character stays as context.
+    pub(crate) fn cut_point(&self, stream: Stream) -> u64 {
+        self.tape(stream)
+            .boundary(self.tape(stream).end().saturating_sub(self.kept + 1))
+    }
+
+    /// Cuts the oldest output, but keeps each stream from its `needed` offset on.
+    pub(crate) fn cut(&mut self, needed: [u64; 2]) {
+        for stream in [Stream::Text, Stream::Raw] {
+            let at = self
+                .cut_point(stream)
+                .min(needed[stream as usize].saturating_sub(1));
+            // A cut moves all that stays, so small ones would make it quadratic.
+            if at < self.tape(stream).start + self.slack / 4 {
+                continue;
+            }
+            if stream == Stream::Text {
+                self.view.text.cut_before(at);
+                continue;
+            }
+            let mut replaced = &self.replaced[..];
+            if !replaced.is_empty() {
+                self.raw
+                    .between(0, at)
+                    .matches('\u{fffd}')
+                    .for_each(|_| _ = take_group(&mut replaced));
+            }
+            self.replaced.drain(..self.replaced.len() - replaced.len());
+            self.raw.cut_before(at);
+        }
+    }
+}
+
+fn take_group<'a>(replaced: &mut &'a [u8]) -> &'a [u8] {
+    let length = match replaced {
+        [..0x80, ..] => 1,
+        [_, ..0x80, ..] => 2,
+        _ => 3,
+    };
+    let (group, rest) = replaced.split_at(length);
+    *replaced = rest;
+    group
+}

@@ -1,0 +1,23 @@
+//! What the child printed, with no I/O: its history, the text view, marks and search.
+
+mod decode;
+mod echo;
+mod found;
+mod history;
+mod mark;
+mod piped;
+mod reach;
+mod search;
+mod strip;
+mod tape;
+#[cfg(test)]
+mod tests;
+mod text;
+
+pub(crate) use echo::Echo;
+pub use found::Match;
+pub(crate) use history::{Output, Stream};
+pub use mark::Mark;
+pub(crate) use piped::Piped;
+pub(crate) use search::{Finder, Search};
+pub use strip::strip_ansi;

@@ -1,0 +1,168 @@
+//! Tells how far back an unfinished match can start, so that a search need not begin again.
+//!
+//! For each byte it works out the most times that one match can contain it. A match that is still
+//! open at the end of the text cannot start before the point where a count is exceeded: for `.*`,
+//! the last newline.
+
+use regex::Regex;
+use regex_syntax::ParserBuilder;
+use regex_syntax::hir::{Class, Hir, HirKind, Repetition};
+
+use crate::pattern::{Needle, floor_boundary};
+
+const UNLIMITED: u32 = u32::MAX;
+type Counts = [u32; 256];
+
+pub(super) struct Reach {
+    counts: Counts,
+    longest: usize,
+}
+
+impl Reach {
+    pub(super) fn of(needle: &Needle) -> Self {
+        match needle {
+            Needle::Literal(text) => Self {
+                counts: [UNLIMITED; 256],
+                longest: text.len(),
+            },
+            Needle::Line(text) => {
+                let mut counts = count_bytes(format!("{text}\n").as_bytes());
+                counts[usize::from(b'\r')] = UNLIMITED;
+                Self {
+                    counts,
+                    longest: usize::MAX,
+                }
+            }
+            _ => match widest_reading(needle) {
+                Some(hir) => {
+                    let longest = hir.properties().maximum_len().unwrap_or(usize::MAX);
+                    Self {
+                        counts: counts(&hir),
+                        longest,
+                    }
+                }
+                None => Self {
+                    counts: [UNLIMITED; 256],
+                    longest: usize::MAX,
+                },
+            },
+        }
+    }
+
+    /// More text cannot change whether, or how, a match starts before this offset.
+    pub(super) fn settled_until(&self, text: &str) -> usize {
+        let earliest = text.len().saturating_sub(self.longest);
+        let (mut left, mut rest) = (self.counts, &text.as_bytes()[earliest..]);
+        if left == [UNLIMITED; 256] {
+            rest = &[];
+        }
+        while let [head @ .., last] = rest {
+            if left[*last as usize] == 0 {
+                break;
+            }
+            left[*last as usize] -= 1;
+            rest = head;
+        }
+        floor_boundary(text, earliest + rest.len())
+    }
+}
+
+/// A regex that matches wherever `needle` does, if `needle` has a Unicode word boundary. On non-ASCII
+/// text that forces a slow engine, which the sieve spares most of the text.
+pub(super) fn sieve(needle: &Needle) -> Option<Regex> {
+    let hir = widest_reading(needle)?;
+    let slow = hir.properties().look_set().contains_word_unicode();
+    Regex::new(&slow.then(|| without_looks(&hir))?.to_string()).ok()
+}
+
+/// A user's `Regex` hides its options, so this covers each that changes what it can match.
+fn widest_reading(needle: &Needle) -> Option<Hir> {
+    let source = needle.regex()?.as_str();
+    if let Needle::Re(_) = needle {
+        return regex_syntax::parse(source).ok();
+    }
+    let read = |(any_case, verbose)| {
+        let mut options = ParserBuilder::new();
+        options
+            .octal(true)
+            .dot_matches_new_line(true)
+            .case_insensitive(any_case);
+        options
+            .ignore_whitespace(verbose)
+            .build()
+            .parse(source)
+            .ok()
+    };
+    let options = [(false, false), (true, false), (false, true), (true, true)];
+    let readings: Vec<_> = options.into_iter().filter_map(read).collect();
+    (!readings.is_empty()).then(|| Hir::alternation(readings))
+}
+
+fn without_looks(hir: &Hir) -> Hir {
+    match hir.kind() {
+        HirKind::Look(_) => Hir::empty(),
+        HirKind::Capture(group) => without_looks(&group.sub),
+        HirKind::Repetition(repeat) => {
+            let (min, max, sub) = (repeat.min, repeat.max, Box::new(without_looks(&repeat.sub)));
+            // As a group, or `(?:a+)?` would print as the lazy `a+?`.
+            let group = regex_syntax::hir::Capture {
+                index: 1,
+                name: None,
+                sub,
+            };
+            Hir::repetition(Repetition {
+                min,
+                max,
+                greedy: false,
+                sub: Box::new(Hir::capture(group)),
+            })
+        }
+        HirKind::Concat(parts) => Hir::concat(parts.iter().map(without_looks).collect()),
+        HirKind::Alternation(parts) => Hir::alternation(parts.iter().map(without_looks).collect()),
+        _ => hir.clone(),
+    }
+}
+
+fn count_bytes(bytes: &[u8]) -> Counts {
+    let mut counts = [0; 256];
+    bytes
+        .iter()
+        .for_each(|&byte| counts[usize::from(byte)] += 1);
+    counts
+}
+
+fn counts(hir: &Hir) -> Counts {
+    let combine = |parts: &[Hir], join: fn(u32, u32) -> u32| {
+        let mut all = [0; 256];
+        for part in parts.iter().map(counts) {
+            (0..256).for_each(|byte| all[byte] = join(all[byte], part[byte]));
+        }
+        all
+    };
+    let mut one = [0; 256];
+    match hir.kind() {
+        HirKind::Empty | HirKind::Look(_) => {}
+        HirKind::Literal(literal) => return count_bytes(&literal.0),
+        HirKind::Class(Class::Bytes(class)) => {
+            class
+                .iter()
+                .for_each(|range| one[range.start().into()..=range.end().into()].fill(1));
+        }
+        HirKind::Class(Class::Unicode(class)) => {
+            for range in class.iter().take_while(|range| range.start().is_ascii()) {
+                one[range.start() as usize..=(range.end() as usize).min(0x7f)].fill(1);
+            }
+            if !class.is_ascii() {
+                one[0x80..].fill(3);
+            }
+        }
+        HirKind::Capture(group) => return counts(&group.sub),
+        HirKind::Repetition(repeat) => {
+            let times = repeat.max.unwrap_or(UNLIMITED);
+            return counts(&repeat.sub).map(|count| count.saturating_mul(times));
+        }
+        HirKind::Concat(parts) => return combine(parts, u32::saturating_add),
+        HirKind::Alternation(parts) => return combine(parts, u32::max),
+    }
+    one
+}

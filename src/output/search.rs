@@ -1,0 +1,287 @@
+//! Searches output as it grows, and agrees at each point with one search of all the text so far.
+//!
+//! A search copies what it needs into a window of its own, so the reader never waits for a regex.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use regex::Regex;
+
+use super::reach::{self, Reach};
+use super::{Match, Output, Stream};
+use crate::pattern::{Choice, Needle, Pattern, floor_boundary};
+use crate::term::Secrets;
+
+/// Text shorter than this is searched again sooner than a pattern is analysed.
+const SMALL: usize = 2048;
+/// The most text taken in at once while the window stays small.
+const MAX_STEP: usize = 64 << 10;
+
+/// Searches a finished text.
+pub(crate) struct Finder {
+    pattern: Arc<Pattern>,
+    /// One for each choice, made when first worthwhile.
+    sieves: Vec<Option<Regex>>,
+}
+
+impl Finder {
+    pub(crate) fn new(pattern: Arc<Pattern>) -> Self {
+        Self {
+            pattern,
+            sieves: Vec::new(),
+        }
+    }
+
+    fn find_choice(&mut self, choice: usize, text: &str, mut from: usize) -> Option<Range<usize>> {
+        let needle = &self.pattern.choices[choice].needle;
+        if text.len() - from > 8 * SMALL && needle.regex().is_some() {
+            if self.sieves.is_empty() {
+                self.sieves = self.pattern.needles().map(reach::sieve).collect();
+            }
+            if let Some(sieve) = &self.sieves[choice] {
+                from = sieve.find_at(text, from)?.start();
+            }
+        }
+        needle.find(text, from)
+    }
+
+    /// The earliest match at or after `from`, and which choice it is of.
+    pub(crate) fn find(&mut self, text: &str, from: usize) -> Option<(usize, Range<usize>)> {
+        let mut best: Option<(usize, Range<usize>)> = None;
+        for choice in 0..self.pattern.choices.len() {
+            match (self.find_choice(choice, text, from), &best) {
+                (Some(found), Some((_, best))) if found.start >= best.start => {}
+                (Some(found), _) => best = Some((choice, found)),
+                (None, _) => {}
+            }
+        }
+        best
+    }
+
+    pub(crate) fn count(&mut self, text: &str, mut from: usize) -> usize {
+        // Each choice's next match is kept, or a rare one would be sought anew for each common one.
+        let choices = 0..self.pattern.choices.len();
+        let mut next: Vec<_> = choices
+            .map(|choice| self.find_choice(choice, text, from))
+            .collect();
+        let (mut count, mut last_end) = (0, None);
+        while let Some(found) = next
+            .iter()
+            .flatten()
+            .min_by_key(|found| found.start)
+            .cloned()
+        {
+            count += usize::from(!found.is_empty() || last_end != Some(found.end));
+            (from, last_end) = (found.end, Some(found.end));
+            if found.is_empty() {
+                let Some(skipped) = text[from..].chars().next() else {
+                    break;
+                };
+                from += skipped.len_utf8();
+            }
+            for (choice, slot) in next.iter_mut().enumerate() {
+                if slot.as_ref().is_some_and(|passed| passed.start < from) {
+                    *slot = self.find_choice(choice, text, from);
+                }
+            }
+        }
+        count
+    }
+}
+
+/// Searches a growing text.
+pub(crate) struct Search {
+    finder: Finder,
+    reaches: Vec<Reach>,
+    stream: Stream,
+    /// The read position that it began at.
+    pub(crate) from: u64,
+    /// The text in which a match can still start, after `context` bytes of what came before.
+    window: String,
+    context: usize,
+    /// The offset of the window's end.
+    pub(crate) end: u64,
+    /// Where the output ended at some moment of the search: the "text so far" that it answers for.
+    goal: u64,
+    step: usize,
+    history: u64,
+    found: Option<Found>,
+}
+
+struct Found {
+    choice: usize,
+    /// In the window, as are the groups.
+    range: Range<usize>,
+    groups: Vec<Option<Range<usize>>>,
+}
+
+impl Search {
+    pub(crate) fn new(pattern: Arc<Pattern>, output: &Output, stream: Stream, from: u64) -> Self {
+        let window = output.tape(stream).context(from).to_owned();
+        Self {
+            finder: Finder::new(pattern),
+            reaches: Vec::new(),
+            stream,
+            from,
+            context: window.len(),
+            window,
+            end: from,
+            goal: from,
+            step: SMALL,
+            history: output.limit,
+            found: None,
+        }
+    }
+
+    /// The oldest offset that must not be cut: that of the text passed over, for as long as it is
+    /// short enough to be kept.
+    pub(crate) fn needs(&self) -> u64 {
+        if self.end - self.from <= self.history + MAX_STEP as u64 {
+            self.from
+        } else {
+            self.end
+        }
+    }
+
+    /// Takes in some more of the output. Steps start small, so that a near match is cheap however
+    /// much follows it, and double.
+    pub(crate) fn fill(&mut self, output: &Output) {
+        let tape = output.tape(self.stream);
+        if self.end == self.goal {
+            self.goal = tape.end();
+        }
+        let unseen = tape.between(self.end, self.goal);
+        let step = if self.step < self.window.len() {
+            self.window.len()
+        } else {
+            self.step
+        };
+        // A long step must not carry `needs` past a match whose `before` is still due.
+        let due = (self.from + self.history + MAX_STEP as u64).saturating_sub(self.end) as usize;
+        let taken = floor_boundary(
+            unseen,
+            if due > MAX_STEP && due < step {
+                due
+            } else {
+                step
+            },
+        );
+        self.window.push_str(&unseen[..taken]);
+        self.end += taken as u64;
+        if self.end < self.goal {
+            self.step = MAX_STEP.min(2 * self.step);
+        }
+    }
+
+    /// Whether `scan` could take long enough to overrun a deadline.
+    pub(crate) fn is_heavy(&self) -> bool {
+        self.window.len() > 4 * MAX_STEP
+    }
+
+    pub(crate) fn has_found(&self) -> bool {
+        self.found.is_some()
+    }
+
+    pub(crate) fn scan(&mut self) {
+        match self.finder.find(&self.window, self.context) {
+            // Short of the goal, more text could lengthen the match or complete an earlier one.
+            Some((choice, range)) if self.end == self.goal || range.start < self.keep_from() => {
+                let regex = self.finder.pattern.choices[choice].needle.regex();
+                let regex = regex.filter(|regex| regex.captures_len() > 1);
+                let groups = regex.and_then(|regex| regex.captures_at(&self.window, range.start));
+                let groups = groups
+                    .iter()
+                    .flat_map(|all| all.iter().map(|it| Some(it?.range())));
+                self.found = Some(Found {
+                    choice,
+                    groups: groups.collect(),
+                    range,
+                });
+            }
+            _ if self.window.len() >= SMALL => self.shrink(),
+            _ => {}
+        }
+    }
+
+    fn settled_until(&mut self) -> usize {
+        let pattern = &self.finder.pattern;
+        if let [
+            Choice {
+                needle: Needle::Literal(text),
+                ..
+            },
+        ] = &pattern.choices[..]
+        {
+            return floor_boundary(&self.window, self.window.len().saturating_sub(text.len()));
+        }
+        if self.reaches.is_empty() {
+            self.reaches = pattern.needles().map(Reach::of).collect();
+        }
+        self.reaches
+            .iter()
+            .map(|reach| reach.settled_until(&self.window))
+            .min()
+            .unwrap_or(0)
+    }
+
+    /// Where the window must start. Past the history, matches longer than half of it are given up.
+    fn keep_from(&mut self) -> usize {
+        let settled = self.settled_until();
+        let longest = (self.history / 2).max(MAX_STEP as u64) as usize;
+        if self.end - self.from > self.history
+            && self.window.len() - settled > longest + longest / 4
+        {
+            return floor_boundary(&self.window, self.window.len() - longest);
+        }
+        settled
+    }
+
+    fn shrink(&mut self) {
+        let keep = self.keep_from();
+        if keep > self.context {
+            let cut = floor_boundary(&self.window, keep - 1);
+            self.window.drain(..cut);
+            self.context = keep - cut;
+        }
+    }
+
+    /// The match that `has_found` announced, and the offset after it.
+    pub(crate) fn finish(mut self, output: &Output, secrets: Secrets) -> (Match, u64) {
+        let Found {
+            choice,
+            range,
+            groups,
+        } = self.found.take().expect("it has found one");
+        let offset = |index: usize| self.end - (self.window.len() - index) as u64;
+        let (start, end, tape) = (
+            offset(range.start),
+            offset(range.end),
+            output.tape(self.stream),
+        );
+        let kept = end - self.from <= self.history && self.from >= tape.start();
+        let choice = &self.finder.pattern.choices[choice];
+        let within = |group: Range<usize>| group.start - range.start..group.end - range.start;
+        let groups = choice
+            .needle
+            .regex()
+            .filter(|_| !groups.is_empty())
+            .map(|regex| {
+                (
+                    regex.clone(),
+                    groups.into_iter().map(|group| group.map(within)).collect(),
+                )
+            });
+        let found = Match {
+            text: self.window[range.clone()].to_owned(),
+            before: if kept {
+                Ok(tape.between(self.from, start).to_owned())
+            } else {
+                Err(self.history)
+            },
+            index: choice.index,
+            groups,
+            secrets,
+        };
+        (found, end)
+    }
+}

@@ -1,0 +1,197 @@
+//! What a test looks for.
+
+use std::ops::Range;
+
+use regex::{Regex, RegexBuilder};
+
+use crate::error::{Error, Result};
+
+/// Something to look for: a literal, a regex, a whole line, or the earliest of several.
+///
+/// A `&str` or `String` is a **literal**. [`re`], [`line()`] and [`any`] make the other kinds, and a
+/// [`Regex`] keeps the options that it was built with.
+///
+/// A pattern sees the text received so far, so `$` and `\d+` can match before the rest arrives. End
+/// a capture with the text that follows it, as in `re(r"got=(\d+)\n")`.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Pattern {
+    pub(crate) choices: Vec<Choice>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Choice {
+    /// What `Match::index` reports. The choices of a nested pattern share one.
+    pub(crate) index: usize,
+    pub(crate) needle: Needle,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Needle {
+    Literal(String),
+    Line(String),
+    /// From `re`, so its options are known.
+    Re(Regex),
+    /// From the user, with options that it does not reveal.
+    Regex(Regex),
+    /// Reported by the call that uses it, so that `try_expect` can return it.
+    Invalid(String),
+}
+
+/// A regex in which `^` and `$` match at each line.
+///
+/// If it does not compile, the call that uses it fails with
+/// [`Invalid`](crate::ErrorKind::Invalid).
+pub fn re(regex: impl AsRef<str>) -> Pattern {
+    let source = regex.as_ref();
+    Pattern::of(match RegexBuilder::new(source).multi_line(true).build() {
+        Ok(regex) => Needle::Re(regex),
+        Err(error) => {
+            let error = error.to_string();
+            let cause = error
+                .lines()
+                .last()
+                .unwrap_or_default()
+                .trim_start_matches("error: ");
+            Needle::Invalid(format!("the regex `{source}` is invalid: {cause}"))
+        }
+    })
+}
+
+/// One whole, finished line. The match includes its newline.
+///
+/// `line("42")` matches neither `142` nor a `42` whose line is still open.
+pub fn line(text: impl AsRef<str>) -> Pattern {
+    Pattern::of(Needle::Line(text.as_ref().to_owned()))
+}
+
+/// Whichever pattern matches earliest, or the first listed of those that start together.
+///
+/// [`Match::index`](crate::Match::index) tells which. To mix kinds, use [`Pattern::or`].
+pub fn any(patterns: impl IntoIterator<Item = impl Into<Pattern>>) -> Pattern {
+    let mut all = Pattern {
+        choices: Vec::new(),
+    };
+    for pattern in patterns {
+        all = all.or(pattern);
+    }
+    if all.choices.is_empty() {
+        return Pattern::of(Needle::Invalid("`any` was given no patterns".to_owned()));
+    }
+    all
+}
+
+impl Pattern {
+    fn of(needle: Needle) -> Self {
+        Self {
+            choices: vec![Choice { index: 0, needle }],
+        }
+    }
+
+    /// Adds an alternative, as in `re(r"\d+ passed").or("error")`. See [`any`].
+    pub fn or(mut self, other: impl Into<Pattern>) -> Self {
+        let index = self.choices.last().map_or(0, |last| last.index + 1);
+        let added = other.into().choices.into_iter();
+        self.choices
+            .extend(added.map(|choice| Choice { index, ..choice }));
+        self
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        for choice in &self.choices {
+            if let Needle::Invalid(why) = &choice.needle {
+                return Err(Error::invalid(why));
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn needles(&self) -> impl Iterator<Item = &Needle> {
+        self.choices.iter().map(|choice| &choice.needle)
+    }
+}
+
+impl Needle {
+    pub(crate) fn regex(&self) -> Option<&Regex> {
+        match self {
+            Self::Re(regex) | Self::Regex(regex) => Some(regex),
+            _ => None,
+        }
+    }
+
+    /// The text before `from` only decides whether a line or a word starts there.
+    pub(crate) fn find(&self, text: &str, from: usize) -> Option<Range<usize>> {
+        match self {
+            Self::Literal(literal) => find_literal(literal, text, from),
+            Self::Line(line) => find_line(line, text, from),
+            Self::Re(regex) | Self::Regex(regex) => Some(regex.find_at(text, from)?.range()),
+            Self::Invalid(_) => None,
+        }
+    }
+}
+
+fn find_literal(literal: &str, text: &str, from: usize) -> Option<Range<usize>> {
+    let start = from + text[from..].find(literal)?;
+    Some(start..start + literal.len())
+}
+
+fn find_line(line: &str, text: &str, mut from: usize) -> Option<Range<usize>> {
+    loop {
+        let found = find_literal(line, text, from)?;
+        if found.start == 0 || text.as_bytes()[found.start - 1] == b'\n' {
+            // In raw text a line ends with carriage returns too.
+            if let Some(rest) = text[found.end..]
+                .trim_start_matches('\r')
+                .strip_prefix('\n')
+            {
+                return Some(found.start..text.len() - rest.len());
+            }
+        }
+        from = found.start + text[found.start..].find('\n')? + 1;
+    }
+}
+
+impl From<String> for Pattern {
+    fn from(literal: String) -> Self {
+        Self::of(Needle::Literal(literal))
+    }
+}
+
+impl From<&str> for Pattern {
+    fn from(literal: &str) -> Self {
+        literal.to_owned().into()
+    }
+}
+
+impl From<&String> for Pattern {
+    fn from(literal: &String) -> Self {
+        literal.clone().into()
+    }
+}
+
+impl From<Regex> for Pattern {
+    fn from(regex: Regex) -> Self {
+        Self::of(Needle::Regex(regex))
+    }
+}
+
+impl From<&Regex> for Pattern {
+    fn from(regex: &Regex) -> Self {
+        regex.clone().into()
+    }
+}
+
+impl From<&Pattern> for Pattern {
+    fn from(pattern: &Pattern) -> Self {
+        pattern.clone()
+    }
+}
+
+/// The last character boundary of `text` that is not past `at`.
+pub(crate) fn floor_boundary(text: &str, at: usize) -> usize {
+    let mut at = if at < text.len() { at } else { text.len() };
+    while !text.is_char_boundary(at) {
+        at -= 1;
+    }
+    at
+}

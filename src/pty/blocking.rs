@@ -1,0 +1,239 @@
+//! `Pty`: the terminal as a pair of blocking streams.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::io::{self, Read, Write};
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use super::{Backend, Deadline, Source};
+use crate::error::{Error, Result};
+use crate::spec::{Spec, check_size};
+
+/// A child on a pseudo-terminal, as raw streams: the layer below [`Session`](crate::Session), for
+/// product code.
+///
+/// It implements [`Read`] and [`Write`], also on `&Pty`, so one thread can read while another
+/// writes. Calls block as the standard library's do, with no deadline, and never panic. It answers
+/// no query but ConPTY's start-up handshake, which the reader never sees. Drop is
+/// [`close`](Self::close).
+///
+/// Reading reaches end-of-file once the child has ended and its last bytes are read, even if a
+/// grandchild still holds the terminal. Writing to a child that has ended is
+/// [`BrokenPipe`](io::ErrorKind::BrokenPipe).
+///
+/// ```no_run
+/// use std::io::{Read, Write};
+/// use expectty::{Pty, Spec};
+///
+/// let mut pty = Pty::spawn(Spec::new("app").size(80, 24))?;
+/// pty.write_all(b"tom\r")?;
+/// let mut output = Vec::new();
+/// pty.read_to_end(&mut output)?;
+/// assert!(pty.wait()?.success());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Pty {
+    backend: Backend,
+    grace: Duration,
+    size: Mutex<(u16, u16)>,
+    inbox: Mutex<Inbox>,
+    filled: Condvar,
+}
+
+/// Output that was taken from the terminal and not yet read.
+#[derive(Default)]
+struct Inbox {
+    bytes: VecDeque<u8>,
+    /// One thread at a time waits on the OS. A second could sleep through bytes that the first took.
+    watched: bool,
+    ended: bool,
+}
+
+impl Pty {
+    /// Starts the program. The `Spec`'s `timeout`, `history` and `answer_queries` do not apply, and
+    /// piped streams are refused.
+    ///
+    /// On a host that allows no pseudo-terminals the error is
+    /// [`HostBlocked`](crate::ErrorKind::HostBlocked).
+    pub fn spawn(spec: impl Into<Spec>) -> Result<Self> {
+        let spec = spec.into();
+        if spec.piped.contains(&true) {
+            return Err(Error::invalid(
+                "a Pty reads only the terminal: pipe_stdout and pipe_stderr need a Session or run",
+            ));
+        }
+        Ok(Self {
+            backend: Backend::spawn(&spec)?,
+            grace: spec.grace,
+            size: Mutex::new(spec.size),
+            inbox: Mutex::default(),
+            filled: Condvar::new(),
+        })
+    }
+
+    /// The child's process id.
+    pub fn pid(&self) -> u32 {
+        self.backend.pid()
+    }
+
+    /// The terminal's size, as `(cols, rows)`.
+    pub fn size(&self) -> (u16, u16) {
+        *self.size.lock()
+    }
+
+    /// Changes the terminal's size, and tells the child.
+    pub fn resize(&self, cols: u16, rows: u16) -> Result<()> {
+        check_size((cols, rows))?;
+        let mut size = self.size.lock();
+        self.backend.resize((cols, rows))?;
+        *size = (cols, rows);
+        Ok(())
+    }
+
+    /// Waits for the child to end.
+    ///
+    /// Output that nobody reads meanwhile is kept in memory, without limit, and stays readable.
+    pub fn wait(&self) -> Result<ExitStatus> {
+        loop {
+            if let Some(status) = self.wait_until(Deadline::NEVER)? {
+                return Ok(status);
+            }
+        }
+    }
+
+    /// Like [`wait`](Self::wait), but gives `None` if the child is still running after `timeout`.
+    pub fn wait_timeout(&self, timeout: Duration) -> Result<Option<ExitStatus>> {
+        self.wait_until(Deadline::after(timeout))
+    }
+
+    /// The exit status, if the child has ended.
+    pub fn try_wait(&self) -> Result<Option<ExitStatus>> {
+        self.wait_timeout(Duration::ZERO)
+    }
+
+    /// Asks the child and its descendants to close, as closing a terminal's window does. It does
+    /// not wait.
+    pub fn hang_up(&self) -> Result<()> {
+        self.backend
+            .hang_up()
+            .map(drop)
+            .map_err(|cause| Error::io("hang up", cause))
+    }
+
+    /// Ends the child and its descendants now. It does not wait.
+    pub fn kill(&self) -> Result<()> {
+        self.backend
+            .kill()
+            .map_err(|cause| Error::io("kill the child", cause))
+    }
+
+    /// Hangs up, waits out [`Spec::grace`] if needed, kills what is left and reaps the child.
+    ///
+    /// A second call gives the same status. Unread output stays readable.
+    pub fn close(&self) -> Result<ExitStatus> {
+        self.backend
+            .close(self.grace, |deadline| drop(self.wait_until(deadline)))
+    }
+
+    fn wait_until(&self, deadline: Deadline) -> Result<Option<ExitStatus>> {
+        let wait = || {
+            let mut inbox = self.inbox.lock();
+            while !inbox.ended {
+                self.fill(&mut inbox, deadline)?;
+                if deadline.has_passed() {
+                    break;
+                }
+            }
+            self.backend.status()
+        };
+        wait().map_err(|cause| Error::io("wait for the child", cause))
+    }
+
+    /// Waits once for output or the end, and takes in what came.
+    fn fill(&self, inbox: &mut MutexGuard<'_, Inbox>, deadline: Deadline) -> io::Result<()> {
+        if inbox.watched {
+            deadline.wait(&self.filled, inbox);
+            return Ok(());
+        }
+        inbox.watched = true;
+        let ready = MutexGuard::unlocked_fair(inbox, || self.backend.await_output(deadline));
+        inbox.watched = false;
+        self.filled.notify_all();
+        let ended = ready?.ended;
+        let (mut chunk, mut taken) = ([0; 8192], 0);
+        loop {
+            let count = self.backend.read(Source::Terminal, &mut chunk)?;
+            inbox.bytes.extend(&chunk[..count]);
+            taken += count;
+            if !ended || count == 0 || taken >= Source::Terminal.capacity() {
+                inbox.ended = ended;
+                return Ok(());
+            }
+        }
+    }
+}
+
+impl Read for &Pty {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut inbox = self.inbox.lock();
+        while inbox.bytes.is_empty() && !inbox.ended && !buffer.is_empty() {
+            self.fill(&mut inbox, Deadline::NEVER)?;
+        }
+        inbox.bytes.read(buffer)
+    }
+}
+
+impl Write for &Pty {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        loop {
+            if self.backend.has_exited() {
+                return Err(io::Error::new(
+                    io::ErrorKind::BrokenPipe,
+                    "the child has ended",
+                ));
+            }
+            match self.backend.write(bytes)? {
+                0 if !bytes.is_empty() => self.backend.await_room(Deadline::NEVER)?,
+                count => return Ok(count),
+            }
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Read for Pty {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        (&*self).read(buffer)
+    }
+}
+
+impl Write for Pty {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        (&*self).write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        (&*self).flush()
+    }
+}
+
+impl Drop for Pty {
+    fn drop(&mut self) {
+        let _ = self.close();
+    }
+}
+
+impl fmt::Debug for Pty {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut pty = f.debug_struct("Pty");
+        pty.field("pid", &self.pid())
+            .field("size", &self.size())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,113 @@
+//! ConPTY's opening questions. It shows nothing until they are answered.
+
+const CURSOR: (&[u8], &[u8]) = (b"\x1b[6n", b"\x1b[1;1R");
+/// Newer versions also ask for device attributes.
+const ATTRIBUTES: (&[u8], &[u8]) = (b"\x1b[c", b"\x1b[?62;22c");
+/// What else ConPTY says in its opening. It is passed on.
+const GREETINGS: [&[u8]; 3] = [b"\x1b[?9001h", b"\x1b[?1004h", b"\x1b[1t"];
+
+/// Takes the questions out of the output, so that no reader answers them a second time.
+pub(super) struct Handshake {
+    unasked: Vec<(&'static [u8], &'static [u8])>,
+    /// The start of a sequence that was split across reads.
+    held: Vec<u8>,
+}
+
+impl Handshake {
+    pub(super) fn new() -> Self {
+        Self {
+            unasked: vec![CURSOR, ATTRIBUTES],
+            held: Vec::new(),
+        }
+    }
+
+    /// Returns the output to pass on, and adds the answers to `input`.
+    pub(super) fn filter(&mut self, bytes: &[u8], input: &mut Vec<u8>) -> Vec<u8> {
+        self.held.extend(bytes);
+        let (mut output, mut rest) = (Vec::new(), &self.held[..]);
+        while !self.unasked.is_empty() {
+            let questions = self.unasked.iter().map(|(question, _)| *question);
+            if let Some(index) = questions
+                .clone()
+                .position(|question| rest.starts_with(question))
+            {
+                let (question, answer) = self.unasked.remove(index);
+                input.extend(answer);
+                rest = &rest[question.len()..];
+            } else if let Some(greeting) = GREETINGS.iter().find(|known| rest.starts_with(known)) {
+                output.extend(*greeting);
+                rest = &rest[greeting.len()..];
+            } else if questions
+                .chain(GREETINGS)
+                .any(|known| known.starts_with(rest))
+            {
+                self.held = rest.to_vec();
+                return output;
+            } else if self.unasked.contains(&CURSOR) {
+                output.push(rest[0]);
+                rest = &rest[1..];
+            } else {
+                // The opening is over, so a later question is the child's.
+                self.unasked.clear();
+            }
+        }
+        output.extend(rest);
+        self.held.clear();
+        output
+    }
+
+    /// What is still held when the output ends.
+    pub(super) fn finish(self) -> Vec<u8> {
+        self.held
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(stream: &str, output: &str, input: &str) {
+        for size in 1..=stream.len() {
+            let (mut handshake, mut answers) = (Handshake::new(), Vec::new());
+            let chunks = stream.as_bytes().chunks(size);
+            let mut shown: Vec<u8> = chunks
+                .flat_map(|chunk| handshake.filter(chunk, &mut answers))
+                .collect();
+            shown.extend(handshake.finish());
+            assert_eq!(
+                (&shown[..], &answers[..]),
+                (output.as_bytes(), input.as_bytes()),
+                "{size}"
+            );
+        }
+    }
+
+    #[test]
+    fn both_questions_are_answered_once_and_hidden_however_they_are_split() {
+        check(
+            "\x1b[6n\x1b[c\x1b[?1004hhi\x1b[6n",
+            "\x1b[?1004hhi\x1b[6n",
+            "\x1b[1;1R\x1b[?62;22c",
+        );
+        check(
+            "\x1b[1t\x1b[c\x1b[2J\x1b[6nhi",
+            "\x1b[1t\x1b[2Jhi",
+            "\x1b[?62;22c\x1b[1;1R",
+        );
+    }
+
+    #[test]
+    fn a_question_after_the_opening_is_left_to_the_reader() {
+        check(
+            "\x1b[?9001h\x1b[6n\x1b[?25l\x1b[c",
+            "\x1b[?9001h\x1b[?25l\x1b[c",
+            "\x1b[1;1R",
+        );
+    }
+
+    #[test]
+    fn an_unfinished_sequence_is_not_lost() {
+        check("\x1b[6n\x1b[", "\x1b[", "\x1b[1;1R");
+    }
+}

@@ -1,0 +1,234 @@
+//! The Unix back end: a non-blocking master, `poll`, and a child in a process session of its own.
+
+mod child;
+mod console;
+mod device;
+mod launch;
+mod poll;
+#[cfg_attr(target_os = "macos", path = "table/macos.rs")]
+#[cfg_attr(target_os = "freebsd", path = "table/freebsd.rs")]
+#[cfg_attr(
+    not(any(target_os = "macos", target_os = "freebsd")),
+    path = "table/linux.rs"
+)]
+mod table;
+mod tree;
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::{AsRawFd, RawFd};
+use std::path::Path;
+use std::process::ExitStatus;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use child::Child;
+pub(crate) use console::Console;
+use device::Device;
+use libc::{POLLIN, POLLOUT};
+
+use super::{Deadline, LineDiscipline, Ready, Source};
+use crate::error::{Error, ErrorKind, Result};
+use crate::spec::Spec;
+
+/// Linux holds about 20 KB of a terminal's output, and the BSDs less.
+pub(super) const TERMINAL_CAPACITY: usize = 128 << 10;
+
+pub(crate) struct Backend {
+    device: Device,
+    pipes: [Option<File>; 2],
+    /// Sources that have reached end-of-file, and would make `poll` spin.
+    finished: [AtomicBool; 3],
+    child: Child,
+}
+
+pub(super) fn probe() -> Result<()> {
+    Device::open((80, 24), true).map(drop)
+}
+
+fn check(result: libc::c_int) -> io::Result<libc::c_int> {
+    if result < 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(result)
+    }
+}
+
+#[cfg(any(target_os = "macos", target_os = "freebsd"))]
+fn c_text(field: &[libc::c_char]) -> String {
+    let bytes: Vec<u8> = field
+        .iter()
+        .map(|&byte| byte as u8)
+        .take_while(|&byte| byte != 0)
+        .collect();
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+fn is_passing(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted
+    )
+}
+
+impl Backend {
+    pub(super) fn start(spec: &Spec) -> Result<Self> {
+        let device = Device::open(spec.size, spec.echo).or_else(|error| {
+            // A mistake in the test must not hide behind a skip.
+            if error.kind() == ErrorKind::HostBlocked {
+                launch::check_program(spec)?;
+            }
+            Err(error)
+        })?;
+        let (child, pipes) = launch::launch(spec, &device)?;
+        Ok(Self {
+            device,
+            pipes,
+            finished: Default::default(),
+            child,
+        })
+    }
+
+    pub(crate) fn pid(&self) -> u32 {
+        self.child.pid as u32
+    }
+
+    pub(crate) fn tty_name(&self) -> &Path {
+        &self.device.name
+    }
+
+    fn open_file(&self, source: Source) -> Option<&File> {
+        if self.finished[source as usize].load(Ordering::Relaxed) {
+            return None;
+        }
+        match source {
+            Source::Terminal => Some(&self.device.master),
+            Source::Stdout => self.pipes[0].as_ref(),
+            Source::Stderr => self.pipes[1].as_ref(),
+        }
+    }
+
+    /// `poll` passes over a negative descriptor.
+    fn descriptor(&self, source: Source) -> RawFd {
+        match self.open_file(source) {
+            Some(file) => file.as_raw_fd(),
+            None => -1,
+        }
+    }
+
+    /// Gives 0 when there is nothing to read now.
+    pub(crate) fn read(&self, source: Source, buffer: &mut [u8]) -> io::Result<usize> {
+        let Some(mut file) = self.open_file(source) else {
+            return Ok(0);
+        };
+        match file.read(buffer) {
+            Ok(count @ 1..) => Ok(count),
+            Err(error) if is_passing(&error) => Ok(0),
+            Err(error) if error.raw_os_error() != Some(libc::EIO) => Err(error),
+            _ => {
+                self.finished[source as usize].store(true, Ordering::Relaxed);
+                Ok(0)
+            }
+        }
+    }
+
+    /// Gives 0 when there is no room now.
+    pub(crate) fn write(&self, bytes: &[u8]) -> io::Result<usize> {
+        match (&*self.device.master).write(bytes) {
+            Err(error) if is_passing(&error) => Ok(0),
+            result => result,
+        }
+    }
+
+    pub(crate) fn await_output(&self, deadline: Deadline) -> io::Result<Ready> {
+        let watched = [
+            (self.descriptor(Source::Terminal), POLLIN),
+            (self.descriptor(Source::Stdout), POLLIN),
+            (self.descriptor(Source::Stderr), POLLIN),
+            (self.child.exit_event(), POLLIN),
+        ];
+        let [terminal, stdout, stderr, ended] = poll::any(watched, deadline)?;
+        Ok(Ready {
+            sources: [terminal, stdout, stderr],
+            ended,
+        })
+    }
+
+    /// Also returns when the child exits, because a blocked write would outlive it.
+    pub(crate) fn await_room(&self, deadline: Deadline) -> io::Result<()> {
+        let master = self.descriptor(Source::Terminal);
+        poll::any(
+            [(master, POLLOUT), (self.child.exit_event(), POLLIN)],
+            deadline,
+        )
+        .map(drop)
+    }
+
+    pub(crate) fn has_exited(&self) -> bool {
+        !matches!(self.status(), Ok(None))
+    }
+
+    pub(crate) fn status(&self) -> io::Result<Option<ExitStatus>> {
+        self.child.status()
+    }
+
+    pub(crate) fn resize(&self, size: (u16, u16)) -> Result<()> {
+        self.device
+            .resize(size)
+            .map_err(|cause| Error::io("resize the terminal", cause))
+    }
+
+    pub(crate) fn discipline(&self) -> Option<LineDiscipline> {
+        self.device.discipline().ok()
+    }
+
+    /// Whether typed bytes are waiting for the child to read them.
+    pub(crate) fn has_unread_input(&self) -> bool {
+        let slave = [(self.device.slave.as_raw_fd(), POLLIN)];
+        matches!(
+            poll::any(slave, Deadline::after(Duration::ZERO)),
+            Ok([true])
+        )
+    }
+
+    /// Whether the foreground job wants the CPU, and so may not have acted yet on what it read.
+    pub(crate) fn is_busy(&self) -> bool {
+        self.foreground_job().iter().any(|process| process.runnable)
+    }
+
+    /// The names that the programs of the foreground job go by.
+    pub(crate) fn foreground_names(&self) -> Vec<String> {
+        self.foreground_job()
+            .iter()
+            .flat_map(table::names)
+            .collect()
+    }
+
+    fn foreground_job(&self) -> Vec<tree::Process> {
+        self.device
+            .foreground_group()
+            .map(tree::group)
+            .unwrap_or_default()
+    }
+
+    pub(crate) fn signal(&self, signal: i32) -> io::Result<()> {
+        self.child.signal(signal)
+    }
+
+    /// Tells whether there was anyone left to hang up on.
+    pub(crate) fn hang_up(&self) -> io::Result<bool> {
+        self.child.hang_up()
+    }
+
+    pub(crate) fn kill(&self) -> io::Result<()> {
+        self.child.kill()
+    }
+
+    pub(super) fn await_tree(&self, deadline: Deadline) {
+        self.child.await_descendants(deadline);
+    }
+
+    pub(super) fn release(&self, _: Deadline) -> io::Result<Option<ExitStatus>> {
+        self.child.reap()
+    }
+}

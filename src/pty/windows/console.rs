@@ -1,0 +1,121 @@
+//! The real console that the test was started from.
+
+use std::fs::File;
+use std::io::{self, IsTerminal};
+use std::os::windows::io::AsRawHandle;
+use std::ptr;
+
+use windows_sys::Win32::System::Console::{
+    CONSOLE_SCREEN_BUFFER_INFO, DISABLE_NEWLINE_AUTO_RETURN, ENABLE_PROCESSED_OUTPUT,
+    ENABLE_VIRTUAL_TERMINAL_INPUT, ENABLE_VIRTUAL_TERMINAL_PROCESSING, GetConsoleMode,
+    GetConsoleScreenBufferInfo, INPUT_RECORD, KEY_EVENT, ReadConsoleInputW, SetConsoleMode,
+    WriteConsoleW,
+};
+
+use super::check;
+use super::job::await_handle;
+use crate::pty::Deadline;
+
+/// Holds it in raw mode until dropped.
+pub(crate) struct Console {
+    keyboard: Side,
+    display: Side,
+}
+
+struct Side {
+    file: File,
+    saved: u32,
+}
+
+impl Side {
+    fn open(name: &str, mode: impl FnOnce(u32) -> u32) -> io::Result<Self> {
+        let file = File::options().read(true).write(true).open(name)?;
+        let mut saved = 0;
+        // SAFETY: the first call writes one integer, and the second takes no pointers.
+        unsafe {
+            check(GetConsoleMode(file.as_raw_handle(), &mut saved))?;
+            check(SetConsoleMode(file.as_raw_handle(), mode(saved)))?;
+        }
+        Ok(Self { file, saved })
+    }
+}
+
+impl Drop for Side {
+    fn drop(&mut self) {
+        // SAFETY: it takes no pointers.
+        unsafe { SetConsoleMode(self.file.as_raw_handle(), self.saved) };
+    }
+}
+
+impl Console {
+    pub(crate) fn is_present() -> bool {
+        io::stdin().is_terminal()
+    }
+
+    pub(crate) fn take() -> io::Result<Self> {
+        let escapes = ENABLE_PROCESSED_OUTPUT
+            | ENABLE_VIRTUAL_TERMINAL_PROCESSING
+            | DISABLE_NEWLINE_AUTO_RETURN;
+        Ok(Self {
+            keyboard: Side::open("CONIN$", |_| ENABLE_VIRTUAL_TERMINAL_INPUT)?,
+            display: Side::open("CONOUT$", |mode| mode | escapes)?,
+        })
+    }
+
+    pub(crate) fn size(&self) -> io::Result<(u16, u16)> {
+        let mut info = CONSOLE_SCREEN_BUFFER_INFO::default();
+        // SAFETY: it writes one such structure.
+        check(unsafe { GetConsoleScreenBufferInfo(self.display.file.as_raw_handle(), &mut info) })?;
+        let window = info.srWindow;
+        Ok((
+            (window.Right - window.Left + 1) as u16,
+            (window.Bottom - window.Top + 1) as u16,
+        ))
+    }
+
+    /// What was typed, or nothing at the deadline.
+    pub(crate) fn read(&self, deadline: Deadline) -> io::Result<Vec<u8>> {
+        let keyboard = self.keyboard.file.as_raw_handle();
+        if !await_handle(keyboard, deadline) {
+            return Ok(Vec::new());
+        }
+        let (mut records, mut count) = ([INPUT_RECORD::default(); 1024], 0);
+        // SAFETY: the pointer and the length describe `records`.
+        check(unsafe { ReadConsoleInputW(keyboard, records.as_mut_ptr(), 1024, &mut count) })?;
+        let keys = records[..count as usize]
+            .iter()
+            .filter(|record| u32::from(record.EventType) == KEY_EVENT);
+        // SAFETY: these are key events, and every bit pattern is a character code.
+        let keys = keys.map(|key| unsafe {
+            (
+                key.Event.KeyEvent.bKeyDown,
+                key.Event.KeyEvent.uChar.UnicodeChar,
+            )
+        });
+        let units: Vec<u16> = keys
+            .filter(|&(down, unit)| down != 0 && unit != 0)
+            .map(|(_, unit)| unit)
+            .collect();
+        Ok(String::from_utf16_lossy(&units).into_bytes())
+    }
+
+    pub(crate) fn write(&self, text: &str) -> io::Result<()> {
+        let units: Vec<u16> = text.encode_utf16().collect();
+        let (display, mut done) = (self.display.file.as_raw_handle(), 0);
+        while done < units.len() {
+            let (rest, mut count) = (&units[done..], 0);
+            // SAFETY: the pointer and the length describe `rest`.
+            check(unsafe {
+                WriteConsoleW(
+                    display,
+                    rest.as_ptr(),
+                    rest.len() as u32,
+                    &mut count,
+                    ptr::null(),
+                )
+            })?;
+            done += count as usize;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,134 @@
+//! Starts the child on a pseudo console, and probes whether the host allows that.
+
+use std::env;
+use std::os::windows::io::BorrowedHandle;
+use std::path::{self, Path};
+use std::sync::Arc;
+use std::time::Duration;
+
+use portable_pty::{CommandBuilder, PtySize};
+use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
+use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleW, GetProcAddress};
+use windows_sys::{s, w};
+
+use super::{Backend, Job, Relay};
+use crate::error::{Error, Result};
+use crate::pty::{Deadline, describe_exit, host, program};
+use crate::spec::Spec;
+
+/// portable-pty's errors are only strings.
+type Cause = Box<dyn std::error::Error + Send + Sync>;
+
+/// Runs a child that is known to work, so that its failure can only be the host's doing.
+pub(in crate::pty) fn probe() -> Result<()> {
+    // portable-pty panics where it is missing.
+    // SAFETY: both names end in NUL, and kernel32 is always loaded.
+    if unsafe {
+        GetProcAddress(
+            GetModuleHandleW(w!("kernel32.dll")),
+            s!("CreatePseudoConsole"),
+        )
+    }
+    .is_none()
+    {
+        return Err(host::blocked(
+            "it has no ConPTY, which came with Windows 10 1809",
+        ));
+    }
+    let spec = Spec::new("cmd.exe").args(["/d", "/c", "exit"]);
+    let backend = launch(&spec, &program::locate(&spec)?).map_err(|cause| {
+        let cause = cause.to_string();
+        if host::is_windows_refusal(&cause) {
+            host::blocked(&format!("ConPTY refused to run cmd.exe: {cause}"))
+        } else {
+            Error::io("run cmd.exe", cause)
+        }
+    })?;
+    backend
+        .job
+        .await_child(Deadline::after(Duration::from_secs(10)));
+    let status = backend.close(Duration::ZERO, |deadline| backend.job.await_child(deadline))?;
+    if status.code() == Some(host::DIED_AT_LOAD as i32) {
+        return Err(host::blocked(&format!(
+            "on ConPTY, cmd.exe {}",
+            describe_exit(status)
+        )));
+    }
+    Ok(())
+}
+
+pub(super) fn launch(spec: &Spec, file: &Path) -> Result<Backend, Cause> {
+    let command = command(spec, file)?;
+    // CI runners pass down a flag that makes every descendant ignore Ctrl-C.
+    // SAFETY: it takes no pointers.
+    unsafe { SetConsoleCtrlHandler(None, 0) };
+    let (cols, rows) = spec.size;
+    let pair = portable_pty::native_pty_system().openpty(PtySize {
+        cols,
+        rows,
+        ..PtySize::default()
+    })?;
+    let (output, input) = (pair.master.try_clone_reader()?, pair.master.take_writer()?);
+    let relay = Relay::new(pair.master);
+    let started = pair.slave.spawn_command(command);
+    // The console closes only when both of its halves are dropped.
+    drop(pair.slave);
+    let started = started.map_err(Cause::from).and_then(|mut child| {
+        let adopted = adopt(&*child);
+        adopted.inspect_err(|_| drop(child.kill()))
+    });
+    // The child is in its job by now, and cannot have run: ConPTY awaits the relay's handshake.
+    let job = started.as_ref().ok().map(|(_, job)| Arc::clone(job));
+    let relayed = relay.start(output, input, job);
+    match (started, relayed) {
+        (Ok((pid, job)), Ok(())) => Ok(Backend { pid, job, relay }),
+        (started, relayed) => {
+            let _ = started.as_ref().map(|(_, job)| job.kill());
+            let _ = relay.close_console();
+            relay.join(Deadline::after(crate::pty::KILL_LIMIT));
+            Err(started
+                .err()
+                .or(relayed.err().map(Cause::from))
+                .unwrap_or_else(|| "failed".into()))
+        }
+    }
+}
+
+fn adopt(child: &dyn portable_pty::Child) -> Result<(u32, Arc<Job>), Cause> {
+    let (pid, handle) = child
+        .process_id()
+        .zip(child.as_raw_handle())
+        .ok_or("it has no handle")?;
+    // SAFETY: `child` keeps the handle open for this call.
+    let handle = unsafe { BorrowedHandle::borrow_raw(handle) }.try_clone_to_owned()?;
+    Ok((pid, Arc::new(Job::around(handle)?)))
+}
+
+/// Spells everything out, because portable-pty's defaults come from the registry and the profile.
+fn command(spec: &Spec, file: &Path) -> std::io::Result<CommandBuilder> {
+    let mut command = CommandBuilder::new(path::absolute(file)?);
+    command.args(&spec.args);
+    command.cwd(path::absolute(
+        spec.dir.as_deref().unwrap_or(Path::new(".")),
+    )?);
+    command.env_clear();
+    let mut names = Vec::new();
+    if spec.inherit_env {
+        for (name, value) in env::vars_os() {
+            command.env(&name, value);
+            names.push(name);
+        }
+    }
+    spec.change_env(|name, value| match value {
+        Some(value) => {
+            command.env(name, value);
+            names.push(name.to_owned());
+        }
+        None => command.env_remove(name),
+    });
+    if names.iter().all(|name| command.get_env(name).is_none()) {
+        // An empty environment block needs two NULs, and portable-pty writes one.
+        command.env("\0\0", "");
+    }
+    Ok(command)
+}

@@ -1,0 +1,118 @@
+//! The Windows back end: ConPTY, a Job object, and threads around ConPTY's blocking pipes.
+
+mod console;
+mod job;
+mod launch;
+mod relay;
+
+use std::io;
+use std::process::ExitStatus;
+use std::sync::Arc;
+
+pub(crate) use console::Console;
+use job::Job;
+pub(super) use launch::probe;
+use relay::Relay;
+
+use super::{Deadline, LineDiscipline, Ready, Source, host, program};
+use crate::error::{Error, Result};
+use crate::spec::Spec;
+
+/// The relay's queue stops growing once the child has ended, so a drain needs no bound.
+pub(super) const TERMINAL_CAPACITY: usize = usize::MAX;
+
+pub(crate) struct Backend {
+    pid: u32,
+    job: Arc<Job>,
+    relay: Arc<Relay>,
+}
+
+fn check(succeeded: windows_sys::core::BOOL) -> io::Result<()> {
+    if succeeded == 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
+}
+
+impl Backend {
+    pub(super) fn start(spec: &Spec) -> Result<Self> {
+        // First, so that a mistake in the test does not hide behind a skip.
+        let file = program::locate(spec)?;
+        host::require_host()?;
+        launch::launch(spec, &file).map_err(|cause| program::cannot_start(spec, cause))
+    }
+
+    pub(crate) fn pid(&self) -> u32 {
+        self.pid
+    }
+
+    /// Gives 0 when there is nothing to read now.
+    pub(crate) fn read(&self, source: Source, buffer: &mut [u8]) -> io::Result<usize> {
+        if source == Source::Terminal {
+            self.relay.read(buffer)
+        } else {
+            Ok(0)
+        }
+    }
+
+    /// Gives 0 when there is no room now.
+    pub(crate) fn write(&self, bytes: &[u8]) -> io::Result<usize> {
+        self.relay.write(bytes)
+    }
+
+    pub(crate) fn await_output(&self, deadline: Deadline) -> io::Result<Ready> {
+        Ok(self.relay.await_output(deadline))
+    }
+
+    /// Also returns when the child exits.
+    pub(crate) fn await_room(&self, deadline: Deadline) -> io::Result<()> {
+        self.relay.await_room(deadline);
+        Ok(())
+    }
+
+    pub(crate) fn has_exited(&self) -> bool {
+        !matches!(self.status(), Ok(None))
+    }
+
+    pub(crate) fn status(&self) -> io::Result<Option<ExitStatus>> {
+        self.job.status()
+    }
+
+    pub(crate) fn resize(&self, size: (u16, u16)) -> Result<()> {
+        self.relay
+            .resize(size)
+            .map_err(|cause| Error::io("resize the terminal", cause))
+    }
+
+    /// Console modes belong to the child's handles, which ConPTY does not show.
+    pub(crate) fn discipline(&self) -> Option<LineDiscipline> {
+        None
+    }
+
+    pub(crate) fn has_unread_input(&self) -> bool {
+        self.relay.has_unsent_input()
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        false
+    }
+
+    /// Tells whether there may have been anyone left to hang up on.
+    pub(crate) fn hang_up(&self) -> io::Result<bool> {
+        self.relay.close_console().map(|()| true)
+    }
+
+    pub(crate) fn kill(&self) -> io::Result<()> {
+        self.job.kill()
+    }
+
+    pub(super) fn await_tree(&self, deadline: Deadline) {
+        self.job.await_members(deadline);
+    }
+
+    pub(super) fn release(&self, deadline: Deadline) -> io::Result<Option<ExitStatus>> {
+        self.relay.join(deadline);
+        self.status()
+    }
+}

@@ -1,0 +1,91 @@
+//! Cuts a child's text to its head and tail, and says how much went.
+
+use std::fmt;
+
+use super::words::{push_visible, visible};
+use crate::term::Secrets;
+
+const HEAD_LINES: usize = 8;
+const TAIL_LINES: usize = 40;
+/// What the gutter and the newline add to each line.
+const LINE_COST: usize = 7;
+
+pub(crate) struct Excerpt {
+    head: String,
+    cut: usize,
+    tail: String,
+}
+
+impl Excerpt {
+    /// Prints in about `budget` bytes, and takes time in proportion to that, not to `text`.
+    pub(crate) fn new(text: &str, budget: usize, secrets: &Secrets) -> Self {
+        let head = fitting(text.chars(), budget / 4, HEAD_LINES);
+        let tail = fitting(
+            text[head..].chars().rev(),
+            budget - budget / 4,
+            TAIL_LINES + 1,
+        );
+        let mut tail = text.len() - tail;
+        if tail == head {
+            return Self {
+                head: secrets.mask(text),
+                cut: 0,
+                tail: String::new(),
+            };
+        }
+        // Whole lines read better, where there are any.
+        let head = text[..head].rfind('\n').map_or(head, |newline| newline + 1);
+        tail += text[tail..]
+            .trim_end()
+            .find('\n')
+            .map_or(0, |newline| newline + 1);
+        Self {
+            head: secrets.mask_part(text, 0..head),
+            cut: tail - head,
+            tail: secrets.mask_part(text, tail..text.len()),
+        }
+    }
+}
+
+/// How many bytes of `chars` can be shown within the limits.
+fn fitting(chars: impl Iterator<Item = char>, budget: usize, mut lines: usize) -> usize {
+    let (mut length, mut shown) = (0, String::new());
+    for c in chars {
+        if c == '\n' {
+            shown += &" ".repeat(LINE_COST);
+            lines -= 1;
+        } else {
+            push_visible(&mut shown, c);
+        }
+        if shown.len() > budget {
+            break;
+        }
+        length += c.len_utf8();
+        if lines == 0 {
+            break;
+        }
+    }
+    length
+}
+
+impl fmt::Display for Excerpt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let write_lines = |f: &mut fmt::Formatter<'_>, text: &str| {
+            text.split_terminator('\n').try_for_each(|line| {
+                writeln!(
+                    f,
+                    "{}",
+                    format!("  │ {}", visible(line)).trim_end_matches(' ')
+                )
+            })
+        };
+        if self.head.is_empty() {
+            return writeln!(f, "  (nothing)");
+        }
+        write_lines(f, &self.head)?;
+        if self.cut > 0 {
+            writeln!(f, "  … {} bytes cut …", self.cut)?;
+        }
+        write_lines(f, &self.tail)
+    }
+}

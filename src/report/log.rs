@@ -1,0 +1,52 @@
+//! The live log that `EXPECTTY_LOG` turns on.
+
+use std::io::{self, Write};
+use std::time::Instant;
+
+use super::Step;
+use super::words::visible;
+use crate::term::Secrets;
+
+/// Prints past libtest's capture, which only takes in the printing macros.
+pub(crate) fn say(lines: &str) {
+    let _ = io::stderr().write_all(lines.as_bytes());
+}
+
+pub(crate) struct Log {
+    test: String,
+    started: Instant,
+}
+
+impl Log {
+    pub(crate) fn new(test: &str, started: Instant) -> Self {
+        Self {
+            test: visible(test),
+            started,
+        }
+    }
+
+    fn label(&self) -> String {
+        format!(
+            "[{} {:.3}s]",
+            self.test,
+            self.started.elapsed().as_secs_f64()
+        )
+    }
+
+    pub(crate) fn note(&self, note: &str) {
+        say(&format!("{} {note}\n", self.label()));
+    }
+
+    pub(crate) fn step(&self, step: &Step, secrets: &Secrets) {
+        self.note(&format!("{}  {}", step.place(), step.describe(secrets)));
+    }
+
+    /// `text` is masked already.
+    pub(crate) fn output(&self, text: &str) {
+        let label = self.label();
+        let lines = text
+            .split_terminator('\n')
+            .map(|line| format!("{label} │ {}\n", visible(line)));
+        say(&lines.collect::<String>());
+    }
+}

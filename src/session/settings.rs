@@ -1,0 +1,48 @@
+//! The environment variables, which are read at each start.
+
+use std::env;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+
+pub(super) struct Settings {
+    scale: f64,
+    pub(super) log: bool,
+    pub(super) attach: bool,
+    pub(super) record: Option<PathBuf>,
+}
+
+pub(super) fn is_on(name: &str) -> bool {
+    env::var_os(name).is_some_and(|value| {
+        !["", "0", "false"]
+            .iter()
+            .any(|off| value.eq_ignore_ascii_case(off))
+    })
+}
+
+impl Settings {
+    pub(super) fn from_env() -> Result<Self> {
+        let given = |name| env::var_os(name).filter(|value| !value.is_empty());
+        let scale = given("EXPECTTY_TIMEOUT_SCALE").map_or(Ok(1.0), |value| {
+            let scale = value
+                .to_str()
+                .and_then(|text| text.trim().parse::<f64>().ok());
+            scale.filter(|scale| scale.is_finite() && *scale > 0.0).ok_or_else(|| {
+                Error::invalid(format!(
+                    "EXPECTTY_TIMEOUT_SCALE is {value:?}, but must be a number above 0, such as 2.5"
+                ))
+            })
+        })?;
+        Ok(Self {
+            scale,
+            log: is_on("EXPECTTY_LOG"),
+            attach: is_on("EXPECTTY_ATTACH"),
+            record: given("EXPECTTY_RECORD").map(PathBuf::from),
+        })
+    }
+
+    pub(super) fn scaled(&self, timeout: Duration) -> Duration {
+        Duration::try_from_secs_f64(timeout.as_secs_f64() * self.scale).unwrap_or(Duration::MAX)
+    }
+}

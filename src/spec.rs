@@ -1,0 +1,274 @@
+//! What to run, and on what kind of terminal.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+
+/// The most columns or rows that a terminal may have.
+pub(crate) const MAX_SIDE: u16 = 2000;
+
+/// Variables that describe the terminal that the test runs in, and would mislead the child.
+const OUTER_TERMINAL: &str = "ALACRITTY_WINDOW_ID COLORFGBG COLORTERM COLUMNS ConEmuANSI GPG_TTY \
+    INSIDE_EMACS ITERM_PROFILE ITERM_SESSION_ID KITTY_PID KITTY_WINDOW_ID KONSOLE_VERSION \
+    LC_TERMINAL LC_TERMINAL_VERSION LINES SSH_TTY STY TERMCAP TERMINAL_EMULATOR TERM_PROGRAM \
+    TERM_PROGRAM_VERSION TERM_SESSION_ID TMUX TMUX_PANE VTE_VERSION WEZTERM_PANE WINDOWID \
+    WT_PROFILE_ID WT_SESSION XTERM_VERSION ZELLIJ ZELLIJ_PANE_ID ZELLIJ_SESSION_NAME";
+
+/// A program to run, and the terminal to run it on.
+///
+/// The child starts in the test's directory with the test's environment, except that `TERM` is
+/// `xterm-256color` and variables that describe the outer terminal (`COLUMNS`, `LINES`,
+/// `TERM_PROGRAM`, `TMUX` and the like) are removed. What the `Spec` sets wins.
+///
+/// ```
+/// # use expectty::Spec;
+/// let spec = Spec::new("git").args(["add", "-p"]).env("NO_COLOR", "1").size(80, 24);
+/// ```
+///
+/// A [`Command`] converts into a `Spec` with its program, arguments, variables and directory. The
+/// standard library hides a `Command`'s `env_clear` and stdio settings, so those do not carry over.
+#[derive(Clone, Debug)]
+#[must_use = "a Spec does nothing until it is spawned"]
+pub struct Spec {
+    pub(crate) program: OsString,
+    pub(crate) args: Vec<OsString>,
+    env: Vec<(OsString, Option<OsString>)>,
+    pub(crate) inherit_env: bool,
+    pub(crate) dir: Option<PathBuf>,
+    pub(crate) size: (u16, u16),
+    pub(crate) timeout: Duration,
+    pub(crate) grace: Duration,
+    pub(crate) history: usize,
+    #[cfg(unix)]
+    pub(crate) echo: bool,
+    pub(crate) answer_queries: bool,
+    /// Whether standard output and standard error are pipes.
+    pub(crate) piped: [bool; 2],
+}
+
+impl Spec {
+    /// Runs `program`, which is looked up on `PATH` unless it is a path.
+    pub fn new(program: impl AsRef<OsStr>) -> Self {
+        Self {
+            program: program.as_ref().to_owned(),
+            args: Vec::new(),
+            env: Vec::new(),
+            inherit_env: true,
+            dir: None,
+            size: (120, 40),
+            timeout: Duration::from_secs(10),
+            grace: Duration::from_millis(250),
+            history: 64 << 20,
+            #[cfg(unix)]
+            echo: true,
+            answer_queries: true,
+            piped: [false; 2],
+        }
+    }
+
+    /// Adds an argument.
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.args.push(arg.as_ref().to_owned());
+        self
+    }
+
+    /// Adds several arguments.
+    pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        args.into_iter().fold(self, Self::arg)
+    }
+
+    /// Sets a variable. The last setting of a name wins, and on Windows names ignore case.
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.env
+            .push((name.as_ref().to_owned(), Some(value.as_ref().to_owned())));
+        self
+    }
+
+    /// Sets several variables.
+    pub fn envs(
+        self,
+        vars: impl IntoIterator<Item = (impl AsRef<OsStr>, impl AsRef<OsStr>)>,
+    ) -> Self {
+        vars.into_iter()
+            .fold(self, |spec, (name, value)| spec.env(name, value))
+    }
+
+    /// Removes a variable.
+    pub fn env_remove(mut self, name: impl AsRef<OsStr>) -> Self {
+        self.env.push((name.as_ref().to_owned(), None));
+        self
+    }
+
+    /// Gives the child exactly the variables that are set after this call, and not even `TERM`.
+    pub fn env_clear(mut self) -> Self {
+        self.env.clear();
+        self.inherit_env = false;
+        self
+    }
+
+    /// Sets the directory that the child starts in.
+    pub fn current_dir(mut self, dir: impl AsRef<Path>) -> Self {
+        self.dir = Some(dir.as_ref().to_owned());
+        self
+    }
+
+    /// Sets the terminal's size. The default is 120 by 40, and each side is from 1 to 2,000.
+    pub fn size(mut self, cols: u16, rows: u16) -> Self {
+        self.size = (cols, rows);
+        self
+    }
+
+    /// Sets how long each call may take. The default is 10 s.
+    ///
+    /// `EXPECTTY_TIMEOUT_SCALE` multiplies it. [`Duration::MAX`] means no deadline.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = timeout;
+        self
+    }
+
+    /// Sets how long cleanup waits between hanging up and killing. The default is 250 ms.
+    pub fn grace(mut self, grace: Duration) -> Self {
+        self.grace = grace;
+        self
+    }
+
+    /// Sets how many bytes are kept of the text, of the raw text and of each pipe. The default is
+    /// 64 MiB.
+    ///
+    /// Past it the oldest output goes, and a call that needs that output fails with
+    /// [`HistoryDropped`](crate::ErrorKind::HistoryDropped). An `expect` that is already waiting
+    /// still misses no match of up to half this size.
+    pub fn history(mut self, bytes: usize) -> Self {
+        self.history = bytes;
+        self
+    }
+
+    /// Sets whether the terminal starts out echoing what is typed. The default is on. Unix only.
+    #[cfg(any(unix, doc))]
+    pub fn echo(mut self, on: bool) -> Self {
+        self.echo = on;
+        self
+    }
+
+    /// Sets whether the terminal answers the child's queries, such as the one for the cursor's
+    /// position. The default is on; turn it off to test a program's fallback.
+    ///
+    /// ConPTY's own start-up handshake is always answered.
+    pub fn answer_queries(mut self, on: bool) -> Self {
+        self.answer_queries = on;
+        self
+    }
+
+    /// Makes standard output a pipe, as in `app | cat`. Unix only.
+    ///
+    /// Read it with [`Session::piped_stdout`](crate::Session::piped_stdout).
+    #[cfg(any(unix, doc))]
+    pub fn pipe_stdout(mut self) -> Self {
+        self.piped[0] = true;
+        self
+    }
+
+    /// Makes standard error a pipe, as in `app 2>log`. Unix only.
+    ///
+    /// Read it with [`Session::piped_stderr`](crate::Session::piped_stderr).
+    #[cfg(any(unix, doc))]
+    pub fn pipe_stderr(mut self) -> Self {
+        self.piped[1] = true;
+        self
+    }
+
+    /// Calls `apply` with each change to the inherited environment, in order. `None` removes.
+    pub(crate) fn change_env(&self, mut apply: impl FnMut(&OsStr, Option<&OsStr>)) {
+        if self.inherit_env {
+            for name in OUTER_TERMINAL.split(' ') {
+                apply(name.as_ref(), None);
+            }
+            apply("TERM".as_ref(), Some("xterm-256color".as_ref()));
+        }
+        for (name, value) in &self.env {
+            apply(name, value.as_deref());
+        }
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        check_size(self.size)?;
+        if self.history == 0 {
+            return Err(Error::invalid(
+                "Spec::history is 0 bytes, so no output could be read",
+            ));
+        }
+        let has_nul = |text: &OsStr| text.as_encoded_bytes().contains(&0);
+        if let Some(word) = self
+            .args
+            .iter()
+            .chain([&self.program])
+            .find(|word| has_nul(word))
+        {
+            return Err(Error::invalid(format!(
+                "{word:?} in the command contains a NUL byte"
+            )));
+        }
+        for (name, value) in &self.env {
+            // Windows has names such as `=C:`.
+            let has_equals = name
+                .as_encoded_bytes()
+                .iter()
+                .skip(1)
+                .any(|&byte| byte == b'=');
+            if name.is_empty() || has_equals || has_nul(name) {
+                return Err(Error::invalid(format!(
+                    "{name:?} cannot be a variable's name"
+                )));
+            }
+            if value.as_deref().is_some_and(has_nul) {
+                return Err(Error::invalid(format!(
+                    "the value of {name:?} contains a NUL byte"
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn check_size((cols, rows): (u16, u16)) -> Result<()> {
+    if (1..=MAX_SIDE).contains(&cols) && (1..=MAX_SIDE).contains(&rows) {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "the terminal size {cols}x{rows} is invalid: columns and rows must be from 1 to {MAX_SIDE}"
+    )))
+}
+
+impl From<&Command> for Spec {
+    fn from(command: &Command) -> Self {
+        let env = command.get_envs();
+        Self {
+            env: env
+                .map(|(name, value)| (name.to_owned(), value.map(OsStr::to_owned)))
+                .collect(),
+            dir: command.get_current_dir().map(Path::to_owned),
+            ..Self::new(command.get_program()).args(command.get_args())
+        }
+    }
+}
+
+impl From<&mut Command> for Spec {
+    fn from(command: &mut Command) -> Self {
+        Self::from(&*command)
+    }
+}
+
+impl From<Command> for Spec {
+    fn from(command: Command) -> Self {
+        Self::from(&command)
+    }
+}
+
+impl From<&Spec> for Spec {
+    fn from(spec: &Spec) -> Self {
+        spec.clone()
+    }
+}

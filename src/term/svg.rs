@@ -1,0 +1,150 @@
+//! Draws a screen as an SVG image.
+
+use std::fmt::{self, Write};
+
+use super::cell::{BACKGROUND, FOREGROUND};
+use super::{Cell, Color, Screen};
+
+/// A cell's size in pixels. Monospace letters are 0.6 times as wide as their font's size, 15.
+const WIDTH: usize = 9;
+const HEIGHT: usize = 18;
+const BASELINE: usize = 14;
+
+/// xterm's first 16 colours.
+const PALETTE: [u32; 16] = [
+    0x000000, 0xcd0000, 0x00cd00, 0xcdcd00, 0x0000ee, 0xcd00cd, 0x00cdcd, 0xe5e5e5, 0x7f7f7f,
+    0xff0000, 0x00ff00, 0xffff00, 0x5c5cff, 0xff00ff, 0x00ffff, 0xffffff,
+];
+
+impl Screen {
+    /// A picture of the screen, with its colours, attributes and cursor. It needs no other file.
+    ///
+    /// What [`send_secret`](crate::View::send_secret) typed is masked.
+    pub fn to_svg(&self) -> String {
+        let mut svg = String::new();
+        let _ = self.write_svg(&mut svg);
+        svg
+    }
+
+    fn write_svg(&self, svg: &mut String) -> fmt::Result {
+        let (cols, rows) = self.size();
+        let (width, height) = (usize::from(cols) * WIDTH, usize::from(rows) * HEIGHT);
+        writeln!(
+            svg,
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
+             viewBox=\"0 0 {width} {height}\" font-size=\"15\" xml:space=\"preserve\" \
+             font-family=\"'DejaVu Sans Mono', Menlo, Consolas, monospace\">"
+        )?;
+        if !self.title.is_empty() {
+            writeln!(
+                svg,
+                "<title>{}</title>",
+                escape(&self.secrets.mask(&self.title))
+            )?;
+        }
+        rectangle(
+            svg,
+            (0, 0),
+            (width, height),
+            &hex(Color::Default, BACKGROUND),
+        )?;
+        for (index, row) in self.masked_rows().iter().enumerate() {
+            // Fonts disagree on the width of anything but ASCII, so each other character is placed.
+            let is_ascii = |cell: &Cell| cell.width == 1 && cell.text.is_ascii();
+            let joined =
+                |a: &Cell, b: &Cell| b.width == 0 || (a.pen == b.pen && is_ascii(a) && is_ascii(b));
+            let mut x = 0;
+            for run in row.chunk_by(joined) {
+                write_run(svg, (x, index * HEIGHT), run)?;
+                x += run.len() * WIDTH;
+            }
+        }
+        if self.cursor_visible {
+            let at = (
+                usize::from(self.cursor.0) * WIDTH,
+                usize::from(self.cursor.1) * HEIGHT,
+            );
+            svg.push_str("<g id=\"cursor\" opacity=\"0.6\">");
+            rectangle(svg, at, (WIDTH, HEIGHT), &hex(Color::Default, FOREGROUND))?;
+            svg.push_str("</g>\n");
+        }
+        writeln!(svg, "</svg>")
+    }
+}
+
+fn write_run(svg: &mut String, (x, y): (usize, usize), run: &[Cell]) -> fmt::Result {
+    let (style, width) = (&run[0], run.len() * WIDTH);
+    let (mut ink, mut paper) = (
+        hex(style.foreground(), FOREGROUND),
+        hex(style.background(), BACKGROUND),
+    );
+    if style.is_inverse() {
+        (ink, paper) = (paper, ink);
+    }
+    if paper != hex(Color::Default, BACKGROUND) {
+        rectangle(svg, (x, y), (width, HEIGHT), &paper)?;
+    }
+    for (on, drop) in [
+        (style.is_underlined(), BASELINE + 2),
+        (style.is_struck(), HEIGHT / 2),
+    ] {
+        if on {
+            rectangle(svg, (x, y + drop), (width, 1), &ink)?;
+        }
+    }
+    let text: String = run.iter().map(Cell::text).collect();
+    if text.trim().is_empty() {
+        return Ok(());
+    }
+    write!(
+        svg,
+        "<text x=\"{x}\" y=\"{}\" textLength=\"{width}\" fill=\"{ink}\"",
+        y + BASELINE
+    )?;
+    let attributes = [
+        (style.is_bold(), " font-weight=\"bold\""),
+        (style.is_dim(), " opacity=\"0.6\""),
+        (style.is_italic(), " font-style=\"italic\""),
+    ];
+    svg.extend(
+        attributes
+            .into_iter()
+            .filter_map(|(on, attribute)| on.then_some(attribute)),
+    );
+    writeln!(svg, ">{}</text>", escape(&text))
+}
+
+fn rectangle(
+    svg: &mut String,
+    (x, y): (usize, usize),
+    (width, height): (usize, usize),
+    fill: &str,
+) -> fmt::Result {
+    writeln!(
+        svg,
+        "<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\" fill=\"{fill}\"/>"
+    )
+}
+
+fn hex(color: Color, default: [u8; 3]) -> String {
+    let [r, g, b] = match color {
+        Color::Default => default,
+        Color::Rgb(r, g, b) => [r, g, b],
+        Color::Indexed(index @ ..16) => return format!("#{:06x}", PALETTE[usize::from(index)]),
+        Color::Indexed(index @ 232..) => [8 + 10 * (index - 232); 3],
+        Color::Indexed(index) => [36, 6, 1].map(|place| match (index - 16) / place % 6 {
+            0 => 0,
+            level => 55 + 40 * level,
+        }),
+    };
+    format!("#{r:02x}{g:02x}{b:02x}")
+}
+
+fn escape(text: &str) -> String {
+    let forbidden = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    let text = text
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;");
+    text.replace(forbidden, "\u{fffd}")
+}
