@@ -1,1 +1,412 @@
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use fastrand::Rng;
+use regex::RegexBuilder;
+
+use super::text::TextView;
+use super::{Echo, Finder, Output, Search, Stream, strip_ansi};
+use crate::pattern::{Pattern, any, line, re};
+use crate::report::{Evidence, Excerpt, Report};
+use crate::term::tests::{escapes, feed};
+use crate::term::{Grid, Secrets, Terminal};
+
+fn output(history: usize) -> Output {
+    Output::new(Terminal::new((80, 24), true), history)
+}
+
+fn read<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Output {
+    let mut output = output(usize::MAX);
+    pieces.into_iter().for_each(|piece| output.push(piece));
+    output.finish();
+    output
+}
+
+fn text(output: &Output) -> &str {
+    output.tape(Stream::Text).since(0)
+}
+
+fn split<'a>(random: &mut Rng, mut bytes: &'a [u8], longest: usize) -> Vec<&'a [u8]> {
+    let next = || {
+        let (piece, rest) = bytes.split_at(random.usize(1..=longest).min(bytes.len()));
+        bytes = rest;
+        Some(piece).filter(|piece| !piece.is_empty())
+    };
+    std::iter::from_fn(next).collect()
+}
+
+/// Sequences, some of them damaged by random bytes and huge numbers.
+fn hostile(random: &mut Rng, pieces: usize) -> Vec<u8> {
+    let mut bytes = escapes(random, pieces).into_bytes();
+    for _ in 0..random.usize(..=pieces / 3) {
+        let odd = [
+            "\x1b",
+            "\x1b[",
+            "\x1b]",
+            "\x1bP",
+            "\x1bPq✜",
+            "99999",
+            ";",
+            "\x18",
+            "\u{301}",
+            "\x1b[65535b",
+            "\x1b[4h",
+            "\x1b#8",
+        ];
+        let insert = if random.bool() {
+            vec![random.u8(..)]
+        } else {
+            random.choice(odd).unwrap().into()
+        };
+        let at = random.usize(..=bytes.len());
+        bytes.splice(at..at, insert);
+    }
+    bytes
+}
+
+#[test]
+fn each_case_gives_its_text_at_every_split() {
+    let cases = std::fs::read_to_string("fixtures/cases/text.jsonl").unwrap();
+    assert_eq!(cases.lines().count(), 25);
+    for case in cases
+        .lines()
+        .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap())
+    {
+        let raw = case["raw"].as_str().unwrap().as_bytes();
+        for at in 0..=raw.len() {
+            assert_eq!(
+                text(&read([&raw[..at], &raw[at..]])),
+                case["text"],
+                "{case} at {at}"
+            );
+        }
+        assert_eq!(text(&read(raw.chunks(1))), case["text"], "{case}");
+    }
+}
+
+#[test]
+fn text_that_was_apart_on_screen_is_never_joined() {
+    for (raw, wanted) in [
+        ("abc\r\x1b[K\x1b[4Gx", "abc\nx"),
+        ("abc\x1b[2Kx", "abc\nx"),
+        ("abc\x1b[2Jx", "abc\nx"),
+        ("abc\x1b[?1049hx\x1b[?1049l", "abc\nx"),
+        ("abc\x1b[Sx", "abc\nx"),
+        ("abc\x1b[K\x1b[Jx", "abcx"),
+        ("a\x1b[3;1H\nb", "a\n\n\nb"),
+    ] {
+        assert_eq!(text(&read([raw.as_bytes()])), wanted, "{raw:?}");
+    }
+}
+
+#[test]
+fn an_overlong_command_is_cut_and_what_follows_is_text() {
+    let raw = format!("a\x1b]0;{}\x07b", "é".repeat(50_000));
+    let output = read(raw.as_bytes().chunks(999));
+    assert_eq!(
+        (text(&output), output.view.terminal.title.chars().count()),
+        ("ab", 1024)
+    );
+}
+
+/// Everything from bytes to a report, in two different splits.
+fn check_any_bytes(seed: u64) {
+    let mut random = Rng::with_seed(seed);
+    let bytes = hostile(&mut random, 150);
+    let (whole, pieces) = (read([&bytes[..]]), read(split(&mut random, &bytes, 9)));
+    let observe = |output: &Output| {
+        let terminal = &output.view.terminal;
+        (
+            text(output).to_owned(),
+            terminal.queries.pending.clone(),
+            terminal.cursor.at,
+            terminal.title.clone(),
+        )
+    };
+    assert_eq!(observe(&whole), observe(&pieces), "seed {seed}");
+    assert_eq!(pieces.raw_bytes(0), bytes, "seed {seed}");
+    let raw = pieces.tape(Stream::Raw).since(0);
+    assert_eq!(raw, String::from_utf8_lossy(&bytes), "seed {seed}");
+    assert!(
+        !text(&whole).contains(|c: char| c.is_control() && c != '\n' && c != '\t'),
+        "seed {seed}"
+    );
+
+    let size = |random: &mut Rng| (random.u16(1..30), random.u16(1..9));
+    let first = size(&mut random);
+    let (mut small, mut grid) = (
+        Output::new(Terminal::new(first, true), 1 << 20),
+        Grid::new(first),
+    );
+    let mut secrets = Secrets::default();
+    secrets.add(&escapes(&mut random, 2));
+    for piece in split(&mut random, &bytes, 400) {
+        small.view.echo = Some(Echo::new("a longer run", &small.view, false));
+        let drawn = small.ends()[1];
+        small.push(piece);
+        feed(&mut grid, small.tape(Stream::Raw).since(drawn));
+        let next = size(&mut random);
+        small.view.resize(next, grid.resize(next));
+    }
+    let screen = grid.screen(whole.view.terminal.title.clone(), secrets.clone());
+    let pattern = Arc::new(Pattern::from(escapes(&mut random, 2)).or(line("a")));
+    drop((
+        screen.to_svg(),
+        screen.to_escapes(),
+        screen.locate(&pattern),
+    ));
+    let excerpts = vec![(
+        String::new(),
+        Excerpt::new(raw, random.usize(100..4000), &secrets),
+    )];
+    let evidence = Evidence {
+        pattern,
+        text: text(&whole).into(),
+        from: 0,
+        elsewhere: Vec::new(),
+        screen: None,
+        secrets,
+    };
+    let facts = Vec::from_iter(evidence.hint().map(|hint| ("hint", hint)));
+    let report = Report {
+        headline: String::new(),
+        facts,
+        excerpts,
+        screen: Some(screen),
+        steps: Vec::new(),
+    }
+    .to_string();
+    assert!(
+        report.len() < 16 << 10 && !report.contains(|c: char| c.is_control() && c != '\n'),
+        "seed {seed}"
+    );
+}
+
+#[test]
+fn any_bytes_read_the_same_however_they_are_split() {
+    (0..150).for_each(check_any_bytes);
+}
+
+#[test]
+#[ignore = "runs for ten minutes"]
+fn fuzz() {
+    let (start, mut cases) = (Instant::now(), 0);
+    while start.elapsed() < Duration::from_secs(600) {
+        let seed = fastrand::u64(..);
+        let check = || [check_any_bytes, check_search].map(|check| check(seed));
+        assert!(std::panic::catch_unwind(check).is_ok(), "seed {seed}");
+        cases += 1;
+    }
+    println!("{cases} cases");
+}
+
+#[test]
+fn the_fast_path_agrees_with_vte_alone() {
+    for seed in 0..300 {
+        let raw = escapes(&mut Rng::with_seed(seed), 200) + "e\u{301}\u{ad}\u{483}ʰ";
+        let mut plain = TextView::new(Terminal::new((80, 24), true));
+        vte::Parser::new().advance(&mut plain, raw.as_bytes());
+        let fast = read([raw.as_bytes()]);
+        assert_eq!(
+            (text(&fast), fast.view.terminal.cursor.at),
+            (plain.text.since(0), plain.terminal.cursor.at),
+            "{raw:?}"
+        );
+    }
+}
+
+#[test]
+fn on_colour_alone_the_text_agrees_with_strip_ansi_escapes() {
+    let words = [
+        "word",
+        " ",
+        "да 日本",
+        "\r\n",
+        "\n",
+        "\x1b[m",
+        "\x1b[1;38;5;200m",
+        "\x1b[4:3m",
+    ];
+    for seed in 0..100 {
+        let mut random = Rng::with_seed(seed);
+        let raw: String = (0..200).map(|_| random.choice(words).unwrap()).collect();
+        assert_eq!(
+            text(&read(split(&mut random, raw.as_bytes(), 20))),
+            strip_ansi_escapes::strip_str(&raw)
+        );
+    }
+}
+
+#[test]
+fn strip_ansi_keeps_tabs_and_unfinished_lines() {
+    assert_eq!(
+        strip_ansi(b"a\t\x1b[1mb\x7f\x1b]0;t\x07\xff\r\nc"),
+        "a\tb\u{fffd}\nc"
+    );
+}
+
+#[test]
+fn marks_stay_right_as_history_is_dropped() {
+    let (mut random, mut output) = (Rng::with_seed(1), output(50_000));
+    let (mut bytes, mut marks) = (Vec::new(), Vec::new());
+    while bytes.len() < 3 << 20 {
+        marks.push((output.ends(), bytes.len()));
+        let piece = [
+            &b"x".repeat(random.usize(..9000))[..],
+            "é\u{fffd}".as_bytes(),
+            b"\xff\xe2\x82\x1b[m.",
+        ]
+        .concat();
+        output.push(&piece);
+        bytes.extend(piece);
+        if output.is_overfull(0) {
+            output.cut([u64::MAX; 2]);
+            assert!(!output.is_overfull(0));
+        }
+    }
+    assert!(output.tape(Stream::Raw).start() > 1 << 20);
+    marks.retain(|([_, raw], _)| *raw >= output.oldest(Stream::Raw));
+    assert!(marks.len() > 5);
+    for ([text, raw], index) in marks {
+        assert!(output.raw_bytes(raw) == bytes[index..]);
+        assert!(output.tape(Stream::Text).since(text) == strip_ansi(&bytes[index..]));
+    }
+}
+
+fn patterns() -> &'static [Arc<Pattern>] {
+    static PATTERNS: std::sync::LazyLock<Vec<Arc<Pattern>>> = std::sync::LazyLock::new(|| {
+        let regexes = [
+            r"Z\d+",
+            r"^Z",
+            r"Z$",
+            r"\bZ\b",
+            r"\Bé+Z",
+            r"a.*Z",
+            r"(?s)Z.*Y",
+            r"(?s)Z.*?Y",
+            r"a\s+Z\n",
+            r"Z(a|ab)(é)?",
+            r"(?:a+)?\bZ\w{2}",
+            r"\AZ|Y\z",
+        ];
+        let built = RegexBuilder::new("z . y")
+            .case_insensitive(true)
+            .dot_matches_new_line(true)
+            .ignore_whitespace(true)
+            .build();
+        let others = [
+            "Z".into(),
+            "aZ\n".into(),
+            line("Z"),
+            line("a\nZ"),
+            any(["Z", "aZb"]),
+            re(r"a+Z1").or("Z"),
+            built.unwrap().into(),
+        ];
+        regexes
+            .map(re)
+            .into_iter()
+            .chain(others)
+            .map(Arc::new)
+            .collect()
+    });
+    &PATTERNS
+}
+
+fn check_search(seed: u64) {
+    let mut random = Rng::with_seed(seed);
+    let pattern = random.choice(patterns()).unwrap();
+    let rare = random.choice([20, 300, 3000]).unwrap();
+    let mut word = || match random.usize(..rare) {
+        0 => random.choice(["Z", "Y", "Z\nY", "\nZ\n", "aZb"]).unwrap(),
+        _ => random
+            .choice(["a", "b", " ", "\n", "é", "1", "aaa"])
+            .unwrap(),
+    };
+    let all: String = (0..3 * rare).map(|_| word()).collect();
+    let (longest, mut output) = (
+        random.choice([40, 3000, 30_000]).unwrap(),
+        output(usize::MAX),
+    );
+    let mut search = Search::new(Arc::clone(pattern), &output, Stream::Text, 0);
+    for piece in split(&mut random, all.as_bytes(), longest.max(rare / 4)) {
+        output.push(piece);
+        loop {
+            let from = search.from as usize;
+            let plain = pattern
+                .needles()
+                .filter_map(|needle| needle.find(text(&output), from))
+                .min_by_key(|found| found.start);
+            loop {
+                search.fill(&output);
+                search.scan();
+                if search.has_found() || search.end == output.ends()[0] {
+                    break;
+                }
+            }
+            assert_eq!(
+                search.has_found(),
+                plain.is_some(),
+                "seed {seed}: {pattern:?}"
+            );
+            let Some(plain) = plain else { break };
+            let (found, end) = search.finish(&output, Secrets::default());
+            assert_eq!(
+                (from + found.before().len(), end as usize),
+                (plain.start, plain.end),
+                "seed {seed}: {pattern:?}"
+            );
+            search = Search::new(Arc::clone(pattern), &output, Stream::Text, end);
+        }
+    }
+}
+
+#[test]
+fn after_each_read_the_search_agrees_with_one_over_all_the_text() {
+    (0..400).for_each(check_search);
+}
+
+#[test]
+fn the_sieve_changes_no_result() {
+    let mut random = Rng::with_seed(2);
+    let text: String = (0..14_000)
+        .map(|_| {
+            random
+                .choice(["é", " ", "a", "\n", "aa", "éZ", "Za"])
+                .unwrap()
+        })
+        .collect();
+    for source in [r"\bZa\b", r"\Bé+Z", r"(?:a+)?\bZ\w{2}", r"\bnever\b"] {
+        let wanted = regex::Regex::new(source).unwrap().find_iter(&text).count();
+        assert_eq!(
+            Finder::new(Arc::new(re(source))).count(&text, 0),
+            wanted,
+            "{source}"
+        );
+    }
+}
+
+#[test]
+fn the_echo_ends_at_its_last_line_feed_in_each_editors_style() {
+    for (typed, echo) in [
+        ("ab", "a\r> ab\r\n"),
+        ("12345678", "12345678\r\n"),
+        ("12345678", "12345678 \r\x1b[A\x1b[9C8\r\n"),
+        ("12345678", "12345678\r\n\x1b[A> 12345678\r\n"),
+        ("zzzzzzzzz", "zzzzzzz\r> zzzzzzzz\nz\r\n"),
+        ("123456789", "1234567\r\n\x1b[A> 1234567\\\r\x1b[B89\r\n"),
+        (
+            "123456789",
+            "123456789\x1b[A\r\n\x1b[A> 123456789\x1b[A\r\n\r\n",
+        ),
+        ("123456789", "\x1b[3H\n\x1b[1H> 123456789\r\n"),
+        ("not shown at all", "\r\n"),
+    ] {
+        let mut output = Output::new(Terminal::new((10, 3), true), 1000);
+        output.push(b"> ");
+        output.view.echo = Some(Echo::new(typed, &output.view, false));
+        output.push(format!("{echo}out\r\n").as_bytes());
+        let end = output.view.echo.as_ref().unwrap().end.unwrap();
+        assert_eq!(output.tape(Stream::Text).since(end), "out\n", "{echo:?}");
+    }
+}

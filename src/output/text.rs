@@ -111,7 +111,7 @@ impl TextView {
 
     fn note_line_feed(&mut self) {
         if let Some(echo) = &mut self.echo {
-            echo.line_feed(&self.text, self.end.col + 1 >= self.terminal.cursor.cols);
+            echo.line_feed(&self.text, self.end, &self.terminal.cursor);
         }
     }
 
@@ -201,8 +201,17 @@ impl vte::Perform for TextView {
         if ignore {
             return;
         }
-        let was_alternate = self.terminal.modes.is_alternate();
+        let (was_alternate, row) = (
+            self.terminal.modes.is_alternate(),
+            self.terminal.cursor.at.row,
+        );
         self.terminal.control(params, intermediates, action);
+        match &mut self.echo {
+            Some(echo) if self.terminal.cursor.at.row < row => {
+                echo.cursor_rose(&self.text, &self.terminal.cursor, action == 'A');
+            }
+            _ => {}
+        }
         self.line_gone |= self.line_open && was_alternate != self.terminal.modes.is_alternate();
         match (intermediates, action) {
             ([], 'H' | 'm') => {}

@@ -16,4 +16,6 @@ pub(crate) use layout::Report;
 pub(crate) use log::{Log, say};
 pub(crate) use recording::Recording;
 pub(crate) use steps::{Detail, Step, Steps};
-pub(crate) use words::{command, duration, pattern, quote, visible};
+#[cfg(unix)]
+pub(crate) use words::quote;
+pub(crate) use words::{command, duration, pattern, visible};

@@ -18,6 +18,8 @@ impl View {
     /// Types one line and Enter, then moves the read position past its echo, so that the echo cannot
     /// satisfy the next `expect`.
     ///
+    /// Wait for the prompt first: a line typed ahead of a line editor is echoed twice.
+    ///
     /// The echo ends at the first real line feed, however a line editor repaints or wraps it. In line
     /// mode with echo off there is none, and the call fails: use [`send_line`](Self::send_line).
     #[track_caller]
@@ -101,8 +103,7 @@ impl Call<'_> {
             ));
         }
         let mut state = self.shared.current();
-        let from = state.output.tape(Stream::Text).end();
-        state.output.view.echo = Some(Echo::new(line, from, line_mode.is_some()));
+        state.output.view.echo = Some(Echo::new(line, &state.output.view, line_mode.is_some()));
         drop(state);
         let sent = turn.send(&with_enter(line.as_bytes()));
         drop(turn);

@@ -19,6 +19,8 @@ pub(crate) struct Cursor {
     pub(crate) at: Place,
     pub(crate) cols: usize,
     pub(crate) rows: usize,
+    /// How many rows line feeds and wrapping have scrolled away.
+    pub(crate) scrolled: usize,
     /// The first and last rows that scroll.
     top: usize,
     bottom: usize,
@@ -36,6 +38,7 @@ impl Cursor {
             at: Place::default(),
             cols,
             rows,
+            scrolled: 0,
             top: 0,
             bottom: rows - 1,
             origin: false,
@@ -63,22 +66,30 @@ impl Cursor {
             self.at.col = self.cols - 1;
         } else {
             let wraps = (end - 1) / self.cols;
-            self.down(wraps);
+            self.wrap(wraps);
             self.at.col = end - wraps * self.cols;
         }
     }
 
     pub(crate) fn print_wide(&mut self) {
         if self.at.col + 2 > self.cols && !self.no_wrap {
-            self.down(1);
+            self.wrap(1);
             self.at.col = if self.cols < 2 { 0 } else { 2 };
         } else {
             self.print_narrow(2);
         }
     }
 
+    fn wrap(&mut self, count: usize) {
+        let unscrolled = self.at.row + count;
+        self.down(count);
+        self.scrolled += unscrolled - self.at.row;
+    }
+
     pub(crate) fn line_feed(&mut self) {
-        if self.at.row != self.bottom && self.at.row + 1 < self.rows {
+        if self.at.row == self.bottom {
+            self.scrolled += 1;
+        } else if self.at.row + 1 < self.rows {
             self.down(1);
         }
     }

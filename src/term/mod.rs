@@ -20,7 +20,7 @@ mod terminal;
 pub(crate) mod tests;
 
 pub use cell::{Cell, Color};
-pub(crate) use cursor::Place;
+pub(crate) use cursor::{Cursor, Place};
 pub(crate) use grid::Grid;
 pub use key::Key;
 pub(crate) use modes::Modes;

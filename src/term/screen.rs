@@ -183,7 +183,7 @@ impl Screen {
                         .is_some_and(|it| it.cells[0].width() == 2);
                     row.used().max(cols - usize::from(pushed))
                 }
-                Blanks::BeforeCursor if index == self.cursor.1.into() => {
+                Blanks::BeforeCursor if index == usize::from(self.cursor.1) => {
                     row.used().max(self.cursor.0.into())
                 }
                 _ => row.used(),

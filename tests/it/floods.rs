@@ -1,0 +1,137 @@
+use std::time::Duration;
+
+use expectty::{ErrorKind, line, re, session};
+
+use crate::support::{LONG, fails, panic_message, puppet};
+
+#[test]
+fn the_deadline_holds_under_an_endless_flood() {
+    let app = session!(puppet(&["repeat=endless,né\n"]).timeout(Duration::from_millis(300)));
+    fails(
+        app.try_expect(re(r"(?s)\bné\b.*never")),
+        ErrorKind::Timeout,
+        "did not appear",
+    );
+    fails(
+        app.try_expect_screen("never"),
+        ErrorKind::Timeout,
+        "did not appear",
+    );
+    fails(app.try_wait_exit(), ErrorKind::Timeout, "to exit");
+}
+
+#[test]
+fn nothing_answers_from_partial_history() {
+    let app = session!(
+        puppet(&["wait", "lines=1000", "wait", "say=after"])
+            .history(2000)
+            .timeout(LONG)
+    );
+    let early = app.mark();
+    app.send_line("");
+    app.expect_screen("line 1000");
+    let late = app.mark();
+    app.send_line("");
+    app.wait_exit();
+
+    let gone = "Spec::history keeps only the last 2000 bytes";
+    fails(app.try_expect("after"), ErrorKind::HistoryDropped, gone);
+    fails(
+        app.since(early).raw().try_expect("after"),
+        ErrorKind::HistoryDropped,
+        gone,
+    );
+    assert!(panic_message(|| app.contains("after")).contains(gone));
+    assert!(panic_message(|| app.count("line")).contains(gone));
+    assert!(panic_message(|| app.text()).contains(gone));
+    assert!(panic_message(|| app.raw_text()).contains(gone));
+    assert!(panic_message(|| app.raw_bytes()).contains(gone));
+    assert_eq!(app.since(late).text().trim_start(), "after");
+}
+
+#[test]
+#[cfg_attr(wine, ignore = "Wine's console takes minutes over megabytes")]
+fn a_running_expect_and_the_screen_outlast_the_history() {
+    let script = [
+        "wait",
+        "lines=300000",
+        "say=<",
+        "repeat=30000,x",
+        "say=>\n",
+        "lines=300000",
+        "hang",
+    ];
+    let app = session!(puppet(&script).history(64 << 10).timeout(LONG));
+    let waiting = std::pin::pin!(app.expect_async(re("(?s)<.*?>")));
+    let found = pollster::block_on(async {
+        let mut waiting = waiting;
+        // The wait is under way before the flood is.
+        std::future::poll_fn(|context| {
+            std::task::Poll::Ready(assert!(waiting.as_mut().poll(context).is_pending()))
+        })
+        .await;
+        app.send_line("");
+        waiting.await.unwrap()
+    });
+    assert_eq!(found.as_str().len(), 30_002);
+    assert!(panic_message(|| found.before().len()).contains("Spec::history"));
+    assert_eq!(app.expect_screen(line("line 300000")).row(0), "line 299962");
+}
+
+#[test]
+#[cfg_attr(wine, ignore = "Wine's console takes minutes over megabytes")]
+fn a_long_backlog_is_read_line_by_line() {
+    let app = session!(puppet(&["lines=20000"]).timeout(LONG));
+    app.wait_exit();
+    let number = expectty::Regex::new(r"line (\d+)").unwrap();
+    for wanted in 1..=2000 {
+        assert_eq!(app.expect(&number).get(1), Some(&*wanted.to_string()));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn hostile_output_keeps_memory_bounded() {
+    use crate::support::{is_rerun, outcome, rerun, sh};
+    expectty::require_pty!();
+    if !is_rerun() {
+        outcome(&mut rerun(), true);
+        return;
+    }
+    let kibibytes = |name: &str| -> usize {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        status
+            .split(name)
+            .nth(1)
+            .unwrap()
+            .split_whitespace()
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap()
+    };
+    let dir = tempfile::tempdir().unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    std::fs::write(
+        dir.path().join("random"),
+        (0..1 << 20).map(|_| random.u8(..)).collect::<Vec<_>>(),
+    )
+    .unwrap();
+    let (before, history) = (kibibytes("VmRSS:"), 1 << 20);
+    for flood in [
+        "yes 'a line of a log that does not end' | head -c 30000000",
+        r"printf '\033]0;'; head -c 24000000 /dev/zero | tr '\0' x",
+        "cat random random",
+        r#"yes "$(printf 'x\033[65535b\033[99999999999;65535H\033[65535L')" | head -n 3000"#,
+    ] {
+        let script = format!(r"stty raw -echo; {flood}; printf '\030\033cthe end'");
+        let app = session!(sh(&script).current_dir(&dir).history(history).timeout(LONG));
+        app.wait_exit();
+        assert_eq!(app.screen().text(), "the end");
+    }
+    let grown = kibibytes("VmHWM:") - before;
+    assert!(
+        grown << 10 < 4 * history + (16 << 20),
+        "it grew by {grown} KiB"
+    );
+}

@@ -1,0 +1,108 @@
+//! The person at the terminal is an outer session, which runs the test again inside it.
+
+use expectty::{ErrorKind, require_pty, session};
+
+use crate::support::{BRIEF, fails, is_rerun, outcome, puppet, rerun};
+
+#[test]
+fn with_no_terminal_interact_fails_and_attach_is_ignored() {
+    require_pty!();
+    if is_rerun() {
+        let app = session!(puppet(&["hang"]));
+        fails(
+            app.try_interact(),
+            ErrorKind::Invalid,
+            "standard input is not a terminal",
+        );
+        app.within(BRIEF).expect("never");
+    }
+    let printed = outcome(rerun().env("EXPECTTY_ATTACH", "1"), false);
+    assert!(
+        printed.contains("expected \"never\"") && !printed.contains("attached"),
+        "{printed}"
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn the_person_sees_types_resizes_and_goes_back() {
+    if is_rerun() {
+        let script = "printf '\\033[?1049h\\033[?1000h\\033[32m'; read x; echo before $x; read x; \
+            trap 'stty size' WINCH; echo typed $x; while :; do read x && echo again $x; done";
+        let app = session!(crate::support::sh(script).echo(false).size(70, 20));
+        app.send_secret("hunter2");
+        app.expect("before hunter2");
+        app.interact();
+        assert!(app.contains("typed hi"));
+        assert_eq!(app.screen().size(), (70, 20));
+        return;
+    }
+    let person = session!(rerun());
+    let screen = person.expect_screen("before *******");
+    assert_eq!(
+        screen.cell(0, 0).unwrap().foreground(),
+        expectty::Color::Indexed(2)
+    );
+    person.send_line("hi");
+    person.expect_screen("typed hi");
+    person.resize(90, 30);
+    // A shell runs its trap only between commands.
+    while person.within(BRIEF).try_expect_screen("30 90").is_err() {
+        person.send_line("");
+    }
+    person.send_line("hunter2");
+    person.expect_screen("again *******");
+    person.press(expectty::Key::Ctrl('\\'));
+    assert!(person.wait_exit().success(), "{}", person.text());
+    person.assert_restored();
+    assert!(!person.raw().contains("hunter2"));
+}
+
+#[test]
+#[cfg_attr(wine, ignore = "Wine stores the child's escapes as characters")]
+fn the_terminal_is_restored_when_the_child_ends() {
+    if is_rerun() {
+        let app = session!(puppet(&["say=\x1b[?25l", "greet"]));
+        app.interact();
+        assert!(app.contains("hello, tom!"));
+        return;
+    }
+    let person = session!(rerun());
+    person.expect_screen("name?");
+    person.send_line("tom");
+    person.expect("hello, tom!");
+    assert!(person.wait_exit().success());
+    person.assert_restored();
+}
+
+#[test]
+#[cfg_attr(wine, ignore = "Wine stores the child's escapes as characters")]
+fn attach_offers_each_failed_wait_in_turn() {
+    if is_rerun() {
+        let fail = || {
+            let app = expectty::Session::spawn(puppet(&["say=stuck> ", "answer"])).unwrap();
+            app.expect("stuck> ");
+            app.within(BRIEF).expect("never");
+        };
+        [std::thread::spawn(fail), std::thread::spawn(fail)]
+            .map(|thread| thread.join())
+            .into_iter()
+            .for_each(Result::unwrap);
+    }
+    let person = session!(rerun().env("EXPECTTY_ATTACH", "1"));
+    for word in ["one", "two"] {
+        person.expect("expected \"never\"");
+        person.expect("Ctrl-\\ goes back to the test");
+        person.expect("stuck>");
+        person.send_line(word);
+        assert!(
+            !person
+                .expect(format!("got <{word}>"))
+                .before()
+                .contains("attached")
+        );
+        person.press(expectty::Key::Ctrl('\\'));
+    }
+    assert!(!person.wait_exit().success());
+    person.assert_restored();
+}

@@ -1,0 +1,154 @@
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+
+use expectty::{Session, Spec, require_pty};
+
+use crate::support::{is_rerun, outcome, puppet, rerun};
+
+/// Descriptors, threads and children.
+#[cfg(target_os = "linux")]
+fn resources() -> [usize; 3] {
+    let entries = |dir| std::fs::read_dir(dir).unwrap().flatten();
+    let ours = format!("PPid:\t{}\n", std::process::id());
+    let has = |entry: &std::fs::DirEntry, file, words: &str| {
+        std::fs::read_to_string(entry.path().join(file)).is_ok_and(|text| text.contains(words))
+    };
+    // A joined thread stays listed for a moment, but by then it has no memory.
+    let threads = entries("/proc/self/task").filter(|task| has(task, "status", "VmRSS"));
+    let children = entries("/proc").filter(|process| has(process, "status", &ours));
+    [
+        entries("/proc/self/fd").count(),
+        threads.count(),
+        children.count(),
+    ]
+}
+
+/// The lowest free descriptors or handles, which a leak would have taken.
+#[cfg(not(target_os = "linux"))]
+fn resources() -> Vec<usize> {
+    let files: Vec<_> = (0..20)
+        .map(|_| std::fs::File::open("Cargo.toml").unwrap())
+        .collect();
+    #[cfg(unix)]
+    let number = |file| std::os::fd::AsRawFd::as_raw_fd(file) as usize;
+    #[cfg(windows)]
+    let number = |file| std::os::windows::io::AsRawHandle::as_raw_handle(file) as usize;
+    let mut numbers: Vec<_> = files.iter().map(number).collect();
+    numbers.sort();
+    numbers
+}
+
+fn dialogue(name: &str, finish: bool) {
+    let app = Session::spawn(puppet(&["greet", "lines=20", "exit=3"])).unwrap();
+    app.expect("name? ");
+    if finish {
+        app.send_line(name);
+        assert_eq!(app.wait_exit().code(), Some(3));
+        let lines: String = (1..=20).map(|line| format!("line {line}\n")).collect();
+        assert_eq!(app.text(), format!("name? {name}\nhello, {name}!\n{lines}"));
+    }
+}
+
+#[test]
+fn a_thousand_starts_leave_nothing_behind() {
+    require_pty!();
+    if !is_rerun() {
+        outcome(&mut rerun(), true);
+        return;
+    }
+    dialogue("first", true);
+    let before = resources();
+    // A start takes a hundred times as long on ConPTY.
+    for round in 0..if cfg!(windows) { 20 } else { 500 } {
+        dialogue("tom", round % 2 == 0);
+        Session::spawn(Spec::new("./no-such-program")).unwrap_err();
+    }
+    assert_eq!(resources(), before);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn no_child_sees_anothers_terminal() {
+    require_pty!();
+    let look = || {
+        for _ in 0..25 {
+            let app = Session::spawn(puppet(&["say=ready", "hang"])).unwrap();
+            app.expect("ready");
+            let open = std::fs::read_dir(format!("/proc/{}/fd", app.pid())).unwrap();
+            let open: Vec<_> = open
+                .map(|entry| entry.unwrap().path().read_link().unwrap())
+                .collect();
+            assert_eq!(open, vec![app.tty_name(); 3]);
+        }
+    };
+    thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(look)));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn waiting_does_not_wake_anyone() {
+    require_pty!();
+    if !is_rerun() {
+        outcome(&mut rerun(), true);
+        return;
+    }
+    let app = Session::spawn(crate::support::sh(
+        "echo ready; exec <&- >&- 2>&-; read x </dev/tty",
+    ))
+    .unwrap();
+    app.expect("ready\n");
+    // The reader's state, and how often it has been switched out.
+    let reader = || {
+        let tasks = std::fs::read_dir("/proc/self/task").unwrap().flatten();
+        let mut statuses =
+            tasks.map(|task| std::fs::read_to_string(task.path().join("status")).unwrap());
+        let status = statuses.find(|status| status.contains("expectty reader"))?;
+        let lines = status.lines().filter(|line| line.contains("ctxt_switches"));
+        status
+            .contains("State:\tS")
+            .then(|| lines.collect::<String>())
+    };
+    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(10);
+    // It may still be on its way to sleep. One that spins or polls is never the same twice.
+    loop {
+        let before = reader();
+        app.within(std::time::Duration::from_millis(300))
+            .try_expect("never")
+            .unwrap_err();
+        if before.is_some() && before == reader() {
+            break;
+        }
+        assert!(
+            std::time::Instant::now() < deadline,
+            "the reader keeps waking"
+        );
+    }
+}
+
+#[test]
+#[ignore = "a soak that takes minutes"]
+fn soak() {
+    require_pty!();
+    if !is_rerun() {
+        outcome(&mut rerun(), true);
+        return;
+    }
+    dialogue("first", true);
+    let (before, done) = (resources(), &AtomicBool::new(false));
+    thread::scope(|scope| {
+        let cores = thread::available_parallelism().unwrap().get();
+        let spin = || while !done.load(Ordering::Relaxed) {};
+        let load: Vec<_> = (0..cores).map(|_| scope.spawn(spin)).collect();
+        let talk =
+            |id| move || (0..625).for_each(|round| dialogue(&format!("t{id}r{round}"), true));
+        let talkers: Vec<_> = (0..32).map(|id| scope.spawn(talk(id))).collect();
+        let failures = talkers
+            .into_iter()
+            .filter_map(|talker| talker.join().err())
+            .count();
+        done.store(true, Ordering::Relaxed);
+        load.into_iter().for_each(|thread| thread.join().unwrap());
+        assert_eq!(failures, 0);
+    });
+    assert_eq!(resources(), before);
+}

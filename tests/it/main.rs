@@ -1,0 +1,25 @@
+//! Drives real children through the public API. A module is a topic.
+
+#[macro_use]
+mod support;
+
+mod cleanup;
+mod ending;
+mod floods;
+mod futures;
+mod interact;
+#[cfg(unix)]
+mod keys;
+mod layers;
+mod leaks;
+#[cfg(unix)]
+mod programs;
+mod prompts;
+mod reading;
+mod recordings;
+mod reports;
+mod screens;
+mod sharing;
+mod skips;
+mod starting;
+mod typing;

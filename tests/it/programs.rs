@@ -1,0 +1,233 @@
+//! Dialogues with programs that people really use.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use expectty::{ErrorKind, Key, Session, Spec, line, re, session};
+
+use crate::support::fails;
+
+/// Keeps the program from the user's settings and history.
+fn isolated(program: &str, home: &Path) -> Spec {
+    let spec = Spec::new(program)
+        .env_clear()
+        .current_dir(home)
+        .env("HOME", home);
+    let locale = if cfg!(target_os = "macos") {
+        "en_US.UTF-8"
+    } else {
+        "C.UTF-8"
+    };
+    spec.env("PATH", std::env::var_os("PATH").unwrap())
+        .env("TERM", "xterm-256color")
+        .env("LC_ALL", locale)
+}
+
+fn bash(home: &Path) -> Spec {
+    isolated("bash", home)
+        .args(["--norc", "--noprofile", "-i"])
+        .env("PS1", "sh> ")
+}
+
+/// Enters a command that mentions SUCCESS and does not print it, and checks that the echo is passed.
+#[track_caller]
+fn assert_echo_is_passed(shell: &Session, command: &str, exit: &str) {
+    shell.enter(command);
+    assert!(!shell.expect("FINISHED").before().contains("SUCC"));
+    shell.expect("> ");
+    shell.send_line(exit);
+    fails(shell.try_expect("SUCCESS"), ErrorKind::Exited, "SUCCESS");
+}
+
+#[test]
+fn bash_survives_ctrl_c_on_a_running_command_200_times() {
+    need!("bash");
+    let home = tempfile::tempdir().unwrap();
+    let bash = session!(bash(home.path()));
+    for _ in 0..200 {
+        bash.expect("sh> ");
+        bash.enter("tail -f /dev/null");
+        bash.wait_foreground("tail");
+        bash.send_ctrl_c();
+        bash.expect("sh> ");
+        bash.enter("echo $?");
+        bash.expect(line("130"));
+    }
+    bash.expect("sh> ");
+    bash.send_ctrl_d();
+    assert!(bash.wait_exit().success());
+}
+
+#[test]
+fn in_bash_the_echo_cannot_pass_for_output_at_any_width() {
+    need!("bash");
+    let home = tempfile::tempdir().unwrap();
+    let command = "false && echo SUCCESS SUCCESS SUCCESS SUCCESS; echo FINI''SHED";
+    for cols in [120, 66, 65, 33, 22, 20] {
+        for spec in [bash(home.path()), bash(home.path()).env("LC_ALL", "C")] {
+            let bash = session!(spec.size(cols, 24));
+            bash.expect("sh> ");
+            assert_echo_is_passed(&bash, command, "exit");
+        }
+    }
+}
+
+#[test]
+fn the_python_repl_computes() {
+    need!("python3");
+    let home = tempfile::tempdir().unwrap();
+    // Not isolated, because version managers need their variables.
+    let spec = Spec::new("python3")
+        .arg("-q")
+        .env("PYTHON_HISTORY", home.path().join("history"));
+    let python = session!(
+        spec.env_remove("PYTHONSTARTUP")
+            .size(30, 24)
+            .timeout(crate::support::LONG)
+    );
+    python.expect(">>> ");
+    python.enter("6 * 7");
+    python.expect(line("42"));
+    python.expect(">>> ");
+    python.enter("print('FINI' + 'SHED' or 'SUCCESS SUCCESS SUCCESS SUCCESS')");
+    assert!(!python.expect("FINISHED").before().contains("SUCC"));
+    python.expect(">>> ");
+    python.send_ctrl_d();
+    assert!(python.wait_exit().success());
+}
+
+#[test]
+fn the_node_repl_computes() {
+    need!("node");
+    let node = session!(
+        Spec::new("node")
+            .env("NODE_REPL_HISTORY", "")
+            .size(30, 24)
+            .timeout(crate::support::LONG)
+    );
+    node.expect(re("^> "));
+    node.enter("6 * 7");
+    node.expect(line("42"));
+    node.expect("> ");
+    assert_echo_is_passed(
+        &node,
+        "console.log('FINI' + 'SHED' || 'SUCCESS SUCCESS')",
+        "process.reallyExit(0)",
+    );
+}
+
+#[test]
+fn fish_starts_at_once_and_runs_a_wrapped_command() {
+    need!("fish");
+    let home = tempfile::tempdir().unwrap();
+    let prompt = "function fish_prompt; echo -n 'fish> '; end";
+    let fish = session!(
+        isolated("fish", home.path())
+            .args(["--no-config", "-C", prompt])
+            .size(30, 24)
+    );
+    fish.expect("fish> ");
+    fish.enter("false; and echo SUCCESS SUCCESS SUCCESS SUCCESS; math 6 x 7");
+    assert!(!fish.expect(line("42")).before().contains("SUCC"));
+    fish.expect("fish> ");
+    fish.send_line("exit 3");
+    assert_eq!(fish.wait_exit().code(), Some(3));
+}
+
+#[test]
+fn git_add_stages_the_chosen_hunk() {
+    need!("git");
+    let repo = tempfile::tempdir().unwrap();
+    let git = |args: &[&str]| {
+        let mut git = Command::new("git");
+        git.env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        String::from_utf8(git.current_dir(&repo).args(args).output().unwrap().stdout).unwrap()
+    };
+    let middle = "same\n".repeat(20);
+    git(&["init", "-q"]);
+    fs::write(
+        repo.path().join("file"),
+        format!("old top\n{middle}old end\n"),
+    )
+    .unwrap();
+    git(&["add", "file"]);
+    fs::write(
+        repo.path().join("file"),
+        format!("new top\n{middle}new end\n"),
+    )
+    .unwrap();
+
+    let add = session!(isolated("git", repo.path()).args(["add", "-p"]));
+    for (change, answer) in [("+new top", "y"), ("+new end", "n")] {
+        add.expect(line(change));
+        add.expect(re(r"Stage this hunk \[.*\]\? "));
+        add.send_line(answer);
+    }
+    assert!(add.wait_exit().success());
+    assert_eq!(
+        git(&["show", ":file"]),
+        format!("new top\n{middle}old end\n")
+    );
+}
+
+#[test]
+fn less_scrolls_searches_and_restores_the_terminal() {
+    need!("less");
+    let home = tempfile::tempdir().unwrap();
+    fs::write(
+        home.path().join("file"),
+        (1..=100).map(|n| format!("row {n}\n")).collect::<String>(),
+    )
+    .unwrap();
+    let less = session!(isolated("less", home.path()).arg("file").size(40, 10));
+    less.expect_screen("file");
+    less.press(Key::Down);
+    less.wait_screen(|screen| screen.row(0) == "row 2");
+    less.send_line("/row 50");
+    less.wait_screen(|screen| screen.row(0) == "row 50");
+    less.send("q");
+    assert!(less.wait_exit().success());
+    less.assert_restored();
+}
+
+#[test]
+fn vim_edits_and_saves() {
+    need!("vim");
+    let home = tempfile::tempdir().unwrap();
+    let vim = session!(isolated("vim", home.path()).args(["--clean", "-n", "note"]));
+    vim.expect_screen(re("^~"));
+    vim.send("i");
+    vim.expect_screen("-- INSERT --");
+    vim.paste("héllo\nworld");
+    vim.press(Key::Esc);
+    vim.press(Key::Up);
+    vim.wait_screen(|screen| screen.row(0) == "héllo" && screen.cursor().1 == 0);
+    vim.send_line(":wq");
+    assert!(vim.wait_exit().success());
+    vim.assert_restored();
+    assert_eq!(
+        fs::read_to_string(home.path().join("note")).unwrap(),
+        "héllo\nworld\n"
+    );
+}
+
+#[test]
+fn fzf_filters_below_the_cursor() {
+    need!("fzf");
+    let home = tempfile::tempdir().unwrap();
+    let script = r"echo above >&2; printf 'apple\nbanana\ncherry\n' | fzf --height 8";
+    let fzf = session!(
+        isolated("sh", home.path())
+            .args(["-c", script])
+            .pipe_stdout()
+    );
+    assert_eq!(fzf.expect_screen("3/3").row(0), "above");
+    fzf.send("ban");
+    fzf.wait_screen(|screen| screen.contains("1/3") && !screen.contains("apple"));
+    fzf.press(Key::Enter);
+    assert!(fzf.wait_exit().success());
+    assert_eq!(fzf.piped_stdout(), "banana\n");
+}

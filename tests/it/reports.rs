@@ -1,0 +1,237 @@
+#[cfg(unix)]
+use expectty::{ErrorKind, Regex};
+use expectty::{Pattern, View, re, require_pty, session};
+
+#[cfg(unix)]
+use crate::support::{BRIEF, fails};
+use crate::support::{LONG, is_rerun, outcome, puppet, rerun};
+
+#[test]
+#[cfg(unix)]
+fn the_whole_report_reads_as_designed() {
+    let app = session!(puppet(&[
+        "stty=raw -echo",
+        "say=Create an account\r\n? Name › ",
+        "hang"
+    ]));
+    let first = line!() + 1;
+    app.expect_screen("Name ›");
+    app.expect("Create an account\n");
+    let error = app.within(BRIEF).try_expect("Name: ").unwrap_err();
+    assert_eq!(format!("{error:?}"), error.to_string());
+
+    let varying = [
+        (r"\S*puppet", "puppet"),
+        (r"pid \d+", "pid N"),
+        (r"for [\d.]+m?s", "for T"),
+        (r" +\d+\.\d{3}s", "   0.000s"),
+        (r"within \w+", "within T"),
+    ];
+    let report = varying
+        .iter()
+        .fold(error.to_string(), |report, (regex, fixed)| {
+            Regex::new(regex)
+                .unwrap()
+                .replace_all(&report, *fixed)
+                .into_owned()
+        });
+    let (second, third) = (first + 1, first + 2);
+    let wanted = format!(
+        r#"expected "Name: ", but it did not appear within T
+
+command   puppet "stty=raw -echo" "say=Create an account\r\n? Name › " hang   (pid N, running, silent for T)
+terminal  120x40, raw mode, echo off
+hint      the closest text is "Name › "
+
+searched, since the match at tests/it/reports.rs:{second}
+  │ ? Name ›
+
+screen
+  1 │ Create an account
+  2 │ ? Name › ▏
+
+steps
+   0.000s  reports.rs:{first}  expect_screen "Name ›"
+   0.000s  reports.rs:{second}  expect "Create an account\n"
+   0.000s  reports.rs:{third}  expect "Name: "  timed out"#
+    );
+    assert_eq!(report, wanted);
+}
+
+#[test]
+fn a_panic_blames_the_callers_line_and_reports_once() {
+    require_pty!();
+    let blamed = line!() + 3;
+    if is_rerun() {
+        let app = session!(puppet(&["say=bye"]));
+        app.expect("hello");
+    }
+    let printed = outcome(&mut rerun(), false);
+    assert!(
+        printed.contains(&format!("reports.rs:{blamed}:13:\nexpected \"hello\", but")),
+        "{printed}"
+    );
+    assert_eq!(printed.matches("\ncommand ").count(), 1, "{printed}");
+}
+
+#[test]
+fn a_panic_for_another_reason_prints_the_report() {
+    require_pty!();
+    if is_rerun() {
+        let app = session!(puppet(&["say=the evidence", "hang"]));
+        assert_eq!(app.expect("evidence").before(), "no ");
+    }
+    let printed = outcome(&mut rerun(), false);
+    assert!(
+        printed.contains("the test panicked while this session was open"),
+        "{printed}"
+    );
+    assert!(printed.contains("1 │ the evidence"), "{printed}");
+}
+
+fn hints(view: &View, pattern: impl Into<Pattern>) -> Vec<String> {
+    let report = view.try_expect(pattern).unwrap_err().to_string();
+    report
+        .lines()
+        .filter_map(|line| line.strip_prefix("hint      "))
+        .map(str::to_owned)
+        .collect()
+}
+
+#[test]
+fn a_hint_tells_of_text_before_the_position_or_the_mark() {
+    let app = session!(puppet(&["say=alpha beta gamma"]));
+    app.expect("beta");
+    app.wait_exit();
+    let passed = ["it came before the read position, so an earlier step passed over it"];
+    assert_eq!(hints(&app, "alpha"), passed);
+    assert_eq!(hints(&app, "beta gamma"), passed);
+    assert_eq!(
+        hints(&app.since(app.mark()), "alpha"),
+        ["it came before the mark"]
+    );
+    assert_eq!(hints(&app, "unrelated"), [""; 0]);
+    assert_eq!(hints(&app.since(app.mark()), "unrelated"), [""; 0]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_hint_tells_where_else_the_text_is() {
+    let app = session!(
+        puppet(&["say=\x1b[31mr\x1b[med\ncat\x08\x08u", "complain=warning"]).pipe_stderr()
+    );
+    app.wait_exit();
+    assert_eq!(
+        hints(&app, "\x1b[31m"),
+        ["it is in the raw output only: use raw()"]
+    );
+    assert_eq!(
+        hints(&app.raw(), "red"),
+        ["it is in the text, but escapes or line ends split it in the raw output"]
+    );
+    assert_eq!(
+        hints(&app, "cut"),
+        ["it is on the screen, but not in the text searched: use expect_screen"]
+    );
+    assert_eq!(hints(&app, "warning"), ["it went to the piped stderr"]);
+    assert_eq!(hints(&app, "\x1b[32m"), [""; 0]);
+    let hint = "hint      it was printed, but is not on the screen now: use expect";
+    assert!(
+        app.try_expect_screen("cat")
+            .unwrap_err()
+            .to_string()
+            .contains(hint)
+    );
+    assert!(
+        !app.try_expect_screen("dog")
+            .unwrap_err()
+            .to_string()
+            .contains("hint")
+    );
+}
+
+#[test]
+fn a_hint_tells_of_a_literal_meant_as_a_regex_or_of_a_near_miss() {
+    let app = session!(puppet(&["say=took 12 ms\nPassword for tom\n"]));
+    app.wait_exit();
+    assert_eq!(
+        hints(&app, r"\d+ ms"),
+        [r#""\\d+ ms" is taken literally, but would match as a regex: use re(…)"#]
+    );
+    assert_eq!(hints(&app, r"\d+ kB"), [""; 0]);
+    assert_eq!(
+        hints(&app, "password"),
+        ["the closest text is \"Password\""]
+    );
+    assert_eq!(
+        hints(&app, expectty::line("12 ms")),
+        ["the closest text is \"took 12 ms\""]
+    );
+    assert_eq!(hints(&app, re("password")), [""; 0]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_hint_tells_of_an_unanswered_last_query() {
+    for (queries, answer, wanted) in [
+        ("\x1b[6n", false, Some("the cursor's position")),
+        ("\x1b[c\x1b[14t", true, Some("a size in pixels")),
+        ("\x1b[?u\x1b[c", true, None),
+        ("", false, None),
+    ] {
+        let app = session!(
+            puppet(&[&format!("say={queries}")])
+                .echo(false)
+                .answer_queries(answer)
+        );
+        let wanted =
+            wanted.map(|subject| format!("the child's last query, for {subject}, went unanswered"));
+        assert_eq!(hints(&app, "prompt"), Vec::from_iter(wanted));
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_report_is_short_and_holds_no_control_characters() {
+    let noise = "repeat=20000,\x1b[31m\x01\u{9b}\u{202e}日本語";
+    let app = session!(
+        puppet(&["say=first", noise, "say=last", "complain=\x07oops", "hang"])
+            .size(300, 100)
+            .pipe_stderr()
+            .timeout(LONG)
+    );
+    app.expect_screen("last");
+    (0..100).for_each(|_| app.send("\x01".repeat(30)));
+    let report = fails(
+        app.raw().within(BRIEF).try_expect("\x1b\r".repeat(5000)),
+        ErrorKind::Timeout,
+        "more bytes",
+    );
+    assert!(report.len() < 16 << 10, "{} bytes", report.len());
+    assert!(
+        !report.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'),
+        "{report:?}"
+    );
+    for part in [
+        "│ first\\x1b[31m\\x01\\u{9b}",
+        " bytes cut …",
+        "last",
+        "82 earlier steps cut",
+        "piped stderr\n  │ oops",
+    ] {
+        assert!(report.contains(part), "no {part:?} in {report}");
+    }
+}
+
+#[test]
+fn a_long_text_is_cut_to_its_head_and_tail() {
+    let app = session!(puppet(&["lines=1000"]).timeout(LONG));
+    let error = app.try_expect("never").unwrap_err();
+    let report = error.to_string();
+    assert!(report.contains("from the start\n  │ line 1\n"), "{report}");
+    assert!(
+        report.contains("  │ line 8\n  … 8476 bytes cut …\n  │ line 961\n"),
+        "{report}"
+    );
+    assert_eq!(error.text().lines().count(), 1000);
+}

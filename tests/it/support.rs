@@ -1,0 +1,139 @@
+//! What the topics share.
+
+use std::io::Read;
+use std::net::{TcpListener, TcpStream};
+use std::panic::{self, AssertUnwindSafe};
+use std::process::Command;
+use std::time::Duration;
+use std::{env, thread};
+
+use expectty::{Error, ErrorKind, Spec};
+
+/// For a wait that is meant to time out.
+pub(crate) const BRIEF: Duration = Duration::from_millis(50);
+/// For a wait on megabytes of output.
+pub(crate) const LONG: Duration = Duration::from_secs(180);
+
+#[cfg(unix)]
+/// Returns from a test whose system program is missing, aloud. In CI that is a failure.
+macro_rules! need {
+    ($program:expr) => {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        if !std::env::split_paths(&path).any(|dir| dir.join($program).is_file()) {
+            assert!(
+                std::env::var_os("CI").is_none(),
+                "{} is not installed",
+                $program
+            );
+            let notice = format!("\nSKIPPED: {} is not installed\n", $program);
+            return std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
+        }
+    };
+}
+
+/// See `fixtures/puppet` for the verbs.
+pub(crate) fn puppet(script: &[&str]) -> Spec {
+    Spec::new(env!("CARGO_BIN_EXE_puppet")).args(script)
+}
+
+#[cfg(unix)]
+pub(crate) fn sh(script: &str) -> Spec {
+    Spec::new("sh").args(["-c", script])
+}
+
+/// Checks an error's kind and a part of its first line, and gives its report.
+#[track_caller]
+pub(crate) fn fails<T: std::fmt::Debug>(
+    result: Result<T, Error>,
+    kind: ErrorKind,
+    words: &str,
+) -> String {
+    let error = result.unwrap_err();
+    let report = error.to_string();
+    assert_eq!(error.kind(), kind, "{report}");
+    assert!(
+        report.lines().next().unwrap().contains(words),
+        "no {words:?} in: {report}"
+    );
+    report
+}
+
+pub(crate) fn panic_message<T>(act: impl FnOnce() -> T) -> String {
+    let payload = panic::catch_unwind(AssertUnwindSafe(act))
+        .err()
+        .expect("it should panic");
+    *payload.downcast().unwrap()
+}
+
+/// Whether this process is one that `rerun` started.
+pub(crate) fn is_rerun() -> bool {
+    env::var_os("RERUN").is_some()
+}
+
+/// Runs the calling test alone in a new process, for what is process-wide: variables and counts.
+pub(crate) fn rerun() -> Command {
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.args([
+        "--exact",
+        "--include-ignored",
+        thread::current().name().unwrap(),
+    ]);
+    command
+        .env("RERUN", "1")
+        .env("RUST_BACKTRACE", "0")
+        .env_remove("RUST_TEST_NOCAPTURE");
+    for name in ["LOG", "RECORD", "ATTACH"] {
+        command.env_remove(format!("EXPECTTY_{name}"));
+    }
+    command
+}
+
+/// Runs it, checks whether its one test passes, and gives all that it printed.
+#[track_caller]
+pub(crate) fn outcome(command: &mut Command, passes: bool) -> String {
+    let output = command.output().unwrap();
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(
+        printed.contains(if passes {
+            "ok. 1 passed"
+        } else {
+            "0 passed; 1 failed"
+        }),
+        "{printed}"
+    );
+    printed
+}
+
+/// Tells on any OS when a puppet is gone: its connection closes.
+pub(crate) struct Lifeline(TcpListener);
+
+impl Lifeline {
+    pub(crate) fn new() -> Self {
+        Self(TcpListener::bind("127.0.0.1:0").unwrap())
+    }
+
+    /// The puppet's step that takes hold of it.
+    pub(crate) fn step(&self) -> String {
+        format!("hold={}", self.0.local_addr().unwrap())
+    }
+
+    pub(crate) fn holder(&self) -> Holder {
+        Holder(self.0.accept().unwrap().0)
+    }
+}
+
+pub(crate) struct Holder(TcpStream);
+
+impl Holder {
+    #[track_caller]
+    pub(crate) fn assert_gone(mut self) {
+        self.0
+            .set_read_timeout(Some(Duration::from_secs(10)))
+            .unwrap();
+        let outcome = self.0.read(&mut [0]).map_err(|error| error.kind());
+        assert!(
+            matches!(outcome, Ok(0) | Err(std::io::ErrorKind::ConnectionReset)),
+            "it still runs"
+        );
+    }
+}

@@ -1,0 +1,147 @@
+use expectty::{ErrorKind, session};
+
+#[cfg(unix)]
+use crate::support::{BRIEF, LONG};
+use crate::support::{fails, puppet};
+
+#[test]
+fn ctrl_c_ends_a_child() {
+    let app = session!(puppet(&["say=ready", "hang"]));
+    app.expect("ready");
+    app.send_ctrl_c();
+    let status = app.wait_exit();
+    // Under Wine it exits with 0.
+    assert!(cfg!(wine) || !status.success());
+}
+
+#[test]
+fn typing_at_an_ended_child_gives_its_status_and_last_output() {
+    let app = session!(puppet(&["say=last words", "exit=4"]));
+    app.wait_exit();
+    let report = fails(
+        app.try_send_line("x"),
+        ErrorKind::Exited,
+        "tried to send_line \"x\", but the child exited with code 4",
+    );
+    assert!(report.contains("│ last words"), "{report}");
+    fails(app.try_enter("x"), ErrorKind::Exited, "code 4");
+    fails(app.try_send_secret("x"), ErrorKind::Exited, "code 4");
+    fails(
+        app.try_press(expectty::Key::Up),
+        ErrorKind::Exited,
+        "code 4",
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn ctrl_d_is_end_of_file_and_raw_mode_reads_both_as_keys() {
+    let app = session!(puppet(&["answer", "stty=raw -echo", "say=raw", "keys"]));
+    app.send_ctrl_d();
+    app.expect("raw");
+    app.send_ctrl_c();
+    app.send_ctrl_d();
+    app.send("!");
+    app.expect(r"keys <\x03\x04>");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_child_that_never_reads_times_out_with_the_count() {
+    let app = session!(puppet(&["stty=raw -echo", "say=ready", "hang"]));
+    app.expect("ready");
+    let report = fails(
+        app.within(BRIEF).try_send(vec![b'x'; 1 << 20]),
+        ErrorKind::Timeout,
+        "of 1048576 bytes were delivered",
+    );
+    assert!(!report.contains("only 0 of"), "{report}");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_blocked_send_ends_when_the_child_does() {
+    let app = session!(puppet(&["stty=raw -echo", "say=ready", "copy=10"]).timeout(LONG));
+    app.expect("ready");
+    fails(
+        app.try_send(vec![b'x'; 1 << 20]),
+        ErrorKind::Exited,
+        "exited with code 0",
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn a_megabyte_comes_back_without_deadlock() {
+    let app = session!(puppet(&["stty=raw -echo", "say=ready", "copy=1000000"]).timeout(LONG));
+    app.expect("ready");
+    let (mark, sent) = (app.mark(), "0123456789".repeat(100_000));
+    app.send(&sent);
+    app.wait_exit();
+    assert!(app.since(mark).raw_text() == sent);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_line_that_the_kernel_would_cut_is_refused_whole_or_in_pieces() {
+    let limit = if cfg!(target_os = "linux") {
+        4095
+    } else {
+        1023
+    };
+    let app = session!(puppet(&["answer"]).echo(false));
+    fails(
+        app.try_send_line("x".repeat(limit + 1)),
+        ErrorKind::LineTooLong,
+        &format!("only {limit}"),
+    );
+    app.send("y".repeat(limit - 1));
+    fails(
+        app.try_send("zz"),
+        ErrorKind::LineTooLong,
+        &format!("a line of {} bytes", limit + 1),
+    );
+    app.send_line("z");
+    assert_eq!(
+        app.expect(format!("got <{}z>", "y".repeat(limit - 1)))
+            .before(),
+        ""
+    );
+    app.send("short\r".repeat(1000) + "quit\r");
+    app.wait_exit();
+    assert_eq!(app.count("got <short>"), 1000);
+}
+
+#[test]
+#[cfg(unix)]
+fn unread_replies_do_not_stop_the_output() {
+    let script = [
+        "stty=raw -echo",
+        "repeat=100000,\x1b[6n",
+        "say=through",
+        "hang",
+    ];
+    session!(puppet(&script).timeout(LONG)).expect("through");
+}
+
+#[test]
+#[cfg(unix)]
+fn replies_that_had_to_wait_all_arrive() {
+    let script = [
+        "stty=raw -echo",
+        "repeat=10000,\x1b[5n",
+        "say=asked",
+        "copy=40000",
+    ];
+    let app = session!(puppet(&script).timeout(LONG));
+    app.wait_exit();
+    assert_eq!(app.raw().count("\x1b[0n"), 10_000);
+}
+
+#[test]
+#[cfg(unix)]
+fn backspace_in_line_mode_erases_a_whole_character() {
+    let app = session!(puppet(&["answer"]));
+    app.send_line("aé\x7fb");
+    app.expect("got <ab>");
+}
