@@ -6,6 +6,8 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
+use parking_lot::Condvar;
+
 use super::View;
 use super::failure::Subject;
 use super::shared::{Locked, Shared, State};
@@ -90,6 +92,15 @@ impl Call<'_> {
         state: &mut Locked<'_>,
         ready: impl Fn(&State) -> bool,
     ) -> Result<(), Stop> {
+        self.wait_on(&self.shared.changed, state, ready)
+    }
+
+    pub(super) fn wait_on(
+        &self,
+        event: &Condvar,
+        state: &mut Locked<'_>,
+        ready: impl Fn(&State) -> bool,
+    ) -> Result<(), Stop> {
         let mut late = false;
         while !ready(state) {
             if state.is_over() {
@@ -99,7 +110,7 @@ impl Call<'_> {
             } else if late {
                 return Err(Stop::Timeout);
             }
-            late = !self.deadline.wait(&self.shared.changed, state);
+            late = !self.deadline.wait(event, state);
             if late {
                 // On a busy machine the reader may not have run yet.
                 self.shared.drain(state);

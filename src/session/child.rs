@@ -165,7 +165,7 @@ impl Shared {
 
     fn await_end(&self, deadline: Deadline) {
         let mut state = self.state.lock();
-        while !state.is_over() && deadline.wait(&self.changed, &mut state) {}
+        while !state.is_over() && deadline.wait(&self.ended, &mut state) {}
         if state.status.is_none() {
             // The reader has failed, so the output that would hold the child up is thrown away.
             drop(state);

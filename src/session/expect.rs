@@ -1,6 +1,7 @@
 //! `expect`: waits for a pattern and moves the read position.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::MutexGuard;
 
@@ -12,7 +13,13 @@ use super::view::Position;
 use crate::error::{Error, Result};
 use crate::output::{Match, Search};
 use crate::pattern::Pattern;
+use crate::pty::Deadline;
 use crate::report::{self, Detail};
+
+/// Once a search has passed over this many bytes, it lets reads gather between scans. Waking for each
+/// would take the CPU from the child and the reader.
+const FLOOD: u64 = 64 << 10;
+const FLOOD_PACE: Duration = Duration::from_micros(500);
 
 /// A match that nobody has taken yet.
 pub(super) struct Candidate {
@@ -136,6 +143,10 @@ impl Call<'_> {
             }
             if self.is_cancelled() {
                 return Err(Stop::Cancelled);
+            }
+            let is_flood = search.end - from > FLOOD && output_end(state) - search.end < FLOOD / 4;
+            if is_flood && !state.is_over() {
+                Deadline::after(FLOOD_PACE).wait(&self.shared.ended, state);
             }
             if output_end(state) > search.end || end_at_deadline.is_some() {
                 if end_at_deadline.is_none() && self.deadline.has_passed() {

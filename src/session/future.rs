@@ -126,6 +126,6 @@ impl Drop for CancelOnDrop<'_> {
         // Under the lock, the thread cannot be between its check and its wait.
         let _state = self.1.state.lock();
         self.0.store(true, Ordering::Relaxed);
-        self.1.changed.notify_all();
+        self.1.wake_all();
     }
 }

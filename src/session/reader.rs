@@ -61,7 +61,7 @@ impl Shared {
             }
         };
         self.state.lock().fault = Some(fault);
-        self.changed.notify_all();
+        self.wake_all();
     }
 
     /// Locks the state, after taking in what the child has already written.
@@ -89,6 +89,7 @@ impl Shared {
         };
         if let Err(error) = drain() {
             state.fault = Some(format!("reading the child's output failed: {error}"));
+            self.wake_all();
         }
         self.changed.notify_all();
     }
@@ -161,7 +162,7 @@ impl Shared {
             let status = self.backend.status()?;
             state.status = Some(status.ok_or_else(|| io::Error::other("it has no exit status"))?);
         }
-        self.changed.notify_all();
+        self.wake_all();
         Ok(())
     }
 

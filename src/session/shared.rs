@@ -39,6 +39,8 @@ pub(super) struct Shared {
     pub(super) state: Mutex<State>,
     /// Output came, the size changed or the child ended.
     pub(super) changed: Condvar,
+    /// The child ended, or a future was dropped: for waits that output need not wake.
+    pub(super) ended: Condvar,
     /// The reader may be able to go on.
     pub(super) room: Condvar,
     pub(super) failures: Mutex<Failures>,
@@ -109,9 +111,15 @@ impl Shared {
             grid: Mutex::default(),
             state: Mutex::new(state),
             changed: Condvar::new(),
+            ended: Condvar::new(),
             room: Condvar::new(),
             failures: Mutex::default(),
         }))
+    }
+
+    pub(super) fn wake_all(&self) {
+        self.changed.notify_all();
+        self.ended.notify_all();
     }
 }
 

@@ -83,7 +83,9 @@ impl View {
 impl Call<'_> {
     pub(super) fn wait_exit(self) -> Result<ExitStatus> {
         let mut state = self.shared.state.lock();
-        let outcome = self.wait(&mut state, |state| state.status.is_some());
+        let outcome = self.wait_on(&self.shared.ended, &mut state, |state| {
+            state.status.is_some()
+        });
         let outcome = outcome.and(state.status.ok_or(Stop::Over));
         drop(state);
         self.finish(outcome, |_| {
@@ -108,7 +110,7 @@ impl Call<'_> {
                 return Err(Stop::Timeout);
             }
             let next = Deadline::at(if held_up { now } else { since }, quiet).min(self.deadline);
-            while !state.is_over() && next.wait(&self.shared.changed, &mut state) {}
+            while !state.is_over() && next.wait(&self.shared.ended, &mut state) {}
         }
     }
 }
