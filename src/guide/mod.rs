@@ -1,1 +1,31 @@
-//! The manual.
+//! The manual. It starts with the tutorial on the [front page](crate).
+
+#[doc = include_str!("reading.md")]
+pub mod reading {}
+
+#[doc = include_str!("recipes.md")]
+pub mod recipes {}
+
+#[doc = include_str!("flakes.md")]
+pub mod flakes {}
+
+#[doc = include_str!("debugging.md")]
+pub mod debugging {}
+
+#[doc = include_str!("ci.md")]
+pub mod ci {}
+
+#[doc = include_str!("layers.md")]
+pub mod layers {}
+
+#[doc = include_str!("platforms.md")]
+pub mod platforms {}
+
+#[doc = include_str!("migrating.md")]
+pub mod migrating {}
+
+#[doc = include_str!("architecture.md")]
+pub mod architecture {}
+
+#[doc = include_str!("performance.md")]
+pub mod performance {}

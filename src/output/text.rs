@@ -129,7 +129,7 @@ impl TextView {
                     let skipped = cursor.at.row - self.end.row;
                     self.end_line(skipped);
                 }
-                self.text.kept.push_str("\n");
+                self.text.kept.push('\n');
                 (self.line_open, self.line_gone) = (false, false);
                 self.note_line_feed();
                 self.terminal.cursor.line_feed();

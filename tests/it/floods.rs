@@ -62,17 +62,12 @@ fn a_running_expect_and_the_screen_outlast_the_history() {
         "hang",
     ];
     let app = session!(puppet(&script).history(64 << 10).timeout(LONG));
-    let waiting = std::pin::pin!(app.expect_async(re("(?s)<.*?>")));
-    let found = pollster::block_on(async {
-        let mut waiting = waiting;
-        // The wait is under way before the flood is.
-        std::future::poll_fn(|context| {
-            std::task::Poll::Ready(assert!(waiting.as_mut().poll(context).is_pending()))
-        })
-        .await;
-        app.send_line("");
-        waiting.await.unwrap()
-    });
+    let mut waiting = std::pin::pin!(app.expect_async(re("(?s)<.*?>")));
+    // The wait is under way before the flood is.
+    let mut context = std::task::Context::from_waker(std::task::Waker::noop());
+    assert!(waiting.as_mut().poll(&mut context).is_pending());
+    app.send_line("");
+    let found = pollster::block_on(waiting).unwrap();
     assert_eq!(found.as_str().len(), 30_002);
     assert!(panic_message(|| found.before().len()).contains("Spec::history"));
     assert_eq!(app.expect_screen(line("line 300000")).row(0), "line 299962");

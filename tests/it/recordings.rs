@@ -125,7 +125,7 @@ fn a_test_that_passes_leaves_no_files_and_no_log() {
             .env("EXPECTTY_LOG", "0"),
         true,
     );
-    assert_eq!(files(dir.path()), [Path::new(""); 0]);
+    assert_eq!(files(dir.path()), Vec::<PathBuf>::new());
     assert!(!printed.contains("bye"), "{printed}");
 }
 

@@ -1,0 +1,58 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+env:
+  EXPECTTY_REQUIRE_PTY: 1
+  EXPECTTY_RECORD: ${{ github.workspace }}/target/recordings
+  RUSTDOCFLAGS: -D warnings
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: ubuntu-latest, rust: stable, scope: --workspace }
+          - { os: macos-latest, rust: stable, scope: --workspace }
+          - { os: windows-latest, rust: stable, scope: --workspace }
+          # The prompt libraries in fixtures/apps need a later compiler.
+          - { os: ubuntu-latest, rust: "1.86", scope: --package expectty }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install ${{ matrix.rust }} --profile minimal --no-self-update
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install -y fish fzf less vim
+      - if: runner.os == 'macOS'
+        run: brew install fish fzf
+      - run: cargo +${{ matrix.rust }} test ${{ matrix.scope }} --locked --no-fail-fast
+      - if: failure()
+        uses: actions/upload-artifact@v4
+        with:
+          name: recordings-${{ matrix.os }}-${{ matrix.rust }}
+          path: target/recordings
+
+  lint:
+    strategy:
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: cargo clippy --workspace --all-targets --locked -- -D warnings
+      - run: cargo doc --no-deps
+      - if: runner.os == 'Linux'
+        run: |
+          cargo fmt --all --check
+          cargo fmt --check --manifest-path fixtures/bench/Cargo.toml
+          cargo clippy --manifest-path fixtures/bench/Cargo.toml --all-targets --locked -- -D warnings
+          cargo package
