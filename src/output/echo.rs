@@ -77,6 +77,14 @@ impl Echo {
         self.end = is_end.then(|| text.end());
     }
 
+    /// ConPTY may turn the child's line feed into a move. One before the whole line is back is a repaint's.
+    pub(super) fn moved_down(&mut self, text: &Tape, text_end: Place, cursor: &Cursor) {
+        if self.end.is_none() {
+            self.line_feed(text, text_end, cursor);
+            self.end = self.end.filter(|_| self.awaited.is_empty());
+        }
+    }
+
     /// An editor that goes straight back up is still painting: its line feed made room for a wide line,
     /// or wrapped one that fills its last row exactly.
     pub(super) fn cursor_rose(&mut self, text: &Tape, cursor: &Cursor, is_relative: bool) {

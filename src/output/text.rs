@@ -98,21 +98,14 @@ impl TextView {
         }
         if at.row > self.end.row {
             self.end_line(at.row - self.end.row);
-            // ConPTY may turn the child's line feed into a move.
-            if cfg!(windows) {
-                self.note_line_feed();
+            if let Some(echo) = self.echo.as_mut().filter(|_| cfg!(windows)) {
+                echo.moved_down(&self.text, self.end, &self.terminal.cursor);
             }
             self.end.col = 0;
         }
         self.text.kept.push_str(&" ".repeat(at.col - self.end.col));
         self.line_open |= at.col > self.end.col;
         self.end = at;
-    }
-
-    fn note_line_feed(&mut self) {
-        if let Some(echo) = &mut self.echo {
-            echo.line_feed(&self.text, self.end, &self.terminal.cursor);
-        }
     }
 
     pub(super) fn control(&mut self, byte: u8) {
@@ -131,7 +124,9 @@ impl TextView {
                 }
                 self.text.kept.push('\n');
                 (self.line_open, self.line_gone) = (false, false);
-                self.note_line_feed();
+                if let Some(echo) = &mut self.echo {
+                    echo.line_feed(&self.text, self.end, &self.terminal.cursor);
+                }
                 self.terminal.cursor.line_feed();
                 if self.terminal.modes.new_line {
                     self.terminal.cursor.at.col = 0;
