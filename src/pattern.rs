@@ -60,7 +60,8 @@ pub fn re(regex: impl AsRef<str>) -> Pattern {
 
 /// One whole, finished line. The match includes its newline.
 ///
-/// `line("42")` matches neither `142` nor a `42` whose line is still open.
+/// `line("42")` matches neither `142` nor a `42` whose line is still open. A screen has no
+/// open lines: there it matches any row that holds just that text.
 pub fn line(text: impl AsRef<str>) -> Pattern {
     Pattern::of(Needle::Line(text.as_ref().to_owned()))
 }

@@ -14,6 +14,8 @@ pub(crate) struct Excerpt {
     head: String,
     cut: usize,
     tail: String,
+    /// Whether it hides a secret.
+    pub(crate) masked: bool,
 }
 
 impl Excerpt {
@@ -26,12 +28,18 @@ impl Excerpt {
             TAIL_LINES + 1,
         );
         let mut tail = text.len() - tail;
+        let keep = |head: usize, tail: usize| {
+            let [first, last] =
+                [0..head, tail..text.len()].map(|part| secrets.mask_part(text, part));
+            Self {
+                masked: first != text[..head] || last != text[tail..],
+                head: first,
+                cut: tail - head,
+                tail: last,
+            }
+        };
         if tail == head {
-            return Self {
-                head: secrets.mask(text),
-                cut: 0,
-                tail: String::new(),
-            };
+            return keep(text.len(), text.len());
         }
         // Whole lines read better, where there are any.
         let head = text[..head].rfind('\n').map_or(head, |newline| newline + 1);
@@ -39,11 +47,7 @@ impl Excerpt {
             .trim_end()
             .find('\n')
             .map_or(0, |newline| newline + 1);
-        Self {
-            head: secrets.mask_part(text, 0..head),
-            cut: tail - head,
-            tail: secrets.mask_part(text, tail..text.len()),
-        }
+        keep(head, tail)
     }
 }
 

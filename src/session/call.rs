@@ -17,6 +17,8 @@ use crate::report::{self, Detail, Step};
 
 /// How long a call may go on looking at output that had arrived by its deadline.
 const LAST_LOOK: Duration = Duration::from_millis(200);
+/// How long a child that wants the CPU is waited for. Some never fall idle.
+const BUSY_LIMIT: Duration = Duration::from_millis(500);
 
 pub(super) struct Call<'a> {
     pub(super) view: &'a View,
@@ -134,6 +136,12 @@ impl Call<'_> {
             thread::park_timeout(pause.min(self.deadline.remaining()));
             pause = (2 * pause).min(Duration::from_millis(10));
         }
+    }
+
+    /// Gives a busy child a moment to get back to waiting for input.
+    pub(super) fn await_idle(&self) -> Result<(), Stop> {
+        let limit = Deadline::after(BUSY_LIMIT);
+        self.poll(|| limit.has_passed() || !self.shared.backend.is_busy())
     }
 
     /// For a child that is known to be ending: waits for its last output.

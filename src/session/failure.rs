@@ -131,7 +131,7 @@ impl View {
         }
         let evidence = self.evidence(&state, subject, position.offset, screen.as_ref());
         let unanswered = state.output.view.terminal.queries.unanswered;
-        let steps = state.steps.lines(&state.secrets);
+        let (steps, secrets) = (state.steps.lines(&state.secrets), state.secrets.clone());
         drop(state);
 
         let hint = evidence.and_then(|evidence| match evidence.size() {
@@ -140,7 +140,19 @@ impl View {
         });
         let query = unanswered
             .map(|subject| format!("the child's last query, for {subject}, went unanswered"));
-        facts.extend(hint.into_iter().chain(query).map(|hint| ("hint", hint)));
+        let masked = excerpts.iter().any(|(_, excerpt)| excerpt.masked)
+            || screen
+                .iter()
+                .map(Screen::text)
+                .any(|text| secrets.mask(&text) != text);
+        let leak = masked
+            .then(|| "the child printed a secret, or part of one: it is masked with *".into());
+        facts.extend(
+            [hint, query, leak]
+                .into_iter()
+                .flatten()
+                .map(|hint| ("hint", hint)),
+        );
         if let Some(dir) = &self.shared.settings.record {
             facts.extend(self.save(dir, screen.as_ref()));
         }

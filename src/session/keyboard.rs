@@ -12,8 +12,6 @@ use crate::pty::{Deadline, TypedLine};
 
 /// Longer than most programs wait after reading Escape to see whether a sequence follows.
 const ESC_GAP: Duration = Duration::from_millis(60);
-/// How long a busy child is given to get to that wait.
-const ESC_BUSY_LIMIT: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 pub(super) struct Keyboard {
@@ -70,11 +68,9 @@ impl Call<'_> {
 
     /// The gap counts from when the child is waiting again, which under load is long after the write.
     fn let_esc_settle(&self) -> Result<(), Stop> {
-        let backend = &self.shared.backend;
-        self.poll(|| !backend.has_unread_input())?;
+        self.poll(|| !self.shared.backend.has_unread_input())?;
         for pause in [ESC_GAP, Duration::ZERO] {
-            let limit = Deadline::after(ESC_BUSY_LIMIT);
-            self.poll(|| limit.has_passed() || !backend.is_busy())?;
+            self.await_idle()?;
             let start = Instant::now();
             self.poll(|| start.elapsed() >= pause)?;
         }

@@ -43,9 +43,9 @@ impl View {
     /// Waits until the terminal's echo is off, then types the secret and Enter. On Windows, which
     /// does not show echo, it waits for a moment of quiet.
     ///
-    /// It fails if echo stays on, so a program that would show a password fails the test. From here
-    /// on the secret is masked in reports, logs, recordings and SVGs. It is not masked in
-    /// [`text`](Self::text), where a test can check that the program never printed it.
+    /// It fails if echo stays on. A program can still print the secret itself, as line editors do, so
+    /// from here on it is masked in reports, logs, recordings and SVGs. It is not masked in
+    /// [`text`](Self::text): `assert!(!app.contains(secret))` checks that it was never printed.
     #[track_caller]
     pub fn send_secret(&self, secret: impl AsRef<str>) {
         self.or_panic(self.try_send_secret(secret));

@@ -148,6 +148,9 @@ impl View {
     }
 
     /// Changes the size of the terminal and of the screen, and tells the child.
+    ///
+    /// Programs such as `less` miss a resize that comes between their prompt and their next read, so on
+    /// Linux and FreeBSD a busy child first gets up to half a second to fall idle.
     #[track_caller]
     pub fn resize(&self, cols: u16, rows: u16) {
         self.or_panic(self.try_resize(cols, rows));
@@ -158,6 +161,8 @@ impl View {
     pub fn try_resize(&self, cols: u16, rows: u16) -> Result<()> {
         check_size((cols, rows))?;
         let call = self.call("resize", Detail::Words(format!("to {cols}x{rows}")));
+        // A child that stays busy, or has ended, is resized all the same.
+        let _ = call.await_idle();
         let outcome = call.resize((cols, rows));
         call.finish(outcome, |call| {
             call.tried("earlier output could not be drawn")

@@ -77,10 +77,10 @@ fn in_bash_the_echo_cannot_pass_for_output_at_any_width() {
 fn the_python_repl_computes() {
     need!("python3");
     let home = tempfile::tempdir().unwrap();
-    // Not isolated, because version managers need their variables.
+    // Version managers need the real HOME, so it is changed once Python has started.
     let spec = Spec::new("python3")
-        .arg("-q")
-        .env("PYTHON_HISTORY", home.path().join("history"));
+        .args(["-qic", "import os, sys; os.environ['HOME'] = sys.argv[1]"])
+        .arg(home.path());
     let python = session!(
         spec.env_remove("PYTHONSTARTUP")
             .size(30, 24)
@@ -191,6 +191,20 @@ fn less_scrolls_searches_and_restores_the_terminal() {
     less.send("q");
     assert!(less.wait_exit().success());
     less.assert_restored();
+}
+
+#[test]
+#[cfg(not(target_os = "macos"))]
+fn less_sees_a_resize_straight_after_its_prompt_100_times() {
+    need!("less");
+    let home = tempfile::tempdir().unwrap();
+    fs::write(home.path().join("file"), "row\n".repeat(14) + "last\n").unwrap();
+    for _ in 0..100 {
+        let less = session!(isolated("less", home.path()).arg("file").size(40, 10));
+        less.expect("file");
+        less.resize(40, 20);
+        less.expect_screen("last");
+    }
 }
 
 #[test]

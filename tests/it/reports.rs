@@ -192,6 +192,25 @@ fn a_hint_tells_of_an_unanswered_last_query() {
 
 #[test]
 #[cfg(unix)]
+fn a_hint_tells_that_a_secret_is_masked() {
+    let leak = "the child printed a secret, or part of one: it is masked with *";
+    for (script, wanted) in [
+        (&["answer"][..], Some(leak)),
+        (&["answer", "say=\x1b[2J"], Some(leak)),
+        (&["wait", "wait", "say=*******"], None),
+    ] {
+        let app = session!(puppet(script).echo(false));
+        app.send_secret("hunter2");
+        app.send_line("quit");
+        assert_eq!(hints(&app, "prompt"), Vec::from_iter(wanted));
+        app.expect(re(r"\z"));
+        let on_screen = wanted.filter(|_| script.len() == 1);
+        assert_eq!(hints(&app, "prompt"), Vec::from_iter(on_screen));
+    }
+}
+
+#[test]
+#[cfg(unix)]
 fn a_report_is_short_and_holds_no_control_characters() {
     let noise = "repeat=20000,\x1b[31m\x01\u{9b}\u{202e}日本語";
     let app = session!(

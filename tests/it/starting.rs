@@ -125,6 +125,11 @@ fn bad_settings_are_named() {
         "\"no-such-program\": it is not on PATH",
     );
     fails(
+        spawn(Spec::new("sh -i")),
+        ErrorKind::Spawn,
+        "not split into words",
+    );
+    fails(
         spawn(Spec::new("./no/such")),
         ErrorKind::Spawn,
         "\"./no/such\": there is no such file",
