@@ -191,9 +191,9 @@ impl Backend {
         )
     }
 
-    /// Whether the foreground job wants the CPU, and so may not have acted yet on what it read.
+    /// Whether the foreground job is at work, and so may not have acted yet on what it read.
     pub(crate) fn is_busy(&self) -> bool {
-        self.foreground_job().iter().any(|process| process.runnable)
+        self.foreground_job().iter().any(|process| process.busy)
     }
 
     /// The names that the programs of the foreground job go by.

@@ -19,7 +19,7 @@ pub(super) struct Process {
     pub(super) pid: pid_t,
     pub(super) started: u64,
     pub(super) parent: pid_t,
-    pub(super) runnable: bool,
+    pub(super) busy: bool,
     pub(super) name: String,
 }
 

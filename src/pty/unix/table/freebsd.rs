@@ -49,7 +49,7 @@ pub(super) fn process(pid: pid_t) -> Option<Process> {
         pid,
         started: entry.ki_start.tv_sec as u64 * 1_000_000 + entry.ki_start.tv_usec as u64,
         parent: entry.ki_ppid,
-        runnable: entry.ki_stat == libc::SRUN,
+        busy: entry.ki_stat == libc::SRUN,
         name: super::c_text(&entry.ki_comm),
     })
 }

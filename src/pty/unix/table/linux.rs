@@ -41,7 +41,8 @@ pub(super) fn process(pid: pid_t) -> Option<Process> {
         pid,
         started: started.parse().ok()?,
         parent: parent.parse().ok()?,
-        runnable: state == "R",
+        // "D" is a wait for the disk, such as a page fault, and never one for input.
+        busy: matches!(state, "R" | "D"),
         name: head.split_once('(')?.1.to_owned(),
     })
 }

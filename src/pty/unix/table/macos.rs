@@ -38,7 +38,7 @@ pub(super) fn process(pid: pid_t) -> Option<Process> {
         started: info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec,
         parent: info.pbi_ppid as pid_t,
         // The status reads "running" for a sleeping process too.
-        runnable: false,
+        busy: false,
         name: super::c_text(name),
     })
 }
