@@ -8,7 +8,7 @@ use parking_lot::MutexGuard;
 use super::View;
 use super::call::{Call, Stop, abandonable};
 use super::failure::Subject;
-use super::shared::{Locked, State};
+use super::shared::{Locked, Shared, State};
 use super::view::Position;
 use crate::error::{Error, Result};
 use crate::output::{Match, Search};
@@ -28,6 +28,13 @@ pub(super) struct Candidate {
     end: u64,
 }
 
+/// A search for which the history already keeps what it needs.
+pub(super) struct Begun {
+    /// `None` if that was gone.
+    search: Option<Search>,
+    pub(super) number: u64,
+}
+
 impl View {
     /// Waits for the pattern in the text after the read position, and moves that past the match.
     ///
@@ -45,7 +52,8 @@ impl View {
         let call = self.call("expect", Detail::Pattern(Arc::clone(&pattern)));
         let mut state = self.shared.state.lock();
         loop {
-            match call.search(&mut state, &pattern) {
+            let begun = self.begin_search(&mut state, &pattern);
+            match call.search(&mut state, begun) {
                 Ok(candidate) => {
                     if let Some(found) = call.take(candidate) {
                         call.succeed(&mut state);
@@ -58,6 +66,25 @@ impl View {
                 }
             }
         }
+    }
+
+    pub(super) fn begin_search(&self, state: &mut State, pattern: &Arc<Pattern>) -> Begun {
+        let (stream, from) = (self.stream, self.position.lock().offset);
+        state.searches += 1;
+        let number = state.searches;
+        let search = (from >= state.output.oldest(stream)).then(|| {
+            state.pins.push((number, stream, from));
+            Search::new(Arc::clone(pattern), &state.output, stream, from)
+        });
+        Begun { search, number }
+    }
+}
+
+impl Shared {
+    /// Frees the history that a search held, if it still holds any.
+    pub(super) fn unpin(&self, state: &mut State, number: u64) {
+        state.pins.retain(|pin| pin.0 != number);
+        self.room.notify_one();
     }
 }
 
@@ -87,23 +114,10 @@ impl Call<'_> {
         )
     }
 
-    pub(super) fn search(
-        &self,
-        state: &mut Locked<'_>,
-        pattern: &Arc<Pattern>,
-    ) -> Result<Candidate, Stop> {
-        let (stream, from) = (self.view.stream, self.view.position.lock().offset);
-        if from < state.output.oldest(stream) {
-            return Err(Stop::Dropped);
-        }
-        state.searches += 1;
-        let number = state.searches;
-        state.pins.push((number, stream, from));
-        let search = Search::new(Arc::clone(pattern), &state.output, stream, from);
-        let outcome = self.follow(state, search, number);
-        let pin = pin(state, number);
-        state.pins.swap_remove(pin);
-        self.shared.room.notify_one();
+    pub(super) fn search(&self, state: &mut Locked<'_>, begun: Begun) -> Result<Candidate, Stop> {
+        let search = begun.search.ok_or(Stop::Dropped)?;
+        let outcome = self.follow(state, search, begun.number);
+        self.shared.unpin(state, begun.number);
         outcome
     }
 

@@ -41,12 +41,17 @@ impl View {
             view.announce(&step);
             let deadline = Deadline::after(view.timeout);
             loop {
-                let pattern = Arc::clone(&pattern);
+                // Begun here, or a flood could outrun the start of the thread.
+                let begun = view.begin_search(&mut view.shared.state.lock(), &pattern);
+                let (number, pattern) = (begun.number, Arc::clone(&pattern));
                 let search = move |call: Call<'_>| {
-                    let outcome = call.search(&mut call.shared.state.lock(), &pattern);
+                    let outcome = call.search(&mut call.shared.state.lock(), begun);
                     outcome.map_err(|stop| call.miss(stop, pattern))
                 };
-                let candidate = view.in_background(step.clone(), deadline, search).await?;
+                let outcome = view.in_background(step.clone(), deadline, search).await;
+                // The thread may never have started.
+                view.shared.unpin(&mut view.shared.state.lock(), number);
+                let candidate = outcome?;
                 let call = view.resume(step.clone(), deadline, None);
                 if let Some(found) = call.take(candidate) {
                     call.succeed(&mut view.shared.state.lock());
@@ -127,5 +132,24 @@ impl Drop for CancelOnDrop<'_> {
         let _state = self.1.state.lock();
         self.0.store(true, Ordering::Relaxed);
         self.1.wake_all();
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::pin::pin;
+    use std::task::{Context, Waker};
+
+    use crate::{Spec, session};
+
+    #[test]
+    fn the_first_poll_holds_the_history_however_late_its_thread_starts() {
+        for _ in 0..20 {
+            let cat = session!(Spec::new("cat").timeout(std::time::Duration::MAX));
+            let waiting = pin!(cat.expect_async("never"));
+            let mut context = Context::from_waker(Waker::noop());
+            assert!(waiting.poll(&mut context).is_pending());
+            assert_eq!(cat.shared.state.lock().pins.len(), 1);
+        }
     }
 }
