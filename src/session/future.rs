@@ -49,9 +49,9 @@ impl View {
                     outcome.map_err(|stop| call.miss(stop, pattern))
                 };
                 let outcome = view.in_background(step.clone(), deadline, search).await;
-                // The thread may never have started.
-                view.shared.unpin(&mut view.shared.state.lock(), number);
-                let candidate = outcome?;
+                // The search frees its history, unless its thread never started.
+                let candidate = outcome
+                    .inspect_err(|_| view.shared.unpin(&mut view.shared.state.lock(), number))?;
                 let call = view.resume(step.clone(), deadline, None);
                 if let Some(found) = call.take(candidate) {
                     call.succeed(&mut view.shared.state.lock());
