@@ -7,6 +7,7 @@ mod output;
 mod pattern;
 mod pty;
 mod report;
+mod secrets;
 mod session;
 mod spec;
 mod term;

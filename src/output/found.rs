@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use regex::Regex;
 
-use crate::term::Secrets;
+use crate::secrets::Secrets;
 
 /// What [`expect`](crate::View::expect) found.
 #[derive(Clone)]

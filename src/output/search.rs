@@ -10,7 +10,7 @@ use regex::Regex;
 use super::reach::{self, Reach};
 use super::{Match, Output, Stream};
 use crate::pattern::{Choice, Needle, Pattern, floor_boundary};
-use crate::term::Secrets;
+use crate::secrets::Secrets;
 
 /// Text shorter than this is searched again sooner than a pattern is analysed.
 const SMALL: usize = 2048;

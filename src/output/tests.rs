@@ -8,8 +8,9 @@ use super::text::TextView;
 use super::{Echo, Finder, Output, Search, Stream, strip_ansi};
 use crate::pattern::{Pattern, any, line, re};
 use crate::report::{Evidence, Excerpt, Report};
+use crate::secrets::Secrets;
 use crate::term::tests::{escapes, feed};
-use crate::term::{Grid, Secrets, Terminal};
+use crate::term::{Grid, Terminal};
 
 fn output(history: usize) -> Output {
     Output::new(Terminal::new((80, 24), true), history)

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::words::{push_visible, visible};
-use crate::term::Secrets;
+use crate::secrets::Secrets;
 
 const HEAD_LINES: usize = 8;
 const TAIL_LINES: usize = 40;

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::Step;
 use super::words::visible;
-use crate::term::Secrets;
+use crate::secrets::Secrets;
 
 /// Prints past libtest's capture, which only takes in the printing macros.
 pub(crate) fn say(lines: &str) {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::time::Instant;
 
 use crate::pattern::floor_boundary;
-use crate::term::Secrets;
+use crate::secrets::Secrets;
 
 /// Past this, the oldest events go.
 const MAX_BYTES: usize = 2 << 20;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::words::{self, quote, shorten};
 use crate::pattern::Pattern;
-use crate::term::Secrets;
+use crate::secrets::Secrets;
 
 const MAX_STEPS: usize = 20;
 const MAX_DETAIL: usize = 100;

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::pattern::{Needle, Pattern, floor_boundary};
+use crate::secrets::Secrets;
 use crate::spec::Spec;
-use crate::term::Secrets;
 
 /// The most bytes of one value in a sentence.
 const MAX_VALUE: usize = 240;

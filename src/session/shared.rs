@@ -18,8 +18,9 @@ use crate::error::Result;
 use crate::output::{Output, Piped, Stream};
 use crate::pty::Backend;
 use crate::report::{Log, Recording, Steps};
+use crate::secrets::Secrets;
 use crate::spec::Spec;
-use crate::term::{Grid, Secrets, Terminal};
+use crate::term::{Grid, Terminal};
 
 pub(super) type Locked<'a> = MutexGuard<'a, State>;
 

@@ -9,7 +9,8 @@ use unicode_width::UnicodeWidthChar;
 
 use super::cell::Clusters;
 use super::screen::{Row, Screen};
-use super::{MAX_REPEAT, Place, Secrets, skip};
+use super::{MAX_REPEAT, Place, skip};
+use crate::secrets::Secrets;
 
 pub(crate) struct Grid {
     parser: avt::Parser,

@@ -4,9 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::cell::{Cell, Clusters};
-use super::secrets::Secrets;
 use crate::error::or_panic;
 use crate::pattern::{Needle, Pattern};
+use crate::secrets::Secrets;
 
 /// What a person would see at one moment. It does not change afterwards.
 ///

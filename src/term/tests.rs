@@ -2,9 +2,10 @@ use std::fs;
 
 use fastrand::Rng;
 
-use super::{Grid, Key, Modes, Screen, Secrets, Terminal};
+use super::{Grid, Key, Modes, Screen, Terminal};
 use crate::output::Output;
 use crate::pattern::{line, re};
+use crate::secrets::Secrets;
 
 /// Output that is dense in the sequences that move the cursor.
 pub(crate) fn escapes(random: &mut Rng, pieces: usize) -> String {
