@@ -3,6 +3,7 @@
 use std::mem;
 
 use super::decode::Decoder;
+use super::stream::{Form, Offsets};
 use super::tape::Tape;
 use super::text::TextView;
 use crate::term::Terminal;
@@ -11,12 +12,7 @@ const REPLACEMENT: &str = "\u{fffd}";
 /// Short histories are cut as if they were this long, so that the screen can skip ahead in them.
 const MIN_KEPT: u64 = 1 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stream {
-    Text,
-    Raw,
-}
-
+/// All that came from one source, as far as the history keeps it.
 pub(crate) struct Output {
     pub(crate) view: TextView,
     decoder: Decoder,
@@ -112,15 +108,18 @@ impl Output {
         self.raw.kept.push_str(text);
     }
 
-    pub(crate) fn tape(&self, stream: Stream) -> &Tape {
-        match stream {
-            Stream::Text => &self.view.text,
-            Stream::Raw => &self.raw,
+    pub(crate) fn tape(&self, form: Form) -> &Tape {
+        match form {
+            Form::Text => &self.view.text,
+            Form::Raw => &self.raw,
         }
     }
 
-    pub(crate) fn ends(&self) -> [u64; 2] {
-        [self.view.text.end(), self.raw.end()]
+    pub(crate) fn ends(&self) -> Offsets {
+        Offsets {
+            raw: self.raw.end(),
+            text: self.view.text.end(),
+        }
     }
 
     /// The raw offset up to which the screen is whole.
@@ -130,8 +129,8 @@ impl Output {
 
     /// The first offset that the history promises. A tape may still hold more, but answers must not
     /// depend on when it was last cut.
-    pub(crate) fn oldest(&self, stream: Stream) -> u64 {
-        self.tape(stream).end().saturating_sub(self.limit)
+    pub(crate) fn oldest(&self, form: Form) -> u64 {
+        self.tape(form).end().saturating_sub(self.limit)
     }
 
     pub(crate) fn raw_bytes(&self, from: u64) -> Vec<u8> {
@@ -157,22 +156,20 @@ impl Output {
     }
 
     /// Where a tape is cut when nothing holds it back. One character stays as context.
-    pub(crate) fn cut_point(&self, stream: Stream) -> u64 {
-        self.tape(stream)
-            .boundary(self.tape(stream).end().saturating_sub(self.kept + 1))
+    pub(crate) fn cut_point(&self, form: Form) -> u64 {
+        self.tape(form)
+            .boundary(self.tape(form).end().saturating_sub(self.kept + 1))
     }
 
-    /// Cuts the oldest output, but keeps each stream from its `needed` offset on.
-    pub(crate) fn cut(&mut self, needed: [u64; 2]) {
-        for stream in [Stream::Text, Stream::Raw] {
-            let at = self
-                .cut_point(stream)
-                .min(needed[stream as usize].saturating_sub(1));
+    /// Cuts the oldest output, but keeps each form from its `needed` offset on.
+    pub(crate) fn cut(&mut self, needed: impl Fn(Form) -> u64) {
+        for form in [Form::Text, Form::Raw] {
+            let at = self.cut_point(form).min(needed(form).saturating_sub(1));
             // A cut moves all that stays, so small ones would make it quadratic.
-            if at < self.tape(stream).start + self.slack / 4 {
+            if at < self.tape(form).start + self.slack / 4 {
                 continue;
             }
-            if stream == Stream::Text {
+            if form == Form::Text {
                 self.view.text.cut_before(at);
                 continue;
             }

@@ -2,20 +2,19 @@
 
 use std::panic::Location;
 
-use super::Stream;
+use super::{Form, Offsets};
 
 /// The end of a session's output at one moment. Pass it to [`since`](crate::View::since).
 #[derive(Clone, Copy, Debug)]
 #[must_use = "a mark changes nothing; pass it to `since`"]
 pub struct Mark {
     pub(crate) session: u64,
-    /// One for each [`Stream`].
-    pub(crate) offsets: [u64; 2],
+    pub(crate) offsets: Offsets,
     pub(crate) taken_at: &'static Location<'static>,
 }
 
 impl Mark {
-    pub(crate) fn offset(&self, stream: Stream) -> u64 {
-        self.offsets[stream as usize]
+    pub(crate) fn offset(&self, form: Form) -> u64 {
+        self.offsets.of(form)
     }
 }

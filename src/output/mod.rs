@@ -8,6 +8,7 @@ mod mark;
 mod piped;
 mod reach;
 mod search;
+mod stream;
 mod strip;
 mod tape;
 #[cfg(test)]
@@ -16,8 +17,9 @@ mod text;
 
 pub(crate) use echo::Echo;
 pub use found::Match;
-pub(crate) use history::{Output, Stream};
+pub(crate) use history::Output;
 pub use mark::Mark;
 pub(crate) use piped::Piped;
 pub(crate) use search::{Finder, Search};
+pub(crate) use stream::{Form, Offsets};
 pub use strip::strip_ansi;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use regex::Regex;
 
 use super::reach::{self, Reach};
-use super::{Match, Output, Stream};
+use super::{Form, Match, Output};
 use crate::pattern::{Choice, Needle, Pattern, floor_boundary};
 use crate::secrets::Secrets;
 
@@ -93,7 +93,7 @@ impl Finder {
 pub(crate) struct Search {
     finder: Finder,
     reaches: Vec<Reach>,
-    stream: Stream,
+    form: Form,
     /// The read position that it began at.
     pub(crate) from: u64,
     /// The text in which a match can still start, after `context` bytes of what came before.
@@ -116,12 +116,12 @@ struct Found {
 }
 
 impl Search {
-    pub(crate) fn new(pattern: Arc<Pattern>, output: &Output, stream: Stream, from: u64) -> Self {
-        let window = output.tape(stream).context(from).to_owned();
+    pub(crate) fn new(pattern: Arc<Pattern>, output: &Output, form: Form, from: u64) -> Self {
+        let window = output.tape(form).context(from).to_owned();
         Self {
             finder: Finder::new(pattern),
             reaches: Vec::new(),
-            stream,
+            form,
             from,
             context: window.len(),
             window,
@@ -146,7 +146,7 @@ impl Search {
     /// Takes in some more of the output. Steps start small, so that a near match is cheap however
     /// much follows it, and double.
     pub(crate) fn fill(&mut self, output: &Output) {
-        let tape = output.tape(self.stream);
+        let tape = output.tape(self.form);
         if self.end == self.goal {
             self.goal = tape.end();
         }
@@ -256,7 +256,7 @@ impl Search {
         let (start, end, tape) = (
             offset(range.start),
             offset(range.end),
-            output.tape(self.stream),
+            output.tape(self.form),
         );
         let kept = end - self.from <= self.history && self.from >= tape.start();
         let choice = &self.finder.pattern.choices[choice];

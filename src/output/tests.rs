@@ -5,7 +5,7 @@ use fastrand::Rng;
 use regex::RegexBuilder;
 
 use super::text::TextView;
-use super::{Echo, Finder, Output, Search, Stream, strip_ansi};
+use super::{Echo, Finder, Form, Offsets, Output, Search, strip_ansi};
 use crate::pattern::{Pattern, any, line, re};
 use crate::report::{Evidence, Excerpt, Report};
 use crate::secrets::Secrets;
@@ -24,7 +24,7 @@ fn read<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Output {
 }
 
 fn text(output: &Output) -> &str {
-    output.tape(Stream::Text).since(0)
+    output.tape(Form::Text).since(0)
 }
 
 fn split<'a>(random: &mut Rng, mut bytes: &'a [u8], longest: usize) -> Vec<&'a [u8]> {
@@ -126,7 +126,7 @@ fn check_any_bytes(seed: u64) {
     };
     assert_eq!(observe(&whole), observe(&pieces), "seed {seed}");
     assert_eq!(pieces.raw_bytes(0), bytes, "seed {seed}");
-    let raw = pieces.tape(Stream::Raw).since(0);
+    let raw = pieces.tape(Form::Raw).since(0);
     assert_eq!(raw, String::from_utf8_lossy(&bytes), "seed {seed}");
     assert!(
         !text(&whole).contains(|c: char| c.is_control() && c != '\n' && c != '\t'),
@@ -143,9 +143,9 @@ fn check_any_bytes(seed: u64) {
     secrets.add(&escapes(&mut random, 2));
     for piece in split(&mut random, &bytes, 400) {
         small.view.echo = Some(Echo::new("a longer run", &small.view, false));
-        let drawn = small.ends()[1];
+        let drawn = small.ends().raw;
         small.push(piece);
-        feed(&mut grid, small.tape(Stream::Raw).since(drawn));
+        feed(&mut grid, small.tape(Form::Raw).since(drawn));
         let next = size(&mut random);
         small.view.resize(next, grid.resize(next));
     }
@@ -261,16 +261,16 @@ fn marks_stay_right_as_history_is_dropped() {
         output.push(&piece);
         bytes.extend(piece);
         if output.is_overfull(0) {
-            output.cut([u64::MAX; 2]);
+            output.cut(|_| u64::MAX);
             assert!(!output.is_overfull(0));
         }
     }
-    assert!(output.tape(Stream::Raw).start() > 1 << 20);
-    marks.retain(|([_, raw], _)| *raw >= output.oldest(Stream::Raw));
+    assert!(output.tape(Form::Raw).start() > 1 << 20);
+    marks.retain(|(mark, _)| mark.raw >= output.oldest(Form::Raw));
     assert!(marks.len() > 5);
-    for ([text, raw], index) in marks {
+    for (Offsets { text, raw }, index) in marks {
         assert!(output.raw_bytes(raw) == bytes[index..]);
-        assert!(output.tape(Stream::Text).since(text) == strip_ansi(&bytes[index..]));
+        assert!(output.tape(Form::Text).since(text) == strip_ansi(&bytes[index..]));
     }
 }
 
@@ -329,7 +329,7 @@ fn check_search(seed: u64) {
         random.choice([40, 3000, 30_000]).unwrap(),
         output(usize::MAX),
     );
-    let mut search = Search::new(Arc::clone(pattern), &output, Stream::Text, 0);
+    let mut search = Search::new(Arc::clone(pattern), &output, Form::Text, 0);
     for piece in split(&mut random, all.as_bytes(), longest.max(rare / 4)) {
         output.push(piece);
         loop {
@@ -341,7 +341,7 @@ fn check_search(seed: u64) {
             loop {
                 search.fill(&output);
                 search.scan();
-                if search.has_found() || search.end == output.ends()[0] {
+                if search.has_found() || search.end == output.ends().text {
                     break;
                 }
             }
@@ -357,7 +357,7 @@ fn check_search(seed: u64) {
                 (plain.start, plain.end),
                 "seed {seed}: {pattern:?}"
             );
-            search = Search::new(Arc::clone(pattern), &output, Stream::Text, end);
+            search = Search::new(Arc::clone(pattern), &output, Form::Text, end);
         }
     }
 }
@@ -408,6 +408,6 @@ fn the_echo_ends_at_its_last_line_feed_in_each_editors_style() {
         output.view.echo = Some(Echo::new(typed, &output.view, false));
         output.push(format!("{echo}out\r\n").as_bytes());
         let end = output.view.echo.as_ref().unwrap().end.unwrap();
-        assert_eq!(output.tape(Stream::Text).since(end), "out\n", "{echo:?}");
+        assert_eq!(output.tape(Form::Text).since(end), "out\n", "{echo:?}");
     }
 }

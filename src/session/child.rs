@@ -11,7 +11,7 @@ use super::View;
 use super::call::Stop;
 use super::shared::Shared;
 use crate::error::{Error, ErrorKind, Result, or_panic};
-use crate::output::{Stream, strip_ansi};
+use crate::output::{Form, strip_ansi};
 use crate::pty::Deadline;
 use crate::report::{self, Detail};
 use crate::spec::Spec;
@@ -43,7 +43,7 @@ impl Session {
         let thread = thread::Builder::new().name("expectty reader".into());
         match thread.spawn(move || for_reader.read_to_end()) {
             Ok(reader) => Ok(Self {
-                view: View::new(shared, Stream::Text, None, timeout),
+                view: View::new(shared, Form::Text, None, timeout),
                 reader: Some(reader),
             }),
             Err(cause) => {

@@ -8,7 +8,7 @@ use super::View;
 use super::call::abandonable;
 use super::shared::State;
 use crate::error::{Error, ErrorKind, Receipt};
-use crate::output::{Stream, strip_ansi};
+use crate::output::{Form, strip_ansi};
 use crate::pattern::Pattern;
 use crate::pty::{Deadline, describe_exit};
 use crate::report::{self, Evidence, Excerpt, Files, Report};
@@ -93,7 +93,7 @@ impl View {
                 } else {
                     "unread"
                 };
-                let raw = if self.stream == Stream::Raw {
+                let raw = if self.stream == Form::Raw {
                     " raw output"
                 } else {
                     ""
@@ -209,7 +209,7 @@ impl View {
         screen: Option<&Screen>,
     ) -> Option<Evidence> {
         // The end of a stream, from no earlier than `from`, after one character of context.
-        let recent = |stream: Stream, from: u64, to: u64| {
+        let recent = |stream: Form, from: u64, to: u64| {
             let tape = state.output.tape(stream);
             let from = tape.boundary(from.max(to.saturating_sub(HINT_REACH)));
             (
@@ -237,11 +237,9 @@ impl View {
                         "it came before the mark",
                     ),
                     match stream {
-                        Stream::Text => {
-                            whole(Stream::Raw, "it is in the raw output only: use raw()")
-                        }
-                        Stream::Raw => whole(
-                            Stream::Text,
+                        Form::Text => whole(Form::Raw, "it is in the raw output only: use raw()"),
+                        Form::Raw => whole(
+                            Form::Text,
                             "it is in the text, but escapes or line ends split it in the raw output",
                         ),
                     },
@@ -267,7 +265,7 @@ impl View {
             Subject::Screen(Some(pattern)) => {
                 let screen = screen.filter(|screen| screen.locate(pattern).is_none())?;
                 let printed = whole(
-                    Stream::Text,
+                    Form::Text,
                     "it was printed, but is not on the screen now: use expect",
                 );
                 let (pattern, text) = (Arc::clone(pattern), screen.text());

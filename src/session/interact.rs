@@ -10,7 +10,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::call::{Call, Stop};
 use super::{Session, View};
 use crate::error::{ErrorKind, Result, or_panic};
-use crate::output::Stream;
+use crate::output::Form;
 use crate::pty::{Console, Deadline};
 use crate::report::{self, Detail};
 use crate::spec::check_size;
@@ -154,7 +154,7 @@ impl Call<'_> {
         let mut state = self.shared.state.lock();
         loop {
             let (raw, is_last) = (
-                state.output.tape(Stream::Raw),
+                state.output.tape(Form::Raw),
                 state.is_over() || left.load(Ordering::Relaxed),
             );
             let (kept, new) = (raw.since(0), raw.since(shown).len());

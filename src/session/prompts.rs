@@ -8,7 +8,7 @@ use super::shared::State;
 use super::typing::with_enter;
 use super::view::Position;
 use crate::error::Result;
-use crate::output::{Echo, Stream};
+use crate::output::{Echo, Form};
 use crate::report::Detail;
 
 /// ConPTY does not show whether echo is on, so there a password waits for this much quiet.
@@ -82,7 +82,7 @@ impl Call<'_> {
     fn enter(&self, line: &str, delivered: &mut (usize, usize)) -> Result<(), Stop> {
         if line.contains(['\r', '\n']) {
             return Err(Stop::invalid("enter takes one line, without its ending"));
-        } else if self.view.stream == Stream::Raw {
+        } else if self.view.stream == Form::Raw {
             return Err(Stop::invalid(
                 "a raw view has no lines: use enter before raw()",
             ));

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use parking_lot::MutexGuard;
 
 use super::shared::{Locked, Shared, State};
-use crate::output::Stream;
+use crate::output::Form;
 use crate::pty::{Deadline, Source};
 
 /// How far past a full history a call may read. It is more than the OS holds.
@@ -139,18 +139,18 @@ impl Shared {
     }
 
     /// Gives the log and the recording what came after the two offsets.
-    fn pass_on(&self, state: &mut State, [text_from, raw_from]: [u64; 2]) {
+    fn pass_on(&self, state: &mut State, before: crate::output::Offsets) {
         if let Some(log) = &self.log {
-            let text = state.output.tape(Stream::Text);
+            let text = state.output.tape(Form::Text);
             let kept = text.since(0);
             log.output(
                 &state
                     .secrets
-                    .mask_live(kept, kept.len() - text.since(text_from).len()),
+                    .mask_live(kept, kept.len() - text.since(before.text).len()),
             );
         }
         if let Some(recording) = &mut state.recording {
-            recording.output(state.output.tape(Stream::Raw).since(raw_from));
+            recording.output(state.output.tape(Form::Raw).since(before.raw));
         }
     }
 
@@ -170,9 +170,9 @@ impl Shared {
     /// child is held up, as it would be by a slow terminal.
     fn await_room(&self, state: &mut Locked<'_>) {
         while state.paused || state.output.is_overfull(0) {
-            let cut = state.output.cut_point(Stream::Raw);
+            let cut = state.output.cut_point(Form::Raw);
             if state.closing {
-                return state.output.cut([u64::MAX; 2]);
+                return state.output.cut(|_| u64::MAX);
             } else if state.paused {
                 self.room.wait(state);
             } else if state.drawn < cut {
@@ -187,7 +187,7 @@ impl Shared {
                 for &(_, stream, offset) in &state.pins {
                     needed[stream as usize] = offset.min(needed[stream as usize]);
                 }
-                state.output.cut(needed);
+                state.output.cut(|form| needed[form as usize]);
                 if state.output.is_overfull(0) {
                     self.changed.notify_all();
                     self.room.wait(state);

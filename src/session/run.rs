@@ -4,7 +4,7 @@ use std::process::Output;
 
 use super::Session;
 use crate::error::Result;
-use crate::output::Stream;
+use crate::output::Form;
 use crate::report::Detail;
 use crate::spec::Spec;
 
@@ -30,8 +30,8 @@ pub fn run(spec: impl Into<Spec>) -> Result<Output> {
     let [stdout_piped, stderr_piped] = session.shared.spec.piped;
     let stdout = match stdout_piped {
         true => session.piped(0),
-        false => session.with_all(Stream::Text, |output, _| {
-            output.tape(Stream::Text).since(0).to_owned()
+        false => session.with_all(Form::Text, |output, _| {
+            output.tape(Form::Text).since(0).to_owned()
         }),
     };
     let stderr = if stderr_piped {

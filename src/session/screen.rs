@@ -7,7 +7,7 @@ use super::call::{Call, Stop};
 use super::failure::Subject;
 use super::shared::{Shared, State};
 use crate::error::{ErrorKind, Result, or_panic};
-use crate::output::Stream;
+use crate::output::Form;
 use crate::pattern::Pattern;
 use crate::pty::Deadline;
 use crate::report::{self, Detail};
@@ -44,7 +44,7 @@ impl Shared {
         let (grid, mut steps) = (grid.get_or_insert_with(|| Grid::new(self.spec.size)), 0);
         loop {
             let state = self.state.lock();
-            let (raw, from) = (state.output.tape(Stream::Raw), state.drawn);
+            let (raw, from) = (state.output.tape(Form::Raw), state.drawn);
             if from >= until {
                 return Ok(grid);
             } else if from < raw.start() {
@@ -219,7 +219,7 @@ impl Call<'_> {
         let mut grid = self.deadline.lock(&shared.grid).ok_or(Stop::Timeout)?;
         shared.current().paused = true;
         let mut resize = || {
-            let end = shared.state.lock().output.tape(Stream::Raw).end();
+            let end = shared.state.lock().output.tape(Form::Raw).end();
             let grid = shared.draw(&mut grid, end, self.last_moment())?;
             let refused = |error: crate::Error| Stop::Refused(ErrorKind::Io, error.to_string());
             shared.backend.resize(size).map_err(refused)?;

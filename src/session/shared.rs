@@ -15,7 +15,7 @@ use super::failure::Failures;
 use super::keyboard::Keyboard;
 use super::settings::Settings;
 use crate::error::Result;
-use crate::output::{Output, Piped, Stream};
+use crate::output::{Form, Output, Piped};
 use crate::pty::Backend;
 use crate::report::{Log, Recording, Steps};
 use crate::secrets::Secrets;
@@ -59,7 +59,7 @@ pub(super) struct State {
     /// The raw offset up to which the grid is drawn.
     pub(super) drawn: u64,
     /// What each running search still needs, by its number.
-    pub(super) pins: Vec<(u64, Stream, u64)>,
+    pub(super) pins: Vec<(u64, Form, u64)>,
     pub(super) searches: u64,
     /// Nothing is read while a resize is under way.
     pub(super) paused: bool,

@@ -11,7 +11,7 @@ use super::call::{Call, Stop, abandonable};
 use super::failure::Subject;
 use super::shared::Shared;
 use crate::error::or_panic;
-use crate::output::{Finder, Mark, Output, Stream};
+use crate::output::{Finder, Form, Mark, Output};
 use crate::pattern::Pattern;
 use crate::report::{Detail, Step};
 
@@ -33,7 +33,7 @@ use crate::report::{Detail, Step};
 #[must_use = "a view does nothing until it is read"]
 pub struct View {
     pub(super) shared: Arc<Shared>,
-    pub(super) stream: Stream,
+    pub(super) stream: Form,
     pub(super) mark: Option<Mark>,
     pub(super) position: Arc<Mutex<Position>>,
     pub(super) timeout: Duration,
@@ -49,7 +49,7 @@ pub(super) struct Position {
 impl View {
     pub(super) fn new(
         shared: Arc<Shared>,
-        stream: Stream,
+        stream: Form,
         mark: Option<Mark>,
         timeout: Duration,
     ) -> Self {
@@ -116,12 +116,7 @@ impl View {
     ///
     /// Its own read position starts at the mark, or else at the first byte.
     pub fn raw(&self) -> View {
-        Self::new(
-            Arc::clone(&self.shared),
-            Stream::Raw,
-            self.mark,
-            self.timeout,
-        )
+        Self::new(Arc::clone(&self.shared), Form::Raw, self.mark, self.timeout)
     }
 
     /// The same reader with another timeout, which `EXPECTTY_TIMEOUT_SCALE` also multiplies.
@@ -138,23 +133,23 @@ impl View {
     /// spaces and newlines. See [the text view](crate::guide::reading#the-text-view).
     #[track_caller]
     pub fn text(&self) -> String {
-        self.read_all("read the text", Stream::Text, |output, from| {
-            output.tape(Stream::Text).since(from).to_owned()
+        self.read_all("read the text", Form::Text, |output, from| {
+            output.tape(Form::Text).since(from).to_owned()
         })
     }
 
     /// All the output so far, with its escapes. Invalid UTF-8 becomes U+FFFD.
     #[track_caller]
     pub fn raw_text(&self) -> String {
-        self.read_all("read the raw text", Stream::Raw, |output, from| {
-            output.tape(Stream::Raw).since(from).to_owned()
+        self.read_all("read the raw text", Form::Raw, |output, from| {
+            output.tape(Form::Raw).since(from).to_owned()
         })
     }
 
     /// All the output so far, byte for byte.
     #[track_caller]
     pub fn raw_bytes(&self) -> Vec<u8> {
-        self.read_all("read the raw bytes", Stream::Raw, Output::raw_bytes)
+        self.read_all("read the raw bytes", Form::Raw, Output::raw_bytes)
     }
 
     /// Whether the pattern is in the output so far, wherever the read position is. It does not wait.
@@ -174,7 +169,7 @@ impl View {
     /// Gives `read` the offset that this view starts at, if the history still goes back to it.
     pub(super) fn with_all<T>(
         &self,
-        stream: Stream,
+        stream: Form,
         read: impl FnOnce(&Output, u64) -> T,
     ) -> Result<T, Stop> {
         let (state, from) = (
@@ -206,7 +201,7 @@ impl View {
     fn read_all<T>(
         &self,
         verb: &'static str,
-        stream: Stream,
+        stream: Form,
         read: impl FnOnce(&Output, u64) -> T,
     ) -> T {
         let call = self.silent_call(verb, Detail::None);

@@ -1,0 +1,25 @@
+//! Names the places in a session's output: which stream, in which form, at which offset.
+
+/// The two forms in which output is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    /// Without escape sequences.
+    Text,
+    Raw,
+}
+
+/// One point in a source's output, as an offset into each form. A later point is the greater.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Offsets {
+    pub(crate) raw: u64,
+    pub(crate) text: u64,
+}
+
+impl Offsets {
+    pub(crate) fn of(self, form: Form) -> u64 {
+        match form {
+            Form::Text => self.text,
+            Form::Raw => self.raw,
+        }
+    }
+}
