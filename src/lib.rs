@@ -7,6 +7,7 @@ mod output;
 mod pattern;
 mod pty;
 mod report;
+mod screen;
 mod secrets;
 mod session;
 mod spec;
@@ -17,9 +18,10 @@ pub use output::{Mark, Match, strip_ansi};
 pub use pattern::{Pattern, any, line, re};
 pub use pty::{Pty, is_available};
 pub use regex::Regex;
+pub use screen::{Cell, Color, Screen};
 pub use session::{Session, View, run};
 pub use spec::Spec;
-pub use term::{Cell, Color, Key, Screen};
+pub use term::Key;
 
 /// What the macros expand to. Not part of the API.
 #[doc(hidden)]

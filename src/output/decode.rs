@@ -5,7 +5,7 @@
 
 use super::text::TextView;
 use crate::pattern::floor_boundary;
-use crate::term::after_colour;
+use crate::term::scan::{after_colour, until_escape};
 
 const ESC: u8 = 0x1b;
 /// vte would buffer an unfinished operating system command without limit.
@@ -74,17 +74,7 @@ impl Decoder {
     }
 }
 
-fn until_escape(bytes: &[u8]) -> usize {
-    let mut rest = bytes;
-    while let [0..=0x1a | 0x1c..=0xff, tail @ ..] = rest {
-        rest = tail;
-    }
-    bytes.len() - rest.len()
-}
-
 /// Takes text, controls and colours up to the first other sequence, and tells how much that was.
-///
-/// Slice patterns, because unoptimised they cost a fraction of what iterators and indexing do.
 fn plain(text: &str, view: &mut TextView) -> usize {
     let mut rest = text.as_bytes();
     loop {

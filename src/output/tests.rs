@@ -8,9 +8,11 @@ use super::text::TextView;
 use super::{Echo, Finder, Form, Offsets, Output, Search, strip_ansi};
 use crate::pattern::{Pattern, any, line, re};
 use crate::report::{Evidence, Excerpt, Report};
+use crate::screen::Grid;
+use crate::screen::tests::feed;
 use crate::secrets::Secrets;
-use crate::term::tests::{escapes, feed};
-use crate::term::{Grid, Terminal};
+use crate::term::Terminal;
+use crate::term::tests::escapes;
 
 fn output(history: usize) -> Output {
     Output::new(Terminal::new((80, 24), true), history)

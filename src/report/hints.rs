@@ -7,8 +7,8 @@ use regex::Regex;
 use super::words::quote;
 use crate::output::Finder;
 use crate::pattern::{Needle, Pattern, floor_boundary};
+use crate::screen::Screen;
 use crate::secrets::Secrets;
-use crate::term::Screen;
 
 /// The closest text is sought in this much of the end, for literals of up to this many characters.
 const CLOSEST_WITHIN: usize = 8 << 10;

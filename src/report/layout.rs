@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Excerpt;
 use super::words::{shorten, visible};
-use crate::term::Screen;
+use crate::screen::Screen;
 
 const SCREEN_BUDGET: usize = 5000;
 const MAX_ROW: usize = 600;

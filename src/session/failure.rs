@@ -12,7 +12,7 @@ use crate::output::{Form, strip_ansi};
 use crate::pattern::Pattern;
 use crate::pty::{Deadline, describe_exit};
 use crate::report::{self, Evidence, Excerpt, Files, Report};
-use crate::term::Screen;
+use crate::screen::Screen;
 
 /// With these two, a report is ready within half a second.
 const SCREEN_LIMIT: Duration = Duration::from_millis(200);

@@ -11,8 +11,8 @@ use crate::output::Form;
 use crate::pattern::Pattern;
 use crate::pty::Deadline;
 use crate::report::{self, Detail};
+use crate::screen::{Grid, Screen};
 use crate::spec::check_size;
-use crate::term::{Grid, Screen};
 
 /// How much raw output is copied at a time. The grid can skip nearly all of a plain piece.
 const PIECE: u64 = 512 << 10;

@@ -18,9 +18,10 @@ use crate::error::Result;
 use crate::output::{Form, Output, Piped};
 use crate::pty::Backend;
 use crate::report::{Log, Recording, Steps};
+use crate::screen::Grid;
 use crate::secrets::Secrets;
 use crate::spec::Spec;
-use crate::term::{Grid, Terminal};
+use crate::term::Terminal;
 
 pub(super) type Locked<'a> = MutexGuard<'a, State>;
 

@@ -1,4 +1,4 @@
-//! Follows the cursor without keeping any cells. It moves exactly as avt's does.
+//! Follows the cursor without keeping any cells, so that a query is answered without drawing.
 
 /// A position. An earlier one, in reading order, is the lesser.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

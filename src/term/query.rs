@@ -2,9 +2,11 @@
 
 use vte::Params;
 
-use super::cell::{BACKGROUND, FOREGROUND};
 use super::terminal::{Terminal, parameter};
 
+/// The default colours, as queries report them and as an SVG shows them.
+pub(crate) const FOREGROUND: [u8; 3] = [0xe5, 0xe5, 0xe5];
+pub(crate) const BACKGROUND: [u8; 3] = [0x00, 0x00, 0x00];
 /// A child that leaves this much unread gets no further replies until it reads.
 const MAX_PENDING: usize = 64 << 10;
 

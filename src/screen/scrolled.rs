@@ -1,42 +1,6 @@
 //! Finds output that scrolls off the screen without trace, so that the grid need not draw it.
 
-/// What follows the colour sequence that `bytes` starts with, if it does.
-pub(crate) fn after_colour(bytes: &[u8]) -> Option<&[u8]> {
-    let [0x1b, b'[', rest @ ..] = bytes else {
-        return None;
-    };
-    let mut rest = rest;
-    while let [b'0'..=b';', tail @ ..] = rest {
-        rest = tail;
-    }
-    if let [b'm', tail @ ..] = rest {
-        Some(tail)
-    } else {
-        None
-    }
-}
-
-/// The length of the start of `text` that only prints, colours and moves on to later lines.
-pub(super) fn plain_length(text: &str) -> usize {
-    let mut rest = text.as_bytes();
-    loop {
-        rest = match rest {
-            [
-                b' '..=0xff,
-                b' '..=0xff,
-                b' '..=0xff,
-                b' '..=0xff,
-                tail @ ..,
-            ]
-            | [b' '..=0xff | b'\x07'..=b'\n' | b'\r', tail @ ..]
-            | [0x1b, b'[', b'K', tail @ ..] => tail,
-            _ => match after_colour(rest) {
-                Some(tail) => tail,
-                None => return text.len() - rest.len(),
-            },
-        };
-    }
-}
+use crate::term::scan::after_colour;
 
 /// How much of `plain` cannot show. Wherever the cursor is, `rows` line feeds take it to the bottom,
 /// and as many again replace every row.

@@ -2,8 +2,9 @@
 
 use std::fmt::{self, Write};
 
-use super::cell::{BACKGROUND, FOREGROUND};
-use super::{Cell, Color, Screen};
+use super::cell::{Cell, Color};
+use super::picture::Picture;
+use crate::term::{BACKGROUND, FOREGROUND};
 
 /// A cell's size in pixels. Monospace letters are 0.6 times as wide as their font's size, 15.
 const WIDTH: usize = 9;
@@ -16,60 +17,43 @@ const PALETTE: [u32; 16] = [
     0xff0000, 0x00ff00, 0xffff00, 0x5c5cff, 0xff00ff, 0x00ffff, 0xffffff,
 ];
 
-impl Screen {
-    /// A picture of the screen, with its colours, attributes and cursor. It needs no other file.
-    ///
-    /// What [`send_secret`](crate::View::send_secret) typed is masked.
-    pub fn to_svg(&self) -> String {
-        let mut svg = String::new();
-        let _ = self.write_svg(&mut svg);
-        svg
-    }
-
-    fn write_svg(&self, svg: &mut String) -> fmt::Result {
-        let (cols, rows) = self.size();
-        let (width, height) = (usize::from(cols) * WIDTH, usize::from(rows) * HEIGHT);
-        writeln!(
-            svg,
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
+pub(super) fn write(svg: &mut String, picture: &Picture) -> fmt::Result {
+    let (cols, rows) = picture.size;
+    let (width, height) = (usize::from(cols) * WIDTH, usize::from(rows) * HEIGHT);
+    writeln!(
+        svg,
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
              viewBox=\"0 0 {width} {height}\" font-size=\"15\" xml:space=\"preserve\" \
              font-family=\"'DejaVu Sans Mono', Menlo, Consolas, monospace\">"
-        )?;
-        if !self.title.is_empty() {
-            writeln!(
-                svg,
-                "<title>{}</title>",
-                escape(&self.secrets.mask(&self.title))
-            )?;
-        }
-        rectangle(
-            svg,
-            (0, 0),
-            (width, height),
-            &hex(Color::Default, BACKGROUND),
-        )?;
-        for (index, row) in self.masked_rows().iter().enumerate() {
-            // Fonts disagree on the width of anything but ASCII, so each other character is placed.
-            let is_ascii = |cell: &Cell| cell.width == 1 && cell.text.is_ascii();
-            let joined =
-                |a: &Cell, b: &Cell| b.width == 0 || (a.pen == b.pen && is_ascii(a) && is_ascii(b));
-            let mut x = 0;
-            for run in row.chunk_by(joined) {
-                write_run(svg, (x, index * HEIGHT), run)?;
-                x += run.len() * WIDTH;
-            }
-        }
-        if self.cursor_visible {
-            let at = (
-                usize::from(self.cursor.0) * WIDTH,
-                usize::from(self.cursor.1) * HEIGHT,
-            );
-            svg.push_str("<g id=\"cursor\" opacity=\"0.6\">");
-            rectangle(svg, at, (WIDTH, HEIGHT), &hex(Color::Default, FOREGROUND))?;
-            svg.push_str("</g>\n");
-        }
-        writeln!(svg, "</svg>")
+    )?;
+    if !picture.title.is_empty() {
+        writeln!(svg, "<title>{}</title>", escape(&picture.title))?;
     }
+    rectangle(
+        svg,
+        (0, 0),
+        (width, height),
+        &hex(Color::Default, BACKGROUND),
+    )?;
+    // Fonts disagree on the width of anything but ASCII, so each other character is placed.
+    fn is_ascii(cell: &Cell) -> bool {
+        cell.width == 1 && cell.text.is_ascii()
+    }
+    for run in picture.runs() {
+        for part in run.split(|a, b| b.width == 0 || (is_ascii(a) && is_ascii(b))) {
+            write_run(svg, (part.col * WIDTH, part.row * HEIGHT), part.cells)?;
+        }
+    }
+    if picture.cursor_visible {
+        let at = (
+            usize::from(picture.cursor.0) * WIDTH,
+            usize::from(picture.cursor.1) * HEIGHT,
+        );
+        svg.push_str("<g id=\"cursor\" opacity=\"0.6\">");
+        rectangle(svg, at, (WIDTH, HEIGHT), &hex(Color::Default, FOREGROUND))?;
+        svg.push_str("</g>\n");
+    }
+    writeln!(svg, "</svg>")
 }
 
 fn write_run(svg: &mut String, (x, y): (usize, usize), run: &[Cell]) -> fmt::Result {

@@ -8,9 +8,10 @@ use avt::ansi::{AnsiMode, Function, ParserState};
 use unicode_width::UnicodeWidthChar;
 
 use super::cell::Clusters;
-use super::screen::{Row, Screen};
-use super::{MAX_REPEAT, Place, skip};
+use super::scrolled;
+use super::snapshot::{Row, Screen};
 use crate::secrets::Secrets;
+use crate::term::{MAX_REPEAT, Place, scan};
 
 pub(crate) struct Grid {
     parser: avt::Parser,
@@ -48,11 +49,11 @@ impl Grid {
         let (cols, rows) = self.cells.terminal.size();
         let may_skip = self.parser.state == ParserState::Ground && !self.cells.has_margins;
         if may_skip && self.unskippable == 0 {
-            let plain = &raw[..skip::plain_length(raw)];
-            let hidden = skip::hidden_length(plain, rows);
+            let plain = &raw[..scan::plain_length(raw)];
+            let hidden = scrolled::hidden_length(plain, rows);
             self.unskippable = plain.len() - hidden;
             if hidden > 0 {
-                self.draw(&skip::lasting_colours(&plain[..hidden]));
+                self.draw(&scrolled::lasting_colours(&plain[..hidden]));
                 return hidden;
             }
         }
@@ -154,7 +155,7 @@ impl Cells {
             return;
         }
         let mut cluster = String::new();
-        self.clusters.spell(base.char(), &mut cluster);
+        self.clusters.push_text(base.char(), &mut cluster);
         cluster.push_str(mark);
         let stand_in = match self.stand_ins.get(&cluster) {
             Some(&known) => known,

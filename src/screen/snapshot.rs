@@ -4,6 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::cell::{Cell, Clusters};
+use super::picture::Picture;
+use super::{escapes, svg};
 use crate::error::or_panic;
 use crate::pattern::{Needle, Pattern};
 use crate::secrets::Secrets;
@@ -79,7 +81,7 @@ impl Screen {
             );
         };
         let mut text = String::new();
-        self.spell(&found.cells[..found.used()], &mut text);
+        self.push_text(&found.cells[..found.used()], &mut text);
         text
     }
 
@@ -112,7 +114,7 @@ impl Screen {
             .cells
             .get(usize::from(col))?;
         let mut text = String::new();
-        self.spell(&[*cell], &mut text);
+        self.push_text(&[*cell], &mut text);
         Some(Cell {
             text,
             width: cell.width(),
@@ -140,10 +142,24 @@ impl Screen {
         &self.title
     }
 
-    fn spell(&self, cells: &[avt::Cell], text: &mut String) {
+    /// A picture of the screen, with its colours, attributes and cursor. It needs no other file.
+    ///
+    /// What [`send_secret`](crate::View::send_secret) typed is masked.
+    pub fn to_svg(&self) -> String {
+        let mut image = String::new();
+        let _ = svg::write(&mut image, &self.picture());
+        image
+    }
+
+    /// The escapes that replace a terminal's contents with this screen, secrets masked.
+    pub(crate) fn to_escapes(&self) -> String {
+        escapes::render(&self.picture())
+    }
+
+    fn push_text(&self, cells: &[avt::Cell], text: &mut String) {
         for cell in cells {
             if cell.width() > 0 {
-                self.clusters.spell(cell.char(), text);
+                self.clusters.push_text(cell.char(), text);
             }
         }
     }
@@ -189,7 +205,7 @@ impl Screen {
                 _ => row.used(),
             };
             starts.push(text.len());
-            self.spell(&row.cells[..shown], &mut text);
+            self.push_text(&row.cells[..shown], &mut text);
             if !row.wraps {
                 text.push('\n');
             }
@@ -201,14 +217,13 @@ impl Screen {
         let row = starts.partition_point(|&start| start <= offset) - 1;
         let (cells, mut text) = (&self.rows[row].cells, String::new());
         let col = cells.iter().position(|cell| {
-            self.spell(&[*cell], &mut text);
+            self.push_text(&[*cell], &mut text);
             starts[row] + text.len() > offset
         });
         (col.unwrap_or(cells.len() - 1) as u16, row as u16)
     }
 
-    /// Each row up to its last cell that shows anything, with secrets masked.
-    pub(crate) fn masked_rows(&self) -> Vec<Vec<Cell>> {
+    fn picture(&self) -> Picture {
         let shown = |(index, row): (usize, &Row)| -> Vec<Cell> {
             let blank = avt::Cell::default();
             let end = row
@@ -229,7 +244,13 @@ impl Screen {
             }
             self.secrets.mask_pieces(pieces);
         }
-        rows
+        Picture {
+            size: self.size(),
+            rows,
+            cursor: self.cursor,
+            cursor_visible: self.cursor_visible,
+            title: self.secrets.mask(&self.title),
+        }
     }
 
     /// Each row without trailing blanks and with secrets masked, and `cursor` in the blank cell that

@@ -3,10 +3,6 @@
 use std::fmt;
 use std::sync::Arc;
 
-/// The default colours, as queries report them and as an SVG shows them.
-pub(super) const FOREGROUND: [u8; 3] = [0xe5, 0xe5, 0xe5];
-pub(super) const BACKGROUND: [u8; 3] = [0x00, 0x00, 0x00];
-
 /// The colour of a [`Cell`]'s text or background.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -140,7 +136,7 @@ impl Clusters {
     }
 
     /// Appends what a cell's `char` means.
-    pub(super) fn spell(&self, c: char, text: &mut String) {
+    pub(super) fn push_text(&self, c: char, text: &mut String) {
         let index = match c as u32 {
             ..Self::WIDE => return text.push(c),
             code @ ..Self::NARROW => code - Self::WIDE,
