@@ -17,6 +17,30 @@ const OUTER_TERMINAL: &str = "ALACRITTY_WINDOW_ID COLORFGBG COLORTERM COLUMNS Co
     TERM_PROGRAM_VERSION TERM_SESSION_ID TMUX TMUX_PANE VTE_VERSION WEZTERM_PANE WINDOWID \
     WT_PROFILE_ID WT_SESSION XTERM_VERSION ZELLIJ ZELLIJ_PANE_ID ZELLIJ_SESSION_NAME";
 
+/// A place that the child's output comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Source {
+    Terminal,
+    Stdout,
+    Stderr,
+}
+
+impl Source {
+    pub(crate) const ALL: [Self; 3] = [Self::Terminal, Self::Stdout, Self::Stderr];
+
+    /// More than the OS can hold of this source. Whatever follows was written after a drain began,
+    /// so a drain that stops here is complete, and ends even if a grandchild prints for ever.
+    pub(crate) fn capacity(self) -> usize {
+        match self {
+            // ConPTY's queue stops growing once the child has ended, so a drain needs no bound.
+            Self::Terminal if cfg!(windows) => usize::MAX,
+            // Linux holds about 20 KB of a terminal's output, and the BSDs less.
+            Self::Terminal => 128 << 10,
+            Self::Stdout | Self::Stderr => 1 << 20,
+        }
+    }
+}
+
 /// A program to run, and the terminal to run it on.
 ///
 /// The child starts in the test's directory with the test's environment, except that `TERM` is
@@ -45,8 +69,7 @@ pub struct Spec {
     #[cfg(unix)]
     pub(crate) echo: bool,
     pub(crate) answer_queries: bool,
-    /// Whether standard output and standard error are pipes.
-    pub(crate) piped: [bool; 2],
+    pipes: Vec<Source>,
 }
 
 impl Spec {
@@ -65,7 +88,7 @@ impl Spec {
             #[cfg(unix)]
             echo: true,
             answer_queries: true,
-            piped: [false; 2],
+            pipes: Vec::new(),
         }
     }
 
@@ -167,7 +190,7 @@ impl Spec {
     /// Read it with [`Session::piped_stdout`](crate::Session::piped_stdout).
     #[cfg(any(unix, doc))]
     pub fn pipe_stdout(mut self) -> Self {
-        self.piped[0] = true;
+        self.pipes.push(Source::Stdout);
         self
     }
 
@@ -176,8 +199,12 @@ impl Spec {
     /// Read it with [`Session::piped_stderr`](crate::Session::piped_stderr).
     #[cfg(any(unix, doc))]
     pub fn pipe_stderr(mut self) -> Self {
-        self.piped[1] = true;
+        self.pipes.push(Source::Stderr);
         self
+    }
+
+    pub(crate) fn is_piped(&self, source: Source) -> bool {
+        self.pipes.contains(&source)
     }
 
     /// Calls `apply` with each change to the inherited environment, in order. `None` removes.

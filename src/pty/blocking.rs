@@ -60,7 +60,7 @@ impl Pty {
     /// [`HostBlocked`](crate::ErrorKind::HostBlocked).
     pub fn spawn(spec: impl Into<Spec>) -> Result<Self> {
         let spec = spec.into();
-        if spec.piped.contains(&true) {
+        if spec.is_piped(Source::Stdout) || spec.is_piped(Source::Stderr) {
             return Err(Error::invalid(
                 "a Pty reads only the terminal: pipe_stdout and pipe_stderr need a Session or run",
             ));
@@ -196,7 +196,7 @@ impl Write for &Pty {
                 ));
             }
             match self.backend.write(bytes)? {
-                0 if !bytes.is_empty() => self.backend.await_room(Deadline::NEVER)?,
+                0 if !bytes.is_empty() => self.backend.await_writable(Deadline::NEVER)?,
                 count => return Ok(count),
             }
         }

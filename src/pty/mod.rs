@@ -31,39 +31,31 @@ use unix as sys;
 use windows as sys;
 
 use crate::error::{Error, ErrorKind, Result};
+pub(crate) use crate::spec::Source;
 use crate::spec::Spec;
 
 /// How long killed processes may take to go. Only one that is stuck in the kernel needs more.
 const KILL_LIMIT: Duration = Duration::from_secs(5);
 
-/// A place that the child's output comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Source {
-    Terminal,
-    Stdout,
-    Stderr,
-}
-
-impl Source {
-    pub(crate) const ALL: [Self; 3] = [Self::Terminal, Self::Stdout, Self::Stderr];
-
-    /// More than the OS can hold of this source. Whatever follows was written after a drain began,
-    /// so a drain that stops here is complete, and ends even if a grandchild prints for ever.
-    pub(crate) fn capacity(self) -> usize {
-        match self {
-            Self::Terminal => sys::TERMINAL_CAPACITY,
-            Self::Stdout | Self::Stderr => 1 << 20,
-        }
-    }
-}
-
 /// What ended a wait for output.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Ready {
-    /// Which of [`Source::ALL`] can be read.
-    pub(crate) sources: [bool; 3],
+    terminal: bool,
+    stdout: bool,
+    stderr: bool,
     /// The child has ended, and all that it wrote can be read.
     pub(crate) ended: bool,
+}
+
+impl Ready {
+    /// Whether `source` can be read.
+    pub(crate) fn has(self, source: Source) -> bool {
+        match source {
+            Source::Terminal => self.terminal,
+            Source::Stdout => self.stdout,
+            Source::Stderr => self.stderr,
+        }
+    }
 }
 
 impl Backend {
@@ -81,7 +73,7 @@ impl Backend {
         await_end: impl Fn(Deadline),
     ) -> Result<ExitStatus> {
         let grace = Deadline::after(grace);
-        // Errors wait for the end: each later step must still run.
+        // An error is reported only at the end, because each later step must still run.
         let mut outcome = Ok(());
         if self.hang_up().unwrap_or(true) {
             await_end(grace);

@@ -92,7 +92,11 @@ impl Session {
     }
 
     pub(super) fn piped(&self, index: usize) -> Result<String, Stop> {
-        if !self.shared.spec.piped[index] {
+        if !self
+            .shared
+            .spec
+            .is_piped(crate::pty::Source::ALL[index + 1])
+        {
             let setting = ["pipe_stdout", "pipe_stderr"][index];
             return Err(Stop::invalid(format!(
                 "it is not a pipe: use Spec::{setting}"

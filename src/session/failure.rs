@@ -10,6 +10,7 @@ use super::shared::State;
 use crate::error::{Error, ErrorKind, Receipt};
 use crate::output::{Form, strip_ansi};
 use crate::pattern::Pattern;
+use crate::pty::Source;
 use crate::pty::{Deadline, describe_exit};
 use crate::report::{self, Evidence, Excerpt, Files, Report};
 use crate::screen::Screen;
@@ -82,8 +83,11 @@ impl View {
             ("terminal", self.describe_terminal(&state)),
         ];
         let mut excerpts = Vec::new();
-        let budget =
-            Report::TEXT_BUDGET / (1 + self.shared.spec.piped.iter().filter(|is| **is).count());
+        let budget = Report::TEXT_BUDGET
+            / (1 + Source::ALL
+                .iter()
+                .filter(|&&source| self.shared.spec.is_piped(source))
+                .count());
 
         let text = match (subject, &screen) {
             (Subject::Screen(_), Some(screen)) => screen.text(),
@@ -113,7 +117,7 @@ impl View {
             }
         };
         for (index, name) in ["stdout", "stderr"].into_iter().enumerate() {
-            if self.shared.spec.piped[index] {
+            if self.shared.spec.is_piped(Source::ALL[index + 1]) {
                 let pipe = &state.piped[index];
                 let title = format!(
                     "{}piped {name}",

@@ -133,7 +133,7 @@ impl Turn<'_> {
             } else if call.deadline.has_passed() {
                 return Err(Stop::Timeout);
             }
-            backend.await_room(call.deadline).map_err(failed)?;
+            backend.await_writable(call.deadline).map_err(failed)?;
             if backend.has_exited() {
                 return Err(call.await_end());
             }
@@ -172,7 +172,7 @@ impl Shared {
         let turn = self.keyboard.lock();
         loop {
             let gone =
-                self.backend.await_room(Deadline::NEVER).is_err() || self.backend.has_exited();
+                self.backend.await_writable(Deadline::NEVER).is_err() || self.backend.has_exited();
             let mut state = self.state.lock();
             if gone || self.write_replies(&mut state) {
                 // Left set for a child that is gone, so that no further thread starts.

@@ -31,13 +31,13 @@ impl Shared {
                     }
                     return self.note_exit(&mut state);
                 }
-                if ready.sources[0] {
+                if ready.has(Source::Terminal) {
                     self.read(&mut state, Source::Terminal)?;
                 }
-                if ready.sources[1] {
+                if ready.has(Source::Stdout) {
                     self.read(&mut state, Source::Stdout)?;
                 }
-                if ready.sources[2] {
+                if ready.has(Source::Stderr) {
                     self.read(&mut state, Source::Stderr)?;
                 }
                 // Unlocked first, or a waiter would wake only to wait for the lock.

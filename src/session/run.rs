@@ -6,7 +6,7 @@ use super::Session;
 use crate::error::Result;
 use crate::output::Form;
 use crate::report::Detail;
-use crate::spec::Spec;
+use crate::spec::{Source, Spec};
 
 /// Runs a command on a terminal to its end.
 ///
@@ -27,7 +27,8 @@ use crate::spec::Spec;
 pub fn run(spec: impl Into<Spec>) -> Result<Output> {
     let session = Session::spawn(spec)?;
     let status = session.try_wait_exit()?;
-    let [stdout_piped, stderr_piped] = session.shared.spec.piped;
+    let [stdout_piped, stderr_piped] =
+        [Source::Stdout, Source::Stderr].map(|source| session.shared.spec.is_piped(source));
     let stdout = match stdout_piped {
         true => session.piped(0),
         false => session.with_all(Form::Text, |output, _| {

@@ -3,7 +3,7 @@
 //! It is reaped last of all. Until then its pid, which is also its session's id, cannot be reused.
 
 use std::io::{self, Write};
-use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{self, ExitStatus};
@@ -11,10 +11,11 @@ use std::time::Duration;
 use std::{mem, thread};
 
 use libc::pid_t;
+use nix::errno::Errno;
 use parking_lot::Mutex;
 
+use super::table;
 use super::tree::{self, Tree};
-use super::{check, table};
 use crate::pty::Deadline;
 
 pub(super) struct Child {
@@ -48,15 +49,15 @@ impl Child {
         })
     }
 
-    pub(super) fn exit_event(&self) -> RawFd {
-        self.exit_event.as_raw_fd()
+    pub(super) fn exit_event(&self) -> BorrowedFd<'_> {
+        self.exit_event.as_fd()
     }
 
     pub(super) fn status(&self) -> io::Result<Option<ExitStatus>> {
         self.life.lock().status(self.pid)
     }
 
-    /// Runs `act` with whether the child is running, unless it has been reaped.
+    /// Gives `act` the descendants and whether the child still runs. After reaping it does nothing.
     fn unreaped<T: Default>(
         &self,
         act: impl FnOnce(&mut Tree, bool) -> io::Result<T>,
@@ -151,12 +152,8 @@ fn peek(pid: pid_t, flags: libc::c_int) -> io::Result<Option<ExitStatus>> {
     // SAFETY: a `siginfo_t` is plain data, `waitid` writes one, and for a child it has a status.
     let (code, value) = unsafe {
         let mut info: libc::siginfo_t = mem::zeroed();
-        check(libc::waitid(
-            libc::P_PID,
-            pid as _,
-            &mut info,
-            libc::WEXITED | libc::WNOWAIT | flags,
-        ))?;
+        let flags = libc::WEXITED | libc::WNOWAIT | flags;
+        Errno::result(libc::waitid(libc::P_PID, pid as _, &mut info, flags))?;
         (info.si_code, info.si_status())
     };
     Ok(match code {
@@ -201,11 +198,15 @@ mod tests {
             .spawn()
             .unwrap();
         let event = exit_event_from_thread(cat.id() as pid_t).unwrap();
-        let fired =
-            |within| poll::any([(event.as_raw_fd(), libc::POLLIN)], Deadline::after(within));
-        assert_eq!(fired(Duration::from_millis(20)).unwrap(), [false]);
+        let fired = |within| {
+            poll::any(
+                &mut [poll::readable(event.as_fd())],
+                Deadline::after(within),
+            )
+        };
+        assert!(!fired(Duration::from_millis(20)).unwrap());
         drop(cat.stdin.take());
-        assert_eq!(fired(Duration::from_secs(60)).unwrap(), [true]);
+        assert!(fired(Duration::from_secs(60)).unwrap());
         assert!(cat.wait().unwrap().success());
     }
 }

@@ -2,13 +2,16 @@
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
-use std::mem;
 use std::os::fd::{AsFd, AsRawFd};
 
-use super::{check, device, poll};
+use nix::errno::Errno;
+use nix::sys::termios::{SetArg, cfmakeraw, tcgetattr, tcsetattr};
+use nix::unistd::{getpgrp, tcgetpgrp};
+
+use super::poll;
 use crate::pty::Deadline;
 
-/// Holds it in raw mode until dropped.
+/// The real terminal, held in raw mode until dropped.
 pub(crate) struct Console {
     keyboard: File,
     display: File,
@@ -18,18 +21,16 @@ pub(crate) struct Console {
 impl Console {
     /// A background job that touched the terminal would be stopped, so it counts as having none.
     pub(crate) fn is_present() -> bool {
-        // SAFETY: neither takes pointers.
-        io::stdin().is_terminal() && unsafe { libc::tcgetpgrp(0) == libc::getpgrp() }
+        io::stdin().is_terminal() && tcgetpgrp(io::stdin()) == Ok(getpgrp())
     }
 
     pub(crate) fn take() -> io::Result<Self> {
         let keyboard = File::from(io::stdin().as_fd().try_clone_to_owned()?);
         let display = File::options().write(true).open("/dev/tty")?;
-        let saved = device::settings(keyboard.as_raw_fd())?;
-        let mut raw = saved;
-        // SAFETY: it changes one `termios` in place.
-        unsafe { libc::cfmakeraw(&mut raw) };
-        device::apply(keyboard.as_raw_fd(), &raw)?;
+        let mut settings = tcgetattr(&keyboard)?;
+        let saved = settings.clone().into();
+        cfmakeraw(&mut settings);
+        tcsetattr(&keyboard, SetArg::TCSANOW, &settings)?;
         Ok(Self {
             keyboard,
             display,
@@ -40,19 +41,16 @@ impl Console {
     pub(crate) fn size(&self) -> io::Result<(u16, u16)> {
         // SAFETY: a `winsize` is plain integers, and TIOCGWINSZ writes one.
         unsafe {
-            let mut size: libc::winsize = mem::zeroed();
-            check(libc::ioctl(
-                self.keyboard.as_raw_fd(),
-                libc::TIOCGWINSZ as _,
-                &mut size,
-            ))?;
+            let mut size: libc::winsize = std::mem::zeroed();
+            let keyboard = self.keyboard.as_raw_fd();
+            Errno::result(libc::ioctl(keyboard, libc::TIOCGWINSZ as _, &mut size))?;
             Ok((size.ws_col, size.ws_row))
         }
     }
 
     /// What was typed, or nothing at the deadline.
     pub(crate) fn read(&self, deadline: Deadline) -> io::Result<Vec<u8>> {
-        if poll::any([(self.keyboard.as_raw_fd(), libc::POLLIN)], deadline)? == [false] {
+        if !poll::any(&mut [poll::readable(self.keyboard.as_fd())], deadline)? {
             return Ok(Vec::new());
         }
         let mut keys = [0; 1024];
@@ -69,6 +67,6 @@ impl Console {
 
 impl Drop for Console {
     fn drop(&mut self) {
-        let _ = device::apply(self.keyboard.as_raw_fd(), &self.saved);
+        let _ = tcsetattr(&self.keyboard, SetArg::TCSANOW, &self.saved.into());
     }
 }

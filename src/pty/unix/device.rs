@@ -2,15 +2,18 @@
 
 use std::fs::File;
 use std::io;
-use std::mem::{self, ManuallyDrop};
-use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
+use std::mem::ManuallyDrop;
+use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
+use nix::errno::Errno;
+use nix::sys::termios::{InputFlags, LocalFlags, SetArg, tcgetattr, tcsetattr};
+use nix::unistd::{Pid, tcgetpgrp};
 use parking_lot::{Mutex, MutexGuard};
 use portable_pty::{PtyPair, PtySize};
 
-use super::check;
+use super::outlet::Outlet;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pty::{LineDiscipline, host};
 
@@ -21,7 +24,7 @@ const MAX_LINE: usize = if cfg!(target_os = "linux") {
 };
 
 pub(super) struct Device {
-    pub(super) master: ManuallyDrop<File>,
+    pub(super) master: ManuallyDrop<Outlet>,
     /// Held open, so that the terminal and its unread output outlive the child's own descriptors.
     pub(super) slave: ManuallyDrop<File>,
     pub(super) name: PathBuf,
@@ -55,24 +58,19 @@ impl Device {
             .custom_flags(libc::O_NOCTTY)
             .open(&name)?;
         Ok(Self {
-            master: ManuallyDrop::new(master.into()),
+            master: ManuallyDrop::new(Outlet::new(master)?),
             slave: ManuallyDrop::new(slave),
             name,
         })
     }
 
     fn configure(&self, echo: bool) -> io::Result<()> {
-        set_nonblocking(&self.master)?;
-        let mut settings = settings(self.slave.as_raw_fd())?;
+        let mut settings = tcgetattr(&*self.slave)?;
         // Without this, Backspace in line mode erases one byte of a character.
         #[cfg(any(target_os = "linux", target_os = "macos"))]
-        {
-            settings.c_iflag |= libc::IUTF8;
-        }
-        if !echo {
-            settings.c_lflag &= !libc::ECHO;
-        }
-        apply(self.slave.as_raw_fd(), &settings)
+        settings.input_flags.insert(InputFlags::IUTF8);
+        settings.local_flags.set(LocalFlags::ECHO, echo);
+        Ok(tcsetattr(&*self.slave, SetArg::TCSANOW, &settings)?)
     }
 
     pub(super) fn resize(&self, (cols, rows): (u16, u16)) -> io::Result<()> {
@@ -83,24 +81,27 @@ impl Device {
             ws_ypixel: 0,
         };
         // SAFETY: TIOCSWINSZ reads one `winsize`.
-        check(unsafe { libc::ioctl(self.master.as_raw_fd(), libc::TIOCSWINSZ as _, &size) })
-            .map(drop)
+        Errno::result(unsafe {
+            libc::ioctl(self.master.file.as_raw_fd(), libc::TIOCSWINSZ as _, &size)
+        })?;
+        Ok(())
     }
 
     pub(super) fn discipline(&self) -> io::Result<LineDiscipline> {
-        let settings = settings(self.master.as_raw_fd())?;
-        let key = |index: usize, active: bool| match settings.c_cc[index] {
+        let settings = tcgetattr(&self.master.file)?;
+        let key = |index: usize, active: bool| match settings.control_chars[index] {
             key if active && key != libc::_POSIX_VDISABLE => key,
             _ => b'\n',
         };
-        let signals = settings.c_lflag & libc::ISIG != 0 && settings.c_lflag & libc::NOFLSH == 0;
+        let has = |flag| settings.local_flags.contains(flag);
+        let signals = has(LocalFlags::ISIG) && !has(LocalFlags::NOFLSH);
         Ok(LineDiscipline {
-            echo: settings.c_lflag & libc::ECHO != 0,
-            line_mode: settings.c_lflag & libc::ICANON != 0,
+            echo: has(LocalFlags::ECHO),
+            line_mode: has(LocalFlags::ICANON),
             limit: MAX_LINE,
             enders: [
                 b'\n',
-                if settings.c_iflag & libc::ICRNL != 0 {
+                if settings.input_flags.contains(InputFlags::ICRNL) {
                     b'\r'
                 } else {
                     b'\n'
@@ -116,9 +117,10 @@ impl Device {
         })
     }
 
-    pub(super) fn foreground_group(&self) -> Option<libc::pid_t> {
-        // SAFETY: it takes no pointers.
-        Some(unsafe { libc::tcgetpgrp(self.master.as_raw_fd()) }).filter(|&group| group > 1)
+    pub(super) fn foreground_group(&self) -> Option<Pid> {
+        tcgetpgrp(&self.master.file)
+            .ok()
+            .filter(|group| group.as_raw() > 1)
     }
 }
 
@@ -166,30 +168,4 @@ fn cannot_open(cause: &dyn std::fmt::Display) -> Error {
         ErrorKind::Io,
         format!("could not open a pseudo-terminal: {cause}"),
     )
-}
-
-pub(super) fn settings(terminal: RawFd) -> io::Result<libc::termios> {
-    // SAFETY: a `termios` is plain integers, and `tcgetattr` writes one.
-    unsafe {
-        let mut settings = mem::zeroed();
-        check(libc::tcgetattr(terminal, &mut settings)).map(|_| settings)
-    }
-}
-
-pub(super) fn apply(terminal: RawFd, settings: &libc::termios) -> io::Result<()> {
-    // SAFETY: `tcsetattr` reads one `termios`.
-    check(unsafe { libc::tcsetattr(terminal, libc::TCSANOW, settings) }).map(drop)
-}
-
-pub(super) fn set_nonblocking(file: &File) -> io::Result<()> {
-    // SAFETY: these two requests take no pointers.
-    unsafe {
-        let flags = check(libc::fcntl(file.as_raw_fd(), libc::F_GETFL))?;
-        check(libc::fcntl(
-            file.as_raw_fd(),
-            libc::F_SETFL,
-            flags | libc::O_NONBLOCK,
-        ))
-        .map(drop)
-    }
 }

@@ -5,22 +5,27 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::os::fd::OwnedFd;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{mem, ptr};
 
-use super::check;
+use nix::errno::Errno;
+
 use super::child::Child;
-use super::device::{Device, set_nonblocking};
+use super::device::Device;
+use super::outlet::Outlet;
 use crate::error::Result;
 use crate::pty::program::{cannot_start, locate};
-use crate::spec::Spec;
+use crate::spec::{Source, Spec};
 
-/// Returns the child, and the pipes of its standard output and standard error.
-pub(super) fn launch(spec: &Spec, device: &Device) -> Result<(Child, [Option<File>; 2])> {
+pub(super) struct Pipes {
+    pub(super) stdout: Option<Outlet>,
+    pub(super) stderr: Option<Outlet>,
+}
+
+pub(super) fn launch(spec: &Spec, device: &Device) -> Result<(Child, Pipes)> {
     try_launch(spec, device).or_else(|cause| {
         if matches!(
             cause.kind(),
@@ -32,7 +37,7 @@ pub(super) fn launch(spec: &Spec, device: &Device) -> Result<(Child, [Option<Fil
     })
 }
 
-fn try_launch(spec: &Spec, device: &Device) -> io::Result<(Child, [Option<File>; 2])> {
+fn try_launch(spec: &Spec, device: &Device) -> io::Result<(Child, Pipes)> {
     let mut command = Command::new(&spec.program);
     command.args(&spec.args);
     if !spec.inherit_env {
@@ -47,39 +52,36 @@ fn try_launch(spec: &Spec, device: &Device) -> io::Result<(Child, [Option<File>;
     if let Some(dir) = &spec.dir {
         command.current_dir(dir);
     }
-    let stream = |piped| {
-        if piped {
+    let stream = |source| {
+        if spec.is_piped(source) {
             Ok(Stdio::piped())
         } else {
             device.slave.try_clone().map(Stdio::from)
         }
     };
     command
-        .stdin(stream(false)?)
-        .stdout(stream(spec.piped[0])?)
-        .stderr(stream(spec.piped[1])?);
+        .stdin(stream(Source::Terminal)?)
+        .stdout(stream(Source::Stdout)?)
+        .stderr(stream(Source::Stderr)?);
     // SAFETY: `prepare` allocates nothing and makes only async-signal-safe calls.
     unsafe { command.pre_exec(prepare) };
 
     keep_exit_statuses();
     let mut process = command.spawn()?;
     drop(command);
-    let pipes = [
-        process.stdout.take().map(OwnedFd::from),
-        process.stderr.take().map(OwnedFd::from),
-    ];
-    let pipes = pipes.map(|pipe| pipe.map(File::from));
+    let (stdout, stderr) = (process.stdout.take(), process.stderr.take());
     let child = Child::watch(process)?;
-    pipes.iter().flatten().try_for_each(set_nonblocking)?;
-    Ok((child, pipes))
+    let stdout = stdout.map(Outlet::new).transpose()?;
+    let stderr = stderr.map(Outlet::new).transpose()?;
+    Ok((child, Pipes { stdout, stderr }))
 }
 
 /// Runs in the child, between `fork` and `exec`.
 fn prepare() -> io::Result<()> {
     // SAFETY: the only pointers are to a local signal set, and null.
     unsafe {
-        check(libc::setsid())?;
-        check(libc::ioctl(0, libc::TIOCSCTTY as _, 0))?;
+        Errno::result(libc::setsid())?;
+        Errno::result(libc::ioctl(0, libc::TIOCSCTTY as _, 0))?;
         // Ignored and blocked signals survive `exec`, and would swallow Ctrl-C and hang-up.
         for signal in 1..=64 {
             libc::signal(signal, libc::SIG_DFL);

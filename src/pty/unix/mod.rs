@@ -4,6 +4,7 @@ mod child;
 mod console;
 mod device;
 mod launch;
+mod outlet;
 mod poll;
 #[cfg_attr(target_os = "macos", path = "table/macos.rs")]
 #[cfg_attr(target_os = "freebsd", path = "table/freebsd.rs")]
@@ -14,44 +15,29 @@ mod poll;
 mod table;
 mod tree;
 
-use std::fs::File;
-use std::io::{self, Read, Write};
-use std::os::fd::{AsRawFd, RawFd};
+use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::path::Path;
 use std::process::ExitStatus;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use child::Child;
 pub(crate) use console::Console;
 use device::Device;
-use libc::{POLLIN, POLLOUT};
+use outlet::Outlet;
 
 use super::{Deadline, LineDiscipline, Ready, Source};
 use crate::error::{Error, ErrorKind, Result};
 use crate::spec::Spec;
 
-/// Linux holds about 20 KB of a terminal's output, and the BSDs less.
-pub(super) const TERMINAL_CAPACITY: usize = 128 << 10;
-
 pub(crate) struct Backend {
     device: Device,
-    pipes: [Option<File>; 2],
-    /// Sources that have reached end-of-file, and would make `poll` spin.
-    finished: [AtomicBool; 3],
+    pipes: launch::Pipes,
     child: Child,
 }
 
 pub(super) fn probe() -> Result<()> {
     Device::open((80, 24), true).map(drop)
-}
-
-fn check(result: libc::c_int) -> io::Result<libc::c_int> {
-    if result < 0 {
-        Err(io::Error::last_os_error())
-    } else {
-        Ok(result)
-    }
 }
 
 #[cfg(any(target_os = "macos", target_os = "freebsd"))]
@@ -84,7 +70,6 @@ impl Backend {
         Ok(Self {
             device,
             pipes,
-            finished: Default::default(),
             child,
         })
     }
@@ -97,71 +82,59 @@ impl Backend {
         &self.device.name
     }
 
-    fn open_file(&self, source: Source) -> Option<&File> {
-        if self.finished[source as usize].load(Ordering::Relaxed) {
-            return None;
-        }
+    fn outlet(&self, source: Source) -> Option<&Outlet> {
         match source {
             Source::Terminal => Some(&self.device.master),
-            Source::Stdout => self.pipes[0].as_ref(),
-            Source::Stderr => self.pipes[1].as_ref(),
-        }
-    }
-
-    /// `poll` passes over a negative descriptor.
-    fn descriptor(&self, source: Source) -> RawFd {
-        match self.open_file(source) {
-            Some(file) => file.as_raw_fd(),
-            None => -1,
+            Source::Stdout => self.pipes.stdout.as_ref(),
+            Source::Stderr => self.pipes.stderr.as_ref(),
         }
     }
 
     /// Gives 0 when there is nothing to read now.
     pub(crate) fn read(&self, source: Source, buffer: &mut [u8]) -> io::Result<usize> {
-        let Some(mut file) = self.open_file(source) else {
-            return Ok(0);
-        };
-        match file.read(buffer) {
-            Ok(count @ 1..) => Ok(count),
-            Err(error) if is_passing(&error) => Ok(0),
-            Err(error) if error.raw_os_error() != Some(libc::EIO) => Err(error),
-            _ => {
-                self.finished[source as usize].store(true, Ordering::Relaxed);
-                Ok(0)
-            }
-        }
+        self.outlet(source)
+            .map_or(Ok(0), |outlet| outlet.read(buffer))
     }
 
     /// Gives 0 when there is no room now.
     pub(crate) fn write(&self, bytes: &[u8]) -> io::Result<usize> {
-        match (&*self.device.master).write(bytes) {
+        match (&self.device.master.file).write(bytes) {
             Err(error) if is_passing(&error) => Ok(0),
             result => result,
         }
     }
 
     pub(crate) fn await_output(&self, deadline: Deadline) -> io::Result<Ready> {
-        let watched = [
-            (self.descriptor(Source::Terminal), POLLIN),
-            (self.descriptor(Source::Stdout), POLLIN),
-            (self.descriptor(Source::Stderr), POLLIN),
-            (self.child.exit_event(), POLLIN),
+        // The exit event stands in for a source that is closed. A read of that source gives 0.
+        let exit = self.child.exit_event();
+        let watch = |source| {
+            poll::readable(
+                self.outlet(source)
+                    .and_then(Outlet::descriptor)
+                    .unwrap_or(exit),
+            )
+        };
+        let mut watched = [
+            watch(Source::Terminal),
+            watch(Source::Stdout),
+            watch(Source::Stderr),
+            poll::readable(exit),
         ];
-        let [terminal, stdout, stderr, ended] = poll::any(watched, deadline)?;
+        poll::any(&mut watched, deadline)?;
+        let [terminal, stdout, stderr, ended] = watched.map(poll::fired);
         Ok(Ready {
-            sources: [terminal, stdout, stderr],
+            terminal,
+            stdout,
+            stderr,
             ended,
         })
     }
 
     /// Also returns when the child exits, because a blocked write would outlive it.
-    pub(crate) fn await_room(&self, deadline: Deadline) -> io::Result<()> {
-        let master = self.descriptor(Source::Terminal);
-        poll::any(
-            [(master, POLLOUT), (self.child.exit_event(), POLLIN)],
-            deadline,
-        )
-        .map(drop)
+    pub(crate) fn await_writable(&self, deadline: Deadline) -> io::Result<()> {
+        let exit = poll::readable(self.child.exit_event());
+        let master = self.device.master.descriptor().map_or(exit, poll::writable);
+        poll::any(&mut [master, exit], deadline).map(drop)
     }
 
     pub(crate) fn has_exited(&self) -> bool {
@@ -184,11 +157,8 @@ impl Backend {
 
     /// Whether typed bytes are waiting for the child to read them.
     pub(crate) fn has_unread_input(&self) -> bool {
-        let slave = [(self.device.slave.as_raw_fd(), POLLIN)];
-        matches!(
-            poll::any(slave, Deadline::after(Duration::ZERO)),
-            Ok([true])
-        )
+        let slave = poll::readable(self.device.slave.as_fd());
+        poll::any(&mut [slave], Deadline::after(Duration::ZERO)).unwrap_or(false)
     }
 
     /// Whether the foreground job is at work, and so may not have acted yet on what it read.

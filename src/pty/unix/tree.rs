@@ -5,12 +5,14 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io;
-use std::os::fd::AsRawFd;
+use std::os::fd::AsFd;
 use std::time::Duration;
 
 use libc::pid_t;
+use nix::errno::Errno;
+use nix::unistd::{Pid, getpgid, getpgrp, getpid, getsid};
 
-use super::{check, poll, table};
+use super::{poll, table};
 use crate::pty::{Deadline, KILL_LIMIT};
 
 /// A live process. A pid and a start time name it for good.
@@ -127,38 +129,34 @@ impl Tree {
     pub(super) fn await_exit(&self, deadline: Deadline) {
         for member in &self.members {
             let handle = table::handle(member.pid);
-            // Without a handle, the exit of a process that is not our child raises no event.
-            let (event, step) = match &handle {
-                Some(handle) => (handle.as_raw_fd(), Duration::MAX),
-                None => (-1, Duration::from_millis(2)),
-            };
             while member.is_alive() && !deadline.has_passed() {
-                let _ = poll::any([(event, libc::POLLIN)], deadline.min(Deadline::after(step)));
+                let _ = match &handle {
+                    Some(handle) => poll::any(&mut [poll::readable(handle.as_fd())], deadline),
+                    // Without a handle, the exit of a process that is not our child raises no event.
+                    None => poll::any(&mut [], Deadline::after(Duration::from_millis(2))),
+                };
             }
         }
     }
 }
 
 /// The live members of a process group.
-pub(super) fn group(group: pid_t) -> Vec<Process> {
-    // SAFETY: it takes no pointers.
-    let members = table::pids()
-        .into_iter()
-        .filter(|&pid| unsafe { libc::getpgid(pid) } == group);
-    members.filter_map(table::process).collect()
+pub(super) fn group(group: Pid) -> Vec<Process> {
+    let mut pids = table::pids();
+    pids.retain(|&pid| getpgid(Some(Pid::from_raw(pid))) == Ok(group));
+    pids.into_iter().filter_map(table::process).collect()
 }
 
 /// Kernel threads, init and processes from outside the pid namespace give `None`.
 fn session_of(pid: pid_t) -> Option<pid_t> {
-    // SAFETY: it takes no pointers.
-    let session = unsafe { libc::getsid(pid) };
-    if session > 1 { Some(session) } else { None }
+    let session = getsid(Some(Pid::from_raw(pid))).ok()?.as_raw();
+    (session > 1).then_some(session)
 }
 
 /// 0 and negative pids mean whole groups, and 1 is init.
 fn may_signal(pid: pid_t) -> bool {
-    // SAFETY: neither takes pointers.
-    pid > 1 && unsafe { pid != libc::getpid() && libc::getpgid(pid) != libc::getpgrp() }
+    let pid = Pid::from_raw(pid);
+    pid.as_raw() > 1 && pid != getpid() && getpgid(Some(pid)) != Ok(getpgrp())
 }
 
 pub(super) fn send(pid: pid_t, signal: i32) -> io::Result<()> {
@@ -168,7 +166,8 @@ pub(super) fn send(pid: pid_t, signal: i32) -> io::Result<()> {
         )));
     }
     // SAFETY: it takes no pointers.
-    check(unsafe { libc::kill(pid, signal) }).map(drop)
+    Errno::result(unsafe { libc::kill(pid, signal) })?;
+    Ok(())
 }
 
 pub(super) fn unless_gone(error: io::Error) -> io::Result<()> {
@@ -185,8 +184,7 @@ mod tests {
 
     #[test]
     fn groups_init_and_the_test_itself_are_never_signalled() {
-        // SAFETY: it takes no pointers.
-        let group = unsafe { libc::getpgrp() };
+        let group = getpgrp().as_raw();
         for pid in [0, 1, -1, -group, std::process::id() as pid_t] {
             assert!(!may_signal(pid), "{pid}");
         }

@@ -16,7 +16,7 @@ use super::check;
 use super::job::await_handle;
 use crate::pty::Deadline;
 
-/// Holds it in raw mode until dropped.
+/// The real console, held in raw mode until dropped.
 pub(crate) struct Console {
     keyboard: Side,
     display: Side,

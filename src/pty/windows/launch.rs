@@ -77,7 +77,7 @@ pub(super) fn launch(spec: &Spec, file: &Path) -> Result<Backend, Cause> {
         let adopted = adopt(&*child);
         adopted.inspect_err(|_| drop(child.kill()))
     });
-    // The child is in its job by now, and cannot have run: ConPTY awaits the relay's handshake.
+    // ConPTY holds the child until the relay answers its handshake, so it is in its job in time.
     let job = started.as_ref().ok().map(|(_, job)| Arc::clone(job));
     let relayed = relay.start(output, input, job);
     match (started, relayed) {

@@ -18,9 +18,6 @@ use super::{Deadline, LineDiscipline, Ready, Source, host, program};
 use crate::error::{Error, Result};
 use crate::spec::Spec;
 
-/// The relay's queue stops growing once the child has ended, so a drain needs no bound.
-pub(super) const TERMINAL_CAPACITY: usize = usize::MAX;
-
 pub(crate) struct Backend {
     pid: u32,
     job: Arc<Job>,
@@ -66,8 +63,8 @@ impl Backend {
     }
 
     /// Also returns when the child exits.
-    pub(crate) fn await_room(&self, deadline: Deadline) -> io::Result<()> {
-        self.relay.await_room(deadline);
+    pub(crate) fn await_writable(&self, deadline: Deadline) -> io::Result<()> {
+        self.relay.await_writable(deadline);
         Ok(())
     }
 

@@ -155,15 +155,16 @@ impl Relay {
                 queues.exited_at.is_some() && (queues.output_ended || last_output.has_passed());
             if ended || !queues.output.is_empty() || deadline.has_passed() {
                 return Ready {
-                    sources: [!queues.output.is_empty(), false, false],
+                    terminal: !queues.output.is_empty(),
                     ended,
+                    ..Ready::default()
                 };
             }
             deadline.min(last_output).wait(&self.changed, &mut queues);
         }
     }
 
-    pub(super) fn await_room(&self, deadline: Deadline) {
+    pub(super) fn await_writable(&self, deadline: Deadline) {
         drop(self.wait_for(deadline, |queues| {
             queues.input.len() < INPUT_LIMIT || queues.input_failed || queues.exited_at.is_some()
         }));

@@ -5,20 +5,15 @@ use std::io::Read;
 use std::os::fd::OwnedFd;
 
 use libc::pid_t;
+use nix::errno::Errno;
 
 use super::tree::Process;
 
 pub(super) fn pids() -> Vec<pid_t> {
-    let mut pids = Vec::new();
-    let Ok(mut entries) = fs::read_dir("/proc") else {
-        return pids;
-    };
-    while let Some(Ok(entry)) = entries.next() {
-        if let Some(Ok(pid)) = entry.file_name().to_str().map(str::parse) {
-            pids.push(pid);
-        }
-    }
-    pids
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+        .collect()
 }
 
 pub(super) fn process(pid: pid_t) -> Option<Process> {
@@ -73,7 +68,7 @@ pub(super) fn handle(pid: pid_t) -> Option<OwnedFd> {
     use std::os::fd::FromRawFd;
     // SAFETY: the call takes no pointers, and a descriptor that it returns is new.
     unsafe {
-        let handle = super::check(libc::syscall(libc::SYS_pidfd_open, pid, 0) as _).ok()?;
+        let handle = Errno::result(libc::syscall(libc::SYS_pidfd_open, pid, 0) as _).ok()?;
         Some(OwnedFd::from_raw_fd(handle))
     }
 }
@@ -97,5 +92,5 @@ pub(super) fn signal(handle: &OwnedFd, signal: i32) -> std::io::Result<()> {
             0,
         )
     };
-    super::check(sent as _).map(drop)
+    Ok(Errno::result(sent).map(drop)?)
 }
