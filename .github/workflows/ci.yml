@@ -30,7 +30,10 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install ${{ matrix.rust }} --profile minimal --no-self-update
       - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y fish fzf less vim
+        run: |
+          sudo apt-get update && sudo apt-get install -y fish fzf less vim
+          # Some tests mount file systems in a user namespace, which Ubuntu forbids by default.
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - if: runner.os == 'macOS'
         run: brew install fish fzf
       - run: cargo +${{ matrix.rust }} test ${{ matrix.scope }} --locked --no-fail-fast

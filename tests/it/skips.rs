@@ -90,8 +90,7 @@ fn with_own_mounts(setup: &str) -> Option<std::process::Command> {
         .output()
         .is_ok_and(|output| output.status.success())
     {
-        let notice = b"\nSKIPPED: this host allows no mount namespace\n";
-        std::io::Write::write_all(&mut std::io::stderr(), notice).unwrap();
+        crate::support::skip_aloud("this host allows no mount namespace");
         return None;
     }
     let (inner, mut command) = (rerun(), unshare(&format!("{setup} && exec \"$@\"")));
