@@ -21,6 +21,8 @@ fn the_whole_report_reads_as_designed() {
     assert_eq!(format!("{error:?}"), error.to_string());
 
     let varying = [
+        // EXPECTTY_RECORD adds these two lines, which the tests of recordings check.
+        (r"recording .*\npicture .*\n", ""),
         (r"\S*puppet", "puppet"),
         (r"pid \d+", "pid N"),
         (r"for [\d.]+m?s", "for T"),
@@ -146,7 +148,7 @@ fn a_hint_tells_where_else_the_text_is() {
         !app.try_expect_screen("dog")
             .unwrap_err()
             .to_string()
-            .contains("hint")
+            .contains("\nhint ")
     );
 }
 
