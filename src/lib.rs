@@ -26,5 +26,5 @@ pub use term::Key;
 /// What the macros expand to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::session::skip::{Skip, host_or_skip, spawn_or_skip};
+    pub use crate::session::macros::{Skip, host_or_skip, spawn_or_skip};
 }

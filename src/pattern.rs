@@ -1,6 +1,7 @@
 //! What a test looks for.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use regex::{Regex, RegexBuilder};
 
@@ -105,6 +106,11 @@ impl Pattern {
             }
         }
         Ok(())
+    }
+
+    /// The pattern, ready for a call to share with its report.
+    pub(crate) fn checked(self) -> Result<Arc<Self>> {
+        self.check().map(|()| Arc::new(self))
     }
 
     pub(crate) fn needles(&self) -> impl Iterator<Item = &Needle> {

@@ -144,10 +144,12 @@ impl Search {
     }
 
     /// Takes in some more of the output. Steps start small, so that a near match is cheap however
-    /// much follows it, and double.
-    pub(crate) fn fill(&mut self, output: &Output) {
+    /// much follows it, and double. It gives `false` if the history has dropped what comes next.
+    pub(crate) fn fill(&mut self, output: &Output) -> bool {
         let tape = output.tape(self.form);
-        if self.end == self.goal {
+        if self.end < tape.start() {
+            return false;
+        } else if self.end == self.goal {
             self.goal = tape.end();
         }
         let unseen = tape.between(self.end, self.goal);
@@ -171,11 +173,17 @@ impl Search {
         if self.end < self.goal {
             self.step = MAX_STEP.min(2 * self.step);
         }
+        true
     }
 
-    /// Whether `scan` could take long enough to overrun a deadline.
-    pub(crate) fn is_heavy(&self) -> bool {
-        self.window.len() > 4 * MAX_STEP
+    /// How many bytes `scan` searches.
+    pub(crate) fn size(&self) -> usize {
+        self.window.len()
+    }
+
+    /// Whether it has taken in all the output that there was at some moment.
+    pub(crate) fn is_current(&self) -> bool {
+        self.end == self.goal
     }
 
     pub(crate) fn has_found(&self) -> bool {

@@ -1,11 +1,33 @@
 //! Names the places in a session's output: which stream, in which form, at which offset.
 
+use crate::pty::Source;
+
 /// The two forms in which output is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
     /// Without escape sequences.
     Text,
     Raw,
+}
+
+/// One form of what came from one source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Stream {
+    pub(crate) source: Source,
+    pub(crate) form: Form,
+}
+
+impl Stream {
+    pub(crate) const fn terminal(form: Form) -> Self {
+        Self {
+            source: Source::Terminal,
+            form,
+        }
+    }
+
+    pub(crate) fn in_form(self, form: Form) -> Self {
+        Self { form, ..self }
+    }
 }
 
 /// One point in a source's output, as an offset into each form. A later point is the greater.

@@ -7,7 +7,7 @@ use regex::RegexBuilder;
 use super::text::TextView;
 use super::{Echo, Finder, Form, Offsets, Output, Search, strip_ansi};
 use crate::pattern::{Pattern, any, line, re};
-use crate::report::{Evidence, Excerpt, Report};
+use crate::report::tests::report;
 use crate::screen::Grid;
 use crate::screen::tests::feed;
 use crate::secrets::Secrets;
@@ -152,33 +152,13 @@ fn check_any_bytes(seed: u64) {
         small.view.resize(next, grid.resize(next));
     }
     let screen = grid.screen(whole.view.terminal.title.clone(), secrets.clone());
-    let pattern = Arc::new(Pattern::from(escapes(&mut random, 2)).or(line("a")));
+    let pattern = Pattern::from(escapes(&mut random, 2)).or(line("a"));
     drop((
         screen.to_svg(),
         screen.to_escapes(),
         screen.locate(&pattern),
     ));
-    let excerpts = vec![(
-        String::new(),
-        Excerpt::new(raw, random.usize(100..4000), &secrets),
-    )];
-    let evidence = Evidence {
-        pattern,
-        text: text(&whole).into(),
-        from: 0,
-        elsewhere: Vec::new(),
-        screen: None,
-        secrets,
-    };
-    let facts = Vec::from_iter(evidence.hint().map(|hint| ("hint", hint)));
-    let report = Report {
-        headline: String::new(),
-        facts,
-        excerpts,
-        screen: Some(screen),
-        steps: Vec::new(),
-    }
-    .to_string();
+    let report = report(&bytes, pattern, screen, secrets);
     assert!(
         report.len() < 16 << 10 && !report.contains(|c: char| c.is_control() && c != '\n'),
         "seed {seed}"

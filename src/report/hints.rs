@@ -1,90 +1,190 @@
-//! Looks for the usual reasons that a pattern was not found. A hint is given only when it is true.
+//! Every hint. One is given only when it is true.
 
 use std::sync::Arc;
 
 use regex::Regex;
 
-use super::words::quote;
-use crate::output::Finder;
+use super::closest::closest;
+use super::facts::Facts;
+use super::steps::Aim;
+use super::words::{self, quote};
+use crate::output::{Finder, Form, Offsets, Outputs, Stream};
 use crate::pattern::{Needle, Pattern, floor_boundary};
+use crate::pty::Source;
 use crate::screen::Screen;
 use crate::secrets::Secrets;
 
-/// The closest text is sought in this much of the end, for literals of up to this many characters.
-const CLOSEST_WITHIN: usize = 8 << 10;
-const CLOSEST_LENGTH: usize = 80;
+/// How much of each stream is searched for the pattern.
+const REACH: u64 = 256 << 10;
+/// How far a match that began before some point is followed past it.
+const OVERHANG: u64 = 1024;
+/// The closest text is sought in this much of the end.
+const CLOSEST_REACH: usize = 8 << 10;
 
-/// The ends of the places that the pattern may be in.
+/// `masked` tells whether the report's excerpts hide a secret.
+pub(super) fn all(facts: &Facts<'_>, masked: bool) -> Vec<String> {
+    let mut hints = Vec::from_iter(facts.finding.clone());
+    if let Some(subject) = facts.output.unanswered_query {
+        hints.push(format!(
+            "the child's last query, for {subject}, went unanswered"
+        ));
+    }
+    let mut shown = facts.screen.iter().map(Screen::text);
+    if masked || shown.any(|text| facts.secrets.mask(&text) != text) {
+        hints.push("the child printed a secret, or part of one: it is masked with *".into());
+    }
+    hints
+}
+
+/// A copy of part of a stream.
+struct Passage {
+    text: String,
+    /// What comes before this only tells whether a line or a word starts there.
+    from: usize,
+}
+
+impl Passage {
+    /// The end of what lies between two offsets.
+    fn new(outputs: &Outputs, stream: Stream, from: u64, to: u64) -> Self {
+        let tape = outputs.tape(stream);
+        let to = to.min(tape.end());
+        let from = tape.boundary(from.max(to.saturating_sub(REACH)));
+        Self {
+            text: [tape.context(from), tape.between(from, to)].concat(),
+            from: tape.context(from).len(),
+        }
+    }
+
+    fn has(&self, finder: &mut Finder) -> bool {
+        finder.find(&self.text, self.from).is_some()
+    }
+}
+
+/// Somewhere that a call did not search, and the hint to give if the pattern is there.
+struct Elsewhere {
+    passage: Passage,
+    hint: String,
+}
+
+/// The places that a missing pattern may be in. Searching them can be slow, so it is done apart from
+/// the rest of the report.
 pub(crate) struct Evidence {
-    pub(crate) pattern: Arc<Pattern>,
-    /// What was searched starts at `from`.
-    pub(crate) text: String,
-    pub(crate) from: usize,
-    /// Each with the hint to give if the pattern is in it, after the first bytes that are context.
-    pub(crate) elsewhere: Vec<(String, usize, String)>,
-    /// Unless it is the screen that was searched.
-    pub(crate) screen: Option<Screen>,
-    pub(crate) secrets: Secrets,
+    pattern: Arc<Pattern>,
+    /// `None` if it was the screen that was searched.
+    searched: Option<Passage>,
+    elsewhere: Vec<Elsewhere>,
 }
 
 impl Evidence {
-    pub(crate) fn size(&self) -> usize {
-        self.text.len()
-            + self
-                .elsewhere
-                .iter()
-                .map(|(text, ..)| text.len())
-                .sum::<usize>()
+    /// `start` is the view's mark, and `position` its read position.
+    pub(crate) fn gather(
+        aim: &Aim,
+        outputs: &Outputs,
+        stream: Stream,
+        start: Offsets,
+        position: u64,
+    ) -> Option<Self> {
+        let place = |stream, from, to, hint: &str| Elsewhere {
+            passage: Passage::new(outputs, stream, from, to),
+            hint: hint.to_owned(),
+        };
+        let whole = |form, hint| place(stream.in_form(form), start.of(form), u64::MAX, hint);
+        let (pattern, searched, elsewhere) = match aim {
+            Aim::OnScreen(pattern) => {
+                let printed = "it was printed, but is not on the screen now: use expect";
+                (pattern, None, vec![whole(Form::Text, printed)])
+            }
+            Aim::Text(pattern) => {
+                let mark = start.of(stream.form);
+                let passed = "it came before the read position, so an earlier step passed over it";
+                let split =
+                    "it is in the text, but escapes or line ends split it in the raw output";
+                let mut elsewhere = vec![
+                    place(stream, mark, position + OVERHANG, passed),
+                    place(stream, 0, mark + OVERHANG, "it came before the mark"),
+                    match stream.form {
+                        Form::Text => whole(Form::Raw, "it is in the raw output only: use raw()"),
+                        Form::Raw => whole(Form::Text, split),
+                    },
+                ];
+                for source in [Source::Stdout, Source::Stderr] {
+                    let pipe = Stream {
+                        source,
+                        form: Form::Text,
+                    };
+                    if outputs.tape(pipe).end() > 0 {
+                        let hint = format!("it went to the piped {}", words::source(source));
+                        elsewhere.push(place(pipe, 0, u64::MAX, &hint));
+                    }
+                }
+                let searched = Passage::new(outputs, stream, position, u64::MAX);
+                (pattern, Some(searched), elsewhere)
+            }
+            _ => return None,
+        };
+        Some(Self {
+            pattern: Arc::clone(pattern),
+            searched,
+            elsewhere,
+        })
     }
 
-    pub(crate) fn hint(self) -> Option<String> {
+    /// How many bytes `hint` searches.
+    pub(crate) fn size(&self) -> usize {
+        let elsewhere = self.elsewhere.iter().map(|place| &place.passage);
+        elsewhere
+            .chain(&self.searched)
+            .map(|passage| passage.text.len())
+            .sum()
+    }
+
+    pub(crate) fn hint(self, screen: Option<&Screen>, secrets: &Secrets) -> Option<String> {
         let mut finder = Finder::new(Arc::clone(&self.pattern));
+        let on_screen = || screen.is_some_and(|screen| screen.locate(&self.pattern).is_some());
+        let searched = match self.searched {
+            Some(passage) => passage,
+            None if on_screen() => return None,
+            None => Passage {
+                text: screen?.text(),
+                from: 0,
+            },
+        };
         // The child went on after the search gave up.
-        if finder.find(&self.text, self.from).is_some() {
+        if searched.has(&mut finder) {
             return None;
         }
-        let mut elsewhere = self.elsewhere.iter();
-        if let Some((.., hint)) =
-            elsewhere.find(|(text, from, _)| finder.find(text, *from).is_some())
-        {
-            return Some(hint.clone());
-        }
-        if self
-            .screen
-            .as_ref()
-            .is_some_and(|screen| screen.locate(&self.pattern).is_some())
-        {
+        let mut elsewhere = self.elsewhere.into_iter();
+        if let Some(place) = elsewhere.find(|place| place.passage.has(&mut finder)) {
+            return Some(place.hint);
+        } else if on_screen() {
             return Some(
                 "it is on the screen, but not in the text searched: use expect_screen".into(),
             );
         }
-        let searched = &self.text[self.from..];
-        let literals = self.pattern.needles().filter_map(|needle| match needle {
-            Needle::Literal(text) => Some((text, true)),
-            Needle::Line(text) => Some((text, false)),
-            _ => None,
-        });
-        let literals: Vec<_> = literals.take(4).collect();
-        let as_regex = literals
-            .iter()
-            .find(|(text, plain)| *plain && matches_as_regex(text, searched));
-        if let Some((text, _)) = as_regex {
-            let text = quote(text, &self.secrets);
-            return Some(format!(
-                "{text} is taken literally, but would match as a regex: use re(…)"
-            ));
-        }
-        let start = floor_boundary(searched, searched.len().saturating_sub(CLOSEST_WITHIN));
-        let (recent, secrets) = (
-            self.secrets.mask_part(searched, start..searched.len()),
-            &self.secrets,
-        );
-        let closest = literals
-            .iter()
-            .filter_map(|(text, plain)| closest(text, &recent, !plain));
-        let (_, text) = closest.min_by_key(|(distance, _)| *distance)?;
-        Some(format!("the closest text is {}", quote(text, secrets)))
+        mistyped(&self.pattern, &searched.text[searched.from..], secrets)
     }
+}
+
+/// A literal that was meant as a regex, or one that is nearly there.
+fn mistyped(pattern: &Pattern, searched: &str, secrets: &Secrets) -> Option<String> {
+    let start = floor_boundary(searched, searched.len().saturating_sub(CLOSEST_REACH));
+    let recent = secrets.mask_part(searched, start..searched.len());
+    let mut misses = Vec::new();
+    for needle in pattern.needles().filter(|it| it.regex().is_none()).take(4) {
+        match needle {
+            Needle::Literal(text) if matches_as_regex(text, searched) => {
+                let text = quote(text, secrets);
+                return Some(format!(
+                    "{text} is taken literally, but would match as a regex: use re(…)"
+                ));
+            }
+            Needle::Literal(text) => misses.extend(closest(text, &recent, false)),
+            Needle::Line(text) => misses.extend(closest(text, &recent, true)),
+            _ => {}
+        }
+    }
+    let best = misses.into_iter().min_by_key(|miss| miss.edits)?;
+    Some(format!("the closest text is {}", quote(best.text, secrets)))
 }
 
 fn matches_as_regex(literal: &str, text: &str) -> bool {
@@ -92,54 +192,4 @@ fn matches_as_regex(literal: &str, text: &str) -> bool {
         && regex::escape(literal) != literal
         && Regex::new(&format!("(?m){literal}"))
             .is_ok_and(|regex| regex.find(text).is_some_and(|found| !found.is_empty()))
-}
-
-/// The part of `text` that the fewest edits turn into `wanted`, if a third of it or less differs.
-fn closest<'a>(wanted: &str, text: &'a str, whole_line: bool) -> Option<(usize, &'a str)> {
-    let fold = |c: char| c.to_lowercase().next().unwrap_or(c);
-    let letters: Vec<_> = wanted.chars().map(fold).collect();
-    if letters.is_empty() || letters.len() > CLOSEST_LENGTH {
-        return None;
-    }
-    // For each prefix of `wanted`: the edits of its best match that ends here, and where that starts.
-    let mut column: Vec<_> = (0..=letters.len()).map(|edits| (edits, 0)).collect();
-    let mut best = (usize::MAX, 0, 0);
-    for (at, c) in text.char_indices() {
-        let (end, c) = (at + c.len_utf8(), fold(c));
-        let mut diagonal = std::mem::replace(&mut column[0], (0, end));
-        let mut above = column[0];
-        for (cell, &letter) in column[1..].iter_mut().zip(&letters) {
-            let mut next = (diagonal.0 + usize::from(letter != c), diagonal.1);
-            if above.0 + 1 < next.0 {
-                next = (above.0 + 1, above.1);
-            }
-            if cell.0 + 1 < next.0 {
-                next = (cell.0 + 1, cell.1);
-            }
-            (diagonal, above, *cell) = (*cell, next, next);
-        }
-        if above.0 <= best.0 {
-            best = (above.0, above.1, end);
-        }
-    }
-    let (edits, start, mut end) = best;
-    if edits > letters.len() / 3 {
-        return None;
-    }
-    // Widened to the length wanted, and then to whole words.
-    let missing = letters
-        .len()
-        .saturating_sub(text[start..end].chars().count());
-    let more = text[end..].chars().take(missing).take_while(|&c| c != '\n');
-    end += more.map(char::len_utf8).sum::<usize>();
-    let is_edge = |c: char| c == '\n' || (!whole_line && c.is_whitespace());
-    let start = match text[start..].starts_with(is_edge) {
-        true => start,
-        false => text[..start].trim_end_matches(|c| !is_edge(c)).len(),
-    };
-    if !text[..end].ends_with(is_edge) {
-        end += text[end..].find(is_edge).unwrap_or(text.len() - end);
-        end += usize::from(wanted.ends_with(' ') && text[end..].starts_with(' '));
-    }
-    Some((edits, &text[start..end])).filter(|(_, found)| *found != wanted)
 }

@@ -1,37 +1,45 @@
 //! Lays out the failure report. The parts' budgets add up to under 16 KiB.
 
 use std::fmt;
+use std::path::Path;
 
-use super::Excerpt;
-use super::words::{shorten, visible};
+use super::excerpt::Excerpt;
+use super::facts::{Facts, Origin, Saved};
+use super::hints;
+use super::steps::Aim;
+use super::words::{self, duration, shorten, visible};
+use crate::output::Form;
+use crate::pty::describe_exit;
 use crate::screen::Screen;
 
+/// For all the excerpts together.
+const TEXT_BUDGET: usize = 4000;
 const SCREEN_BUDGET: usize = 5000;
 const MAX_ROW: usize = 600;
 
-pub(crate) struct Report {
-    pub(crate) headline: String,
-    /// Labelled lines: the command, the terminal, hints and files.
-    pub(crate) facts: Vec<(&'static str, String)>,
-    /// Titled parts of the child's output.
-    pub(crate) excerpts: Vec<(String, Excerpt)>,
-    /// `None` if it is too far behind.
-    pub(crate) screen: Option<Screen>,
-    pub(crate) steps: Vec<String>,
+/// A titled part of the child's output.
+struct Section {
+    title: String,
+    excerpt: Excerpt,
 }
 
-impl Report {
-    /// For all the excerpts together.
-    pub(crate) const TEXT_BUDGET: usize = 4000;
-}
-
-impl fmt::Display for Report {
+impl fmt::Display for Facts<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}\n", self.headline)?;
-        for (label, fact) in &self.facts {
-            writeln!(f, "{label:9} {fact}")?;
+        match self.failure {
+            Some(failure) => writeln!(f, "{}\n", failure.headline(self.spec, &self.secrets))?,
+            None => writeln!(f, "the test panicked while this session was open\n")?,
         }
-        for (title, excerpt) in &self.excerpts {
+        writeln!(f, "command   {}", command(self))?;
+        writeln!(f, "terminal  {}", terminal(self))?;
+        let sections = sections(self);
+        let masked = sections.iter().any(|section| section.excerpt.masked);
+        for hint in hints::all(self, masked) {
+            writeln!(f, "hint      {hint}")?;
+        }
+        self.saved
+            .iter()
+            .try_for_each(|saved| write_saved(f, saved))?;
+        for Section { title, excerpt } in sections {
             write!(f, "\n{title}\n{excerpt}")?;
         }
         write!(f, "\nscreen")?;
@@ -39,10 +47,101 @@ impl fmt::Display for Report {
             Some(screen) => write_screen(f, screen)?,
             None => write!(f, "\n  (not shown: it is too far behind the output)")?,
         }
-        if !self.steps.is_empty() {
-            write!(f, "\n\nsteps\n{}", self.steps.join("\n"))?;
+        match &self.steps.lines(&self.secrets)[..] {
+            [] => Ok(()),
+            steps => write!(f, "\n\nsteps\n{}", steps.join("\n")),
         }
-        Ok(())
+    }
+}
+
+fn command(facts: &Facts<'_>) -> String {
+    let child = &facts.child;
+    let life = match (child.status, child.silence) {
+        (Some(status), _) => describe_exit(status),
+        (None, Some(silence)) => format!("running, silent for {}", duration(silence)),
+        (None, None) => "running, has printed nothing".to_owned(),
+    };
+    let command = words::command(facts.spec, &facts.secrets);
+    format!("{command}   (pid {}, {life})", child.pid)
+}
+
+fn terminal(facts: &Facts<'_>) -> String {
+    let (cols, rows) = facts.output.size;
+    let size = format!("{cols}x{rows}");
+    let mut parts = vec![&*size];
+    if let Some(discipline) = facts.child.discipline {
+        parts.push(if discipline.line_mode {
+            "line mode"
+        } else {
+            "raw mode"
+        });
+        parts.push(if discipline.echo {
+            "echo on"
+        } else {
+            "echo off"
+        });
+    }
+    parts.extend(&facts.output.modes);
+    parts.join(", ")
+}
+
+fn sections(facts: &Facts<'_>) -> Vec<Section> {
+    let output = &facts.output;
+    let budget = TEXT_BUDGET / (1 + output.pipes.len());
+    let section = |title, text| Section {
+        title,
+        excerpt: Excerpt::new(text, budget, &facts.secrets),
+    };
+    let unread = (!facts.is_about_screen()).then(|| section(unread_title(facts), &output.unread));
+    let pipes = output.pipes.iter().map(|pipe| {
+        let part = if pipe.is_whole { "" } else { "the end of " };
+        section(
+            format!("{part}piped {}", words::source(pipe.source)),
+            &pipe.text,
+        )
+    });
+    unread.into_iter().chain(pipes).collect()
+}
+
+fn unread_title(facts: &Facts<'_>) -> String {
+    let mut title = match facts.failure.map(|failure| &failure.step.aim) {
+        Some(Aim::Text(_)) => "searched".to_owned(),
+        _ => "unread".to_owned(),
+    };
+    if facts.output.stream.form == Form::Raw {
+        title += " raw output";
+    }
+    let since = |event, at: &std::panic::Location<'_>| {
+        format!(", since {event} at {}:{}", at.file(), at.line())
+    };
+    title += &match facts.output.origin {
+        Origin::Start => ", from the start".to_owned(),
+        Origin::Mark(at) => since("the mark", at),
+        Origin::Match(at) => since("the match", at),
+        Origin::Entered(at) => since("the line entered", at),
+    };
+    match facts.output.gone {
+        0 => title,
+        gone => format!("{title} (its first {gone} bytes are no longer kept)"),
+    }
+}
+
+fn write_saved(f: &mut fmt::Formatter<'_>, saved: &Saved) -> fmt::Result {
+    let name = |path: &Path| visible(&path.to_string_lossy());
+    match saved {
+        Saved::Failed { dir, error } => {
+            writeln!(f, "recording could not be saved in {}: {error}", name(dir))
+        }
+        Saved::Files { cast, picture, cut } => {
+            write!(f, "recording {}", name(cast))?;
+            if *cut > 0 {
+                write!(f, "   (without the first {cut} bytes of output)")?;
+            }
+            writeln!(f)?;
+            picture
+                .iter()
+                .try_for_each(|path| writeln!(f, "picture   {}", name(path)))
+        }
     }
 }
 

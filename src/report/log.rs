@@ -3,15 +3,26 @@
 use std::io::{self, Write};
 use std::time::Instant;
 
-use super::Step;
-use super::words::visible;
+use super::steps::Step;
+use super::words::{command, visible};
 use crate::secrets::Secrets;
+use crate::spec::Spec;
 
 /// Prints past libtest's capture, which only takes in the printing macros.
 pub(crate) fn say(lines: &str) {
     let _ = io::stderr().write_all(lines.as_bytes());
 }
 
+/// What a person reads before they take over the child.
+pub(crate) fn say_attached(test: &str, report: Option<&crate::error::Error>) {
+    let report = report.map_or(String::new(), |report| format!("\n{report}\n"));
+    let test = visible(test);
+    say(&format!(
+        "{report}\nexpectty: attached to {test}. Ctrl-\\ goes back to the test.\n"
+    ));
+}
+
+/// Prints each line with the test's name and the time.
 pub(crate) struct Log {
     test: String,
     started: Instant,
@@ -35,6 +46,13 @@ impl Log {
 
     pub(crate) fn note(&self, note: &str) {
         say(&format!("{} {note}\n", self.label()));
+    }
+
+    pub(crate) fn start(&self, spec: &Spec, pid: u32) {
+        self.note(&format!(
+            "started {} (pid {pid})",
+            command(spec, &Secrets::default())
+        ));
     }
 
     pub(crate) fn step(&self, step: &Step, secrets: &Secrets) {

@@ -1,21 +1,23 @@
 //! What a person reads after a failure: the report, the step log and the recordings.
 
+mod closest;
 mod excerpt;
+mod facts;
+mod failure;
 mod files;
 mod hints;
 mod layout;
 mod log;
 mod recording;
 mod steps;
+#[cfg(test)]
+pub(crate) mod tests;
 mod words;
 
-pub(crate) use excerpt::Excerpt;
+pub(crate) use facts::{ChildFacts, Facts, Origin, OutputFacts, Position, Saved};
+pub(crate) use failure::{Cause, Delay, Failure};
 pub(crate) use files::Files;
 pub(crate) use hints::Evidence;
-pub(crate) use layout::Report;
-pub(crate) use log::{Log, say};
+pub(crate) use log::{Log, say, say_attached};
 pub(crate) use recording::Recording;
-pub(crate) use steps::{Detail, Step, Steps};
-#[cfg(unix)]
-pub(crate) use words::quote;
-pub(crate) use words::{command, duration, pattern, visible};
+pub(crate) use steps::{Aim, Step, Steps};

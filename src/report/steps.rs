@@ -1,4 +1,4 @@
-//! The last calls that the test made.
+//! The last calls that the test made, and what each was for.
 
 use std::collections::VecDeque;
 use std::panic::Location;
@@ -6,100 +6,144 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::words::{self, quote, shorten};
+use crate::error::ErrorKind;
 use crate::pattern::Pattern;
 use crate::secrets::Secrets;
 
 const MAX_STEPS: usize = 20;
-const MAX_DETAIL: usize = 100;
+const MAX_ARGUMENT: usize = 100;
+const MAX_TYPED: usize = 60;
 
-/// A call's argument. It is put into words only for a report, and by then more may be secret.
+/// What a call is trying to do. It is put into words only for a report, since by then more of it
+/// may be secret.
 #[derive(Clone)]
-pub(crate) enum Detail {
-    None,
-    Words(String),
-    /// The start of what was typed, and its whole length.
-    Typed(Vec<u8>, usize),
-    Pattern(Arc<Pattern>),
+pub(crate) enum Aim {
+    Text(Arc<Pattern>),
+    OnScreen(Arc<Pattern>),
+    PassingScreen,
+    Exit,
+    Quiet(Duration),
+    #[cfg(unix)]
+    Foreground(String),
+    Restored,
+    /// To search the output so far, without waiting.
+    Search(Arc<Pattern>),
+    Typing {
+        start: Vec<u8>,
+        length: usize,
+    },
+    /// To do what the step's verb says, with this argument, which may be empty.
+    Action(String),
 }
 
-impl Detail {
-    pub(crate) fn typed(bytes: &[u8]) -> Self {
-        let kept = if bytes.len() > 60 {
-            &bytes[..60]
-        } else {
-            bytes
-        };
-        Self::Typed(kept.to_vec(), bytes.len())
+impl Aim {
+    pub(crate) const ACTION: Self = Self::Action(String::new());
+
+    pub(crate) fn typing(bytes: &[u8]) -> Self {
+        Self::Typing {
+            start: bytes[..bytes.len().min(MAX_TYPED)].to_vec(),
+            length: bytes.len(),
+        }
+    }
+
+    fn argument(&self, secrets: &Secrets) -> String {
+        match self {
+            Self::Text(pattern) | Self::OnScreen(pattern) | Self::Search(pattern) => {
+                words::pattern(pattern, secrets)
+            }
+            Self::PassingScreen | Self::Exit | Self::Restored => String::new(),
+            Self::Quiet(length) => words::duration(*length),
+            #[cfg(unix)]
+            Self::Foreground(name) => quote(name, secrets),
+            Self::Typing { start, length } if start.len() == *length => {
+                quote(&String::from_utf8_lossy(start), secrets)
+            }
+            Self::Typing { start, length } => {
+                let start = secrets.mask_live(&String::from_utf8_lossy(start), 0);
+                format!("{}… ({length} bytes)", quote(&start, secrets))
+            }
+            Self::Action(argument) => argument.clone(),
+        }
     }
 }
 
+/// One call by the test.
 #[derive(Clone)]
 pub(crate) struct Step {
     pub(crate) caller: &'static Location<'static>,
     pub(crate) verb: &'static str,
-    pub(crate) detail: Detail,
+    pub(crate) aim: Aim,
 }
 
 impl Step {
-    /// The caller's file, without its folder, and line.
-    pub(super) fn place(&self) -> String {
-        let file = self
-            .caller
-            .file()
-            .rsplit(['/', '\\'])
-            .next()
-            .unwrap_or_default();
-        format!("{file}:{}", self.caller.line())
+    #[track_caller]
+    pub(crate) fn new(verb: &'static str, aim: Aim) -> Self {
+        let caller = Location::caller();
+        Self { caller, verb, aim }
     }
 
-    pub(crate) fn describe(&self, secrets: &Secrets) -> String {
-        let detail = match &self.detail {
-            Detail::None => return self.verb.to_owned(),
-            Detail::Words(words) => words.clone(),
-            Detail::Typed(start, length) if start.len() == *length => {
-                quote(&String::from_utf8_lossy(start), secrets)
-            }
-            Detail::Typed(start, length) => {
-                let start = secrets.mask_live(&String::from_utf8_lossy(start), 0);
-                format!("{}… ({length} bytes)", quote(&start, secrets))
-            }
-            Detail::Pattern(pattern) => words::pattern(pattern, secrets),
-        };
-        format!("{} {}", self.verb, shorten(detail, MAX_DETAIL))
+    /// The caller's file, without its folder, and line.
+    pub(super) fn place(&self) -> String {
+        let file = self.caller.file().rsplit(['/', '\\']).next();
+        format!("{}:{}", file.unwrap_or_default(), self.caller.line())
+    }
+
+    pub(super) fn describe(&self, secrets: &Secrets) -> String {
+        match shorten(self.aim.argument(secrets), MAX_ARGUMENT) {
+            argument if argument.is_empty() => self.verb.to_owned(),
+            argument => format!("{} {argument}", self.verb),
+        }
     }
 }
 
-#[derive(Default)]
+#[derive(Clone)]
+struct Entry {
+    step: Step,
+    ended: Duration,
+    failure: Option<ErrorKind>,
+}
+
+/// The step log.
+#[derive(Clone, Default)]
 pub(crate) struct Steps {
-    /// Each with the time at which it ended, and how, if it failed.
-    last: VecDeque<(Duration, Step, &'static str)>,
-    pub(crate) count: u64,
+    last: VecDeque<Entry>,
+    count: u64,
 }
 
 impl Steps {
-    pub(crate) fn push(&mut self, ended: Duration, step: Step, failure: &'static str) {
+    pub(crate) fn push(&mut self, step: Step, ended: Duration, failure: Option<ErrorKind>) {
         if self.last.len() == MAX_STEPS {
             self.last.pop_front();
         }
-        self.last.push_back((ended, step, failure));
+        self.last.push_back(Entry {
+            step,
+            ended,
+            failure,
+        });
         self.count += 1;
     }
 
-    pub(crate) fn lines(&self, secrets: &Secrets) -> Vec<String> {
-        let width = self
-            .last
-            .iter()
-            .map(|(_, step, _)| step.place().len())
-            .max()
-            .unwrap_or(0);
+    pub(crate) fn count(&self) -> u64 {
+        self.count
+    }
+
+    pub(super) fn lines(&self, secrets: &Secrets) -> Vec<String> {
+        let places = self.last.iter().map(|entry| entry.step.place().len());
+        let width = places.max().unwrap_or(0);
         let earlier = self.count - self.last.len() as u64;
         let earlier = (earlier > 0).then(|| format!("  … {earlier} earlier steps cut …"));
-        let lines = self.last.iter().map(|(ended, step, failure)| {
-            let (seconds, place, words) =
-                (ended.as_secs_f64(), step.place(), step.describe(secrets));
-            format!("{seconds:8.3}s  {place:width$}  {words}  {failure}")
-                .trim_end()
-                .to_owned()
+        let lines = self.last.iter().map(|entry| {
+            let outcome = match entry.failure {
+                None => "",
+                Some(ErrorKind::Timeout) => "  timed out",
+                Some(ErrorKind::Exited) => "  the child had ended",
+                Some(_) => "  failed",
+            };
+            let (place, words) = (entry.step.place(), entry.step.describe(secrets));
+            format!(
+                "{:8.3}s  {place:width$}  {words}{outcome}",
+                entry.ended.as_secs_f64()
+            )
         });
         earlier.into_iter().chain(lines).collect()
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::pattern::{Needle, Pattern, floor_boundary};
+use crate::pty::Source;
 use crate::secrets::Secrets;
 use crate::spec::Spec;
 
@@ -65,6 +66,14 @@ pub(crate) fn pattern(pattern: &Pattern, secrets: &Secrets) -> String {
         pattern.needles().map(one).collect::<Vec<_>>().join(" or "),
         4 * MAX_VALUE,
     )
+}
+
+pub(super) fn source(source: Source) -> &'static str {
+    match source {
+        Source::Terminal => "terminal",
+        Source::Stdout => "stdout",
+        Source::Stderr => "stderr",
+    }
 }
 
 /// To about three figures: `10s`, `9.98s`, `250ms`.

@@ -1,22 +1,13 @@
-//! `Session` and `View`: the reader, waits, input, cleanup and the skip macros.
+//! `Session`, and the layers below it.
+//!
+//! A method of a [`View`] makes a `call`, which waits for something by asking the `engine`.
 
 mod call;
 mod child;
-mod expect;
-mod failure;
-mod future;
-mod interact;
-mod keyboard;
-mod prompts;
-mod reader;
+mod engine;
+pub(crate) mod macros;
 mod run;
-mod screen;
-mod settings;
-mod shared;
-pub(crate) mod skip;
-mod typing;
 mod view;
-mod waits;
 
 pub use child::Session;
 pub use run::run;

@@ -2,10 +2,11 @@
 
 use std::process::Output;
 
-use super::Session;
+use super::call::text;
+use super::child::Session;
 use crate::error::Result;
-use crate::output::Form;
-use crate::report::Detail;
+use crate::output::{Form, Stream};
+use crate::report::Aim;
 use crate::spec::{Source, Spec};
 
 /// Runs a command on a terminal to its end.
@@ -27,26 +28,20 @@ use crate::spec::{Source, Spec};
 pub fn run(spec: impl Into<Spec>) -> Result<Output> {
     let session = Session::spawn(spec)?;
     let status = session.try_wait_exit()?;
-    let [stdout_piped, stderr_piped] =
-        [Source::Stdout, Source::Stderr].map(|source| session.shared.spec.is_piped(source));
-    let stdout = match stdout_piped {
-        true => session.piped(0),
-        false => session.with_all(Form::Text, |output, _| {
-            output.tape(Form::Text).since(0).to_owned()
-        }),
-    };
-    let stderr = if stderr_piped {
-        session.piped(1)
-    } else {
-        Ok(String::new())
-    };
-    let both = stdout.and_then(|stdout| Ok((stdout.into(), stderr?.into())));
-    let (stdout, stderr) = session
-        .silent_call("collect the output", Detail::None)
-        .check(both)?;
-    Ok(Output {
-        status,
-        stdout,
-        stderr,
-    })
+    session
+        .quiet_call("collect the output", Aim::ACTION)
+        .look(|call| {
+            let collect = |source| match call.engine().spec.is_piped(source) {
+                true => text::piped(call, source).map(String::into_bytes),
+                false if source == Source::Stderr => Ok(Vec::new()),
+                false => text::read_all(call, Stream::terminal(Form::Text), |output, from| {
+                    output.tape(Form::Text).since(from).into()
+                }),
+            };
+            Ok(Output {
+                status,
+                stdout: collect(Source::Stdout)?,
+                stderr: collect(Source::Stderr)?,
+            })
+        })
 }

@@ -6,14 +6,15 @@ use std::time::Duration;
 
 use crate::error::{Error, Result};
 
-pub(super) struct Settings {
+/// What the environment asks of one session.
+pub(crate) struct Settings {
     scale: f64,
-    pub(super) log: bool,
-    pub(super) attach: bool,
-    pub(super) record: Option<PathBuf>,
+    pub(crate) log: bool,
+    pub(crate) attach: bool,
+    pub(crate) record: Option<PathBuf>,
 }
 
-pub(super) fn is_on(name: &str) -> bool {
+pub(crate) fn is_on(name: &str) -> bool {
     env::var_os(name).is_some_and(|value| {
         !["", "0", "false"]
             .iter()
@@ -22,7 +23,7 @@ pub(super) fn is_on(name: &str) -> bool {
 }
 
 impl Settings {
-    pub(super) fn from_env() -> Result<Self> {
+    pub(crate) fn from_env() -> Result<Self> {
         let given = |name| env::var_os(name).filter(|value| !value.is_empty());
         let scale = given("EXPECTTY_TIMEOUT_SCALE").map_or(Ok(1.0), |value| {
             let scale = value
@@ -42,7 +43,7 @@ impl Settings {
         })
     }
 
-    pub(super) fn scaled(&self, timeout: Duration) -> Duration {
+    pub(crate) fn scaled(&self, timeout: Duration) -> Duration {
         Duration::try_from_secs_f64(timeout.as_secs_f64() * self.scale).unwrap_or(Duration::MAX)
     }
 }

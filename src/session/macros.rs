@@ -4,7 +4,8 @@ use std::panic::Location;
 use std::process::ExitCode;
 use std::thread;
 
-use super::{Session, settings};
+use super::child::Session;
+use super::engine::is_on;
 use crate::error::{ErrorKind, Result};
 use crate::pty::require_host;
 use crate::report;
@@ -90,7 +91,7 @@ fn unless_blocked<T>(result: Result<T>) -> Option<T> {
     match result {
         Ok(value) => Some(value),
         Err(error) if error.kind() != ErrorKind::HostBlocked => panic!("{error}"),
-        Err(error) if settings::is_on("EXPECTTY_REQUIRE_PTY") => {
+        Err(error) if is_on("EXPECTTY_REQUIRE_PTY") => {
             panic!("EXPECTTY_REQUIRE_PTY is set, but {error}")
         }
         Err(error) => {

@@ -1,10 +1,10 @@
-//! Text, keys and the mouse.
+//! Typing: text, keys, answers to prompts and the mouse.
 
-use super::View;
-use super::call::Stop;
+use super::base::View;
 use crate::error::Result;
-use crate::report::Detail;
-use crate::term::{Key, Terminal};
+use crate::report::Aim;
+use crate::session::call::{prompts, typing};
+use crate::term::Key;
 
 impl View {
     /// Types the bytes as they are. Enter is `\r`.
@@ -22,8 +22,8 @@ impl View {
     #[track_caller]
     pub fn try_send(&self, bytes: impl AsRef<[u8]>) -> Result<()> {
         let bytes = bytes.as_ref();
-        self.call("send", Detail::typed(bytes))
-            .type_with(|turn| turn.send(bytes))
+        self.call("send", Aim::typing(bytes))
+            .run(|call| typing::send(call, bytes))
     }
 
     /// Types the line, and Enter.
@@ -39,8 +39,48 @@ impl View {
     #[track_caller]
     pub fn try_send_line(&self, line: impl AsRef<[u8]>) -> Result<()> {
         let line = line.as_ref();
-        self.call("send_line", Detail::typed(line))
-            .type_with(|turn| turn.send(&with_enter(line)))
+        self.call("send_line", Aim::typing(line))
+            .run(|call| typing::send_line(call, line))
+    }
+
+    /// Types one line and Enter, then moves the read position past its echo, so that the echo cannot
+    /// satisfy the next `expect`.
+    ///
+    /// Wait for the prompt first: a line typed ahead of a line editor is echoed twice.
+    ///
+    /// The echo ends at the first real line feed, however a line editor repaints or wraps it. In line
+    /// mode with echo off there is none, and the call fails: use [`send_line`](Self::send_line).
+    #[track_caller]
+    pub fn enter(&self, line: impl AsRef<str>) {
+        self.or_panic(self.try_enter(line));
+    }
+
+    /// Like [`enter`](Self::enter), but returns the failure.
+    #[track_caller]
+    pub fn try_enter(&self, line: impl AsRef<str>) -> Result<()> {
+        let line = line.as_ref();
+        self.call("enter", Aim::typing(line.as_bytes()))
+            .run(|call| prompts::enter(call, line))
+    }
+
+    /// Waits until the terminal's echo is off, then types the secret and Enter. On Windows, which
+    /// does not show echo, it waits for a moment of quiet.
+    ///
+    /// It fails if echo stays on. A program can still print the secret itself, as line editors do, so
+    /// from here on it is masked in reports, logs, recordings and SVGs. It is not masked in
+    /// [`text`](Self::text): `assert!(!app.contains(secret))` checks that it was never printed.
+    #[track_caller]
+    pub fn send_secret(&self, secret: impl AsRef<str>) {
+        self.or_panic(self.try_send_secret(secret));
+    }
+
+    /// Like [`send_secret`](Self::send_secret), but returns the failure.
+    #[track_caller]
+    pub fn try_send_secret(&self, secret: impl AsRef<str>) -> Result<()> {
+        let secret = secret.as_ref();
+        self.reader.engine().journal.add_secret(secret);
+        self.call("send_secret", Aim::ACTION)
+            .run(|call| prompts::send_secret(call, secret))
     }
 
     /// Types the byte 3. The child's terminal mode decides whether that interrupts it or is a key.
@@ -52,8 +92,8 @@ impl View {
     /// Like [`send_ctrl_c`](Self::send_ctrl_c), but returns the failure.
     #[track_caller]
     pub fn try_send_ctrl_c(&self) -> Result<()> {
-        self.call("send_ctrl_c", Detail::None)
-            .type_with(|turn| turn.send(&[3]))
+        self.call("send_ctrl_c", Aim::ACTION)
+            .run(|call| typing::send(call, &[3]))
     }
 
     /// Types the byte 4, which on Unix is end-of-file at the start of a line.
@@ -65,8 +105,8 @@ impl View {
     /// Like [`send_ctrl_d`](Self::send_ctrl_d), but returns the failure.
     #[track_caller]
     pub fn try_send_ctrl_d(&self) -> Result<()> {
-        self.call("send_ctrl_d", Detail::None)
-            .type_with(|turn| turn.send(&[4]))
+        self.call("send_ctrl_d", Aim::ACTION)
+            .run(|call| typing::send(call, &[4]))
     }
 
     /// Presses a key, as xterm would send it under the modes that the child has set.
@@ -80,14 +120,8 @@ impl View {
     /// Like [`press`](Self::press), but returns the failure.
     #[track_caller]
     pub fn try_press(&self, key: Key) -> Result<()> {
-        self.call("press", Detail::Words(key.name()))
-            .type_with(|turn| {
-                let modes = self.shared.current().terminal().modes;
-                let code = key.encode(&modes).map_err(Stop::invalid)?;
-                turn.send(code.as_bytes())?;
-                turn.keyboard.after_esc = code.ends_with('\x1b');
-                Ok(())
-            })
+        self.call("press", Aim::Action(key.name()))
+            .run(|call| typing::press(call, key))
     }
 
     /// Pastes text, in brackets if the child asked for them. Newlines are sent as `\r`, as terminals
@@ -101,9 +135,8 @@ impl View {
     #[track_caller]
     pub fn try_paste(&self, text: impl AsRef<str>) -> Result<()> {
         let text = text.as_ref();
-        self.send_encoded("paste", Detail::typed(text.as_bytes()), |terminal| {
-            Ok(terminal.paste(text))
-        })
+        self.call("paste", Aim::typing(text.as_bytes()))
+            .run(|call| typing::send_event(call, |terminal| Ok(terminal.paste(text))))
     }
 
     /// Presses and releases the left button on a cell. It fails unless the child has turned mouse
@@ -116,8 +149,8 @@ impl View {
     /// Like [`click`](Self::click), but returns the failure.
     #[track_caller]
     pub fn try_click(&self, col: u16, row: u16) -> Result<()> {
-        let detail = Detail::Words(format!("at ({col}, {row})"));
-        self.send_encoded("click", detail, |terminal| terminal.click((col, row)))
+        self.call("click", Aim::Action(format!("at ({col}, {row})")))
+            .run(|call| typing::send_event(call, |terminal| terminal.click((col, row))))
     }
 
     /// Turns the wheel over a cell: down by `lines` steps, or up if that is negative, at most
@@ -130,29 +163,7 @@ impl View {
     /// Like [`scroll`](Self::scroll), but returns the failure.
     #[track_caller]
     pub fn try_scroll(&self, col: u16, row: u16, lines: i32) -> Result<()> {
-        let detail = Detail::Words(format!("{lines} at ({col}, {row})"));
-        self.send_encoded("scroll", detail, |terminal| {
-            terminal.scroll((col, row), lines)
-        })
+        self.call("scroll", Aim::Action(format!("{lines} at ({col}, {row})")))
+            .run(|call| typing::send_event(call, |terminal| terminal.scroll((col, row), lines)))
     }
-
-    #[track_caller]
-    fn send_encoded(
-        &self,
-        verb: &'static str,
-        detail: Detail,
-        encode: impl FnOnce(&Terminal) -> Result<Vec<u8>, String>,
-    ) -> Result<()> {
-        self.call(verb, detail).type_with(|turn| {
-            let bytes = encode(self.shared.current().terminal()).map_err(Stop::invalid)?;
-            turn.send(&bytes)
-        })
-    }
-}
-
-pub(super) fn with_enter(line: &[u8]) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(line.len() + 1);
-    bytes.extend_from_slice(line);
-    bytes.push(b'\r');
-    bytes
 }

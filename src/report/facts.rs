@@ -1,0 +1,136 @@
+//! All that a report says, as plain values that are copied out of the session.
+
+use std::panic::Location;
+use std::path::PathBuf;
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use super::failure::Failure;
+use super::steps::{Aim, Steps};
+use crate::output::{Form, Outputs, Stream};
+use crate::pty::{LineDiscipline, Source};
+use crate::screen::Screen;
+use crate::secrets::Secrets;
+use crate::spec::Spec;
+
+/// How much of the end of a pipe is copied.
+const PIPE_END: u64 = 32 << 10;
+
+/// What a report is made from.
+pub(crate) struct Facts<'a> {
+    /// `None` if the test panicked for a reason of its own.
+    pub(crate) failure: Option<&'a Failure>,
+    pub(crate) spec: &'a Spec,
+    pub(crate) child: ChildFacts,
+    pub(crate) output: OutputFacts,
+    /// `None` if it is too far behind the output.
+    pub(crate) screen: Option<Screen>,
+    /// What the [`Evidence`](super::Evidence) showed.
+    pub(crate) finding: Option<String>,
+    pub(crate) saved: Option<Saved>,
+    pub(crate) steps: Steps,
+    pub(crate) secrets: Secrets,
+}
+
+impl Facts<'_> {
+    /// Whether the call looked at the screen, so that the report leaves the text out.
+    pub(super) fn is_about_screen(&self) -> bool {
+        let aim = self.failure.map(|failure| &failure.step.aim);
+        self.screen.is_some() && matches!(aim, Some(Aim::OnScreen(_) | Aim::PassingScreen))
+    }
+
+    /// What `Error::text` gives.
+    pub(crate) fn into_text(self) -> String {
+        match &self.screen {
+            Some(screen) if self.is_about_screen() => screen.text(),
+            _ => self.output.unread,
+        }
+    }
+}
+
+pub(crate) struct ChildFacts {
+    pub(crate) pid: u32,
+    pub(crate) status: Option<ExitStatus>,
+    /// `None` if it has printed nothing.
+    pub(crate) silence: Option<Duration>,
+    pub(crate) discipline: Option<LineDiscipline>,
+}
+
+/// A read position.
+#[derive(Clone, Copy)]
+pub(crate) struct Position {
+    pub(crate) offset: u64,
+    pub(crate) origin: Origin,
+}
+
+/// What put a read position where it is, and at which line of the test.
+#[derive(Clone, Copy)]
+pub(crate) enum Origin {
+    Start,
+    Mark(&'static Location<'static>),
+    Match(&'static Location<'static>),
+    Entered(&'static Location<'static>),
+}
+
+pub(crate) struct OutputFacts {
+    pub(super) size: (u16, u16),
+    pub(super) modes: Vec<&'static str>,
+    pub(super) unanswered_query: Option<&'static str>,
+    pub(super) stream: Stream,
+    pub(super) origin: Origin,
+    /// The text after the read position, less the `gone` bytes that the history has dropped.
+    pub(super) unread: String,
+    pub(super) gone: u64,
+    pub(super) pipes: Vec<PipeEnd>,
+}
+
+pub(super) struct PipeEnd {
+    pub(super) source: Source,
+    pub(super) text: String,
+    pub(super) is_whole: bool,
+}
+
+impl OutputFacts {
+    pub(crate) fn new(outputs: &Outputs, spec: &Spec, stream: Stream, position: Position) -> Self {
+        let (terminal, tape) = (outputs.terminal(), outputs.tape(stream));
+        let oldest = outputs[stream.source].oldest(stream.form);
+        let from = tape.boundary(position.offset.max(oldest));
+        let pipes = Source::ALL
+            .into_iter()
+            .filter(|&source| spec.is_piped(source));
+        let pipe_end = |source| {
+            let tape = outputs[source].tape(Form::Text);
+            let text = tape.since(tape.end().saturating_sub(PIPE_END)).to_owned();
+            let is_whole = text.len() as u64 == tape.end();
+            PipeEnd {
+                source,
+                text,
+                is_whole,
+            }
+        };
+        Self {
+            size: terminal.size(),
+            modes: terminal.modes.active(),
+            unanswered_query: terminal.queries.unanswered,
+            stream,
+            origin: position.origin,
+            unread: tape.since(from).to_owned(),
+            gone: from - position.offset,
+            pipes: pipes.map(pipe_end).collect(),
+        }
+    }
+}
+
+/// What became of the recording that `EXPECTTY_RECORD` asks for.
+pub(crate) enum Saved {
+    Files {
+        cast: PathBuf,
+        picture: Option<PathBuf>,
+        /// How many bytes of output the recording no longer has.
+        cut: usize,
+    },
+    Failed {
+        dir: PathBuf,
+        error: std::io::Error,
+    },
+}

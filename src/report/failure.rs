@@ -1,0 +1,180 @@
+//! Why a call failed, and the report's first line, which says so.
+
+use std::fmt::Display;
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use super::steps::{Aim, Step};
+use super::words::{self, duration};
+use crate::error::ErrorKind;
+use crate::pty::{Source, describe_exit};
+use crate::secrets::Secrets;
+use crate::spec::Spec;
+
+/// Why a call cannot go on.
+#[derive(Clone, Debug)]
+pub(crate) enum Cause {
+    Timeout(Delay),
+    Exited(ExitStatus),
+    HistoryDropped,
+    LineTooLong {
+        length: usize,
+        limit: usize,
+    },
+    /// An operation, named as a noun, went wrong.
+    Failed {
+        what: &'static str,
+        error: String,
+    },
+    /// The future was dropped, so nobody reads the report.
+    Cancelled,
+    /// The terminal's own reason that it cannot do this.
+    Unsupported(String),
+    NotOneLine,
+    RawHasNoLines,
+    EchoIsOff,
+    NotPiped(Source),
+    NoConsole,
+    Unrestored(Vec<&'static str>),
+}
+
+/// What had still not happened at the deadline.
+#[derive(Clone, Debug)]
+pub(crate) enum Delay {
+    /// The call's own aim.
+    Aim,
+    EarlierInput,
+    Delivery {
+        count: usize,
+        length: usize,
+    },
+    Echo,
+    EchoOff,
+    Quiet,
+    #[cfg(unix)]
+    Foreground {
+        holder: Option<String>,
+    },
+}
+
+impl Cause {
+    pub(crate) const TIMEOUT: Self = Self::Timeout(Delay::Aim);
+
+    pub(crate) fn failed(what: &'static str, error: impl Display) -> Self {
+        let error = error.to_string();
+        Self::Failed { what, error }
+    }
+
+    /// Says what a timeout was waiting for. Any other cause stays as it is.
+    pub(crate) fn or_delay(self, delay: Delay) -> Self {
+        match self {
+            Self::Timeout(_) => Self::Timeout(delay),
+            other => other,
+        }
+    }
+
+    pub(crate) fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Timeout(_) => ErrorKind::Timeout,
+            Self::Exited(_) => ErrorKind::Exited,
+            Self::HistoryDropped => ErrorKind::HistoryDropped,
+            Self::LineTooLong { .. } => ErrorKind::LineTooLong,
+            Self::Failed { .. } => ErrorKind::Io,
+            _ => ErrorKind::Invalid,
+        }
+    }
+}
+
+/// A call that failed.
+pub(crate) struct Failure {
+    pub(crate) step: Step,
+    pub(crate) cause: Cause,
+    pub(crate) timeout: Duration,
+}
+
+impl Failure {
+    pub(crate) fn headline(&self, spec: &Spec, secrets: &Secrets) -> String {
+        format!("{}, but {}", self.aim(secrets), self.cause(spec, secrets))
+    }
+
+    fn aim(&self, secrets: &Secrets) -> String {
+        match &self.step.aim {
+            Aim::Text(pattern) => format!("expected {}", words::pattern(pattern, secrets)),
+            Aim::OnScreen(pattern) => {
+                format!(
+                    "expected {} on the screen",
+                    words::pattern(pattern, secrets)
+                )
+            }
+            Aim::PassingScreen => "expected a screen that passes the check".into(),
+            Aim::Exit => "expected the child to exit".into(),
+            Aim::Quiet(length) => format!("expected {} of quiet", duration(*length)),
+            #[cfg(unix)]
+            Aim::Foreground(name) => {
+                format!("expected {} in the foreground", words::quote(name, secrets))
+            }
+            Aim::Restored => "expected the terminal to be restored".into(),
+            _ => format!("tried to {}", self.step.describe(secrets)),
+        }
+    }
+
+    fn cause(&self, spec: &Spec, secrets: &Secrets) -> String {
+        match &self.cause {
+            Cause::Timeout(delay) => {
+                format!(
+                    "{} within {}",
+                    self.delay(delay, secrets),
+                    duration(self.timeout)
+                )
+            }
+            Cause::Exited(status) => format!("the child {}", describe_exit(*status)),
+            Cause::HistoryDropped => format!(
+                "the output that it needs is gone: Spec::history keeps only the last {} bytes",
+                spec.history
+            ),
+            Cause::LineTooLong { length, limit } => format!(
+                "that makes a line of {length} bytes, and in line mode the terminal keeps only \
+                 {limit}. Nothing was sent"
+            ),
+            Cause::Failed { what, error } => format!("{what} failed: {}", secrets.mask(error)),
+            Cause::Cancelled => "the future was dropped".into(),
+            Cause::Unsupported(reason) => reason.clone(),
+            Cause::NotOneLine => "enter takes one line, without its ending".into(),
+            Cause::RawHasNoLines => "a raw view has no lines: use enter before raw()".into(),
+            Cause::EchoIsOff => "echo is off, so there is none to pass over: use send_line".into(),
+            Cause::NotPiped(source) => {
+                format!(
+                    "it is not a pipe: use Spec::pipe_{}",
+                    words::source(*source)
+                )
+            }
+            Cause::NoConsole => "the test's standard input is not a terminal".into(),
+            Cause::Unrestored(left) => format!("it was left with: {}", left.join(", ")),
+        }
+    }
+
+    #[cfg_attr(windows, expect(unused_variables))]
+    fn delay(&self, delay: &Delay, secrets: &Secrets) -> String {
+        match (delay, &self.step.aim) {
+            (Delay::Aim, Aim::Text(_) | Aim::OnScreen(_)) => "it did not appear".into(),
+            (Delay::Aim, Aim::PassingScreen) => "none appeared".into(),
+            (Delay::Aim, Aim::Exit) => "it did not".into(),
+            (Delay::Aim, Aim::Quiet(_)) => "it did not come".into(),
+            (Delay::Aim, _) => "that did not finish".into(),
+            (Delay::EarlierInput, _) => {
+                "earlier input was not read, so 0 bytes were delivered".into()
+            }
+            (Delay::Delivery { count, length }, _) => {
+                format!("only {count} of {length} bytes were delivered")
+            }
+            (Delay::Echo, _) => "no line feed ended its echo".into(),
+            (Delay::EchoOff, _) => "it would show: the child did not turn echo off".into(),
+            (Delay::Quiet, _) => "the child did not fall quiet".into(),
+            #[cfg(unix)]
+            (Delay::Foreground { holder }, _) => match holder {
+                Some(name) => format!("it did not replace {}", words::quote(name, secrets)),
+                None => "it did not replace the shell".into(),
+            },
+        }
+    }
+}

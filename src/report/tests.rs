@@ -1,0 +1,36 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Aim, Cause, ChildFacts, Evidence, Facts, Failure, Origin, OutputFacts, Position, Step};
+use crate::output::{Form, Offsets, Outputs, Stream};
+use crate::pattern::Pattern;
+use crate::pty::Source;
+use crate::screen::Screen;
+use crate::secrets::Secrets;
+use crate::spec::Spec;
+
+/// The report of a raw `expect` that timed out on a child which printed `bytes`.
+pub(crate) fn report(bytes: &[u8], pattern: Pattern, screen: Screen, secrets: Secrets) -> String {
+    let (spec, stream) = (Spec::new("app"), Stream::terminal(Form::Raw));
+    let mut outputs = Outputs::new(&spec);
+    outputs[Source::Terminal].push(bytes);
+    let failure = Failure {
+        step: Step::new("expect", Aim::Text(Arc::new(pattern))),
+        cause: Cause::TIMEOUT,
+        timeout: Duration::from_secs(1),
+    };
+    let evidence = Evidence::gather(&failure.step.aim, &outputs, stream, Offsets::default(), 0);
+    let position = Position { offset: 0, origin: Origin::Start };
+    let facts = Facts {
+        failure: Some(&failure),
+        spec: &spec,
+        child: ChildFacts { pid: 2, status: None, silence: None, discipline: None },
+        output: OutputFacts::new(&outputs, &spec, stream, position),
+        finding: evidence.and_then(|evidence| evidence.hint(Some(&screen), &secrets)),
+        screen: Some(screen),
+        saved: None,
+        steps: Default::default(),
+        secrets,
+    };
+    facts.to_string()
+}

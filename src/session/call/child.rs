@@ -1,0 +1,55 @@
+//! Waits for the child rather than for its text: its exit, its silence, its foreground job.
+
+use std::process::ExitStatus;
+use std::time::{Duration, Instant};
+
+use super::wait::{Call, Probe};
+use crate::pty::Deadline;
+use crate::report::Cause;
+use crate::session::engine::Backlog;
+
+/// How long a child that wants the CPU is waited for. Some never rest.
+const BUSY_LIMIT: Duration = Duration::from_millis(500);
+
+pub(crate) fn exit(call: &Call) -> Result<ExitStatus, Cause> {
+    call.wait(|| {
+        Ok(call
+            .engine()
+            .feed
+            .status()
+            .map_or(Probe::AfterExit, Probe::Done))
+    })
+}
+
+pub(crate) fn quiet(call: &Call, length: Duration) -> Result<(), Cause> {
+    let (feed, called) = (&call.engine().feed, Instant::now());
+    call.wait(|| {
+        let now = Instant::now();
+        // The silence is the child's only if nothing is waiting to be read.
+        if !feed.drain(&mut Backlog::new())? {
+            return Ok(Probe::AfterOutput);
+        }
+        let since = feed.last_output().map_or(called, |last| last.max(called));
+        if feed.status().is_some() || now.saturating_duration_since(since) >= length {
+            return Ok(Probe::Done(()));
+        }
+        Ok(Probe::At(Deadline::at(since, length)))
+    })
+}
+
+/// Gives a busy child a moment to get back to waiting for input.
+pub(super) fn rest(call: &Call) -> Result<(), Cause> {
+    let limit = Deadline::after(BUSY_LIMIT);
+    call.poll(|| limit.has_passed() || !call.engine().backend.is_busy())
+}
+
+#[cfg(unix)]
+pub(crate) fn foreground(call: &Call, name: &str) -> Result<(), Cause> {
+    let mut names = Vec::new();
+    let outcome = call.poll(|| {
+        names = call.engine().backend.foreground_names();
+        names.iter().any(|known| known == name)
+    });
+    let holder = names.into_iter().next();
+    outcome.map_err(|cause| cause.or_delay(crate::report::Delay::Foreground { holder }))
+}

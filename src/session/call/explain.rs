@@ -1,0 +1,68 @@
+//! Copies the facts for a report out of the session.
+
+use std::time::Duration;
+
+use super::reader::Reader;
+use super::worker;
+use crate::pty::Deadline;
+use crate::report::{ChildFacts, Evidence, Facts, Failure, OutputFacts};
+use crate::session::engine::{Backlog, Engine};
+
+/// With these two limits, a report is ready within half a second.
+const SCREEN_LIMIT: Duration = Duration::from_millis(200);
+const HINT_LIMIT: Duration = Duration::from_millis(100);
+/// Evidence of fewer bytes than this is searched sooner than a thread starts on a busy machine.
+const LITTLE_EVIDENCE: usize = 32 << 10;
+
+/// It also saves the recording, if there is one.
+pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> Facts<'a> {
+    let Engine {
+        spec,
+        backend,
+        journal,
+        feed,
+        painter,
+        ..
+    } = reader.engine();
+    let _ = feed.drain(&mut Backlog::new());
+    let frame = painter.frame(Deadline::after(SCREEN_LIMIT));
+    let screen = frame.ok().map(|frame| frame.screen);
+    let (stream, position) = (reader.stream(), reader.position());
+    let (output, evidence) = feed.with(|outputs| {
+        let gather = |failure: &Failure| {
+            Evidence::gather(
+                &failure.step.aim,
+                outputs,
+                stream,
+                reader.start(),
+                position.offset,
+            )
+        };
+        (
+            OutputFacts::new(outputs, spec, stream, position),
+            failure.and_then(gather),
+        )
+    });
+    let finding = evidence.and_then(|evidence| {
+        let (screen, secrets) = (screen.clone(), journal.secrets());
+        let may_be_slow = evidence.size() >= LITTLE_EVIDENCE;
+        let hint = move || evidence.hint(screen.as_ref(), &secrets);
+        worker::bounded(may_be_slow, Deadline::after(HINT_LIMIT), hint).ok()?
+    });
+    Facts {
+        failure,
+        spec,
+        child: ChildFacts {
+            pid: backend.pid(),
+            status: feed.status(),
+            silence: feed.last_output().map(|last| last.elapsed()),
+            discipline: backend.discipline(),
+        },
+        output,
+        saved: journal.save(screen.as_ref()),
+        screen,
+        finding,
+        steps: journal.steps(),
+        secrets: journal.secrets(),
+    }
+}

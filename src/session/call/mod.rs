@@ -1,0 +1,19 @@
+//! One call by the test: its deadline, the one wait loop, and what each kind of call waits for.
+
+pub(super) mod background;
+pub(super) mod child;
+mod explain;
+pub(super) mod prompts;
+mod reader;
+pub(super) mod relay;
+pub(super) mod screen;
+#[cfg(all(test, unix))]
+mod tests;
+pub(super) mod text;
+pub(super) mod typing;
+mod wait;
+mod worker;
+
+pub(super) use explain::explain;
+pub(super) use reader::Reader;
+pub(super) use wait::Call;

@@ -1,0 +1,129 @@
+//! Hands the live child to the person at the real terminal.
+
+use std::time::Duration;
+use std::{io, mem, thread};
+
+use parking_lot::Mutex;
+
+use super::typing;
+use super::wait::{Call, Probe};
+use crate::error::Error;
+use crate::output::{Form, Stream};
+use crate::pty::{Console, Deadline};
+use crate::report::{self, Cause};
+use crate::session::engine::Engine;
+use crate::spec::check_size;
+use crate::term::Modes;
+
+/// There is one real terminal, and tests run in parallel.
+static CONSOLE: Mutex<()> = Mutex::new(());
+/// A resize is announced by a signal, which belongs to the test's process, so the size is polled.
+const SIZE_POLL: Duration = Duration::from_millis(50);
+/// Ctrl-\ as a byte, and as the two keyboard protocols that a child can turn on send it.
+const LEAVE: [&[u8]; 3] = [b"\x1c", b"\x1b[27;5;92~", b"\x1b[92;5u"];
+
+/// `error` is the failure that led to this, if any.
+pub(crate) fn hand_over(call: &Call, error: Option<&Error>) -> Result<(), Cause> {
+    let Engine { feed, journal, .. } = call.engine();
+    if !Console::is_present() {
+        return Err(Cause::NoConsole);
+    }
+    let _only = CONSOLE.lock();
+    renewed(call).catch_up()?;
+    feed.news().end.map_or(Ok(()), Err)?;
+    report::say_attached(journal.test(), error);
+    let console = Console::take().map_err(console_failed)?;
+    // The real terminal sees the child's queries, and answers them.
+    let answer =
+        |on| feed.change(|output| mem::replace(&mut output.view.terminal.queries.answered, on));
+    let (size, answered) = (
+        feed.with(|outputs| outputs.terminal().size()),
+        answer(false),
+    );
+
+    let outcome = relay(call, &console);
+
+    answer(answered);
+    let is_alternate = feed.with(|outputs| outputs.terminal().modes.is_alternate());
+    let leave = if is_alternate { "\x1b[?1049l" } else { "" };
+    let _ = console.write(&format!("{leave}{}\x1b[9999H\r\n", Modes::RESET));
+    follow_size(call, size);
+    outcome
+}
+
+/// Each part of an interaction has the whole timeout.
+fn renewed(call: &Call) -> Call {
+    call.until(Deadline::after(call.reader().timeout()))
+}
+
+/// A size that the child's terminal refuses leaves it as it was.
+fn follow_size(call: &Call, size: (u16, u16)) {
+    let Engine {
+        feed,
+        painter,
+        backend,
+        ..
+    } = call.engine();
+    if check_size(size).is_ok() && feed.with(|outputs| outputs.terminal().size()) != size {
+        let _ = painter.resize(backend, size, renewed(call).deadline());
+    }
+}
+
+fn relay(call: &Call, console: &Console) -> Result<(), Cause> {
+    let Engine { feed, painter, .. } = call.engine();
+    let mut size = console.size().map_err(console_failed)?;
+    follow_size(call, size);
+    let frame = painter.frame(renewed(call).deadline())?;
+    let modes = feed.with(|outputs| outputs.terminal().modes.to_escapes());
+    // The newlines move what the person was reading into their scrollback.
+    let picture = "\n".repeat(size.1.into()) + &modes + &frame.screen.to_escapes();
+    console.write(&picture).map_err(console_failed)?;
+
+    let showing = call.until(Deadline::NEVER);
+    let outcome = thread::scope(|scope| {
+        let shower =
+            thread::Builder::new().spawn_scoped(scope, || show(&showing, console, frame.drawn))?;
+        let mut pass_keys = || loop {
+            let keys = console.read(Deadline::after(SIZE_POLL))?;
+            let leave = LEAVE
+                .iter()
+                .filter_map(|code| memchr::memmem::find(&keys, code))
+                .min();
+            if mem::replace(&mut size, console.size()?) != size {
+                follow_size(call, size);
+            }
+            if let keys @ [_, ..] = &keys[..leave.unwrap_or(keys.len())] {
+                // As on any terminal, keys that the child cannot take are lost.
+                let _ = typing::send(&renewed(call), keys);
+            }
+            if leave.is_some() || shower.is_finished() {
+                return Ok(());
+            }
+        };
+        let outcome = pass_keys();
+        showing.cancel();
+        outcome
+    });
+    outcome.map_err(console_failed)
+}
+
+/// Copies the raw output to the real terminal, until the child ends or the call is cancelled.
+fn show(call: &Call, console: &Console, mut shown: u64) -> Result<(), Cause> {
+    let Engine { feed, journal, .. } = call.engine();
+    call.wait(|| {
+        let text = feed.with(|outputs| {
+            let raw = outputs.tape(Stream::terminal(Form::Raw));
+            let (kept, new) = (raw.since(0), raw.since(shown).len());
+            shown = raw.end();
+            journal
+                .secrets()
+                .mask_part(kept, kept.len() - new..kept.len())
+        });
+        console.write(&text).map_err(console_failed)?;
+        Ok(Probe::AfterOutput)
+    })
+}
+
+fn console_failed(error: io::Error) -> Cause {
+    Cause::failed("the real terminal", error)
+}

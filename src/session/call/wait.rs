@@ -1,0 +1,188 @@
+//! `Call`: one deadline, and the one loop in which every wait runs.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use super::explain::explain;
+use super::reader::Reader;
+use crate::error::{Error, Result};
+use crate::pty::Deadline;
+use crate::report::{Cause, Failure, Step};
+use crate::session::engine::{Backlog, Engine};
+
+/// How long a call may go on looking at output that had arrived by its deadline.
+const LAST_LOOK: Duration = Duration::from_millis(200);
+/// The pauses between polls grow from the first of these to the second.
+const FIRST_PAUSE: Duration = Duration::from_micros(50);
+const LONGEST_PAUSE: Duration = Duration::from_millis(10);
+
+/// One call on a view, from its start to its entry in the step log.
+pub(crate) struct Call {
+    reader: Reader,
+    step: Step,
+    deadline: Deadline,
+    cancelled: AtomicBool,
+}
+
+/// What a wait has found, or else when it should look again. The child's end, cancellation and the
+/// deadline always bring another look.
+pub(super) enum Probe<T> {
+    Done(T),
+    AfterOutput,
+    AfterExit,
+    /// Once the child's input has room.
+    AfterReading,
+    At(Deadline),
+    /// After a short pause, for what the OS announces no event for.
+    Soon,
+}
+
+impl Call {
+    /// A call that shows in the live log.
+    pub(crate) fn new(reader: &Reader, step: Step) -> Self {
+        reader
+            .engine()
+            .journal
+            .log(|log, secrets| log.step(&step, secrets));
+        Self::quiet(reader, step)
+    }
+
+    pub(crate) fn quiet(reader: &Reader, step: Step) -> Self {
+        Self {
+            deadline: Deadline::after(reader.timeout()),
+            reader: reader.clone(),
+            step,
+            cancelled: AtomicBool::new(false),
+        }
+    }
+
+    /// The same call with another deadline, for `interact`, which has none as a whole.
+    pub(super) fn until(&self, deadline: Deadline) -> Self {
+        Self {
+            deadline,
+            ..Self::quiet(&self.reader, self.step.clone())
+        }
+    }
+
+    pub(crate) fn engine(&self) -> &Engine {
+        self.reader.engine()
+    }
+
+    pub(super) fn reader(&self) -> &Reader {
+        &self.reader
+    }
+
+    pub(super) fn step(&self) -> &Step {
+        &self.step
+    }
+
+    pub(super) fn deadline(&self) -> Deadline {
+        self.deadline
+    }
+
+    /// When work on output that has already arrived must stop.
+    pub(super) fn last_moment(&self) -> Deadline {
+        self.deadline.plus(LAST_LOOK)
+    }
+
+    pub(super) fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+        self.engine().feed.alarm();
+    }
+
+    /// For a probe whose one look has many parts: fails if it must stop between two of them.
+    pub(super) fn may_go_on(&self) -> Result<(), Cause> {
+        if self.cancelled.load(Ordering::Relaxed) {
+            Err(Cause::Cancelled)
+        } else if self.last_moment().has_passed() {
+            Err(Cause::TIMEOUT)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Asks `probe` until it is done. Before the wait fails for the child's end or for the deadline,
+    /// the probe has one look at all that the child had written by then.
+    pub(super) fn wait<T>(
+        &self,
+        mut probe: impl FnMut() -> Result<Probe<T>, Cause>,
+    ) -> Result<T, Cause> {
+        let Engine { feed, backend, .. } = self.engine();
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let is_late = self.deadline.has_passed();
+            if is_late {
+                // On a busy machine the reader thread may not have run yet.
+                feed.drain(&mut Backlog::new())?;
+            }
+            let news = feed.news();
+            match (probe()?, &news.end) {
+                (Probe::Done(value), _) => return Ok(value),
+                _ if self.cancelled.load(Ordering::Relaxed) => return Err(Cause::Cancelled),
+                (_, Some(end)) => return Err(end.clone()),
+                _ if is_late => return Err(Cause::TIMEOUT),
+                (Probe::AfterOutput, _) => feed.await_change(&news, self.deadline),
+                (Probe::AfterExit, _) => feed.await_alarm(&news, self.deadline),
+                (Probe::AfterReading, _) => backend
+                    .await_writable(self.deadline)
+                    .map_err(|error| Cause::failed("waiting for the terminal", error))?,
+                (Probe::At(moment), _) => feed.await_alarm(&news, moment.min(self.deadline)),
+                (Probe::Soon, _) => {
+                    feed.await_alarm(&news, Deadline::after(pause).min(self.deadline));
+                    pause = (pause * 3 / 2).min(LONGEST_PAUSE);
+                }
+            }
+        }
+    }
+
+    /// Waits for something about a running child that the OS announces no event for.
+    pub(super) fn poll(&self, mut is_ready: impl FnMut() -> bool) -> Result<(), Cause> {
+        self.wait(|| {
+            Ok(match self.engine().backend.has_exited() {
+                true => Probe::AfterExit,
+                false if is_ready() => Probe::Done(()),
+                false => Probe::Soon,
+            })
+        })
+    }
+
+    /// Takes in all that the child had written when this began.
+    pub(crate) fn catch_up(&self) -> Result<(), Cause> {
+        let mut backlog = Backlog::new();
+        self.wait(|| match self.engine().feed.drain(&mut backlog)? {
+            true => Ok(Probe::Done(())),
+            false => Ok(Probe::AfterOutput),
+        })
+    }
+
+    /// Does the call's work, and enters it in the step log.
+    pub(crate) fn run<T>(self, work: impl FnOnce(&Self) -> Result<T, Cause>) -> Result<T> {
+        let value = work(&self).map_err(|cause| self.fail(cause))?;
+        self.reader.engine().journal.add_step(self.step, None);
+        Ok(value)
+    }
+
+    /// Like `run`, for a call that is in the step log only if it fails.
+    pub(crate) fn look<T>(self, work: impl FnOnce(&Self) -> Result<T, Cause>) -> Result<T> {
+        work(&self).map_err(|cause| self.fail(cause))
+    }
+
+    pub(super) fn fail(&self, cause: Cause) -> Error {
+        let Engine { journal, spec, .. } = self.engine();
+        let kind = cause.kind();
+        let failure = Failure {
+            step: self.step.clone(),
+            cause,
+            timeout: self.reader.timeout(),
+        };
+        if let Cause::Cancelled = failure.cause {
+            return Error::new(kind, failure.headline(spec, &journal.secrets()));
+        }
+        journal.add_step(self.step.clone(), Some(kind));
+        journal.log(|log, secrets| log.note(&failure.headline(spec, secrets)));
+        let facts = explain(&self.reader, Some(&failure));
+        let error = Error::with_text(kind, facts.to_string(), facts.into_text());
+        journal.add_error(&error);
+        error
+    }
+}

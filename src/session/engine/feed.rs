@@ -1,0 +1,421 @@
+//! The feed: owns what the child has written, and how it ended.
+//!
+//! The reader thread takes output in as it comes, and a call that must be current drains it too.
+//! Every read happens under the feed's lock, so bytes enter the history in order whoever reads.
+
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+use std::process::ExitStatus;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{io, mem};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use super::journal::Journal;
+use super::keyboard::Keyboard;
+use crate::output::{Form, Output, Outputs, Stream};
+use crate::pty::{Backend, Deadline, Source};
+use crate::report::Cause;
+use crate::spec::Spec;
+
+/// How far past a full history a drain may read. It is more than a terminal holds.
+const DRAIN_ALLOWANCE: u64 = 256 << 10;
+
+pub(crate) struct Feed {
+    backend: Arc<Backend>,
+    keyboard: Arc<Keyboard>,
+    journal: Arc<Journal>,
+    state: Mutex<State>,
+    /// For waiters: `News::changes` has moved.
+    changed: Condvar,
+    /// For waiters that output need not wake: `News::alarms` has moved.
+    alarmed: Condvar,
+    /// For the reader thread: it may be able to go on.
+    unblocked: Condvar,
+}
+
+struct State {
+    outputs: Outputs,
+    buffer: Vec<u8>,
+    last_output: Option<Instant>,
+    news: News,
+    holds: Vec<Held>,
+    last_hold: u64,
+    paused: bool,
+    closing: bool,
+}
+
+/// How far things had got at one moment. A waiter takes this before it looks, so that it cannot
+/// sleep through what happens next.
+#[derive(Clone, Default)]
+pub(crate) struct News {
+    /// Goes up with output, a resize, room in the history and each alarm.
+    changes: u64,
+    /// Goes up at the end, and when a wait is cancelled.
+    alarms: u64,
+    /// Why no more output will come. An exit is set only once all the output is in.
+    pub(crate) end: Option<Cause>,
+}
+
+struct Held {
+    id: u64,
+    stream: Stream,
+    from: u64,
+}
+
+/// How much each source may still hold of what was written before a drain began.
+pub(crate) struct Backlog([usize; 3]);
+
+impl Backlog {
+    pub(crate) fn new() -> Self {
+        Self(Source::ALL.map(Source::capacity))
+    }
+}
+
+impl Feed {
+    pub(super) fn new(
+        spec: &Spec,
+        backend: Arc<Backend>,
+        keyboard: Arc<Keyboard>,
+        journal: Arc<Journal>,
+    ) -> Self {
+        let state = State {
+            outputs: Outputs::new(spec),
+            buffer: vec![0; 8192],
+            last_output: None,
+            news: News::default(),
+            holds: Vec::new(),
+            last_hold: 0,
+            paused: false,
+            closing: false,
+        };
+        Self {
+            backend,
+            keyboard,
+            journal,
+            state: Mutex::new(state),
+            changed: Condvar::new(),
+            alarmed: Condvar::new(),
+            unblocked: Condvar::new(),
+        }
+    }
+
+    /// Looks at the output. Reading waits meanwhile, so `look` should copy rather than search.
+    pub(crate) fn with<T>(&self, look: impl FnOnce(&Outputs) -> T) -> T {
+        look(&self.state.lock().outputs)
+    }
+
+    /// Changes how the terminal takes further output, and wakes the waiters.
+    pub(crate) fn change<T>(&self, change: impl FnOnce(&mut Output) -> T) -> T {
+        let mut state = self.state.lock();
+        state.news.changes += 1;
+        self.changed.notify_all();
+        change(&mut state.outputs[Source::Terminal])
+    }
+
+    pub(crate) fn news(&self) -> News {
+        self.state.lock().news.clone()
+    }
+
+    pub(crate) fn status(&self) -> Option<ExitStatus> {
+        match self.state.lock().news.end {
+            Some(Cause::Exited(status)) => Some(status),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn last_output(&self) -> Option<Instant> {
+        self.state.lock().last_output
+    }
+
+    pub(crate) fn await_change(&self, seen: &News, deadline: Deadline) {
+        let mut state = self.state.lock();
+        while state.news.changes == seen.changes && deadline.wait(&self.changed, &mut state) {}
+    }
+
+    pub(crate) fn await_alarm(&self, seen: &News, deadline: Deadline) {
+        let mut state = self.state.lock();
+        while state.news.alarms == seen.alarms && deadline.wait(&self.alarmed, &mut state) {}
+    }
+
+    /// Wakes every waiter.
+    pub(crate) fn alarm(&self) {
+        self.sound_alarm(&mut self.state.lock());
+    }
+
+    fn sound_alarm(&self, state: &mut State) {
+        state.news.changes += 1;
+        state.news.alarms += 1;
+        self.changed.notify_all();
+        self.alarmed.notify_all();
+        self.unblocked.notify_one();
+    }
+
+    /// Ends the feed, unless it has ended already.
+    pub(crate) fn end(&self, cause: Cause) -> Cause {
+        let mut state = self.state.lock();
+        state.news.end.get_or_insert_with(|| cause.clone());
+        self.sound_alarm(&mut state);
+        cause
+    }
+
+    /// Does work that could leave the session's state half changed. If it fails or panics, the feed
+    /// ends, so that every wait reports that.
+    pub(crate) fn guard<T>(
+        &self,
+        what: &'static str,
+        work: impl FnOnce() -> io::Result<T>,
+    ) -> Result<T, Cause> {
+        match panic::catch_unwind(AssertUnwindSafe(work)) {
+            Ok(Ok(value)) => Ok(value),
+            Ok(Err(error)) => Err(self.end(Cause::failed(what, error))),
+            Err(panic) => Err(self.end(Cause::failed(what, panic_text(&*panic)))),
+        }
+    }
+
+    /// Keeps the history of a stream from an offset on, until the hold is dropped. Once the history is
+    /// full, that holds the child up, as a slow terminal would.
+    pub(crate) fn hold(self: &Arc<Self>, stream: Stream, from: u64) -> Hold {
+        let mut state = self.state.lock();
+        state.last_hold += 1;
+        let id = state.last_hold;
+        state.holds.push(Held { id, stream, from });
+        Hold {
+            feed: Arc::clone(self),
+            id,
+            from,
+        }
+    }
+
+    #[cfg(all(test, unix))]
+    pub(crate) fn hold_count(&self) -> usize {
+        self.state.lock().holds.len()
+    }
+
+    /// Takes in what is there, and then nothing until the pause is dropped.
+    pub(super) fn pause(&self) -> Result<Pause<'_>, Cause> {
+        self.drain(&mut Backlog::new())?;
+        self.state.lock().paused = true;
+        Ok(Pause(self))
+    }
+
+    /// Takes in what the child has already written. It gives `false` if a pause or a full history
+    /// stopped it short, and can then go on after the next change.
+    pub(crate) fn drain(&self, backlog: &mut Backlog) -> Result<bool, Cause> {
+        let complete = self.guard("reading the child's output", || {
+            let mut state = self.state.lock();
+            match &state.news.end {
+                None => {}
+                Some(Cause::Exited(_)) => return Ok(Ok(true)),
+                Some(fault) => return Ok(Err(fault.clone())),
+            }
+            let ended = self
+                .backend
+                .await_output(Deadline::after(Duration::ZERO))?
+                .ended;
+            if ended {
+                // An earlier part of this drain may have been before the child's last words.
+                *backlog = Backlog::new();
+            }
+            let complete = self.read_backlog(&mut state, backlog)?;
+            if ended && complete {
+                self.note_exit(&mut state)?;
+            }
+            Ok(Ok(complete))
+        });
+        self.changed.notify_all();
+        complete?
+    }
+
+    /// The reader thread. `draw` draws some of the screen towards a raw offset that is about to be
+    /// cut from the history, and tells whether it got there.
+    pub(super) fn read_to_end(&self, draw: impl Fn(u64) -> bool) {
+        let mut last_words = Backlog::new();
+        let _ = self.guard("reading the child's output", || {
+            loop {
+                let ready = self.backend.await_output(Deadline::NEVER)?;
+                let mut state = self.state.lock();
+                self.make_room(&mut state, &draw);
+                if state.news.end.is_some() {
+                    return Ok(());
+                } else if ready.ended && self.read_backlog(&mut state, &mut last_words)? {
+                    return self.note_exit(&mut state);
+                }
+                for source in Source::ALL {
+                    if ready.has(source) && !ready.ended {
+                        self.read(&mut state, source)?;
+                    }
+                }
+                // Unlocked first, or a waiter would wake only to wait for the lock.
+                drop(state);
+                self.changed.notify_all();
+            }
+        });
+    }
+
+    fn read_backlog(&self, state: &mut State, backlog: &mut Backlog) -> io::Result<bool> {
+        for (source, left) in Source::ALL.into_iter().zip(&mut backlog.0) {
+            while *left > 0 {
+                if !state.closing
+                    && (state.paused || state.outputs[source].is_overfull(DRAIN_ALLOWANCE))
+                {
+                    return Ok(false);
+                }
+                *left = match self.read(state, source)? {
+                    0 => 0,
+                    count => left.saturating_sub(count),
+                };
+            }
+        }
+        Ok(true)
+    }
+
+    fn read(&self, state: &mut State, source: Source) -> io::Result<usize> {
+        let count = self.backend.read(source, &mut state.buffer)?;
+        if count > 0 {
+            state.last_output = Some(Instant::now());
+            state.news.changes += 1;
+            let output = &mut state.outputs[source];
+            let before = output.ends();
+            output.push(&state.buffer[..count]);
+            if source == Source::Terminal {
+                self.journal.output(output, before);
+                self.keyboard
+                    .reply(mem::take(&mut output.view.terminal.queries.pending))?;
+            }
+        }
+        Ok(count)
+    }
+
+    fn note_exit(&self, state: &mut State) -> io::Result<()> {
+        let before = state.outputs[Source::Terminal].ends();
+        for source in Source::ALL {
+            state.outputs[source].finish();
+        }
+        self.journal
+            .output(&state.outputs[Source::Terminal], before);
+        let status = self.backend.status()?;
+        let status = status.ok_or_else(|| io::Error::other("it has no exit status"))?;
+        state.news.end = Some(Cause::Exited(status));
+        self.sound_alarm(state);
+        Ok(())
+    }
+
+    /// Waits out a pause, and cuts a full history once no hold needs what goes.
+    fn make_room(&self, state: &mut MutexGuard<'_, State>, draw: impl Fn(u64) -> bool) {
+        while state.is_blocked() {
+            let terminal = &state.outputs[Source::Terminal];
+            let mut is_drawn = true;
+            if terminal.is_overfull(0) && !state.paused && !state.closing {
+                let until = terminal.cut_point(Form::Raw);
+                is_drawn = MutexGuard::unlocked(state, || draw(until));
+            }
+            state.cut();
+            self.changed.notify_all();
+            if state.closing {
+                return;
+            } else if is_drawn && state.is_blocked() {
+                self.unblocked.wait(state);
+            }
+        }
+    }
+
+    /// From now on nothing holds the child up, since a child that cannot write cannot finish.
+    pub(crate) fn begin_closing(&self) {
+        self.state.lock().closing = true;
+        self.unblocked.notify_one();
+    }
+
+    /// Waits for the child to exit. If reading has failed, its output is thrown away meanwhile.
+    pub(crate) fn await_exit(&self, deadline: Deadline) {
+        let mut state = self.state.lock();
+        while state.news.end.is_none() && deadline.wait(&self.alarmed, &mut state) {}
+        drop(state);
+        while self.status().is_none()
+            && !deadline.has_passed()
+            && self
+                .backend
+                .await_output(deadline)
+                .is_ok_and(|ready| !ready.ended)
+        {
+            for source in Source::ALL {
+                let _ = self.backend.read(source, &mut [0; 4096]);
+            }
+        }
+    }
+}
+
+impl State {
+    fn is_blocked(&self) -> bool {
+        let is_full = self.outputs[Source::Terminal].is_overfull(0)
+            || self.outputs[Source::Stdout].is_overfull(0)
+            || self.outputs[Source::Stderr].is_overfull(0);
+        self.news.end.is_none() && (self.paused || is_full)
+    }
+
+    fn cut(&mut self) {
+        let holds = if self.closing { &[][..] } else { &self.holds };
+        for source in Source::ALL {
+            self.outputs[source].cut(|form| {
+                let holds = holds
+                    .iter()
+                    .filter(|held| held.stream == Stream { source, form });
+                holds.map(|held| held.from).min().unwrap_or(u64::MAX)
+            });
+        }
+        self.news.changes += 1;
+    }
+}
+
+/// See [`Feed::hold`].
+pub(crate) struct Hold {
+    feed: Arc<Feed>,
+    id: u64,
+    from: u64,
+}
+
+impl Hold {
+    pub(crate) fn start(&self) -> u64 {
+        self.from
+    }
+
+    /// Lets the history before `from` go.
+    pub(crate) fn advance(&mut self, from: u64) {
+        if mem::replace(&mut self.from, from) != from {
+            let holds = &mut self.feed.state.lock().holds;
+            holds
+                .iter_mut()
+                .filter(|held| held.id == self.id)
+                .for_each(|held| held.from = from);
+            self.feed.unblocked.notify_one();
+        }
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        self.feed
+            .state
+            .lock()
+            .holds
+            .retain(|held| held.id != self.id);
+        self.feed.unblocked.notify_one();
+    }
+}
+
+/// See [`Feed::pause`].
+pub(super) struct Pause<'a>(&'a Feed);
+
+impl Drop for Pause<'_> {
+    fn drop(&mut self) {
+        self.0.state.lock().paused = false;
+        self.0.alarm();
+    }
+}
+
+pub(crate) fn panic_text(panic: &(dyn Any + Send)) -> String {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    let text = text.or(panic.downcast_ref::<&str>().copied());
+    format!("expectty panicked: {}", text.unwrap_or("no message"))
+}

@@ -1,0 +1,191 @@
+//! The keyboard: owns all that goes to the child, which is what the test types and the terminal's
+//! replies.
+
+use std::io;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::journal::Journal;
+use crate::pty::{Backend, Deadline, LineDiscipline, TypedLine};
+use crate::report::{Cause, Delay};
+
+/// A child that leaves this much unread gets no further replies until it reads.
+const MAX_REPLIES: usize = 64 << 10;
+
+pub(crate) struct Keyboard {
+    backend: Arc<Backend>,
+    journal: Arc<Journal>,
+    /// Held by one call from its first wait to its last key.
+    turn: Mutex<Typed>,
+    /// Held while one input or reply is being written, so that nothing lands inside it.
+    wire: Mutex<()>,
+    replies: Mutex<Replies>,
+}
+
+/// What earlier input means for the next.
+#[derive(Default)]
+struct Typed {
+    line: TypedLine,
+    ends_in_escape: bool,
+}
+
+#[derive(Default)]
+struct Replies {
+    unsent: Vec<u8>,
+    /// The thread that writes them when that means waiting, and whether it is in charge now.
+    writer: Option<JoinHandle<()>>,
+    is_writing: bool,
+}
+
+impl Keyboard {
+    pub(super) fn new(backend: Arc<Backend>, journal: Arc<Journal>) -> Self {
+        Self {
+            backend,
+            journal,
+            turn: Mutex::default(),
+            wire: Mutex::default(),
+            replies: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn turn(&self, deadline: Deadline) -> Result<Turn<'_>, Cause> {
+        let typed = deadline
+            .lock(&self.turn)
+            .ok_or(Cause::Timeout(Delay::EarlierInput))?;
+        Ok(Turn {
+            keyboard: self,
+            typed,
+        })
+    }
+
+    /// Sends replies without waiting. If the wire is taken or the child is not reading, a thread
+    /// takes over.
+    pub(super) fn reply(self: &Arc<Self>, bytes: Vec<u8>) -> io::Result<()> {
+        if bytes.is_empty() {
+            return Ok(());
+        }
+        let mut replies = self.replies.lock();
+        if replies.unsent.len() < MAX_REPLIES {
+            replies.unsent.extend(bytes);
+        }
+        if replies.is_writing
+            || self
+                .wire
+                .try_lock()
+                .is_some_and(|_wire| self.flush(&mut replies))
+        {
+            return Ok(());
+        }
+        let (keyboard, thread) = (Arc::clone(self), thread::Builder::new());
+        let thread = thread.name("expectty replies".into());
+        replies.writer = Some(thread.spawn(move || keyboard.reply_patiently())?);
+        replies.is_writing = true;
+        Ok(())
+    }
+
+    /// Writes what fits, and tells whether that was all.
+    fn flush(&self, replies: &mut Replies) -> bool {
+        let written = self
+            .backend
+            .write(&replies.unsent)
+            .unwrap_or(replies.unsent.len());
+        replies.unsent.drain(..written);
+        replies.unsent.is_empty()
+    }
+
+    fn reply_patiently(&self) {
+        let wire = self.wire.lock();
+        // Once the child is gone `is_writing` stays set, so that no further thread starts.
+        while self.backend.await_writable(Deadline::NEVER).is_ok() && !self.backend.has_exited() {
+            let mut replies = self.replies.lock();
+            if self.flush(&mut replies) {
+                replies.is_writing = false;
+                return drop(wire);
+            }
+        }
+    }
+
+    /// Waits for the replies' thread, which ends with the child.
+    pub(crate) fn join(&self) {
+        let writer = self.replies.lock().writer.take();
+        let _ = writer.map(JoinHandle::join);
+    }
+}
+
+/// One call's turn at the keyboard.
+pub(crate) struct Turn<'a> {
+    keyboard: &'a Keyboard,
+    typed: MutexGuard<'a, Typed>,
+}
+
+impl Turn<'_> {
+    /// Whether the last key was a lone Escape.
+    pub(crate) fn follows_escape(&self) -> bool {
+        self.typed.ends_in_escape
+    }
+
+    pub(crate) fn note_escape(&mut self) {
+        self.typed.ends_in_escape = true;
+    }
+
+    /// Begins to deliver the bytes, unless the kernel would cut their line.
+    pub(crate) fn deliver<'a>(
+        &'a mut self,
+        bytes: &'a [u8],
+        deadline: Deadline,
+    ) -> Result<Delivery<'a>, Cause> {
+        let keyboard = self.keyboard;
+        let wire = deadline
+            .lock(&keyboard.wire)
+            .ok_or(Cause::Timeout(Delay::EarlierInput))?;
+        let discipline = keyboard.backend.discipline();
+        if let Some(discipline) = &discipline {
+            let (length, limit) = (self.typed.line.after(bytes, discipline).1, discipline.limit);
+            if length > limit {
+                return Err(Cause::LineTooLong { length, limit });
+            }
+        }
+        keyboard.journal.input(bytes);
+        self.typed.ends_in_escape = false;
+        Ok(Delivery {
+            backend: &keyboard.backend,
+            line: &mut self.typed.line,
+            discipline,
+            bytes,
+            count: 0,
+            _wire: wire,
+        })
+    }
+}
+
+/// One input on its way to the child.
+pub(crate) struct Delivery<'a> {
+    backend: &'a Backend,
+    line: &'a mut TypedLine,
+    discipline: Option<LineDiscipline>,
+    bytes: &'a [u8],
+    count: usize,
+    _wire: MutexGuard<'a, ()>,
+}
+
+impl Delivery<'_> {
+    /// Writes what fits, and tells whether all is delivered.
+    pub(crate) fn advance(&mut self) -> io::Result<bool> {
+        let rest = &self.bytes[self.count..];
+        let written = self.backend.write(rest)?;
+        if let Some(discipline) = &self.discipline {
+            *self.line = self.line.after(&rest[..written], discipline).0;
+        }
+        self.count += written;
+        Ok(written == rest.len())
+    }
+
+    pub(crate) fn delay(&self) -> Delay {
+        Delay::Delivery {
+            count: self.count,
+            length: self.bytes.len(),
+        }
+    }
+}

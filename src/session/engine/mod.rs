@@ -1,0 +1,66 @@
+//! The owners of a session's shared state. Each has its own lock, and none waits on a call's behalf.
+//!
+//! Locks are taken in this order: the keyboard's turn, its wire, the painter, the feed, the
+//! keyboard's replies, the journal.
+
+mod feed;
+mod journal;
+mod keyboard;
+mod painter;
+mod settings;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+pub(crate) use feed::{Backlog, Feed, Hold, panic_text};
+use journal::Journal;
+use keyboard::Keyboard;
+pub(crate) use keyboard::Turn;
+use painter::Painter;
+use settings::Settings;
+pub(crate) use settings::is_on;
+
+use crate::error::Result;
+use crate::pty::Backend;
+use crate::spec::Spec;
+
+/// What a session, its views and its reader thread share.
+pub(crate) struct Engine {
+    /// Tells this session's marks from another's.
+    pub(crate) id: u64,
+    pub(crate) spec: Spec,
+    pub(crate) settings: Settings,
+    pub(crate) backend: Arc<Backend>,
+    pub(crate) journal: Arc<Journal>,
+    pub(crate) keyboard: Arc<Keyboard>,
+    pub(crate) feed: Arc<Feed>,
+    pub(crate) painter: Painter,
+}
+
+impl Engine {
+    pub(crate) fn spawn(spec: Spec) -> Result<Self> {
+        static SESSIONS: AtomicU64 = AtomicU64::new(0);
+        let settings = Settings::from_env()?;
+        let journal = Arc::new(Journal::new(&spec, &settings));
+        let backend = Arc::new(Backend::spawn(&spec)?);
+        journal.log(|log, _| log.start(&spec, backend.pid()));
+        let keyboard = Arc::new(Keyboard::new(backend.clone(), journal.clone()));
+        let feed = Feed::new(&spec, backend.clone(), keyboard.clone(), journal.clone());
+        let feed = Arc::new(feed);
+        Ok(Self {
+            id: SESSIONS.fetch_add(1, Ordering::Relaxed),
+            painter: Painter::new(spec.size, feed.clone(), journal.clone()),
+            spec,
+            settings,
+            backend,
+            journal,
+            keyboard,
+            feed,
+        })
+    }
+
+    /// The reader thread's work.
+    pub(crate) fn read_to_end(&self) {
+        self.feed.read_to_end(|until| self.painter.draw_some(until));
+    }
+}

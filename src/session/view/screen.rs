@@ -1,0 +1,85 @@
+//! The screen, its size and the terminal's modes.
+
+use std::sync::Arc;
+
+use super::base::View;
+use crate::error::{Result, or_panic};
+use crate::pattern::Pattern;
+use crate::report::Aim;
+use crate::screen::Screen;
+use crate::session::call::screen;
+use crate::spec::check_size;
+
+impl View {
+    /// What a person would see now, short of a synchronized update that is still open.
+    #[track_caller]
+    pub fn screen(&self) -> Screen {
+        self.or_panic(self.try_screen())
+    }
+
+    /// Like [`screen`](Self::screen), but returns the failure if a flood cannot be drawn in time.
+    #[track_caller]
+    pub fn try_screen(&self) -> Result<Screen> {
+        self.quiet_call("draw the screen", Aim::ACTION)
+            .look(screen::now)
+    }
+
+    /// Waits until the screen [contains](Screen::contains) the pattern, and returns that screen. The
+    /// read position does not move.
+    #[track_caller]
+    pub fn expect_screen(&self, pattern: impl Into<Pattern>) -> Screen {
+        self.or_panic(self.try_expect_screen(pattern))
+    }
+
+    /// Like [`expect_screen`](Self::expect_screen), but returns the failure.
+    #[track_caller]
+    pub fn try_expect_screen(&self, pattern: impl Into<Pattern>) -> Result<Screen> {
+        let pattern = pattern.into().checked()?;
+        self.call("expect_screen", Aim::OnScreen(Arc::clone(&pattern)))
+            .run(|call| screen::passing(call, |screen| screen.locate(&pattern).is_some()))
+    }
+
+    /// Waits until `passes` accepts the screen, and returns that screen.
+    ///
+    /// It is asked now and after each change, but a screen that is replaced at once may be missed. It
+    /// never sees half of a synchronized update.
+    #[track_caller]
+    pub fn wait_screen(&self, passes: impl FnMut(&Screen) -> bool) -> Screen {
+        self.or_panic(self.try_wait_screen(passes))
+    }
+
+    /// Like [`wait_screen`](Self::wait_screen), but returns the failure.
+    #[track_caller]
+    pub fn try_wait_screen(&self, passes: impl FnMut(&Screen) -> bool) -> Result<Screen> {
+        self.call("wait_screen", Aim::PassingScreen)
+            .run(|call| screen::passing(call, passes))
+    }
+
+    /// Changes the size of the terminal and of the screen, and tells the child.
+    ///
+    /// Programs such as `less` miss a resize that comes between their prompt and their next read, so on
+    /// Linux and FreeBSD a busy child first gets up to half a second to fall idle.
+    #[track_caller]
+    pub fn resize(&self, cols: u16, rows: u16) {
+        self.or_panic(self.try_resize(cols, rows));
+    }
+
+    /// Like [`resize`](Self::resize), but returns the failure.
+    #[track_caller]
+    pub fn try_resize(&self, cols: u16, rows: u16) -> Result<()> {
+        check_size((cols, rows))?;
+        self.call("resize", Aim::Action(format!("to {cols}x{rows}")))
+            .run(|call| screen::resize(call, (cols, rows)))
+    }
+
+    /// Fails, naming each one, unless these are as they were at the start: echo, line mode, the
+    /// cursor, the main screen, mouse reporting and bracketed paste. It does not wait, so call it after
+    /// [`wait_exit`](Self::wait_exit). Windows does not show the first two.
+    #[track_caller]
+    pub fn assert_restored(&self) {
+        or_panic(
+            self.call("assert_restored", Aim::Restored)
+                .run(screen::restored),
+        );
+    }
+}

@@ -1,0 +1,107 @@
+//! Waiting for text, and reading it.
+
+use std::sync::Arc;
+
+use super::base::View;
+use crate::error::{Result, or_panic};
+use crate::output::{Finder, Form, Match, Output};
+use crate::pattern::Pattern;
+use crate::report::{Aim, Step};
+use crate::session::call::{Call, background, text};
+
+impl View {
+    /// Waits for the pattern in the text after the read position, and moves that past the match.
+    ///
+    /// It fails at the timeout, or at once when the child has ended and all its output is in.
+    #[track_caller]
+    pub fn expect(&self, pattern: impl Into<Pattern>) -> Match {
+        self.or_panic(self.try_expect(pattern))
+    }
+
+    /// Like [`expect`](Self::expect), but returns the failure. That leaves the read position alone.
+    #[track_caller]
+    pub fn try_expect(&self, pattern: impl Into<Pattern>) -> Result<Match> {
+        let pattern = pattern.into().checked()?;
+        self.call("expect", Aim::Text(Arc::clone(&pattern)))
+            .run(|call| text::expect(call, &pattern))
+    }
+
+    /// [`try_expect`](Self::try_expect) as a future, for any executor. It blocks no thread of it.
+    ///
+    /// The timeout counts from the first poll. The read position moves only as the future completes,
+    /// so dropping it loses nothing.
+    #[track_caller]
+    pub fn expect_async<P: Into<Pattern>>(
+        &self,
+        pattern: P,
+    ) -> impl Future<Output = Result<Match>> + Send + 'static + use<P> {
+        let (reader, pattern) = (self.reader.clone(), Arc::new(pattern.into()));
+        let step = Step::new("expect_async", Aim::Text(Arc::clone(&pattern)));
+        async move {
+            pattern.check()?;
+            background::expect(Call::new(&reader, step), pattern).await
+        }
+    }
+
+    /// All the output so far, without escape sequences.
+    ///
+    /// Line ends are `\n`, each repaint of a line is a new line, and cursor moves ahead become
+    /// spaces and newlines. See [the text view](crate::guide::reading#the-text-view).
+    #[track_caller]
+    pub fn text(&self) -> String {
+        self.read_all("read the text", Form::Text, |output, from| {
+            output.tape(Form::Text).since(from).to_owned()
+        })
+    }
+
+    /// All the output so far, with its escapes. Invalid UTF-8 becomes U+FFFD.
+    #[track_caller]
+    pub fn raw_text(&self) -> String {
+        self.read_all("read the raw text", Form::Raw, |output, from| {
+            output.tape(Form::Raw).since(from).to_owned()
+        })
+    }
+
+    /// All the output so far, byte for byte.
+    #[track_caller]
+    pub fn raw_bytes(&self) -> Vec<u8> {
+        self.read_all("read the raw bytes", Form::Raw, Output::raw_bytes)
+    }
+
+    /// Whether the pattern is in the output so far, wherever the read position is. It does not wait.
+    #[track_caller]
+    pub fn contains(&self, pattern: impl Into<Pattern>) -> bool {
+        self.search_all("look for", pattern.into(), |finder, text, from| {
+            finder.find(text, from).is_some()
+        })
+    }
+
+    /// How many matches, not overlapping, are in the output so far. It does not wait.
+    #[track_caller]
+    pub fn count(&self, pattern: impl Into<Pattern>) -> usize {
+        self.search_all("count", pattern.into(), Finder::count)
+    }
+
+    #[track_caller]
+    fn read_all<T>(
+        &self,
+        verb: &'static str,
+        form: Form,
+        read: impl FnOnce(&Output, u64) -> T,
+    ) -> T {
+        let (call, stream) = (self.quiet_call(verb, Aim::ACTION), self.reader.stream());
+        or_panic(call.look(|call| text::read_all(call, stream.in_form(form), read)))
+    }
+
+    #[track_caller]
+    fn search_all<T: Send + 'static>(
+        &self,
+        verb: &'static str,
+        pattern: Pattern,
+        search: fn(&mut Finder, &str, usize) -> T,
+    ) -> T {
+        let pattern = or_panic(pattern.checked());
+        let call = self.quiet_call(verb, Aim::Search(Arc::clone(&pattern)));
+        or_panic(call.look(|call| text::search_all(call, pattern, search)))
+    }
+}

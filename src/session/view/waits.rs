@@ -1,0 +1,68 @@
+//! Waiting for the child rather than for its text.
+
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use super::base::View;
+use crate::error::Result;
+use crate::report::{Aim, Step};
+use crate::session::call::{Call, background, child};
+
+impl View {
+    /// Waits until the child has ended and all that it wrote is in the history. It may be called
+    /// again.
+    ///
+    /// A grandchild that still holds the terminal does not delay it.
+    #[track_caller]
+    pub fn wait_exit(&self) -> ExitStatus {
+        self.or_panic(self.try_wait_exit())
+    }
+
+    /// Like [`wait_exit`](Self::wait_exit), but returns the failure.
+    #[track_caller]
+    pub fn try_wait_exit(&self) -> Result<ExitStatus> {
+        self.call("wait_exit", Aim::Exit).run(child::exit)
+    }
+
+    /// [`try_wait_exit`](Self::try_wait_exit) as a future. See [`expect_async`](Self::expect_async).
+    #[track_caller]
+    pub fn wait_exit_async(
+        &self,
+    ) -> impl Future<Output = Result<ExitStatus>> + Send + 'static + use<> {
+        let (reader, step) = (self.reader.clone(), Step::new("wait_exit_async", Aim::Exit));
+        async move { background::exit(Call::new(&reader, step)).await }
+    }
+
+    /// Waits until nothing has been printed for `quiet`, counted from the call or from the last byte,
+    /// whichever is later. Once the child has ended, nothing more can come, and it returns at once.
+    ///
+    /// A busy machine can make a child silent too, so wait for text where there is any.
+    #[track_caller]
+    pub fn wait_quiet(&self, quiet: Duration) {
+        self.or_panic(self.try_wait_quiet(quiet));
+    }
+
+    /// Like [`wait_quiet`](Self::wait_quiet), but returns the failure.
+    #[track_caller]
+    pub fn try_wait_quiet(&self, quiet: Duration) -> Result<()> {
+        self.call("wait_quiet", Aim::Quiet(quiet))
+            .run(|call| child::quiet(call, quiet))
+    }
+
+    /// Waits until the program with this file name is in the foreground job, so that Ctrl-C reaches
+    /// it and not its shell. Unix only.
+    #[cfg(any(unix, doc))]
+    #[track_caller]
+    pub fn wait_foreground(&self, name: impl AsRef<str>) {
+        self.or_panic(self.try_wait_foreground(name));
+    }
+
+    /// Like [`wait_foreground`](Self::wait_foreground), but returns the failure. Unix only.
+    #[cfg(any(unix, doc))]
+    #[track_caller]
+    pub fn try_wait_foreground(&self, name: impl AsRef<str>) -> Result<()> {
+        let name = name.as_ref().rsplit('/').next().unwrap_or_default();
+        self.call("wait_foreground", Aim::Foreground(name.into()))
+            .run(|call| child::foreground(call, name))
+    }
+}
