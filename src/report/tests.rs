@@ -1,7 +1,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Aim, Cause, ChildFacts, Evidence, Facts, Failure, Origin, OutputFacts, Position, Step};
+use super::{
+    Aim, Cause, ChildFacts, Evidence, Facts, Failure, Origin, OutputFacts, Position, Recording,
+    Step,
+};
 use crate::output::{Form, Offsets, Outputs, Stream};
 use crate::pattern::Pattern;
 use crate::pty::Source;
@@ -20,11 +23,19 @@ pub(crate) fn report(bytes: &[u8], pattern: Pattern, screen: Screen, secrets: Se
         timeout: Duration::from_secs(1),
     };
     let evidence = Evidence::gather(&failure.step.aim, &outputs, stream, Offsets::default(), 0);
-    let position = Position { offset: 0, origin: Origin::Start };
+    let position = Position {
+        offset: 0,
+        origin: Origin::Start,
+    };
     let facts = Facts {
         failure: Some(&failure),
         spec: &spec,
-        child: ChildFacts { pid: 2, status: None, silence: None, discipline: None },
+        child: ChildFacts {
+            pid: 2,
+            status: None,
+            silence: None,
+            discipline: None,
+        },
         output: OutputFacts::new(&outputs, &spec, stream, position),
         finding: evidence.and_then(|evidence| evidence.hint(Some(&screen), &secrets)),
         screen: Some(screen),
@@ -33,4 +44,18 @@ pub(crate) fn report(bytes: &[u8], pattern: Pattern, screen: Screen, secrets: Se
         secrets,
     };
     facts.to_string()
+}
+
+#[test]
+fn a_recording_keeps_its_last_two_mebibytes_and_the_size_that_they_began_at() {
+    let mut recording = Recording::new((80, 24), std::time::Instant::now());
+    recording.output("first");
+    recording.resize((50, 10));
+    (0..3000).for_each(|_| recording.output(&"x".repeat(1000)));
+    recording.output("last");
+    let cut = recording.cut;
+    let cast = recording.into_cast("", &Secrets::default());
+    assert_eq!(cut + cast.matches('x').count(), 3_000_005);
+    assert!((2_000_000..2 << 20).contains(&cast.len()), "{}", cast.len());
+    assert!(cast.contains(r#""width": 50"#) && cast.ends_with("\"last\"]\n"));
 }

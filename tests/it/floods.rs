@@ -130,3 +130,13 @@ fn hostile_output_keeps_memory_bounded() {
         "it grew by {grown} KiB"
     );
 }
+
+#[test]
+#[cfg(unix)]
+fn a_child_that_just_fills_the_history_can_fall_quiet() {
+    let script = ["repeat=1179648,x", "say=!", "hang"];
+    let app = session!(puppet(&script).history(1 << 20).timeout(LONG));
+    app.expect_screen("!");
+    app.within(Duration::from_secs(10))
+        .wait_quiet(Duration::from_millis(20));
+}

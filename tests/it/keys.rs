@@ -111,3 +111,15 @@ fn queries_can_go_unanswered() {
     app.send("!");
     app.expect("keys <>");
 }
+
+#[test]
+fn the_key_after_escape_does_not_make_a_sequence_with_it() {
+    need!("perl");
+    let script = r#"$| = 1; system 'stty raw -echo'; print 'ready'; sysread STDIN, $key, 1;
+        vec($in, 0, 1) = 1; print select($in, undef, undef, 0.04) ? '<alt>' : '<escape>'; <STDIN>"#;
+    let app = session!(expectty::Spec::new("perl").args(["-e", script]));
+    app.expect("ready");
+    app.press(Key::Esc);
+    app.press(Key::Char('q'));
+    assert_eq!(app.expect(expectty::re("<.*>")).as_str(), "<escape>");
+}

@@ -118,6 +118,20 @@ fn only_within_shares_the_read_position() {
 }
 
 #[test]
+fn an_earlier_mark_does_not_widen_a_view() {
+    let app = session!(puppet(&["wait", "say=one", "wait", "say=two"]));
+    let early = app.mark();
+    app.send_line("");
+    app.expect("one");
+    let late = app.mark();
+    app.send_line("");
+    app.wait_exit();
+    for view in [app.since(late).since(early), app.since(early).since(late)] {
+        assert_eq!(view.text(), "\ntwo");
+    }
+}
+
+#[test]
 #[cfg(unix)]
 fn raw_output_is_exact() {
     let app = session!(
@@ -188,9 +202,12 @@ fn a_bad_pattern_is_named() {
 fn wait_quiet_counts_from_the_call_and_needs_silence() {
     let app = session!(puppet(&["say=ready", "hang"]));
     app.expect("ready");
-    let start = std::time::Instant::now();
-    app.wait_quiet(BRIEF);
-    assert!(start.elapsed() >= BRIEF);
+    // The second time, the last byte is already that old.
+    for _ in 0..2 {
+        let start = std::time::Instant::now();
+        app.wait_quiet(BRIEF);
+        assert!(start.elapsed() >= BRIEF);
+    }
 
     let noisy = session!(puppet(&["repeat=endless,noise\n"]));
     noisy.expect("noise");

@@ -148,3 +148,67 @@ fn the_smallest_and_largest_sizes_work() {
         assert_eq!(app.screen().cell(cols - 1, rows - 1).unwrap().text(), "x");
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn half_of_an_update_that_a_resize_forced_onto_the_screen_does_not_pass() {
+    let script = [
+        "say=old\x1b[?2026h\rhalf",
+        "wait",
+        "say=\x1b[?2026l",
+        "hang",
+    ];
+    let app = session!(puppet(&script));
+    app.expect("half");
+    app.resize(50, 10);
+    fails(
+        app.within(BRIEF).try_expect_screen("half"),
+        ErrorKind::Timeout,
+        "on the screen",
+    );
+    app.send_line("");
+    app.expect_screen("half");
+}
+
+/// Prints on the child's terminal, through `act`, for as long as a slow resize takes.
+#[cfg(unix)]
+fn during_a_resize(act: impl Fn(&expectty::Session, &mut std::fs::File)) {
+    let slow = "repeat=40000,\x1b[9;9Hslow to draw\x1b[H";
+    let script = ["stty=raw -echo", slow, "say=drawn", "keys"];
+    let app = session!(puppet(&script).size(2000, 20).timeout(crate::support::LONG));
+    app.expect("drawn");
+    let mut terminal = std::fs::File::options()
+        .write(true)
+        .open(app.tty_name())
+        .unwrap();
+    std::thread::scope(|scope| {
+        let resize = scope.spawn(|| app.resize(2000, 21));
+        while !resize.is_finished() {
+            act(&app, &mut terminal);
+        }
+    });
+    // Output that was read in the middle of the resize would have left the two cursors apart.
+    std::io::Write::write_all(&mut terminal, b"\x1b[6n").unwrap();
+    let (col, row) = app.screen().cursor();
+    app.send("!");
+    app.expect(format!(r"keys <\x1b[{};{}R>", row + 1, col + 1));
+}
+
+#[test]
+#[cfg(unix)]
+fn output_that_comes_during_a_resize_waits_for_it() {
+    use std::io::Write;
+    during_a_resize(|_, terminal| terminal.write_all(b"x").unwrap());
+}
+
+#[test]
+#[cfg(unix)]
+fn a_mark_is_current_while_another_thread_resizes() {
+    use std::io::Write;
+    during_a_resize(|app, terminal| {
+        terminal.write_all(b"\rbefore\r").unwrap();
+        let mark = app.mark();
+        terminal.write_all(b"after").unwrap();
+        assert_eq!(app.since(mark).text(), "\nafter");
+    });
+}

@@ -1,0 +1,200 @@
+//! What only a look inside can show. Most of these leave the reader thread out, to control who reads.
+
+use std::fs::File;
+use std::io::Write;
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::{Context, Waker};
+use std::thread;
+use std::time::Duration;
+
+use super::wait::{Call, Probe};
+use super::{Reader, text};
+use crate::output::{Form, Stream};
+use crate::report::{Aim, Cause, Step};
+use crate::session::engine::{Backlog, Engine};
+use crate::{ErrorKind, Spec, View, require_pty, session};
+
+const TEXT: Stream = Stream::terminal(Form::Text);
+
+/// `cat` on a terminal that only calls read.
+struct Unread(View);
+
+impl Unread {
+    fn new() -> Self {
+        let engine = Engine::spawn(Spec::new("cat").timeout(Duration::MAX)).unwrap();
+        Self(View {
+            reader: Reader::new(Arc::new(engine), TEXT),
+        })
+    }
+
+    fn engine(&self) -> &Engine {
+        self.0.reader.engine()
+    }
+
+    fn print(&self, text: &str) {
+        let terminal = File::options()
+            .write(true)
+            .open(self.engine().backend.tty_name());
+        terminal.unwrap().write_all(text.as_bytes()).unwrap();
+    }
+
+    /// Checks that `fault` gives an `Io` error, and the same one to waits of each kind.
+    #[track_caller]
+    fn assert_everyone_learns(&self, words: &str, fault: impl FnOnce() -> Cause) {
+        thread::scope(|scope| {
+            let text = scope.spawn(|| self.0.try_expect("never").unwrap_err());
+            let exit = scope.spawn(|| self.0.try_wait_exit().unwrap_err());
+            until(&self.0, || self.engine().feed.hold_count() == 2);
+            assert_eq!(fault().kind(), ErrorKind::Io);
+            let later = self.0.try_screen().unwrap_err();
+            for error in [text.join().unwrap(), exit.join().unwrap(), later] {
+                assert_eq!(error.kind(), ErrorKind::Io);
+                assert!(error.to_string().contains(words), "{error}");
+            }
+        });
+    }
+}
+
+impl Drop for Unread {
+    fn drop(&mut self) {
+        let Engine { backend, feed, .. } = self.engine();
+        feed.end(Cause::Cancelled);
+        backend
+            .close(Duration::ZERO, |deadline| feed.await_exit(deadline))
+            .unwrap();
+    }
+}
+
+fn call(view: &View, timeout: Duration) -> Call {
+    Call::quiet(&view.reader.within(timeout), Step::new("test", Aim::ACTION))
+}
+
+#[track_caller]
+fn until(view: &View, is_so: impl Fn() -> bool) {
+    let probe = || {
+        Ok(if is_so() {
+            Probe::Done(())
+        } else {
+            Probe::Soon
+        })
+    };
+    call(view, Duration::from_secs(60)).wait(probe).unwrap();
+}
+
+#[test]
+fn a_wait_takes_in_the_output_itself_at_its_deadline() {
+    require_pty!();
+    let cat = Unread::new();
+    cat.print("in time");
+    cat.0.within(Duration::from_millis(1)).expect("in time");
+}
+
+#[test]
+fn a_future_holds_the_history_from_its_first_poll_until_it_is_dropped() {
+    let cat = session!(Spec::new("cat").timeout(Duration::MAX));
+    let holds = || cat.reader.engine().feed.hold_count();
+    let painters = holds();
+    for _ in 0..20 {
+        {
+            let waiting = pin!(cat.expect_async("never"));
+            assert!(
+                waiting
+                    .poll(&mut Context::from_waker(Waker::noop()))
+                    .is_pending()
+            );
+            assert_eq!(holds(), painters + 1);
+        }
+        until(&cat, || holds() == painters);
+    }
+}
+
+#[test]
+fn a_hold_keeps_the_history_and_holds_the_child_up() {
+    let flood = "read x; yes 'a line of the log' | head -c 3000000";
+    let spec = Spec::new("sh").args(["-c", flood]).history(1 << 20);
+    let app = session!(spec.timeout(Duration::from_secs(180)));
+    let feed = &app.reader.engine().feed;
+    let hold = feed.hold(TEXT, 0);
+    app.send_line("");
+    until(&app, || {
+        feed.with(|outputs| outputs.tape(TEXT).end()) > 9 << 17
+    });
+    app.within(Duration::from_millis(200))
+        .try_wait_exit()
+        .unwrap_err();
+    assert_eq!(feed.with(|outputs| outputs.tape(TEXT).start()), 0);
+    drop(hold);
+    app.wait_exit();
+}
+
+#[test]
+fn a_heavy_search_is_left_behind_at_the_deadline() {
+    let app = session!(Spec::new("sh").args(["-c", "yes | head -c 300000"]));
+    app.wait_exit();
+    let endless = |_: &mut _, _: &str, _| thread::park();
+    let outcome = text::search_all(&call(&app, Duration::ZERO), Arc::new("x".into()), endless);
+    assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Timeout);
+}
+
+#[test]
+fn a_panic_in_a_search_on_its_own_thread_is_one_error_for_everyone() {
+    require_pty!();
+    let cat = Unread::new();
+    cat.assert_everyone_learns("the search failed: expectty panicked: a bug", || {
+        text::bounded(&call(&cat.0, Duration::MAX), usize::MAX, || panic!("a bug")).unwrap_err()
+    });
+}
+
+#[test]
+fn a_panic_in_a_drain_is_one_error_for_everyone() {
+    require_pty!();
+    let cat = Unread::new();
+    // No text fits in no columns.
+    cat.engine()
+        .feed
+        .change(|output| output.view.terminal.cursor.cols = 0);
+    cat.assert_everyone_learns("output failed: expectty panicked", || {
+        cat.print("text");
+        cat.engine().feed.drain(&mut Backlog::new()).unwrap_err()
+    });
+}
+
+#[test]
+fn a_panic_in_a_resize_is_one_error_for_everyone() {
+    require_pty!();
+    let cat = Unread::new();
+    let Engine {
+        painter, backend, ..
+    } = cat.engine();
+    cat.assert_everyone_learns("resizing the screen failed: expectty panicked", || {
+        painter
+            .resize(backend, (0, 0), crate::pty::Deadline::NEVER)
+            .unwrap_err()
+    });
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_read_error_in_a_drain_is_one_error_for_everyone_and_ends_the_reader_thread() {
+    use std::os::fd::AsRawFd;
+    require_pty!();
+    let cat = Unread::new();
+    let number = cat.engine().backend.tty_name().file_name().unwrap();
+    let index = format!("tty-index:\t{}\n", number.to_string_lossy());
+    let is_master = |fd: &i32| {
+        std::fs::read_to_string(format!("/proc/self/fdinfo/{fd}"))
+            .is_ok_and(|it| it.contains(&index))
+    };
+    let master = (3..4096).find(is_master).unwrap();
+    let kept = nix::fcntl::fcntl(master, nix::fcntl::F_DUPFD_CLOEXEC(0)).unwrap();
+    cat.assert_everyone_learns("output failed: Is a directory", || {
+        // A directory is always ready, and cannot be read.
+        nix::unistd::dup2(File::open("/").unwrap().as_raw_fd(), master).unwrap();
+        cat.engine().feed.drain(&mut Backlog::new()).unwrap_err()
+    });
+    cat.engine().read_to_end();
+    nix::unistd::dup2(kept, master)
+        .and(nix::unistd::close(kept))
+        .unwrap();
+}
