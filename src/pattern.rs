@@ -1,11 +1,11 @@
 //! What a test looks for.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use regex::{Regex, RegexBuilder};
 
 use crate::error::{Error, Result};
+use crate::secrets::Secrets;
 
 /// Something to look for: a literal, a regex, a whole line, or the earliest of several.
 ///
@@ -36,7 +36,36 @@ pub(crate) enum Needle {
     /// From the user, with options that it does not reveal.
     Regex(Regex),
     /// Reported by the call that uses it, so that `try_expect` can return it.
-    Invalid(String),
+    Invalid(Flaw),
+}
+
+/// What is wrong with a pattern.
+#[derive(Clone, Debug)]
+pub(crate) enum Flaw {
+    NoChoices,
+    Regex { source: String, cause: String },
+}
+
+impl Flaw {
+    /// The most bytes of a regex that its error repeats.
+    const MAX_SOURCE: usize = 240;
+
+    fn describe(&self, secrets: &Secrets) -> String {
+        let Self::Regex { source, cause } = self else {
+            return "`any` was given no patterns".to_owned();
+        };
+        let (shown, mut head) = (floor_boundary(source, Self::MAX_SOURCE), String::new());
+        for c in secrets.mask_part(source, 0..shown).chars() {
+            match c.is_control() {
+                true => head.extend(c.escape_debug()),
+                false => head.push(c),
+            }
+        }
+        match source.len() - shown {
+            0 => format!("the regex `{head}` is invalid: {cause}"),
+            cut => format!("the regex `{head}`… ({cut} more bytes) is invalid: {cause}"),
+        }
+    }
 }
 
 /// A regex in which `^` and `$` match at each line.
@@ -54,7 +83,10 @@ pub fn re(regex: impl AsRef<str>) -> Pattern {
                 .last()
                 .unwrap_or_default()
                 .trim_start_matches("error: ");
-            Needle::Invalid(format!("the regex `{source}` is invalid: {cause}"))
+            Needle::Invalid(Flaw::Regex {
+                source: source.to_owned(),
+                cause: cause.to_owned(),
+            })
         }
     })
 }
@@ -78,7 +110,7 @@ pub fn any(patterns: impl IntoIterator<Item = impl Into<Pattern>>) -> Pattern {
         all = all.or(pattern);
     }
     if all.choices.is_empty() {
-        return Pattern::of(Needle::Invalid("`any` was given no patterns".to_owned()));
+        return Pattern::of(Needle::Invalid(Flaw::NoChoices));
     }
     all
 }
@@ -99,18 +131,13 @@ impl Pattern {
         self
     }
 
-    pub(crate) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self, secrets: &Secrets) -> Result<()> {
         for choice in &self.choices {
-            if let Needle::Invalid(why) = &choice.needle {
-                return Err(Error::invalid(why));
+            if let Needle::Invalid(flaw) = &choice.needle {
+                return Err(Error::invalid(flaw.describe(secrets)));
             }
         }
         Ok(())
-    }
-
-    /// The pattern, ready for a call to share with its report.
-    pub(crate) fn checked(self) -> Result<Arc<Self>> {
-        self.check().map(|()| Arc::new(self))
     }
 
     pub(crate) fn needles(&self) -> impl Iterator<Item = &Needle> {

@@ -14,8 +14,8 @@ pub(crate) struct Excerpt {
     head: String,
     cut: usize,
     tail: String,
-    /// Whether it hides a secret.
-    pub(crate) masked: bool,
+    /// Whether it hides a secret that the child printed.
+    pub(crate) leaks: bool,
 }
 
 impl Excerpt {
@@ -32,7 +32,8 @@ impl Excerpt {
             let [first, last] =
                 [0..head, tail..text.len()].map(|part| secrets.mask_part(text, part));
             Self {
-                masked: first != text[..head] || last != text[tail..],
+                leaks: (first != text[..head] && secrets.leak_in(&text[..head]))
+                    || (last != text[tail..] && secrets.leak_in(&text[tail..])),
                 head: first,
                 cut: tail - head,
                 tail: last,

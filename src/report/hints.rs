@@ -21,16 +21,16 @@ const OVERHANG: u64 = 1024;
 /// The closest text is sought in this much of the end.
 const CLOSEST_REACH: usize = 8 << 10;
 
-/// `masked` tells whether the report's excerpts hide a secret.
-pub(super) fn all(facts: &Facts<'_>, masked: bool) -> Vec<String> {
+/// `leaks` tells whether the report's excerpts hide a secret that the child printed.
+pub(super) fn all(facts: &Facts<'_>, leaks: bool) -> Vec<String> {
     let mut hints = Vec::from_iter(facts.finding.clone());
     if let Some(subject) = facts.output.unanswered_query {
         hints.push(format!(
             "the child's last query, for {subject}, went unanswered"
         ));
     }
-    let mut shown = facts.screen.iter().map(Screen::text);
-    if masked || shown.any(|text| facts.secrets.mask(&text) != text) {
+    let on_screen = |screen: &Screen| facts.secrets.leak_in(&screen.text());
+    if leaks || (!facts.secrets.is_empty() && facts.screen.as_ref().is_some_and(on_screen)) {
         hints.push("the child printed a secret, or part of one: it is masked with *".into());
     }
     hints

@@ -32,8 +32,8 @@ impl fmt::Display for Facts<'_> {
         writeln!(f, "command   {}", command(self))?;
         writeln!(f, "terminal  {}", terminal(self))?;
         let sections = sections(self);
-        let masked = sections.iter().any(|section| section.excerpt.masked);
-        for hint in hints::all(self, masked) {
+        let leaks = sections.iter().any(|section| section.excerpt.leaks);
+        for hint in hints::all(self, leaks) {
             writeln!(f, "hint      {hint}")?;
         }
         self.saved

@@ -90,42 +90,56 @@ impl Recording {
             let events = self.events.iter_mut().filter(|event| event.kind == kind);
             secrets.mask_pieces(events.map(|event| &mut event.data).collect());
         }
-        let ((cols, rows), title) = (self.size, json(title));
-        let mut cast = format!(
-            "{{\"version\": 2, \"width\": {cols}, \"height\": {rows}, \"title\": {title}}}\n"
-        );
+        let (cols, rows) = self.size;
+        let mut cast =
+            format!("{{\"version\": 2, \"width\": {cols}, \"height\": {rows}, \"title\": ");
+        push_json(&mut cast, title);
+        cast += "}\n";
         let skipped = self
             .events
             .front()
             .filter(|_| self.cut > 0)
             .map_or(0.0, |first| first.seconds);
-        for event in &self.events {
+        for event in self.events {
             let code = match event.kind {
                 Kind::Output => 'o',
                 Kind::Input => 'i',
                 Kind::Resize(..) => 'r',
             };
-            let _ = writeln!(
-                cast,
-                "[{:.6}, \"{code}\", {}]",
-                event.seconds - skipped,
-                json(&event.data)
-            );
+            let _ = write!(cast, "[{:.6}, \"{code}\", ", event.seconds - skipped);
+            push_json(&mut cast, &event.data);
+            cast += "]\n";
         }
         cast
     }
 }
 
-fn json(text: &str) -> String {
-    let mut quoted = String::from('"');
-    for c in text.chars() {
-        match c {
-            '"' | '\\' | '\n' | '\r' => quoted.extend(c.escape_default()),
-            '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{2028}' | '\u{2029}' => {
-                let _ = write!(quoted, "\\u{:04x}", c as u32);
+/// Appends `text` as a JSON string. It copies whole runs, since the report waits for it.
+fn push_json(json: &mut String, text: &str) {
+    json.push('"');
+    let (mut rest, mut copied) = (text.as_bytes(), 0);
+    while let [first, tail @ ..] = rest {
+        let (code, after) = match (*first, tail) {
+            (code @ (..0x20 | b'"' | b'\\' | 0x7f), after) => (u16::from(code), after),
+            (0xc2, [code @ 0x80..=0x9f, after @ ..]) => (u16::from(*code), after),
+            (0xe2, [0x80, 0xa8, after @ ..]) => (0x2028, after),
+            (0xe2, [0x80, 0xa9, after @ ..]) => (0x2029, after),
+            _ => {
+                rest = tail;
+                continue;
             }
-            _ => quoted.push(c),
+        };
+        *json += &text[copied..text.len() - rest.len()];
+        match code {
+            0x0a => *json += "\\n",
+            0x0d => *json += "\\r",
+            0x1b => *json += "\\u001b",
+            0x22 => *json += "\\\"",
+            0x5c => *json += "\\\\",
+            _ => _ = write!(json, "\\u{code:04x}"),
         }
+        (rest, copied) = (after, text.len() - after.len());
     }
-    quoted + "\""
+    *json += &text[copied..];
+    json.push('"');
 }

@@ -102,7 +102,7 @@ impl Screen {
     #[track_caller]
     pub fn find(&self, pattern: impl Into<Pattern>) -> Option<(u16, u16)> {
         let pattern = pattern.into();
-        or_panic(pattern.check());
+        or_panic(pattern.check(&self.secrets));
         self.locate(&pattern)
     }
 

@@ -3,7 +3,7 @@ use expectty::{ErrorKind, Regex};
 use expectty::{Pattern, View, re, require_pty, session};
 
 #[cfg(unix)]
-use crate::support::{BRIEF, fails};
+use crate::support::{BRIEF, fails, panic_message};
 use crate::support::{LONG, is_rerun, outcome, puppet, rerun};
 
 #[test]
@@ -255,4 +255,65 @@ fn a_long_text_is_cut_to_its_head_and_tail() {
         "{report}"
     );
     assert_eq!(error.text().lines().count(), 1000);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_secret_that_is_only_in_the_prompt_brings_no_hint() {
+    let leak = "the child printed a secret, or part of one: it is masked with *";
+    for (then, wanted) in [
+        ("say=\nthanks", None),
+        ("say=\nConfirm \x1b[1mpassword\x1b[m: ", None),
+        ("say=\ngot <password>", Some(leak)),
+        ("say=password\n", Some(leak)),
+    ] {
+        let app = session!(puppet(&["say=New password: ", "wait", then]).echo(false));
+        app.expect("New");
+        app.expect_screen("password: ");
+        app.send_secret("password");
+        assert_eq!(hints(&app, "$ $"), Vec::from_iter(wanted), "{then}");
+        assert_eq!(hints(&app.raw(), "$ $"), Vec::from_iter(wanted), "{then}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_secret_that_readline_wraps_stays_out_of_the_report() {
+    need!("bash");
+    let secret = "Xq7vKz2Jw9Qm4Vb8Zt3Lk6Wp";
+    for cols in 11..19 {
+        let bash = expectty::Spec::new("bash").arg("--norc").size(cols, 20);
+        let app = session!(bash.env("LC_ALL", "C").env("PS1", "% ").env("HISTFILE", ""));
+        app.expect("% ");
+        app.send_secret(secret);
+        app.expect("found");
+        for view in [app.raw(), app.since(app.mark())] {
+            let report = view.within(BRIEF).try_expect("@").unwrap_err().to_string();
+            let shown = (0..secret.len() - 3).find(|&at| report.contains(&secret[at..at + 4]));
+            assert_eq!(shown, None, "{report}");
+        }
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn the_error_for_an_invalid_regex_is_short_and_holds_no_secret() {
+    let app = session!(puppet(&["hang"]).echo(false));
+    app.send_secret("hunter2");
+    let invalid = re("got (hunter2\n");
+    let wanted = r"the regex `got (*******\n` is invalid: unclosed group";
+    let errors = [
+        app.try_expect(&invalid).unwrap_err().to_string(),
+        app.try_expect_screen(&invalid).unwrap_err().to_string(),
+        (pollster::block_on(app.expect_async(&invalid)).unwrap_err()).to_string(),
+        panic_message(|| app.count(&invalid)),
+        panic_message(|| app.screen().find(&invalid)),
+    ];
+    assert_eq!(errors, [wanted; 5]);
+    let long = app.try_expect(re("é".repeat(50_000) + "(")).unwrap_err();
+    let head = "é".repeat(120);
+    assert_eq!(
+        long.to_string(),
+        format!("the regex `{head}`… (99761 more bytes) is invalid: unclosed group")
+    );
 }

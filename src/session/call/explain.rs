@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::reader::Reader;
 use super::worker;
-use crate::pty::Deadline;
+use crate::output::Form;
+use crate::pty::{Deadline, Source};
 use crate::report::{ChildFacts, Evidence, Facts, Failure, OutputFacts};
 use crate::session::engine::{Backlog, Engine};
 
@@ -13,6 +14,20 @@ const SCREEN_LIMIT: Duration = Duration::from_millis(200);
 const HINT_LIMIT: Duration = Duration::from_millis(100);
 /// Evidence of fewer bytes than this is searched sooner than a thread starts on a busy machine.
 const LITTLE_EVIDENCE: usize = 32 << 10;
+
+/// How much of the output before a secret is read for the child's own uses of its words.
+const PROMPT_REACH: u64 = 8 << 10;
+
+/// Keeps a report from taking the prompt for a leak of the secret that is about to be typed.
+pub(super) fn excuse_prompt(engine: &Engine) {
+    let _ = engine.feed.drain(&mut Backlog::new());
+    let earlier = engine.feed.with(|outputs| {
+        let tapes = Source::ALL.map(|source| outputs[source].tape(Form::Text));
+        let ends = tapes.map(|tape| tape.since(tape.end().saturating_sub(PROMPT_REACH)));
+        ends.join("\n")
+    });
+    engine.journal.excuse(&earlier);
+}
 
 /// It also saves the recording, if there is one.
 pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> Facts<'a> {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::wait::{Call, Probe};
-use super::{child, typing};
+use super::{child, explain, typing};
 use crate::output::{Echo, Form};
 use crate::pty::Source;
 use crate::report::{Cause, Delay, Origin, Position};
@@ -48,9 +48,9 @@ pub(crate) fn send_secret(call: &Call, secret: &str) -> Result<(), Cause> {
     let Engine {
         backend, settings, ..
     } = call.engine();
-    if cfg!(windows) {
+    let hidden = if cfg!(windows) {
         let quiet = child::quiet(call, settings.scaled(QUIET_BEFORE_SECRET));
-        quiet.map_err(|cause| cause.or_delay(Delay::Quiet))?;
+        quiet.map_err(|cause| cause.or_delay(Delay::Quiet))
     } else {
         let is_off = || {
             backend
@@ -58,7 +58,9 @@ pub(crate) fn send_secret(call: &Call, secret: &str) -> Result<(), Cause> {
                 .is_some_and(|discipline| !discipline.echo)
         };
         call.poll(is_off)
-            .map_err(|cause| cause.or_delay(Delay::EchoOff))?;
-    }
+            .map_err(|cause| cause.or_delay(Delay::EchoOff))
+    };
+    explain::excuse_prompt(call.engine());
+    hidden?;
     typing::send_line(call, secret.as_bytes())
 }

@@ -71,6 +71,11 @@ impl Journal {
         self.state.lock().secrets.add(secret);
     }
 
+    /// See [`Secrets::excuse`].
+    pub(crate) fn excuse(&self, earlier: &str) {
+        self.state.lock().secrets.excuse(earlier);
+    }
+
     pub(crate) fn steps(&self) -> Steps {
         self.state.lock().steps.clone()
     }

@@ -1,10 +1,12 @@
 //! `View`, and the ways to make one from another.
 
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, panic};
 
 use crate::error::{ErrorKind, Result, or_panic};
 use crate::output::{Form, Mark};
+use crate::pattern::Pattern;
 use crate::report::{Aim, Step};
 use crate::session::call::{Call, Reader, relay};
 
@@ -78,6 +80,13 @@ impl View {
         Self {
             reader: self.reader.within(timeout),
         }
+    }
+
+    /// The pattern, if it is valid, ready for a call to share with its report.
+    pub(super) fn checked(&self, pattern: impl Into<Pattern>) -> Result<Arc<Pattern>> {
+        let pattern = pattern.into();
+        pattern.check(&self.reader.engine().journal.secrets())?;
+        Ok(Arc::new(pattern))
     }
 
     #[track_caller]

@@ -34,7 +34,7 @@ impl View {
     /// Like [`expect_screen`](Self::expect_screen), but returns the failure.
     #[track_caller]
     pub fn try_expect_screen(&self, pattern: impl Into<Pattern>) -> Result<Screen> {
-        let pattern = pattern.into().checked()?;
+        let pattern = self.checked(pattern)?;
         self.call("expect_screen", Aim::OnScreen(Arc::clone(&pattern)))
             .run(|call| screen::passing(call, |screen| screen.locate(&pattern).is_some()))
     }

@@ -21,7 +21,7 @@ impl View {
     /// Like [`expect`](Self::expect), but returns the failure. That leaves the read position alone.
     #[track_caller]
     pub fn try_expect(&self, pattern: impl Into<Pattern>) -> Result<Match> {
-        let pattern = pattern.into().checked()?;
+        let pattern = self.checked(pattern)?;
         self.call("expect", Aim::Text(Arc::clone(&pattern)))
             .run(|call| text::expect(call, &pattern))
     }
@@ -38,7 +38,7 @@ impl View {
         let (reader, pattern) = (self.reader.clone(), Arc::new(pattern.into()));
         let step = Step::new("expect_async", Aim::Text(Arc::clone(&pattern)));
         async move {
-            pattern.check()?;
+            pattern.check(&reader.engine().journal.secrets())?;
             background::expect(Call::new(&reader, step), pattern).await
         }
     }
@@ -100,7 +100,7 @@ impl View {
         pattern: Pattern,
         search: fn(&mut Finder, &str, usize) -> T,
     ) -> T {
-        let pattern = or_panic(pattern.checked());
+        let pattern = or_panic(self.checked(pattern));
         let call = self.quiet_call(verb, Aim::Search(Arc::clone(&pattern)));
         or_panic(call.look(|call| text::search_all(call, pattern, search)))
     }
