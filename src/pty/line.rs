@@ -1,40 +1,32 @@
-//! Follows the line that the kernel is collecting, to refuse one that it would cut.
+//! How the kernel treats typed bytes.
 
-/// How the kernel treats typed bytes at this moment. ConPTY does not tell.
+/// The terminal's settings at one moment. ConPTY does not tell them.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LineDiscipline {
     pub(crate) echo: bool,
     pub(crate) line_mode: bool,
-    /// The longest line, without its ending.
-    pub(crate) limit: usize,
-    /// The bytes that submit or discard the line, filled up with `\n`.
-    pub(super) enders: [u8; 8],
-    pub(super) erase: u8,
+    /// The keys that raise a signal, as far as they are active.
+    pub(super) signal_keys: [Option<u8>; 3],
+    /// The keys that stop and start output, as far as they are active.
+    pub(super) flow_keys: [Option<u8>; 2],
+    pub(super) signals_flush: bool,
 }
 
-/// How many bytes of an unfinished line have been typed.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct TypedLine(usize);
-
-impl TypedLine {
-    /// The line after `bytes`, and the length of the longest line on the way there.
-    pub(crate) fn after(self, bytes: &[u8], discipline: &LineDiscipline) -> (Self, usize) {
-        if !discipline.line_mode {
-            return (Self(0), 0);
-        }
-        let (mut length, mut longest) = (self.0.min(discipline.limit), 0);
-        for byte in bytes {
-            if discipline.enders.contains(byte) {
-                length = 0;
-            } else if *byte == discipline.erase {
-                length = length.saturating_sub(1);
-            } else {
-                length += 1;
-                if length > longest {
-                    longest = length;
-                }
-            }
-        }
-        (Self(length), longest)
+impl LineDiscipline {
+    /// Whether the kernel acts on the byte itself, whether or not the child is reading.
+    pub(crate) fn acts_at_once(&self, byte: u8) -> bool {
+        self.signal_keys.contains(&Some(byte)) || self.flow_keys.contains(&Some(byte))
     }
+
+    /// Whether the byte makes the kernel discard the output and the input that are not yet read.
+    pub(crate) fn flushes_output(&self, byte: u8) -> bool {
+        self.signals_flush && self.signal_keys.contains(&Some(byte))
+    }
+}
+
+/// A line that the kernel would cut.
+pub(crate) struct LongLine {
+    pub(crate) length: usize,
+    /// The longest line that the kernel keeps, without its ending.
+    pub(crate) limit: usize,
 }

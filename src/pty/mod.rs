@@ -4,6 +4,7 @@
 //! block, and its waits take a [`Deadline`]. [`Pty`] makes blocking streams of them.
 #![allow(unsafe_code)]
 
+mod activity;
 mod blocking;
 mod deadline;
 #[cfg(any(windows, test))]
@@ -16,14 +17,16 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+use std::fmt::Display;
 use std::process::ExitStatus;
 use std::time::Duration;
 
+pub(crate) use activity::{Activity, Doing, Timer};
 pub use blocking::Pty;
 pub(crate) use deadline::Deadline;
 pub use host::is_available;
 pub(crate) use host::{describe_exit, require_host};
-pub(crate) use line::{LineDiscipline, TypedLine};
+pub(crate) use line::{LineDiscipline, LongLine};
 pub(crate) use sys::{Backend, Console};
 #[cfg(unix)]
 use unix as sys;
@@ -74,25 +77,28 @@ impl Backend {
     ) -> Result<ExitStatus> {
         let grace = Deadline::after(grace);
         // An error is reported only at the end, because each later step must still run.
-        let mut outcome = Ok(());
+        let mut killed = Ok(());
         if self.hang_up().unwrap_or(true) {
+            self.disconnect_if_refused(|| await_end(Deadline::after(Duration::ZERO)));
             await_end(grace);
             self.await_tree(grace);
-            outcome = self.kill();
+            killed = self.kill();
         }
         let limit = Deadline::after(KILL_LIMIT);
         await_end(limit);
         self.await_tree(limit);
-        let status = self.release(limit);
-        outcome.map_err(|cause| Error::io("kill the child", cause))?;
-        status
-            .map_err(|cause| Error::io("get the child's exit status", cause))?
-            .ok_or_else(|| {
-                let report = format!(
-                    "pid {} was still there {KILL_LIMIT:?} after a kill",
-                    self.pid()
-                );
-                Error::new(ErrorKind::Timeout, report)
-            })
+        match self.release(limit) {
+            Ok(Some(status)) => self.check_tree_is_gone().map(|()| status),
+            Ok(None) => Err(match killed {
+                Ok(()) => outlived_a_kill(self.pid()),
+                Err(cause) => Error::io("kill the child", cause),
+            }),
+            Err(cause) => Err(Error::io("get the child's exit status", cause)),
+        }
     }
+}
+
+fn outlived_a_kill(pid: impl Display) -> Error {
+    let report = format!("pid {pid} was still there {KILL_LIMIT:?} after a kill");
+    Error::new(ErrorKind::Timeout, report)
 }

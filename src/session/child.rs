@@ -186,8 +186,13 @@ impl Drop for Session {
             let report = || eprintln!("\n{}", explain(&self.view.reader, None));
             let _ = panic::catch_unwind(AssertUnwindSafe(report));
         }
-        if !self.is_closed {
-            let _ = self.shut_down();
+        if let Some(Err(error)) = (!self.is_closed).then(|| self.shut_down()) {
+            // Written past the test harness, which hides what a passing test prints.
+            let warning = format!(
+                "\nexpectty: cleaning up pid {} failed: {error}\n",
+                self.pid()
+            );
+            let _ = io::Write::write_all(&mut io::stderr(), warning.as_bytes());
         }
     }
 }

@@ -7,19 +7,27 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{self, ExitStatus};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 use libc::pid_t;
 use nix::errno::Errno;
+use nix::poll::PollFd;
 use parking_lot::Mutex;
 
-use super::table;
-use super::tree::{self, Tree};
-use crate::pty::Deadline;
+use super::births::Births;
+use super::table::{self, Process};
+use super::tree::Tree;
+use super::{poll, signal};
+use crate::pty::{Deadline, KILL_LIMIT};
 
 pub(super) struct Child {
     pub(super) pid: pid_t,
+    /// As it was just before the child started.
+    pub(super) births: Births,
+    /// A moment just before the child started.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    pub(super) born: Instant,
     /// Readable from the child's exit on.
     exit_event: OwnedFd,
     life: Mutex<Life>,
@@ -30,20 +38,56 @@ struct Life {
     process: Option<process::Child>,
     status: Option<ExitStatus>,
     descendants: Tree,
+    /// Why some descendants may be unknown.
+    unlisted: Option<io::Error>,
+    /// Some process of the tree belongs to another user, and takes no signal from us.
+    refused: bool,
+    /// After a hang-up, the descendants have until then for their last words.
+    farewell: Option<Deadline>,
+}
+
+/// A live descendant, with a descriptor that announces its exit where the system has one.
+pub(super) struct Survivor {
+    pub(super) process: Process,
+    handle: Option<OwnedFd>,
+}
+
+impl Survivor {
+    /// Waits a while for it to exit, or for one of the other events.
+    pub(super) fn wait(&self, others: &[PollFd<'_>], deadline: Deadline) -> io::Result<bool> {
+        let mut watched = others.to_vec();
+        let step = match &self.handle {
+            Some(handle) => {
+                watched.push(poll::readable(handle.as_fd()));
+                Duration::MAX
+            }
+            None => Duration::from_millis(2),
+        };
+        poll::any(&mut watched, deadline.min(Deadline::after(step)))
+    }
 }
 
 impl Child {
-    pub(super) fn watch(mut process: process::Child) -> io::Result<Self> {
+    pub(super) fn watch(
+        mut process: process::Child,
+        births: Births,
+        born: Instant,
+    ) -> io::Result<Self> {
         let pid = process.id() as pid_t;
         let event = table::handle(pid).map_or_else(|| exit_event_from_thread(pid), Ok);
         let exit_event = event.inspect_err(|_| drop((process.kill(), process.wait())))?;
         let life = Life {
             process: Some(process),
             status: None,
-            descendants: Tree::new(pid),
+            descendants: Tree::new(pid, births.clone()),
+            unlisted: None,
+            refused: false,
+            farewell: None,
         };
         Ok(Self {
             pid,
+            births,
+            born,
             exit_event,
             life: Mutex::new(life),
         })
@@ -57,69 +101,96 @@ impl Child {
         self.life.lock().status(self.pid)
     }
 
-    /// Gives `act` the descendants and whether the child still runs. After reaping it does nothing.
+    /// The child and its descendants as they are now, parents mostly first.
+    pub(super) fn processes(&self) -> Vec<Process> {
+        let mut tree = Tree::new(self.pid, self.births.clone());
+        let _ = tree.discover();
+        let child = table::process(self.pid).ok().flatten();
+        child.iter().chain(tree.members()).cloned().collect()
+    }
+
+    /// Tells `act` whether the child still runs. After reaping it does nothing.
     fn unreaped<T: Default>(
         &self,
-        act: impl FnOnce(&mut Tree, bool) -> io::Result<T>,
+        act: impl FnOnce(&mut Life, bool) -> io::Result<T>,
     ) -> io::Result<T> {
         let mut life = self.life.lock();
         let running = life.status(self.pid)?.is_none();
-        if life.process.is_none() {
-            Ok(T::default())
-        } else {
-            act(&mut life.descendants, running)
+        match life.process {
+            Some(_) => act(&mut life, running),
+            None => Ok(T::default()),
         }
     }
 
     pub(super) fn signal(&self, signal: i32) -> io::Result<()> {
-        self.unreaped(|descendants, running| {
+        self.unreaped(|life, running| {
             // A descendant in another session can only be traced while its parent lives.
-            descendants.discover();
+            life.discover();
             if running {
-                tree::send(self.pid, signal)
+                signal::to_pid(self.pid, signal)
             } else {
                 Ok(())
             }
         })
     }
 
+    /// Tells whether there may have been anyone left to hang up on.
+    ///
     /// The terminal stays open: last words can still be read, and a line editor sees no
     /// end-of-file, which would submit a half-typed line.
-    pub(super) fn hang_up(&self) -> io::Result<bool> {
-        self.unreaped(|descendants, running| {
-            descendants.discover();
+    pub(super) fn hang_up(&self, grace: Duration) -> io::Result<bool> {
+        self.unreaped(|life, running| {
+            life.discover();
+            life.farewell = Some(Deadline::after(grace.min(KILL_LIMIT)));
+            let mut outcome = Ok(());
             // A stopped process acts on the hang-up only once it is continued.
             for signal in [libc::SIGHUP, libc::SIGCONT] {
                 if running {
-                    tree::send(self.pid, signal).or_else(tree::unless_gone)?;
+                    outcome = outcome.and_then(|()| signal::to_pid(self.pid, signal));
                 }
-                descendants.signal(signal);
+                life.refused |= life.descendants.signal(signal) | outcome.is_err();
             }
-            Ok(running || !descendants.is_empty())
+            outcome?;
+            Ok(running || life.unlisted.is_some() || !life.descendants.members().is_empty())
         })
     }
 
     pub(super) fn kill(&self) -> io::Result<()> {
-        self.unreaped(|descendants, running| {
-            if running {
-                let _ = tree::send(self.pid, libc::SIGSTOP);
+        self.unreaped(|life, running| {
+            if let Err(error) = life.descendants.kill() {
+                life.unlisted = Some(error);
             }
-            descendants.freeze();
-            let killed = if running {
-                tree::send(self.pid, libc::SIGKILL)
+            // The kill of its group has ended it already, but has not told whether it refused.
+            if running {
+                signal::to_pid(self.pid, libc::SIGKILL)
             } else {
                 Ok(())
-            };
-            descendants.signal(libc::SIGKILL);
-            killed.or_else(tree::unless_gone)
+            }
         })
     }
 
-    pub(super) fn await_descendants(&self, deadline: Deadline) {
-        let descendants = self.life.lock().descendants.clone();
-        descendants.await_exit(deadline);
+    pub(super) fn has_refused_a_signal(&self) -> bool {
+        self.life.lock().refused
     }
 
+    /// One of the listed descendants that is still alive.
+    pub(super) fn survivor(&self) -> Option<Survivor> {
+        self.life
+            .lock()
+            .descendants
+            .survivor()
+            .map(|process| Survivor {
+                handle: table::handle(process.pid),
+                process,
+            })
+    }
+
+    /// When the time for last words runs out, if there was a hang-up and it has not yet.
+    pub(super) fn farewell(&self) -> Option<Deadline> {
+        self.life.lock().farewell.filter(|end| !end.has_passed())
+    }
+
+    /// Gives the child's status, or `None` if it still runs.
     pub(super) fn reap(&self) -> io::Result<Option<ExitStatus>> {
         let mut life = self.life.lock();
         let status = life.status(self.pid)?;
@@ -128,9 +199,20 @@ impl Child {
         }
         Ok(status)
     }
+
+    /// Why some descendants may be unknown.
+    pub(super) fn unlisted(&self) -> Option<String> {
+        self.life.lock().unlisted.as_ref().map(ToString::to_string)
+    }
 }
 
 impl Life {
+    fn discover(&mut self) {
+        if let Err(error) = self.descendants.discover() {
+            self.unlisted = Some(error);
+        }
+    }
+
     fn status(&mut self, pid: pid_t) -> io::Result<Option<ExitStatus>> {
         if self.status.is_none() && self.process.is_some() {
             match peek(pid, libc::WNOHANG) {
@@ -188,7 +270,6 @@ fn exit_event_from_thread(pid: pid_t) -> io::Result<OwnedFd> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::poll;
     use super::*;
 
     #[test]

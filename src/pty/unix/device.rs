@@ -3,31 +3,30 @@
 use std::fs::File;
 use std::io;
 use std::mem::ManuallyDrop;
-use std::os::fd::{AsRawFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use nix::errno::Errno;
-use nix::sys::termios::{InputFlags, LocalFlags, SetArg, tcgetattr, tcsetattr};
-use nix::unistd::{Pid, tcgetpgrp};
+use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+use nix::sys::termios::{FlushArg, LocalFlags, SetArg, tcflush, tcgetattr, tcsetattr};
+use nix::unistd::{dup2, tcgetpgrp};
 use parking_lot::{Mutex, MutexGuard};
 use portable_pty::{PtyPair, PtySize};
 
-use super::outlet::Outlet;
+use super::master::Master;
+use super::poll;
+use super::settings::Settings;
 use crate::error::{Error, ErrorKind, Result};
-use crate::pty::{LineDiscipline, host};
-
-const MAX_LINE: usize = if cfg!(target_os = "linux") {
-    4095
-} else {
-    1023
-};
+use crate::pty::{Deadline, host};
 
 pub(super) struct Device {
-    pub(super) master: ManuallyDrop<Outlet>,
+    pub(super) master: ManuallyDrop<Master>,
     /// Held open, so that the terminal and its unread output outlive the child's own descriptors.
     pub(super) slave: ManuallyDrop<File>,
     pub(super) name: PathBuf,
+    at_start: Settings,
 }
 
 /// On macOS, closing one terminal while another is being opened can hang up the new one.
@@ -38,16 +37,12 @@ fn take_turn() -> Option<MutexGuard<'static, ()>> {
 
 impl Device {
     pub(super) fn open(size: (u16, u16), echo: bool) -> Result<Self> {
-        let device = {
-            let _turn = take_turn();
-            Self::adopt(&open_pair(size)?)
-        };
-        let configured = device.and_then(|device| device.configure(echo).map(|()| device));
-        configured.map_err(|cause| cannot_open(&cause))
+        let _turn = take_turn();
+        Self::adopt(&open_pair(size)?, echo).map_err(|cause| cannot_open(&cause))
     }
 
     /// Takes descriptors of our own: portable-pty's writer types Enter and Ctrl-D when dropped.
-    fn adopt(pair: &PtyPair) -> io::Result<Self> {
+    fn adopt(pair: &PtyPair, echo: bool) -> io::Result<Self> {
         let (master, name) = (pair.master.as_raw_fd().zip(pair.master.tty_name()))
             .ok_or_else(|| io::Error::other("it has no device name"))?;
         // SAFETY: `pair` keeps the descriptor open for this call.
@@ -58,19 +53,11 @@ impl Device {
             .custom_flags(libc::O_NOCTTY)
             .open(&name)?;
         Ok(Self {
-            master: ManuallyDrop::new(Outlet::new(master)?),
+            at_start: configure(&slave, echo)?,
+            master: ManuallyDrop::new(Master::new(master)?),
             slave: ManuallyDrop::new(slave),
             name,
         })
-    }
-
-    fn configure(&self, echo: bool) -> io::Result<()> {
-        let mut settings = tcgetattr(&*self.slave)?;
-        // Without this, Backspace in line mode erases one byte of a character.
-        #[cfg(any(target_os = "linux", target_os = "macos"))]
-        settings.input_flags.insert(InputFlags::IUTF8);
-        settings.local_flags.set(LocalFlags::ECHO, echo);
-        Ok(tcsetattr(&*self.slave, SetArg::TCSANOW, &settings)?)
     }
 
     pub(super) fn resize(&self, (cols, rows): (u16, u16)) -> io::Result<()> {
@@ -82,45 +69,51 @@ impl Device {
         };
         // SAFETY: TIOCSWINSZ reads one `winsize`.
         Errno::result(unsafe {
-            libc::ioctl(self.master.file.as_raw_fd(), libc::TIOCSWINSZ as _, &size)
+            libc::ioctl(self.master.file().as_raw_fd(), libc::TIOCSWINSZ as _, &size)
         })?;
         Ok(())
     }
 
-    pub(super) fn discipline(&self) -> io::Result<LineDiscipline> {
-        let settings = tcgetattr(&self.master.file)?;
-        let key = |index: usize, active: bool| match settings.control_chars[index] {
-            key if active && key != libc::_POSIX_VDISABLE => key,
-            _ => b'\n',
-        };
-        let has = |flag| settings.local_flags.contains(flag);
-        let signals = has(LocalFlags::ISIG) && !has(LocalFlags::NOFLSH);
-        Ok(LineDiscipline {
-            echo: has(LocalFlags::ECHO),
-            line_mode: has(LocalFlags::ICANON),
-            limit: MAX_LINE,
-            enders: [
-                b'\n',
-                if settings.input_flags.contains(InputFlags::ICRNL) {
-                    b'\r'
-                } else {
-                    b'\n'
-                },
-                key(libc::VEOF, true),
-                key(libc::VEOL, true),
-                key(libc::VKILL, true),
-                key(libc::VINTR, signals),
-                key(libc::VQUIT, signals),
-                key(libc::VSUSP, signals),
-            ],
-            erase: key(libc::VERASE, true),
-        })
+    pub(super) fn settings(&self) -> io::Result<Settings> {
+        Settings::of(self.master.file())
     }
 
-    pub(super) fn foreground_group(&self) -> Option<Pid> {
-        tcgetpgrp(&self.master.file)
-            .ok()
-            .filter(|group| group.as_raw() > 1)
+    pub(super) fn unrestored_settings(&self) -> Vec<&'static str> {
+        let now = self.settings();
+        now.map_or(Vec::new(), |now| now.harmful_changes(&self.at_start))
+    }
+
+    /// Whether a read by the child would return now. Linux delivers typed bytes through a worker
+    /// thread, and `poll` waits for that one.
+    pub(super) fn is_readable(&self) -> bool {
+        let mut slave = [poll::readable(self.slave.as_fd())];
+        let _ = poll::any(&mut slave, Deadline::after(Duration::ZERO));
+        // A terminal that was hung up gives end-of-file, which is no input.
+        slave[0].revents() == Some(nix::poll::PollFlags::POLLIN)
+    }
+
+    /// In line mode, the bytes of an unfinished line are not counted.
+    pub(super) fn unread_bytes(&self) -> usize {
+        let mut count: libc::c_int = 0;
+        // SAFETY: FIONREAD writes one integer.
+        unsafe { libc::ioctl(self.slave.as_raw_fd(), libc::FIONREAD as _, &mut count) };
+        count as usize
+    }
+
+    pub(super) fn foreground_group(&self) -> Option<libc::pid_t> {
+        let group = tcgetpgrp(self.master.file()).ok()?.as_raw();
+        (group > 1).then_some(group)
+    }
+
+    /// Closes the master, as closing a terminal's window does. Other threads may be using its
+    /// descriptor, so that is pointed at `/dev/null` and not freed.
+    pub(super) fn disconnect(&self) -> io::Result<()> {
+        let _turn = take_turn();
+        let (null, master) = (File::open("/dev/null")?, self.master.file().as_raw_fd());
+        dup2(null.as_raw_fd(), master)?;
+        fcntl(master, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
+        // A thread in `poll` keeps the master open until something wakes it, as news of a flush does.
+        Ok(tcflush(&*self.slave, FlushArg::TCIOFLUSH)?)
     }
 }
 
@@ -133,6 +126,18 @@ impl Drop for Device {
             ManuallyDrop::drop(&mut self.slave);
         }
     }
+}
+
+fn configure(slave: &File, echo: bool) -> io::Result<Settings> {
+    let mut settings = tcgetattr(slave)?;
+    // Without this, Backspace in line mode erases one byte of a character.
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    settings
+        .input_flags
+        .insert(nix::sys::termios::InputFlags::IUTF8);
+    settings.local_flags.set(LocalFlags::ECHO, echo);
+    tcsetattr(slave, SetArg::TCSANOW, &settings)?;
+    Settings::of(slave)
 }
 
 fn open_pair((cols, rows): (u16, u16)) -> Result<PtyPair> {

@@ -9,21 +9,19 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::Instant;
 use std::{mem, ptr};
 
 use nix::errno::Errno;
 
+use super::births::Births;
 use super::child::Child;
 use super::device::Device;
 use super::outlet::Outlet;
+use super::pipes::Pipes;
 use crate::error::Result;
 use crate::pty::program::{cannot_start, locate};
 use crate::spec::{Source, Spec};
-
-pub(super) struct Pipes {
-    pub(super) stdout: Option<Outlet>,
-    pub(super) stderr: Option<Outlet>,
-}
 
 pub(super) fn launch(spec: &Spec, device: &Device) -> Result<(Child, Pipes)> {
     try_launch(spec, device).or_else(|cause| {
@@ -67,10 +65,11 @@ fn try_launch(spec: &Spec, device: &Device) -> io::Result<(Child, Pipes)> {
     unsafe { command.pre_exec(prepare) };
 
     keep_exit_statuses();
+    let (births, born) = (Births::from_now(), Instant::now());
     let mut process = command.spawn()?;
     drop(command);
     let (stdout, stderr) = (process.stdout.take(), process.stderr.take());
-    let child = Child::watch(process)?;
+    let child = Child::watch(process, births, born)?;
     let stdout = stdout.map(Outlet::new).transpose()?;
     let stderr = stderr.map(Outlet::new).transpose()?;
     Ok((child, Pipes { stdout, stderr }))

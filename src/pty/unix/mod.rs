@@ -1,22 +1,38 @@
 //! The Unix back end: a non-blocking master, `poll`, and a child in a process session of its own.
 
+mod births;
 mod child;
 mod console;
 mod device;
-mod launch;
-mod outlet;
-mod poll;
-#[cfg_attr(target_os = "macos", path = "table/macos.rs")]
-#[cfg_attr(target_os = "freebsd", path = "table/freebsd.rs")]
 #[cfg_attr(
-    not(any(target_os = "macos", target_os = "freebsd")),
-    path = "table/linux.rs"
+    all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    ),
+    path = "inspect/mod.rs"
 )]
+#[cfg_attr(
+    not(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )),
+    path = "glance.rs"
+)]
+mod inspect;
+mod launch;
+mod master;
+mod outlet;
+mod pipes;
+mod poll;
+#[cfg(not(any(target_os = "macos", target_os = "freebsd")))]
+mod procfs;
+mod settings;
+mod signal;
 mod table;
 mod tree;
 
-use std::io::{self, Write};
-use std::os::fd::AsFd;
+use std::io::{self, IoSliceMut};
+use std::os::fd::BorrowedFd;
 use std::path::Path;
 use std::process::ExitStatus;
 use std::time::Duration;
@@ -24,37 +40,22 @@ use std::time::Duration;
 use child::Child;
 pub(crate) use console::Console;
 use device::Device;
-use outlet::Outlet;
+use inspect::Inspector;
 
-use super::{Deadline, LineDiscipline, Ready, Source};
+use super::{Activity, Deadline, Doing, LineDiscipline, LongLine, Ready, Source};
 use crate::error::{Error, ErrorKind, Result};
 use crate::spec::Spec;
 
 pub(crate) struct Backend {
     device: Device,
-    pipes: launch::Pipes,
+    pipes: pipes::Pipes,
     child: Child,
+    inspector: Inspector,
+    grace: Duration,
 }
 
 pub(super) fn probe() -> Result<()> {
     Device::open((80, 24), true).map(drop)
-}
-
-#[cfg(any(target_os = "macos", target_os = "freebsd"))]
-fn c_text(field: &[libc::c_char]) -> String {
-    let bytes: Vec<u8> = field
-        .iter()
-        .map(|&byte| byte as u8)
-        .take_while(|&byte| byte != 0)
-        .collect();
-    String::from_utf8_lossy(&bytes).into_owned()
-}
-
-fn is_passing(error: &io::Error) -> bool {
-    matches!(
-        error.kind(),
-        io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted
-    )
 }
 
 impl Backend {
@@ -68,9 +69,11 @@ impl Backend {
         })?;
         let (child, pipes) = launch::launch(spec, &device)?;
         Ok(Self {
+            inspector: Inspector::new(&child),
             device,
             pipes,
             child,
+            grace: spec.grace,
         })
     }
 
@@ -82,38 +85,37 @@ impl Backend {
         &self.device.name
     }
 
-    fn outlet(&self, source: Source) -> Option<&Outlet> {
+    /// `None` for a source that is not piped, or has reached its end.
+    fn descriptor(&self, source: Source) -> Option<BorrowedFd<'_>> {
         match source {
-            Source::Terminal => Some(&self.device.master),
-            Source::Stdout => self.pipes.stdout.as_ref(),
-            Source::Stderr => self.pipes.stderr.as_ref(),
+            Source::Terminal => self.device.master.descriptor(),
+            pipe => self.pipes.outlet(pipe)?.descriptor(),
         }
     }
 
     /// Gives 0 when there is nothing to read now.
     pub(crate) fn read(&self, source: Source, buffer: &mut [u8]) -> io::Result<usize> {
-        self.outlet(source)
-            .map_or(Ok(0), |outlet| outlet.read(buffer))
+        match (source, self.pipes.outlet(source)) {
+            (Source::Terminal, _) => self.device.master.read(buffer),
+            (_, Some(pipe)) => pipe.read(&mut [IoSliceMut::new(buffer)]),
+            (_, None) => Ok(0),
+        }
     }
 
-    /// Gives 0 when there is no room now.
+    /// Gives 0 when there is no room now, and `BrokenPipe` when the terminal is closed.
     pub(crate) fn write(&self, bytes: &[u8]) -> io::Result<usize> {
-        match (&self.device.master.file).write(bytes) {
-            Err(error) if is_passing(&error) => Ok(0),
-            result => result,
-        }
+        self.device.master.write(bytes)
+    }
+
+    /// The line that the kernel would cut if `bytes` were written now.
+    pub(crate) fn long_line(&self, bytes: &[u8]) -> Option<LongLine> {
+        self.device.master.long_line(bytes)
     }
 
     pub(crate) fn await_output(&self, deadline: Deadline) -> io::Result<Ready> {
         // The exit event stands in for a source that is closed. A read of that source gives 0.
         let exit = self.child.exit_event();
-        let watch = |source| {
-            poll::readable(
-                self.outlet(source)
-                    .and_then(Outlet::descriptor)
-                    .unwrap_or(exit),
-            )
-        };
+        let watch = |source| poll::readable(self.descriptor(source).unwrap_or(exit));
         let mut watched = [
             watch(Source::Terminal),
             watch(Source::Stdout),
@@ -122,12 +124,37 @@ impl Backend {
         ];
         poll::any(&mut watched, deadline)?;
         let [terminal, stdout, stderr, ended] = watched.map(poll::fired);
+        if ended && self.await_last_words(deadline)? {
+            return Ok(Ready {
+                terminal: true,
+                stdout: true,
+                stderr: true,
+                ended: false,
+            });
+        }
         Ok(Ready {
             terminal,
             stdout,
             stderr,
             ended,
         })
+    }
+
+    /// A shell dies of a hang-up at once, while the program that it ran is still saying goodbye. If
+    /// there is such a descendant, this waits once for its output or its exit, and returns `true`.
+    fn await_last_words(&self, deadline: Deadline) -> io::Result<bool> {
+        let Some(farewell) = self.child.farewell() else {
+            return Ok(false);
+        };
+        let Some(survivor) = self.child.survivor() else {
+            return Ok(false);
+        };
+        let open = Source::ALL
+            .into_iter()
+            .filter_map(|source| self.descriptor(source));
+        let output: Vec<_> = open.map(poll::readable).collect();
+        survivor.wait(&output, deadline.min(farewell))?;
+        Ok(true)
     }
 
     /// Also returns when the child exits, because a blocked write would outlive it.
@@ -152,18 +179,46 @@ impl Backend {
     }
 
     pub(crate) fn discipline(&self) -> Option<LineDiscipline> {
-        self.device.discipline().ok()
+        Some(self.device.settings().ok()?.discipline())
     }
 
-    /// Whether typed bytes are waiting for the child to read them.
+    /// Names the changes to the terminal's settings that would harm the next program.
+    pub(crate) fn unrestored_settings(&self) -> Vec<&'static str> {
+        self.device.unrestored_settings()
+    }
+
+    /// Whether typed bytes are waiting for the child to read them. Those that it cannot have until
+    /// more is typed do not count: an unfinished line, or fewer than `VMIN` while it waits for more.
     pub(crate) fn has_unread_input(&self) -> bool {
-        let slave = poll::readable(self.device.slave.as_fd());
-        poll::any(&mut [slave], Deadline::after(Duration::ZERO)).unwrap_or(false)
+        self.device.is_readable()
+            || (self.device.unread_bytes() > 0 && self.activity().doing != Doing::WaitingForInput)
+    }
+
+    /// One scan of the child's process tree.
+    pub(crate) fn activity(&self) -> Activity {
+        match self.has_exited() {
+            // What the child wrote last, and its end, are still to be taken in.
+            true => Activity::only(Doing::Working, None),
+            false => self
+                .inspector
+                .activity(&self.child, &self.device, &self.pipes),
+        }
+    }
+
+    /// Whether the tree is as `activity` saw it, waits for input, and can be woken by nothing else
+    /// but its timers. In doubt it is `false`. It costs more than a scan.
+    pub(crate) fn only_input_can_wake(&self, activity: &Activity) -> bool {
+        activity.doing == Doing::WaitingForInput
+            && self
+                .inspector
+                .only_input_can_wake(activity, &self.child, &self.device, &self.pipes)
     }
 
     /// Whether the foreground job is at work, and so may not have acted yet on what it read.
     pub(crate) fn is_busy(&self) -> bool {
-        self.foreground_job().iter().any(|process| process.busy)
+        self.foreground_job()
+            .iter()
+            .any(|process| table::is_at_work(process.pid))
     }
 
     /// The names that the programs of the foreground job go by.
@@ -174,31 +229,62 @@ impl Backend {
             .collect()
     }
 
-    fn foreground_job(&self) -> Vec<tree::Process> {
-        self.device
-            .foreground_group()
-            .map(tree::group)
-            .unwrap_or_default()
+    fn foreground_job(&self) -> Vec<table::Process> {
+        let Some(group) = self.device.foreground_group() else {
+            return Vec::new();
+        };
+        let mut processes = self.child.processes();
+        processes.retain(|process| table::group_of(process.pid) == Some(group));
+        processes
     }
 
     pub(crate) fn signal(&self, signal: i32) -> io::Result<()> {
         self.child.signal(signal)
     }
 
-    /// Tells whether there was anyone left to hang up on.
+    /// Tells whether there may have been anyone left to hang up on.
     pub(crate) fn hang_up(&self) -> io::Result<bool> {
-        self.child.hang_up()
+        self.child.hang_up(self.grace)
     }
 
     pub(crate) fn kill(&self) -> io::Result<()> {
         self.child.kill()
     }
 
+    /// Another user's process takes no signal from us, but the kernel hangs up on it when the
+    /// terminal closes. `take_output` runs first, because unread output goes with the terminal.
+    pub(super) fn disconnect_if_refused(&self, take_output: impl FnOnce()) {
+        if self.child.has_refused_a_signal() {
+            take_output();
+            let _ = self.device.disconnect();
+        }
+    }
+
     pub(super) fn await_tree(&self, deadline: Deadline) {
-        self.child.await_descendants(deadline);
+        while let Some(survivor) = self.child.survivor().filter(|_| !deadline.has_passed()) {
+            let _ = survivor.wait(&[], deadline);
+        }
     }
 
     pub(super) fn release(&self, _: Deadline) -> io::Result<Option<ExitStatus>> {
         self.child.reap()
+    }
+
+    /// Fails if a descendant is still there, or may be.
+    pub(super) fn check_tree_is_gone(&self) -> Result<()> {
+        if let Some(survivor) = self.child.survivor() {
+            let table::Process { pid, name, .. } = survivor.process;
+            return Err(super::outlived_a_kill(format_args!(
+                "{pid} ({})",
+                name.escape_debug()
+            )));
+        }
+        match self.child.unlisted() {
+            Some(cause) => Err(Error::io(
+                "list the child's descendants, so some may still run",
+                cause,
+            )),
+            None => Ok(()),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! A descriptor that the child's output is read from.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, IoSliceMut, Read};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -9,7 +9,7 @@ use nix::fcntl::{FcntlArg, OFlag, fcntl};
 
 /// The terminal's master, or the reading end of a pipe. It never blocks.
 pub(super) struct Outlet {
-    pub(super) file: File,
+    file: File,
     at_end: AtomicBool,
 }
 
@@ -23,16 +23,20 @@ impl Outlet {
         })
     }
 
+    pub(super) fn file(&self) -> &File {
+        &self.file
+    }
+
     /// `None` after end-of-file, which would make `poll` spin.
     pub(super) fn descriptor(&self) -> Option<BorrowedFd<'_>> {
         (!self.at_end.load(Ordering::Relaxed)).then(|| self.file.as_fd())
     }
 
     /// Gives 0 when there is nothing to read now.
-    pub(super) fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
-        match (&self.file).read(buffer) {
+    pub(super) fn read(&self, buffers: &mut [IoSliceMut<'_>]) -> io::Result<usize> {
+        match (&self.file).read_vectored(buffers) {
             Ok(count @ 1..) => Ok(count),
-            Err(error) if super::is_passing(&error) => Ok(0),
+            Err(error) if is_passing(&error) => Ok(0),
             Err(error) if error.raw_os_error() != Some(libc::EIO) => Err(error),
             _ => {
                 self.at_end.store(true, Ordering::Relaxed);
@@ -40,4 +44,11 @@ impl Outlet {
             }
         }
     }
+}
+
+pub(super) fn is_passing(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted
+    )
 }

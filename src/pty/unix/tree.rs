@@ -1,205 +1,152 @@
 //! Finds and signals the child's descendants.
 //!
-//! Signals go to single processes, never to a group, and only after a check that the pid still
-//! names the process that was listed.
+//! They are the members of the child's process session, and of each session that a member started.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::io;
-use std::os::fd::AsFd;
-use std::time::Duration;
 
 use libc::pid_t;
-use nix::errno::Errno;
-use nix::unistd::{Pid, getpgid, getpgrp, getpid, getsid};
 
-use super::{poll, table};
+use super::births::Births;
+use super::signal;
+use super::table::{self, Process, group_of, session_of};
 use crate::pty::{Deadline, KILL_LIMIT};
 
-/// A live process. A pid and a start time name it for good.
-#[derive(Clone, Debug)]
-pub(super) struct Process {
-    pub(super) pid: pid_t,
-    pub(super) started: u64,
-    pub(super) parent: pid_t,
-    pub(super) busy: bool,
-    pub(super) name: String,
-}
+/// How often a listing goes back for the processes that started meanwhile. It gains on them each
+/// time, so only a machine that does nothing but fork reaches this.
+const MOST_ROUNDS: usize = 32;
 
-impl Process {
-    fn is_alive(&self) -> bool {
-        table::process(self.pid).is_some_and(|now| now.started == self.started)
-    }
-}
-
-/// The descendants of `root` that were alive when last listed.
-#[derive(Clone)]
+/// The descendants of `root`, as they were last listed.
 pub(super) struct Tree {
     root: pid_t,
+    /// As it was just before the root started.
+    births: Births,
+    sessions: HashSet<pid_t>,
+    groups: HashSet<pid_t>,
     members: Vec<Process>,
 }
 
 impl Tree {
-    pub(super) fn new(root: pid_t) -> Self {
+    pub(super) fn new(root: pid_t, births: Births) -> Self {
         Self {
             root,
+            births,
+            sessions: HashSet::new(),
+            groups: HashSet::new(),
             members: Vec::new(),
         }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.members.is_empty()
+    pub(super) fn members(&self) -> &[Process] {
+        &self.members
     }
 
-    /// Lists every member of the root's session, and of each session that a member started.
-    ///
-    /// A process leaves its parent's session only by leading a new one, so only leaders need their
-    /// parent looked up, which is the costly part.
-    pub(super) fn discover(&mut self) {
-        let mut ours = HashSet::from([self.root]);
-        for member in &self.members {
-            let session = session_of(member.pid);
-            ours.extend(session.filter(|_| member.is_alive()));
+    /// A listed member that is still alive. Those that have ended are not asked twice.
+    pub(super) fn survivor(&mut self) -> Option<Process> {
+        while !self.members.last()?.is_alive() {
+            self.members.pop();
         }
-        let mut sessions = HashMap::new();
-        let mut leaders = Vec::new();
-        for pid in table::pids() {
-            let Some(session) = session_of(pid) else {
-                continue;
-            };
-            sessions.insert(pid, session);
-            if session == pid && pid != self.root {
-                leaders.extend(table::process(pid));
-            }
-        }
-        while let Some(index) = leaders.iter().position(|leader| {
-            sessions
-                .get(&leader.parent)
-                .is_some_and(|session| ours.contains(session))
-        }) {
-            ours.insert(leaders.swap_remove(index).pid);
-        }
-        ours.retain(|&session| Some(session) != session_of(0));
-        self.members.clear();
-        for (pid, session) in sessions {
-            if ours.contains(&session) && pid != self.root {
-                // Asked again, in case the pid changed hands before its start time was read.
-                let process = table::process(pid);
-                self.members.extend(
-                    process.filter(|_| {
-                        session_of(pid).is_some_and(|now| now == session || now == pid)
-                    }),
-                );
-            }
-        }
+        self.members.last().cloned()
     }
 
-    /// Stops every descendant, so that none can fork away between the listing and the kill.
-    pub(super) fn freeze(&mut self) {
+    /// Lists the descendants anew. After an error it has those that it found until then.
+    pub(super) fn discover(&mut self) -> io::Result<()> {
+        self.groups = HashSet::from([self.root]);
+        table::check()?;
+        let mut births = self.births.clone();
+        let mut pids = births.take()?;
+        if births.may_have_wrapped() {
+            // The id of a session with no known member left may be a stranger's by now.
+            self.sessions.clear();
+        }
+        for member in std::mem::take(&mut self.members) {
+            self.sessions
+                .extend(session_of(member.pid).filter(|_| member.is_alive()));
+        }
+        self.sessions.insert(self.root);
+        self.add_sessions_below(self.root)?;
+        let mut others = Vec::new();
+        for _ in 0..MOST_ROUNDS {
+            // A process that exits is looked at before the one that it forked, so one is found.
+            let sessions = self.sessions.len();
+            for pid in pids {
+                if !self.adopt(pid)? {
+                    others.push(pid);
+                }
+            }
+            pids = births.take()?;
+            if self.sessions.len() > sessions {
+                pids.splice(..0, others.drain(..));
+            } else if pids.is_empty() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the process in if it is in one of the tree's sessions, and tells whether it was.
+    fn adopt(&mut self, pid: pid_t) -> io::Result<bool> {
+        if pid == self.root || !self.holds(pid) {
+            return Ok(false);
+        }
+        let (group, process) = (group_of(pid), table::process(pid)?);
+        // It is asked again, in case the pid changed hands or the process started a session.
+        if self.holds(pid) || session_of(pid) == Some(pid) {
+            self.groups.extend(group);
+            if let Some(process) = process {
+                self.members.push(process);
+                self.add_sessions_below(pid)?;
+            }
+        }
+        Ok(true)
+    }
+
+    fn holds(&self, pid: pid_t) -> bool {
+        session_of(pid).is_some_and(|session| self.sessions.contains(&session))
+    }
+
+    fn add_sessions_below(&mut self, pid: pid_t) -> io::Result<()> {
+        let sessions = table::children(pid)?.into_iter().filter_map(session_of);
+        self.sessions
+            .extend(sessions.filter(|&session| Some(session) != session_of(0)));
+        Ok(())
+    }
+
+    /// Signals each member, and tells whether any belongs to another user and so refused.
+    pub(super) fn signal(&self, signal: i32) -> bool {
+        let outcomes = self
+            .members
+            .iter()
+            .map(|member| signal::to_process(member, signal));
+        outcomes.filter(Result::is_err).count() > 0
+    }
+
+    /// Kills every descendant, and the root. It stops them first, so that none can lose its parent
+    /// or fork away between the listing and the kill.
+    pub(super) fn kill(&mut self) -> io::Result<()> {
         let (mut stopped, limit) = (HashSet::new(), Deadline::after(KILL_LIMIT));
+        signal::to_group(self.root, libc::SIGSTOP);
         loop {
-            self.discover();
-            self.signal(libc::SIGSTOP);
+            let listed = self.discover();
             let before = stopped.len();
             stopped.extend(
                 self.members
                     .iter()
                     .map(|member| (member.pid, member.started)),
             );
-            if stopped.len() == before || limit.has_passed() {
-                return;
+            let is_last = stopped.len() == before || listed.is_err() || limit.has_passed();
+            let signal = if is_last {
+                libc::SIGKILL
+            } else {
+                libc::SIGSTOP
+            };
+            for &group in &self.groups {
+                signal::to_group(group, signal);
+            }
+            self.signal(signal);
+            if is_last {
+                return listed;
             }
         }
-    }
-
-    /// A member that is gone, or that belongs to another user, is passed over.
-    pub(super) fn signal(&self, signal: i32) {
-        for member in &self.members {
-            // Opened before the check, a handle cannot come to mean another process.
-            let handle = table::handle(member.pid);
-            if may_signal(member.pid) && member.is_alive() {
-                let _ = match handle {
-                    #[cfg(target_os = "linux")]
-                    Some(handle) => table::signal(&handle, signal),
-                    _ => send(member.pid, signal),
-                };
-            }
-        }
-    }
-
-    pub(super) fn await_exit(&self, deadline: Deadline) {
-        for member in &self.members {
-            let handle = table::handle(member.pid);
-            while member.is_alive() && !deadline.has_passed() {
-                let _ = match &handle {
-                    Some(handle) => poll::any(&mut [poll::readable(handle.as_fd())], deadline),
-                    // Without a handle, the exit of a process that is not our child raises no event.
-                    None => poll::any(&mut [], Deadline::after(Duration::from_millis(2))),
-                };
-            }
-        }
-    }
-}
-
-/// The live members of a process group.
-pub(super) fn group(group: Pid) -> Vec<Process> {
-    let mut pids = table::pids();
-    pids.retain(|&pid| getpgid(Some(Pid::from_raw(pid))) == Ok(group));
-    pids.into_iter().filter_map(table::process).collect()
-}
-
-/// Kernel threads, init and processes from outside the pid namespace give `None`.
-fn session_of(pid: pid_t) -> Option<pid_t> {
-    let session = getsid(Some(Pid::from_raw(pid))).ok()?.as_raw();
-    (session > 1).then_some(session)
-}
-
-/// 0 and negative pids mean whole groups, and 1 is init.
-fn may_signal(pid: pid_t) -> bool {
-    let pid = Pid::from_raw(pid);
-    pid.as_raw() > 1 && pid != getpid() && getpgid(Some(pid)) != Ok(getpgrp())
-}
-
-pub(super) fn send(pid: pid_t, signal: i32) -> io::Result<()> {
-    if !may_signal(pid) {
-        return Err(io::Error::other(format!(
-            "pid {pid} is not a child on a terminal"
-        )));
-    }
-    // SAFETY: it takes no pointers.
-    Errno::result(unsafe { libc::kill(pid, signal) })?;
-    Ok(())
-}
-
-pub(super) fn unless_gone(error: io::Error) -> io::Result<()> {
-    if error.raw_os_error() == Some(libc::ESRCH) {
-        Ok(())
-    } else {
-        Err(error)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn groups_init_and_the_test_itself_are_never_signalled() {
-        let group = getpgrp().as_raw();
-        for pid in [0, 1, -1, -group, std::process::id() as pid_t] {
-            assert!(!may_signal(pid), "{pid}");
-        }
-    }
-
-    #[test]
-    fn a_pid_with_another_start_time_is_another_process() {
-        let own = table::process(std::process::id() as pid_t).unwrap();
-        assert!(own.is_alive());
-        assert!(
-            !Process {
-                started: own.started + 1,
-                ..own
-            }
-            .is_alive()
-        );
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use std::{io, ptr};
 
 use parking_lot::Mutex;
+use windows_sys::Wdk::System::Threading::NtQueryInformationProcess;
 use windows_sys::Win32::Foundation::{HANDLE, WAIT_OBJECT_0};
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, IsProcessInJob, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
@@ -15,8 +16,8 @@ use windows_sys::Win32::System::JobObjects::{
     TerminateJobObject,
 };
 use windows_sys::Win32::System::Threading::{
-    GetExitCodeProcess, INFINITE, OpenProcess, PROCESS_QUERY_INFORMATION, PROCESS_SYNCHRONIZE,
-    TerminateProcess, WaitForSingleObject,
+    GetExitCodeProcess, GetProcessId, INFINITE, OpenProcess, PROCESS_QUERY_INFORMATION,
+    PROCESS_SYNCHRONIZE, TerminateProcess, WaitForSingleObject,
 };
 
 use super::check;
@@ -113,6 +114,42 @@ impl Job {
         for member in dying.into_iter().chain(self.members()) {
             await_handle(member.as_raw_handle(), deadline);
         }
+    }
+
+    /// The ids of the members, and of the console host that turns their output into ours.
+    pub(super) fn pids_with_console_host(&self) -> Vec<u32> {
+        const CONSOLE_HOST_PROCESS: i32 = 49;
+        let mut host = 0_usize;
+        let (child, size) = (self.child.as_raw_handle(), size_of_val(&host) as u32);
+        // SAFETY: the pointer and the size describe `host`, and `GetProcessId` takes no pointers.
+        unsafe {
+            NtQueryInformationProcess(
+                child,
+                CONSOLE_HOST_PROCESS,
+                (&raw mut host).cast(),
+                size,
+                ptr::null_mut(),
+            );
+            let members = self.members();
+            let handles = members
+                .iter()
+                .map(AsRawHandle::as_raw_handle)
+                .chain([child]);
+            // The two lowest bits of the host's id are flags, and 0 is the idle process.
+            let pids = handles
+                .map(|process| GetProcessId(process))
+                .chain([host as u32 & !3]);
+            pids.filter(|&pid| pid != 0).collect()
+        }
+    }
+
+    /// The id of a member that has not ended.
+    pub(super) fn survivor(&self) -> Option<u32> {
+        let now = Deadline::after(Duration::ZERO);
+        let mut members = self.members().into_iter();
+        let alive = members.find(|member| !await_handle(member.as_raw_handle(), now))?;
+        // SAFETY: it takes no pointers.
+        Some(unsafe { GetProcessId(alive.as_raw_handle()) })
     }
 
     fn members(&self) -> Vec<OwnedHandle> {

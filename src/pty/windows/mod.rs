@@ -4,6 +4,7 @@ mod console;
 mod job;
 mod launch;
 mod relay;
+mod threads;
 
 use std::io;
 use std::process::ExitStatus;
@@ -14,7 +15,7 @@ use job::Job;
 pub(super) use launch::probe;
 use relay::Relay;
 
-use super::{Deadline, LineDiscipline, Ready, Source, host, program};
+use super::{Activity, Deadline, Doing, LineDiscipline, LongLine, Ready, Source, host, program};
 use crate::error::{Error, Result};
 use crate::spec::Spec;
 
@@ -91,6 +92,33 @@ impl Backend {
         self.relay.has_unsent_input()
     }
 
+    pub(crate) fn long_line(&self, _: &[u8]) -> Option<LongLine> {
+        None
+    }
+
+    pub(crate) fn unrestored_settings(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    /// One scan of the child's process tree and its console host.
+    pub(crate) fn activity(&self) -> Activity {
+        if self.has_exited() {
+            // What the child wrote last, and its end, are still to be taken in.
+            return Activity::only(Doing::Working, None);
+        }
+        match threads::find_worker(&self.job.pids_with_console_host()) {
+            Some(worker) => Activity::only(
+                Doing::Working,
+                (worker.pid != self.pid).then_some(worker.name),
+            ),
+            None => Activity::only(Doing::Unknown, None),
+        }
+    }
+
+    pub(crate) fn only_input_can_wake(&self, _: &Activity) -> bool {
+        false
+    }
+
     pub(crate) fn is_busy(&self) -> bool {
         false
     }
@@ -102,6 +130,16 @@ impl Backend {
 
     pub(crate) fn kill(&self) -> io::Result<()> {
         self.job.kill()
+    }
+
+    /// A hang-up has closed the console already.
+    pub(super) fn disconnect_if_refused(&self, _: impl FnOnce()) {}
+
+    /// Fails if a descendant is still there.
+    pub(super) fn check_tree_is_gone(&self) -> Result<()> {
+        self.job
+            .survivor()
+            .map_or(Ok(()), |pid| Err(super::outlived_a_kill(pid)))
     }
 
     pub(super) fn await_tree(&self, deadline: Deadline) {

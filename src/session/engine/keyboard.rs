@@ -8,7 +8,7 @@ use std::thread::{self, JoinHandle};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::journal::Journal;
-use crate::pty::{Backend, Deadline, LineDiscipline, TypedLine};
+use crate::pty::{Backend, Deadline, LongLine};
 use crate::report::{Cause, Delay};
 
 /// A child that leaves this much unread gets no further replies until it reads.
@@ -27,7 +27,6 @@ pub(crate) struct Keyboard {
 /// What earlier input means for the next.
 #[derive(Default)]
 struct Typed {
-    line: TypedLine,
     ends_in_escape: bool,
 }
 
@@ -140,19 +139,13 @@ impl Turn<'_> {
         let wire = deadline
             .lock(&keyboard.wire)
             .ok_or(Cause::Timeout(Delay::EarlierInput))?;
-        let discipline = keyboard.backend.discipline();
-        if let Some(discipline) = &discipline {
-            let (length, limit) = (self.typed.line.after(bytes, discipline).1, discipline.limit);
-            if length > limit {
-                return Err(Cause::LineTooLong { length, limit });
-            }
+        if let Some(LongLine { length, limit }) = keyboard.backend.long_line(bytes) {
+            return Err(Cause::LineTooLong { length, limit });
         }
         keyboard.journal.input(bytes);
         self.typed.ends_in_escape = false;
         Ok(Delivery {
             backend: &keyboard.backend,
-            line: &mut self.typed.line,
-            discipline,
             bytes,
             count: 0,
             _wire: wire,
@@ -163,8 +156,6 @@ impl Turn<'_> {
 /// One input on its way to the child.
 pub(crate) struct Delivery<'a> {
     backend: &'a Backend,
-    line: &'a mut TypedLine,
-    discipline: Option<LineDiscipline>,
     bytes: &'a [u8],
     count: usize,
     _wire: MutexGuard<'a, ()>,
@@ -175,9 +166,6 @@ impl Delivery<'_> {
     pub(crate) fn advance(&mut self) -> io::Result<bool> {
         let rest = &self.bytes[self.count..];
         let written = self.backend.write(rest)?;
-        if let Some(discipline) = &self.discipline {
-            *self.line = self.line.after(&rest[..written], discipline).0;
-        }
         self.count += written;
         Ok(written == rest.len())
     }

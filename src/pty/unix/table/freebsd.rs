@@ -1,11 +1,11 @@
 //! The process table, from `sysctl`.
 
 use std::os::fd::OwnedFd;
-use std::ptr;
+use std::{io, ptr};
 
-use libc::{c_int, kinfo_proc, pid_t};
+use libc::{CTL_KERN, KERN_PROC, c_int, kinfo_proc, pid_t};
 
-use super::tree::Process;
+use super::Process;
 
 fn query(name: &[c_int]) -> Vec<kinfo_proc> {
     let ask = |buffer: *mut kinfo_proc, bytes: &mut usize| {
@@ -35,29 +35,56 @@ fn query(name: &[c_int]) -> Vec<kinfo_proc> {
     entries
 }
 
-pub(super) fn pids() -> Vec<pid_t> {
-    let all = query(&[libc::CTL_KERN, libc::KERN_PROC, libc::KERN_PROC_PROC]);
-    all.iter()
-        .map(|entry| entry.ki_pid)
-        .filter(|&pid| pid > 0)
-        .collect()
+fn all() -> impl Iterator<Item = kinfo_proc> {
+    let all = query(&[CTL_KERN, KERN_PROC, libc::KERN_PROC_PROC]);
+    all.into_iter().filter(|entry| entry.ki_pid > 0)
 }
 
-pub(super) fn process(pid: pid_t) -> Option<Process> {
-    let entry = query(&[libc::CTL_KERN, libc::KERN_PROC, libc::KERN_PROC_PID, pid]).pop()?;
-    (entry.ki_stat != libc::SZOMB).then(|| Process {
-        pid,
-        started: entry.ki_start.tv_sec as u64 * 1_000_000 + entry.ki_start.tv_usec as u64,
-        parent: entry.ki_ppid,
-        busy: entry.ki_stat == libc::SRUN,
-        name: super::c_text(&entry.ki_comm),
-    })
+pub(crate) fn check() -> io::Result<()> {
+    Ok(())
 }
 
-pub(super) fn names(process: &Process) -> Vec<String> {
+pub(crate) fn pids() -> io::Result<Vec<pid_t>> {
+    Ok(all().map(|entry| entry.ki_pid).collect())
+}
+
+/// FreeBSD can be set to hand out pids at random.
+pub(crate) fn newest_pid() -> Option<pid_t> {
+    None
+}
+
+pub(crate) fn laps() -> Option<f64> {
+    None
+}
+
+pub(crate) fn process(pid: pid_t) -> io::Result<Option<Process>> {
+    let entry = query(&[CTL_KERN, KERN_PROC, libc::KERN_PROC_PID, pid]).pop();
+    Ok(entry
+        .filter(|entry| entry.ki_stat != libc::SZOMB)
+        .map(|entry| Process {
+            pid,
+            started: Some(entry.ki_start.tv_sec as u64 * 1_000_000 + entry.ki_start.tv_usec as u64),
+            name: super::c_text(&entry.ki_comm),
+        }))
+}
+
+pub(crate) fn children(pid: pid_t) -> io::Result<Vec<pid_t>> {
+    let children = all().filter(|entry| entry.ki_ppid == pid);
+    Ok(children.map(|entry| entry.ki_pid).collect())
+}
+
+pub(crate) fn is_at_work(pid: pid_t) -> bool {
+    let with_threads = libc::KERN_PROC_PID | libc::KERN_PROC_INC_THREAD;
+    let threads = query(&[CTL_KERN, KERN_PROC, with_threads, pid]);
+    threads
+        .iter()
+        .any(|thread| matches!(thread.ki_stat, libc::SIDL | libc::SRUN | libc::SLOCK))
+}
+
+pub(crate) fn names(process: &Process) -> Vec<String> {
     vec![process.name.clone()]
 }
 
-pub(super) fn handle(_: pid_t) -> Option<OwnedFd> {
+pub(crate) fn handle(_: pid_t) -> Option<OwnedFd> {
     None
 }

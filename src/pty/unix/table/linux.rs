@@ -1,49 +1,90 @@
 //! The process table, from `/proc`.
 
-use std::fs::{self, File};
-use std::io::Read;
 use std::os::fd::OwnedFd;
+use std::sync::LazyLock;
+use std::{fs, io};
 
 use libc::pid_t;
 use nix::errno::Errno;
 
-use super::tree::Process;
+use super::Process;
+use crate::pty::unix::procfs::{self, Stat, State};
 
-pub(super) fn pids() -> Vec<pid_t> {
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries
-        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
-        .collect()
+/// Fails unless `/proc` is there and shows our own pid namespace. Another's pids would name
+/// strangers.
+pub(crate) fn check() -> io::Result<()> {
+    match fs::read_link("/proc/self") {
+        Ok(own) if own.as_os_str() == &*std::process::id().to_string() => Ok(()),
+        _ => Err(io::Error::other("/proc is not mounted for this process")),
+    }
 }
 
-pub(super) fn process(pid: pid_t) -> Option<Process> {
-    let mut stat = [0; 1024];
-    let length = File::open(format!("/proc/{pid}/stat"))
+pub(crate) fn pids() -> io::Result<Vec<pid_t>> {
+    procfs::numbers_in("/proc")
+}
+
+/// The pid that was handed out last.
+pub(crate) fn newest_pid() -> Option<pid_t> {
+    procfs::read_line("/proc/sys/kernel/ns_last_pid")
         .ok()?
-        .read(&mut stat)
-        .ok()?;
-    let stat = String::from_utf8_lossy(&stat[..length]);
-    // The name is in parentheses, and may itself hold any character.
-    let (head, tail) = stat.rsplit_once(')')?;
-    let mut fields = tail.split(' ').skip(1);
-    let (state, parent) = (fields.next()?, fields.next()?);
-    let (threads, started) = (fields.nth(15)?, fields.nth(1)?);
-    // A process whose first thread has ended shows as a zombie while the others run.
-    if matches!(state, "Z" | "X") && matches!(threads, "0" | "1") {
-        return None;
-    }
-    Some(Process {
+        .parse()
+        .ok()
+}
+
+/// How many processes and threads the machine has started, as a share of all the pids that it has.
+pub(crate) fn laps() -> Option<f64> {
+    static PID_MAX: LazyLock<Option<f64>> = LazyLock::new(|| {
+        procfs::read_line("/proc/sys/kernel/pid_max")
+            .ok()?
+            .parse()
+            .ok()
+    });
+    let counters = fs::read_to_string("/proc/stat").ok()?;
+    let (_, rest) = counters.rsplit_once("\nprocesses ")?;
+    let started: f64 = rest.lines().next()?.parse().ok()?;
+    // A sandbox that does not count says 0.
+    (started > 0.0).then_some(started / (*PID_MAX)?)
+}
+
+pub(crate) fn process(pid: pid_t) -> io::Result<Option<Process>> {
+    let stat = Stat::read(&format!("/proc/{pid}"))?.filter(Stat::is_live_process);
+    Ok(stat.map(|stat| Process {
         pid,
-        started: started.parse().ok()?,
-        parent: parent.parse().ok()?,
-        // "D" is a wait for the disk, such as a page fault, and never one for input.
-        busy: matches!(state, "R" | "D"),
-        name: head.split_once('(')?.1.to_owned(),
-    })
+        started: Some(stat.started),
+        name: stat.name,
+    }))
+}
+
+fn thread_folders(pid: pid_t) -> impl Iterator<Item = String> {
+    let threads = procfs::numbers_in(&format!("/proc/{pid}/task")).unwrap_or_default();
+    threads
+        .into_iter()
+        .map(move |thread| format!("/proc/{pid}/task/{thread}"))
+}
+
+/// At least those of its children that lead a process session.
+pub(crate) fn children(pid: pid_t) -> io::Result<Vec<pid_t>> {
+    static ARE_LISTED: LazyLock<bool> =
+        LazyLock::new(|| fs::metadata("/proc/thread-self/children").is_ok());
+    if *ARE_LISTED {
+        let lists = thread_folders(pid).map(|thread| procfs::children(&thread));
+        return Ok(lists.flatten().flatten().collect());
+    }
+    let mut leaders = pids()?;
+    leaders.retain(|&leader| {
+        super::session_of(leader) == Some(leader)
+            && matches!(Stat::read(&format!("/proc/{leader}")), Ok(Some(stat)) if stat.parent == pid)
+    });
+    Ok(leaders)
+}
+
+pub(crate) fn is_at_work(pid: pid_t) -> bool {
+    thread_folders(pid)
+        .any(|thread| matches!(Stat::read(&thread), Ok(Some(stat)) if stat.state == State::AtWork))
 }
 
 /// The kernel's name for it, which is cut at 15 bytes, and the file name of its first argument.
-pub(super) fn names(process: &Process) -> Vec<String> {
+pub(crate) fn names(process: &Process) -> Vec<String> {
     let arguments = fs::read(format!("/proc/{}/cmdline", process.pid)).unwrap_or_default();
     let arguments = String::from_utf8_lossy(&arguments);
     let mut files = arguments
@@ -64,7 +105,7 @@ pub(super) fn names(process: &Process) -> Vec<String> {
 /// A descriptor that names the process for good, and is readable once it exits. Linux has them
 /// from 5.3 on, where no sandbox forbids them.
 #[cfg(target_os = "linux")]
-pub(super) fn handle(pid: pid_t) -> Option<OwnedFd> {
+pub(crate) fn handle(pid: pid_t) -> Option<OwnedFd> {
     use std::os::fd::FromRawFd;
     // SAFETY: the call takes no pointers, and a descriptor that it returns is new.
     unsafe {
@@ -74,12 +115,12 @@ pub(super) fn handle(pid: pid_t) -> Option<OwnedFd> {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(super) fn handle(_: pid_t) -> Option<OwnedFd> {
+pub(crate) fn handle(_: pid_t) -> Option<OwnedFd> {
     None
 }
 
 #[cfg(target_os = "linux")]
-pub(super) fn signal(handle: &OwnedFd, signal: i32) -> std::io::Result<()> {
+pub(crate) fn signal(handle: &OwnedFd, signal: i32) -> nix::Result<()> {
     use std::os::fd::AsRawFd;
     let no_info = std::ptr::null::<libc::siginfo_t>();
     // SAFETY: the call allows a null `siginfo_t`.
@@ -92,5 +133,5 @@ pub(super) fn signal(handle: &OwnedFd, signal: i32) -> std::io::Result<()> {
             0,
         )
     };
-    Ok(Errno::result(sent).map(drop)?)
+    Errno::result(sent).map(drop)
 }

@@ -1,52 +1,122 @@
 //! The process table, from libproc.
 
 use std::os::fd::OwnedFd;
-use std::{mem, ptr};
+use std::{io, mem, ptr};
 
-use libc::pid_t;
+use libc::{c_int, c_void, pid_t};
 
-use super::tree::Process;
+use super::{Process, c_text};
 
-pub(super) fn pids() -> Vec<pid_t> {
-    // SAFETY: with no buffer it only counts.
-    let count = unsafe { libc::proc_listallpids(ptr::null_mut(), 0) };
-    let mut pids = vec![0; count.max(0) as usize + 256];
-    // SAFETY: the pointer and the size in bytes describe `pids`.
-    let count =
-        unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), size_of_val(&pids[..]) as _) };
+/// `fill` writes pids into a buffer of so many bytes and gives their count. With none it only counts.
+fn list(fill: impl Fn(*mut c_void, c_int) -> c_int) -> Vec<pid_t> {
+    let mut pids = vec![0; fill(ptr::null_mut(), 0).max(0) as usize + 256];
+    let count = fill(pids.as_mut_ptr().cast(), size_of_val(&pids[..]) as c_int);
     pids.truncate(count.max(0) as usize);
     pids.retain(|&pid| pid > 0);
     pids
 }
 
-pub(super) fn process(pid: pid_t) -> Option<Process> {
-    let size = size_of::<libc::proc_bsdinfo>() as libc::c_int;
-    // SAFETY: a `proc_bsdinfo` is plain data, and the pointer and the size describe one.
-    let info = unsafe {
-        let mut info: libc::proc_bsdinfo = mem::zeroed();
-        let written =
-            libc::proc_pidinfo(pid, libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size);
-        (written == size && info.pbi_status != libc::SZOMB).then_some(info)?
-    };
-    let name = if info.pbi_name[0] == 0 {
-        &info.pbi_comm[..]
-    } else {
-        &info.pbi_name[..]
-    };
-    Some(Process {
-        pid,
-        started: info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec,
-        parent: info.pbi_ppid as pid_t,
-        // The status reads "running" for a sleeping process too.
-        busy: false,
-        name: super::c_text(name),
-    })
+/// # Safety
+/// `T` is the structure of plain data that `flavor` stands for.
+unsafe fn info<T>(pid: pid_t, flavor: c_int) -> Option<T> {
+    let size = size_of::<T>() as c_int;
+    // SAFETY: the caller's promise, and the pointer and the size describe one `T`.
+    unsafe {
+        let mut info: T = mem::zeroed();
+        (libc::proc_pidinfo(pid, flavor, 0, (&raw mut info).cast(), size) == size).then_some(info)
+    }
 }
 
-pub(super) fn names(process: &Process) -> Vec<String> {
-    vec![process.name.clone()]
+pub(crate) fn check() -> io::Result<()> {
+    Ok(())
 }
 
-pub(super) fn handle(_: pid_t) -> Option<OwnedFd> {
+pub(crate) fn pids() -> io::Result<Vec<pid_t>> {
+    // SAFETY: `list` passes a buffer with its size.
+    Ok(list(|buffer, size| unsafe {
+        libc::proc_listallpids(buffer, size)
+    }))
+}
+
+/// macOS does not tell.
+pub(crate) fn newest_pid() -> Option<pid_t> {
+    None
+}
+
+pub(crate) fn laps() -> Option<f64> {
+    None
+}
+
+pub(crate) fn process(pid: pid_t) -> io::Result<Option<Process>> {
+    // SAFETY: each flavor goes with its structure.
+    let (short, full) = unsafe {
+        (
+            info::<libc::proc_bsdshortinfo>(pid, libc::PROC_PIDT_SHORTBSDINFO),
+            // This one is refused for another user's process.
+            info::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO),
+        )
+    };
+    let long_name = full
+        .map(|full| c_text(&full.pbi_name))
+        .filter(|name| !name.is_empty());
+    Ok(short
+        .filter(|short| short.pbsi_status != libc::SZOMB)
+        .map(|short| Process {
+            pid,
+            started: full.map(|full| full.pbi_start_tvsec * 1_000_000 + full.pbi_start_tvusec),
+            name: long_name.unwrap_or_else(|| c_text(&short.pbsi_comm)),
+        }))
+}
+
+pub(crate) fn children(pid: pid_t) -> io::Result<Vec<pid_t>> {
+    // SAFETY: `list` passes a buffer with its size.
+    Ok(list(|buffer, size| unsafe {
+        libc::proc_listchildpids(pid, buffer, size)
+    }))
+}
+
+/// Another user's process never seems to be.
+pub(crate) fn is_at_work(pid: pid_t) -> bool {
+    // SAFETY: the flavor goes with the structure.
+    let task = unsafe { info::<libc::proc_taskinfo>(pid, libc::PROC_PIDTASKINFO) };
+    task.is_some_and(|task| task.pti_numrunning > 0)
+}
+
+/// The kernel names a script after its interpreter, so the arguments are asked too.
+pub(crate) fn names(process: &Process) -> Vec<String> {
+    let mut names = vec![process.name.clone()];
+    names.extend(super::names_in_arguments(&arguments(process.pid)));
+    names
+}
+
+/// It is empty for another user's process.
+fn arguments(pid: pid_t) -> Vec<u8> {
+    let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, pid];
+    let mut ask = |buffer: *mut u8, size: &mut usize| {
+        // SAFETY: `buffer` is null, or has room for `size` bytes.
+        unsafe {
+            libc::sysctl(
+                name.as_mut_ptr(),
+                3,
+                buffer.cast(),
+                size,
+                ptr::null_mut(),
+                0,
+            ) == 0
+        }
+    };
+    // A buffer that is too small gets the end of the block, not its start.
+    let mut size = 0;
+    ask(ptr::null_mut(), &mut size);
+    size += 64;
+    let mut block = vec![0; size];
+    if !ask(block.as_mut_ptr(), &mut size) {
+        size = 0;
+    }
+    block.truncate(size);
+    block
+}
+
+pub(crate) fn handle(_: pid_t) -> Option<OwnedFd> {
     None
 }

@@ -1,0 +1,276 @@
+//! What a sleeping thread waits for, from its system call and the arguments in its memory.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::RawFd;
+use std::os::unix::fs::FileExt;
+use std::time::Duration;
+
+use libc::c_long;
+use nix::time::{ClockId, clock_gettime};
+
+use crate::pty::unix::procfs;
+
+/// More than a process may have open, unless it asks for more. It bounds what a stale count costs.
+const MOST_DESCRIPTORS: u64 = 1 << 20;
+
+/// What can end a thread's wait.
+#[derive(Default)]
+pub(super) struct Call {
+    pub(super) interests: Vec<Interest>,
+    pub(super) timeout: Option<Timeout>,
+    pub(super) kind: Kind,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Kind {
+    /// It waits for nothing but its descriptors, its timeout, signals, threads and child processes.
+    #[default]
+    Plain,
+    /// A read, to which the terminal's own timeout applies.
+    Read,
+    /// A futex at this address, which could be in memory that another process shares.
+    SharedFutex(u64),
+    /// It waits for something else too, such as a lock or a connection.
+    Other,
+    /// It could be waiting for anything, even for the terminal.
+    Opaque,
+}
+
+/// What a wait wants of one descriptor.
+#[derive(Clone, Copy)]
+pub(super) struct Interest {
+    pub(super) descriptor: RawFd,
+    pub(super) reads: bool,
+    pub(super) writes: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Timeout {
+    /// Counted from a start that is not known.
+    Lasts(Duration),
+    /// Counted from now.
+    EndsIn(Duration),
+}
+
+impl Interest {
+    fn read(descriptor: u64) -> Self {
+        Self::of_events(descriptor as RawFd, libc::POLLIN)
+    }
+
+    fn write(descriptor: u64) -> Self {
+        Self::of_events(descriptor as RawFd, libc::POLLOUT)
+    }
+
+    /// `epoll` uses the same bits as `poll`.
+    pub(super) fn of_events(descriptor: RawFd, events: i16) -> Self {
+        Self {
+            descriptor,
+            reads: events & (libc::POLLIN | libc::POLLRDNORM) != 0,
+            writes: events & (libc::POLLOUT | libc::POLLWRNORM) != 0,
+        }
+    }
+}
+
+/// Whether the kernel shows system calls, by the numbers that we know. Under an emulator, as for an
+/// x86-64 container on an ARM machine, it has other numbers.
+pub(super) fn are_shown() -> bool {
+    static ARE_SHOWN: std::sync::OnceLock<bool> = std::sync::OnceLock::new();
+    ARE_SHOWN.get().copied().unwrap_or_else(|| {
+        // The call that this thread is in is the very read of this file.
+        let own = procfs::read_line("/proc/thread-self/syscall");
+        own.is_ok_and(|line| {
+            *ARE_SHOWN.get_or_init(|| line.starts_with(&format!("{} ", libc::SYS_read)))
+        })
+    })
+}
+
+/// Gives `None` if the thread is not asleep in a system call.
+pub(super) fn read(folder: &str) -> io::Result<Option<Call>> {
+    let line = procfs::read_line(&format!("{folder}/syscall"))?;
+    let mut words = line.split(' ');
+    let Some(Ok(number @ 0..)) = words.next().map(str::parse::<c_long>) else {
+        return Ok(None);
+    };
+    let mut args = [0; 6];
+    for (arg, word) in args.iter_mut().zip(words) {
+        *arg = u64::from_str_radix(word.get(2..).unwrap_or(""), 16).map_err(io::Error::other)?;
+    }
+    Sleeper { folder }.decode(number, args).map(Some)
+}
+
+/// A sleeping thread, by its folder in `/proc`.
+struct Sleeper<'a> {
+    folder: &'a str,
+}
+
+impl Sleeper<'_> {
+    fn decode(&self, number: c_long, args: [u64; 6]) -> io::Result<Call> {
+        let on = |interest, kind| Call {
+            interests: vec![interest],
+            timeout: None,
+            kind,
+        };
+        let timed = |interests, timeout| Call {
+            interests,
+            timeout,
+            kind: Kind::Plain,
+        };
+        let of_kind = |kind| Call {
+            kind,
+            ..Call::default()
+        };
+        let first = Interest::read(args[0]);
+        Ok(match number {
+            libc::SYS_read | libc::SYS_readv | libc::SYS_preadv2 => on(first, Kind::Read),
+            libc::SYS_write | libc::SYS_writev | libc::SYS_pwritev2 => {
+                on(Interest::write(args[0]), Kind::Plain)
+            }
+            // A socket can have a timeout of its own, and a copy can be stuck at its other end.
+            libc::SYS_recvfrom | libc::SYS_recvmsg | libc::SYS_splice => on(first, Kind::Other),
+            libc::SYS_sendfile => on(Interest::read(args[1]), Kind::Other),
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_poll => timed(self.polled(args)?, millis(args[2])),
+            libc::SYS_ppoll => timed(self.polled(args)?, self.lasts(args[2], 1)?),
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_select => timed(self.selected(args)?, self.lasts(args[4], 1000)?),
+            libc::SYS_pselect6 => timed(self.selected(args)?, self.lasts(args[4], 1)?),
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_epoll_wait => timed(vec![first], millis(args[3])),
+            libc::SYS_epoll_pwait => timed(vec![first], millis(args[3])),
+            libc::SYS_epoll_pwait2 => timed(vec![first], self.lasts(args[3], 1)?),
+            libc::SYS_nanosleep => timed(Vec::new(), self.lasts(args[0], 1)?),
+            libc::SYS_clock_nanosleep if args[1] as i32 & libc::TIMER_ABSTIME != 0 => {
+                timed(Vec::new(), self.ends(args[2], args[0] as i32)?)
+            }
+            libc::SYS_clock_nanosleep => timed(Vec::new(), self.lasts(args[2], 1)?),
+            libc::SYS_rt_sigtimedwait => timed(Vec::new(), self.lasts(args[2], 1)?),
+            libc::SYS_futex => self.futex(args)?,
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_pause => Call::default(),
+            libc::SYS_rt_sigsuspend | libc::SYS_wait4 | libc::SYS_waitid => Call::default(),
+            libc::SYS_restart_syscall => match self.restarted(args) {
+                Some(number) => self.decode(number, args)?,
+                None => of_kind(Kind::Opaque),
+            },
+            libc::SYS_io_uring_enter | libc::SYS_io_getevents => of_kind(Kind::Opaque),
+            _ => of_kind(Kind::Other),
+        })
+    }
+
+    /// After Ctrl-Z and `fg`, a few calls go on under another number with the same arguments. The
+    /// name of the kernel's function that the thread sleeps in tells which it was.
+    fn restarted(&self, args: [u64; 6]) -> Option<c_long> {
+        match procfs::read_line(&format!("{}/wchan", self.folder)).ok()? {
+            #[cfg(target_arch = "x86_64")]
+            name if name.contains("poll") => Some(libc::SYS_poll),
+            name if name.contains("futex") => Some(libc::SYS_futex),
+            // The first argument is a clock's small number for one call, and an address for the other.
+            name if name.contains("nanosleep") && args[0] < 4096 => Some(libc::SYS_clock_nanosleep),
+            name if name.contains("nanosleep") => Some(libc::SYS_nanosleep),
+            _ => None,
+        }
+    }
+
+    fn futex(&self, [address, operation, _, time, ..]: [u64; 6]) -> io::Result<Call> {
+        let has = |flag| operation as i32 & flag != 0;
+        let mut kind = if has(libc::FUTEX_PRIVATE_FLAG) {
+            Kind::Plain
+        } else {
+            Kind::SharedFutex(address)
+        };
+        let timeout = match operation as i32 & libc::FUTEX_CMD_MASK {
+            libc::FUTEX_WAIT => self.lasts(time, 1)?,
+            libc::FUTEX_WAIT_BITSET if has(libc::FUTEX_CLOCK_REALTIME) => {
+                self.ends(time, libc::CLOCK_REALTIME)?
+            }
+            libc::FUTEX_WAIT_BITSET => self.ends(time, libc::CLOCK_MONOTONIC)?,
+            _ => {
+                kind = Kind::Other;
+                None
+            }
+        };
+        Ok(Call {
+            interests: Vec::new(),
+            timeout,
+            kind,
+        })
+    }
+
+    /// From an array of `pollfd`: a descriptor of four bytes, then two bytes of events.
+    fn polled(&self, [array, count, ..]: [u64; 6]) -> io::Result<Vec<Interest>> {
+        let entries = self.memory(array, u64::from(count as u32).min(MOST_DESCRIPTORS) * 8)?;
+        let interests = entries.chunks_exact(8).map(|entry| {
+            let descriptor = RawFd::from_ne_bytes([entry[0], entry[1], entry[2], entry[3]]);
+            Interest::of_events(descriptor, i16::from_ne_bytes([entry[4], entry[5]]))
+        });
+        Ok(interests
+            .filter(|interest| interest.descriptor >= 0)
+            .collect())
+    }
+
+    /// From three sets with a bit for each descriptor.
+    fn selected(
+        &self,
+        [count, reads, writes, exceptions, ..]: [u64; 6],
+    ) -> io::Result<Vec<Interest>> {
+        let count = u64::from(count as u32).min(MOST_DESCRIPTORS);
+        let mut interests = Vec::new();
+        for (set, events) in [
+            (reads, libc::POLLIN),
+            (writes, libc::POLLOUT),
+            (exceptions, libc::POLLPRI),
+        ] {
+            let bits = self.memory(set, count.div_ceil(8))?;
+            for (index, byte) in (0..).zip(bits).filter(|(_, byte)| *byte != 0) {
+                let members = (0..8)
+                    .filter(|bit| byte >> bit & 1 != 0)
+                    .map(|bit| index * 8 + bit);
+                let members = members.filter(|&descriptor| descriptor < count);
+                interests.extend(
+                    members.map(|descriptor| Interest::of_events(descriptor as RawFd, events)),
+                );
+            }
+        }
+        Ok(interests)
+    }
+
+    /// From a `timespec` or a `timeval`, whose second field counts units of so many nanoseconds.
+    fn time(&self, address: u64, unit: u64) -> io::Result<Option<Duration>> {
+        let bytes = self.memory(address, 16)?;
+        let fields = bytes.first_chunk().zip(bytes.last_chunk());
+        Ok(fields.map(|(&seconds, &fraction)| {
+            let nanos = u64::from_ne_bytes(fraction).saturating_mul(unit);
+            Duration::from_secs(u64::from_ne_bytes(seconds))
+                .saturating_add(Duration::from_nanos(nanos))
+        }))
+    }
+
+    fn lasts(&self, address: u64, unit: u64) -> io::Result<Option<Timeout>> {
+        Ok(self.time(address, unit)?.map(Timeout::Lasts))
+    }
+
+    fn ends(&self, address: u64, clock: libc::clockid_t) -> io::Result<Option<Timeout>> {
+        let Some(end) = self.time(address, 1)? else {
+            return Ok(None);
+        };
+        let now = clock_gettime(ClockId::from_raw(clock))?;
+        Ok(Some(Timeout::EndsIn(end.saturating_sub(now.into()))))
+    }
+
+    /// A null pointer gives no bytes.
+    fn memory(&self, address: u64, length: u64) -> io::Result<Vec<u8>> {
+        if address == 0 || length == 0 {
+            return Ok(Vec::new());
+        }
+        let mut bytes = vec![0; length as usize];
+        File::open(format!("{}/mem", self.folder))?.read_exact_at(&mut bytes, address)?;
+        Ok(bytes)
+    }
+}
+
+/// A negative number means no timeout.
+fn millis(arg: u64) -> Option<Timeout> {
+    let millis = u64::try_from(arg as i32).ok()?;
+    Some(Timeout::Lasts(Duration::from_millis(millis)))
+}

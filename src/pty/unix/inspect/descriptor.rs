@@ -1,0 +1,201 @@
+//! What the descriptors of a wait lead to.
+
+use std::fs::{self, Metadata};
+use std::io;
+use std::os::fd::RawFd;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::time::Duration;
+
+use super::call::Interest;
+
+/// The kernel allows no deeper nesting of `epoll`.
+const DEEPEST: usize = 5;
+
+/// Names a file, a pipe or a socket, whichever descriptor it is reached by.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct FileId {
+    device: u64,
+    inode: u64,
+}
+
+impl From<Metadata> for FileId {
+    fn from(metadata: Metadata) -> Self {
+        Self {
+            device: metadata.dev(),
+            inode: metadata.ino(),
+        }
+    }
+}
+
+/// One thing that a thread waits on.
+pub(super) struct Watch {
+    pub(super) target: Target,
+    pub(super) reads: bool,
+    pub(super) writes: bool,
+    /// It asks only for changes. Runtimes ask for those in both directions, needed or not.
+    pub(super) is_edge_triggered: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Target {
+    /// `/dev/tty`, which is the process's controlling terminal.
+    ControllingTerminal,
+    Device(FileId),
+    /// A pipe that has no name, by its inode.
+    Pipe(u64),
+    Socket(u64),
+    Epoll,
+    Eventfd,
+    Signalfd,
+    /// With the time until it fires, if it is armed.
+    Timerfd(Option<Duration>),
+    Pidfd(libc::pid_t),
+    /// An `io_uring`, or a file that is watched under a descriptor that has since been closed.
+    Opaque,
+    Other,
+}
+
+impl Target {
+    /// The kind of a descriptor that is no device, from its link in `/proc`.
+    fn named(link: &str) -> Self {
+        let inode = |label| link.strip_prefix(label)?.strip_suffix(']')?.parse().ok();
+        match link {
+            "anon_inode:[eventpoll]" => Self::Epoll,
+            "anon_inode:[eventfd]" => Self::Eventfd,
+            "anon_inode:[signalfd]" => Self::Signalfd,
+            "anon_inode:[timerfd]" => Self::Timerfd(None),
+            "anon_inode:[pidfd]" => Self::Pidfd(0),
+            "anon_inode:[io_uring]" => Self::Opaque,
+            _ => (inode("pipe:[").map(Self::Pipe))
+                .or(inode("socket:[").map(Self::Socket))
+                .unwrap_or(Self::Other),
+        }
+    }
+}
+
+/// Looks up the interests of the thread with this folder. An `epoll` gives way to what is in it.
+pub(super) fn resolve(folder: &str, interests: &[Interest]) -> io::Result<Vec<Watch>> {
+    let mut table = Table {
+        folder,
+        watches: Vec::new(),
+    };
+    for &interest in interests {
+        table.add(interest, None, 0)?;
+    }
+    Ok(table.watches)
+}
+
+/// A descriptor that a process has open.
+pub(super) struct Held {
+    pub(super) target: Target,
+    pub(super) is_readable: bool,
+    pub(super) is_writable: bool,
+}
+
+/// All that the process or thread with this folder has open, with devices and files as `Other`.
+pub(super) fn held_by(folder: &str) -> io::Result<Vec<Held>> {
+    let held = fs::read_dir(format!("{folder}/fd"))?
+        .flatten()
+        .filter_map(|entry| {
+            let target = Target::named(&fs::read_link(entry.path()).ok()?.to_string_lossy());
+            // The link's own permissions tell how the descriptor was opened.
+            let mode = entry.metadata().ok()?.mode();
+            Some(Held {
+                target,
+                is_readable: mode & libc::S_IRUSR != 0,
+                is_writable: mode & libc::S_IWUSR != 0,
+            })
+        });
+    Ok(held.collect())
+}
+
+/// A thread's table of descriptors, and what has been looked up in it.
+struct Table<'a> {
+    folder: &'a str,
+    watches: Vec<Watch>,
+}
+
+/// What an `epoll` says of one of its entries.
+#[derive(Clone, Copy)]
+struct Entry {
+    inode: Option<u64>,
+    is_edge_triggered: bool,
+}
+
+impl Table<'_> {
+    fn add(&mut self, interest: Interest, entry: Option<Entry>, depth: usize) -> io::Result<()> {
+        let target = self.target(interest.descriptor, entry.and_then(|entry| entry.inode))?;
+        if target != Target::Epoll || depth == DEEPEST {
+            self.watches.push(Watch {
+                target,
+                reads: interest.reads,
+                writes: interest.writes,
+                is_edge_triggered: entry.is_some_and(|entry| entry.is_edge_triggered),
+            });
+            return Ok(());
+        }
+        // Each entry is a line such as `tfd: 5 events: 19 data: 0 pos:0 ino:61af sdev:7`.
+        for line in self.info(interest.descriptor)?.lines() {
+            let hex = |label| u64::from_str_radix(word_after(line, label)?, 16).ok();
+            let descriptor = word_after(line, "tfd:").and_then(|word| word.parse().ok());
+            if let Some((descriptor, events)) = descriptor.zip(hex("events:")) {
+                let entry = Entry {
+                    inode: hex("ino:"),
+                    is_edge_triggered: events as i32 & libc::EPOLLET != 0,
+                };
+                self.add(
+                    Interest::of_events(descriptor, events as i16),
+                    Some(entry),
+                    depth + 1,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn target(&self, descriptor: RawFd, inode: Option<u64>) -> io::Result<Target> {
+        let path = format!("{}/fd/{descriptor}", self.folder);
+        let metadata = match fs::metadata(&path) {
+            Ok(metadata) if inode.is_none_or(|inode| inode == metadata.ino()) => metadata,
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => return Ok(Target::Opaque),
+        };
+        if metadata.file_type().is_char_device() {
+            let is_dev_tty = metadata.rdev() == libc::makedev(5, 0);
+            return Ok(if is_dev_tty {
+                Target::ControllingTerminal
+            } else {
+                Target::Device(metadata.into())
+            });
+        }
+        Ok(
+            match Target::named(&fs::read_link(path)?.to_string_lossy()) {
+                Target::Timerfd(_) => time_left(&self.info(descriptor)?)
+                    .map_or(Target::Other, |left| {
+                        Target::Timerfd(Some(left).filter(|left| !left.is_zero()))
+                    }),
+                Target::Pidfd(_) => {
+                    let pid = word_after(&self.info(descriptor)?, "Pid:")
+                        .and_then(|pid| pid.parse().ok());
+                    pid.map_or(Target::Other, Target::Pidfd)
+                }
+                target => target,
+            },
+        )
+    }
+
+    fn info(&self, descriptor: RawFd) -> io::Result<String> {
+        fs::read_to_string(format!("{}/fdinfo/{descriptor}", self.folder))
+    }
+}
+
+fn word_after<'a>(text: &'a str, label: &str) -> Option<&'a str> {
+    text.split_once(label)?.1.split_ascii_whitespace().next()
+}
+
+/// From a line such as `it_value: (2, 500000000)`.
+fn time_left(info: &str) -> Option<Duration> {
+    let (value, _) = info.split_once("it_value: (")?.1.split_once(')')?;
+    let (seconds, nanos) = value.split_once(", ")?;
+    Some(Duration::new(seconds.parse().ok()?, nanos.parse().ok()?))
+}

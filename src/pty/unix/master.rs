@@ -1,0 +1,146 @@
+//! Our end of the terminal, and what passing through it tells about the kernel's state.
+//!
+//! It is in packet mode: each read begins with a byte that is 0 before output, and otherwise is news
+//! that the terminal was flushed, stopped or started.
+
+use std::fs::File;
+use std::io::{self, IoSliceMut, Write};
+use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use nix::errno::Errno;
+use parking_lot::Mutex;
+
+use super::outlet::{Outlet, is_passing};
+use super::settings::Settings;
+use crate::pty::LongLine;
+
+const MAX_LINE: usize = if cfg!(target_os = "linux") {
+    4095
+} else {
+    1023
+};
+
+// The bits of a packet's first byte are the same on every system.
+const INPUT_FLUSHED: u8 = 1;
+const OUTPUT_STOPPED: u8 = 4;
+const OUTPUT_STARTED: u8 = 8;
+
+pub(super) struct Master {
+    outlet: Outlet,
+    /// Linux tells a second reader that there is nothing to read, which would end a drain early.
+    reading: Mutex<()>,
+    is_stopped: AtomicBool,
+    line: Mutex<Line>,
+}
+
+/// The unfinished line that the kernel is collecting. No call shows it, so it is followed here.
+#[derive(Default)]
+struct Line {
+    length: usize,
+    /// We typed a key such as Ctrl-C, and have counted its flush before the news of it comes.
+    expects_flush: bool,
+}
+
+impl Master {
+    pub(super) fn new(descriptor: OwnedFd) -> io::Result<Self> {
+        let on: libc::c_int = 1;
+        // SAFETY: TIOCPKT reads one integer.
+        Errno::result(unsafe { libc::ioctl(descriptor.as_raw_fd(), libc::TIOCPKT as _, &on) })?;
+        Ok(Self {
+            outlet: Outlet::new(descriptor)?,
+            reading: Mutex::default(),
+            is_stopped: false.into(),
+            line: Mutex::default(),
+        })
+    }
+
+    pub(super) fn file(&self) -> &File {
+        self.outlet.file()
+    }
+
+    /// `None` after end-of-file.
+    pub(super) fn descriptor(&self) -> Option<BorrowedFd<'_>> {
+        self.outlet.descriptor()
+    }
+
+    /// Whether Ctrl-S is holding output back, as of the last read.
+    #[cfg(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    ))]
+    pub(super) fn is_stopped(&self) -> bool {
+        self.is_stopped.load(Ordering::Relaxed)
+    }
+
+    /// Gives 0 when there is nothing to read now. With no room for output it takes only the news.
+    pub(super) fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        let _turn = self.reading.lock();
+        loop {
+            let mut news = [0];
+            let count = self
+                .outlet
+                .read(&mut [IoSliceMut::new(&mut news), IoSliceMut::new(buffer)])?;
+            match news {
+                [0] => return Ok(count.saturating_sub(1)),
+                [news] => self.note(news),
+            }
+        }
+    }
+
+    fn note(&self, news: u8) {
+        if news & (OUTPUT_STOPPED | OUTPUT_STARTED) != 0 {
+            self.is_stopped
+                .store(news & OUTPUT_STOPPED != 0, Ordering::Relaxed);
+        }
+        if news & INPUT_FLUSHED != 0 {
+            let mut line = self.line.lock();
+            if !std::mem::take(&mut line.expects_flush) {
+                line.length = 0;
+            }
+        }
+    }
+
+    /// Gives 0 when there is no room now.
+    pub(super) fn write(&self, bytes: &[u8]) -> io::Result<usize> {
+        if !bytes.ends_with(b"\r") {
+            // Late news of an earlier flush must not be taken to discard the line that this begins.
+            self.read(&mut [])?;
+        }
+        let settings = Settings::of(self.file());
+        let mut line = self.line.lock();
+        let count = match self.file().write(bytes) {
+            Err(error) if is_passing(&error) => return Ok(0),
+            // macOS revokes the terminal of an exiting child before the exit can be seen. A master
+            // that was disconnected is not open for writing.
+            Err(error) if matches!(error.raw_os_error(), Some(libc::EIO | libc::EBADF)) => {
+                return Err(io::Error::new(
+                    io::ErrorKind::BrokenPipe,
+                    "the terminal is closed",
+                ));
+            }
+            count => count?,
+        };
+        if let Ok(settings) = settings {
+            let typing = settings.typing(line.length, &bytes[..count]);
+            line.length = typing.length.min(MAX_LINE);
+            line.expects_flush |= typing.flushes;
+        }
+        Ok(count)
+    }
+
+    /// The line that the kernel would cut if `bytes` were typed now.
+    pub(super) fn long_line(&self, bytes: &[u8]) -> Option<LongLine> {
+        if self.line.lock().length + bytes.len() <= MAX_LINE {
+            return None;
+        }
+        let _ = self.read(&mut []);
+        let settings = Settings::of(self.file()).ok()?;
+        let typed = self.line.lock().length;
+        let length = settings.typing(typed, bytes).longest;
+        (length > MAX_LINE).then_some(LongLine {
+            length,
+            limit: MAX_LINE,
+        })
+    }
+}

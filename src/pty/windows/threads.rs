@@ -1,0 +1,76 @@
+//! Whether a thread of some processes is at work. Windows does not show what the others wait for.
+
+use std::{ptr, slice};
+
+use windows_sys::Wdk::System::SystemInformation::{
+    NtQuerySystemInformation, SystemProcessInformation,
+};
+use windows_sys::Win32::Foundation::STATUS_INFO_LENGTH_MISMATCH;
+use windows_sys::Win32::System::WindowsProgramming::{
+    SYSTEM_PROCESS_INFORMATION, SYSTEM_THREAD_INFORMATION,
+};
+
+/// The states of a thread that has ended, and of one that waits.
+const TERMINATED: u32 = 4;
+const WAITING: u32 = 5;
+/// Wine gives this state to every thread.
+const INITIALIZED: u32 = 0;
+
+pub(super) struct Worker {
+    pub(super) pid: u32,
+    pub(super) name: String,
+}
+
+/// The first of these processes that has a runnable thread.
+pub(super) fn find_worker(pids: &[u32]) -> Option<Worker> {
+    let table = process_table()?;
+    let mut entry = table.as_ptr().cast::<SYSTEM_PROCESS_INFORMATION>();
+    // SAFETY: the system wrote a chain of entries, each followed by its threads and pointing to its
+    // name, all within `table`.
+    unsafe {
+        loop {
+            let process = &*entry;
+            let pid = process.UniqueProcessId as u32;
+            let threads: &[SYSTEM_THREAD_INFORMATION] =
+                slice::from_raw_parts(entry.add(1).cast(), process.NumberOfThreads as usize);
+            let is_at_work = |thread: &SYSTEM_THREAD_INFORMATION| {
+                !matches!(thread.ThreadState, INITIALIZED | TERMINATED | WAITING)
+            };
+            if pids.contains(&pid) && threads.iter().any(is_at_work) {
+                let name = match usize::from(process.ImageName.Length / 2) {
+                    0 => String::new(),
+                    length => String::from_utf16_lossy(slice::from_raw_parts(
+                        process.ImageName.Buffer,
+                        length,
+                    )),
+                };
+                return Some(Worker { pid, name });
+            }
+            match process.NextEntryOffset {
+                0 => return None,
+                offset => entry = entry.byte_add(offset as usize),
+            }
+        }
+    }
+}
+
+/// Every process with its threads, in words so that the entries are aligned. No documented call
+/// gives the state of one process's threads alone.
+fn process_table() -> Option<Vec<u64>> {
+    let mut table = vec![0; 64 << 10];
+    loop {
+        let size = u32::try_from(size_of_val(&table[..])).ok()?;
+        // SAFETY: the pointer and the size describe `table`.
+        match unsafe {
+            NtQuerySystemInformation(
+                SystemProcessInformation,
+                table.as_mut_ptr().cast(),
+                size,
+                ptr::null_mut(),
+            )
+        } {
+            STATUS_INFO_LENGTH_MISMATCH => table = vec![0; table.len() * 2],
+            status => return (status >= 0).then_some(table),
+        }
+    }
+}
