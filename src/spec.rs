@@ -4,6 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
+#[cfg(unix)]
+use std::{fmt, panic::AssertUnwindSafe, sync::Arc};
 
 use crate::error::{Error, Result};
 
@@ -52,8 +54,19 @@ impl Source {
 /// let spec = Spec::new("git").args(["add", "-p"]).env("NO_COLOR", "1").size(80, 24);
 /// ```
 ///
-/// A [`Command`] converts into a `Spec` with its program, arguments, variables and directory. The
-/// standard library hides a `Command`'s `env_clear` and stdio settings, so those do not carry over.
+/// # From a `Command`
+///
+/// A [`Command`] converts into a `Spec` with its program, arguments, variables and directory, which
+/// is all that the standard library lets others read. **Every other setting is lost without a
+/// word**, so a `Command` with a `uid` still runs as the test's user:
+///
+/// | Lost | Use instead |
+/// | --- | --- |
+/// | `env_clear` | [`env_clear`](Self::env_clear) |
+/// | `stdin`, `stdout`, `stderr` | `pipe_stdin`, `pipe_stdout`, `pipe_stderr`, or `configure` for a file |
+/// | `uid`, `gid`, `groups`, `arg0`, `chroot`, `pre_exec` | `configure` |
+/// | `process_group`, `setsid` | Nothing: the child always leads a process session of its own |
+/// | On Windows, `creation_flags` and the other extensions. A `raw_arg` is quoted like any other | Nothing |
 #[derive(Clone, Debug)]
 #[must_use = "a Spec does nothing until it is spawned"]
 pub struct Spec {
@@ -70,10 +83,38 @@ pub struct Spec {
     pub(crate) echo: bool,
     pub(crate) answer_queries: bool,
     pipes: Vec<Source>,
+    #[cfg(unix)]
+    pub(crate) stdin: Option<Opaque<Vec<u8>>>,
+    #[cfg(unix)]
+    pub(crate) configurers: Vec<Opaque<Configurer>>,
+}
+
+#[cfg(unix)]
+type Configurer = AssertUnwindSafe<Box<dyn Fn(&mut Command) + Send + Sync>>;
+
+/// A setting that clones of the `Spec` share, and that its `Debug` does not spell out.
+#[cfg(unix)]
+pub(crate) struct Opaque<T>(pub(crate) Arc<T>);
+
+#[cfg(unix)]
+impl<T> Clone for Opaque<T> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+#[cfg(unix)]
+impl<T> fmt::Debug for Opaque<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
 }
 
 impl Spec {
     /// Runs `program`, which is looked up on `PATH` unless it is a path.
+    ///
+    /// On Windows, `.exe`, `.com`, `.bat` and `.cmd` are tried in that order. An argument that cmd
+    /// cannot pass whole to a batch file is refused.
     pub fn new(program: impl AsRef<OsStr>) -> Self {
         Self {
             program: program.as_ref().to_owned(),
@@ -89,6 +130,10 @@ impl Spec {
             echo: true,
             answer_queries: true,
             pipes: Vec::new(),
+            #[cfg(unix)]
+            stdin: None,
+            #[cfg(unix)]
+            configurers: Vec::new(),
         }
     }
 
@@ -185,6 +230,22 @@ impl Spec {
         self
     }
 
+    /// Makes standard input a pipe that gives these bytes and ends, as in `cat data | app`. Unix only.
+    ///
+    /// What the test types still arrives through `/dev/tty`, where pagers and pickers read their
+    /// keys. The child need not read all of the bytes.
+    ///
+    /// ```no_run
+    /// # use expectty::{Spec, session};
+    /// let fzf = session!(Spec::new("fzf").pipe_stdin("apple\nbanana\n"));
+    /// fzf.expect_screen("2/2");
+    /// ```
+    #[cfg(any(unix, doc))]
+    pub fn pipe_stdin(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.stdin = Some(Opaque(Arc::new(bytes.into())));
+        self
+    }
+
     /// Makes standard output a pipe, as in `app | cat`. Unix only.
     ///
     /// Read it with [`Session::piped_stdout`](crate::Session::piped_stdout).
@@ -200,6 +261,32 @@ impl Spec {
     #[cfg(any(unix, doc))]
     pub fn pipe_stderr(mut self) -> Self {
         self.pipes.push(Source::Stderr);
+        self
+    }
+
+    /// Runs `configure` on the [`Command`] just before each start, for what a `Spec` has no setting
+    /// for. Several run in the order in which they were added. Unix only.
+    ///
+    /// The `Command` has the `Spec`'s settings by then. A `pre_exec` runs after the child has its
+    /// terminal and default signal handling, and after descriptors above 2 are marked to close. If it
+    /// fails, so does the start. A panic in `configure` passes to the caller, with nothing started.
+    ///
+    /// A stream can be sent to a file here, but `Stdio::piped` and `process_group` are refused.
+    /// Reports show the command as the `Spec` has it.
+    ///
+    /// ```no_run
+    /// # #[cfg(unix)] {
+    /// use std::os::unix::process::CommandExt;
+    ///
+    /// let login_shell = expectty::Spec::new("bash").configure(|command| {
+    ///     command.arg0("-bash").uid(65534);
+    /// });
+    /// # }
+    /// ```
+    #[cfg(any(unix, doc))]
+    pub fn configure(mut self, configure: impl Fn(&mut Command) + Send + Sync + 'static) -> Self {
+        self.configurers
+            .push(Opaque(Arc::new(AssertUnwindSafe(Box::new(configure)))));
         self
     }
 

@@ -4,6 +4,8 @@
 mod support;
 
 mod cleanup;
+#[cfg(unix)]
+mod configuring;
 mod ending;
 mod floods;
 mod futures;
@@ -12,6 +14,8 @@ mod interact;
 mod keys;
 mod layers;
 mod leaks;
+#[cfg(unix)]
+mod piped_input;
 #[cfg(unix)]
 mod programs;
 mod prompts;

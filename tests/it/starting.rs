@@ -168,11 +168,7 @@ fn a_missing_program_is_never_a_skip() {
 #[cfg(unix)]
 fn a_file_that_cannot_run_is_explained() {
     use std::os::unix::fs::PermissionsExt;
-    if !is_rerun() {
-        // Another thread's fork could hold a script open for writing, which makes it busy.
-        outcome(&mut rerun(), true);
-        return;
-    }
+    require_pty!();
     let dir = tempfile::tempdir().unwrap();
     for (name, text, mode, words) in [
         ("plain", "#!/bin/sh\n", 0o644, "is not executable"),
@@ -189,6 +185,47 @@ fn a_file_that_cannot_run_is_explained() {
         std::fs::set_permissions(&file, PermissionsExt::from_mode(mode)).unwrap();
         fails(Session::spawn(Spec::new(file)), ErrorKind::Spawn, words);
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_script_that_is_still_open_for_writing_is_waited_for() {
+    use std::os::unix::fs::OpenOptionsExt;
+    require_pty!();
+    let dir = tempfile::tempdir().unwrap();
+    let path = dir.path().join("script");
+    let mut options = std::fs::File::options();
+    let mut file = options
+        .create(true)
+        .write(true)
+        .mode(0o755)
+        .open(&path)
+        .unwrap();
+    std::io::Write::write_all(&mut file, b"#!/bin/sh\necho started\n").unwrap();
+    fails(
+        Session::spawn(Spec::new(&path)),
+        ErrorKind::Spawn,
+        "still open for writing",
+    );
+
+    // Each try writes a byte to a socket, and the file is closed only after the second.
+    let (tries, counter) = std::os::unix::net::UnixStream::pair().unwrap();
+    let spec = Spec::new(&path).configure(move |command| {
+        let mut tries = tries.try_clone().unwrap();
+        let count = move || std::io::Write::write_all(&mut tries, b".");
+        #[allow(unsafe_code)]
+        // SAFETY: a write to a socket is async-signal-safe.
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(command, count)
+        };
+    });
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let _ = std::io::Read::read_exact(&mut &counter, &mut [0; 2]);
+            drop(file);
+        });
+        session!(spec).expect("started");
+    });
 }
 
 #[test]

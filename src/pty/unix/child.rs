@@ -169,6 +169,16 @@ impl Child {
         })
     }
 
+    /// Ends a child whose start could not be completed.
+    pub(super) fn abandon(&self) {
+        let _ = self.kill();
+        let _ = poll::any(
+            &mut [poll::readable(self.exit_event())],
+            Deadline::after(KILL_LIMIT),
+        );
+        let _ = self.reap();
+    }
+
     pub(super) fn has_refused_a_signal(&self) -> bool {
         self.life.lock().refused
     }

@@ -5,37 +5,94 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
+use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::Instant;
-use std::{mem, ptr};
+use std::process::{self, ChildStdin, Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{mem, ptr, thread};
 
 use nix::errno::Errno;
 
 use super::births::Births;
 use super::child::Child;
 use super::device::Device;
+use super::feeder::Feeder;
 use super::outlet::Outlet;
 use super::pipes::Pipes;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::pty::Deadline;
 use crate::pty::program::{cannot_start, locate};
-use crate::spec::{Source, Spec};
+use crate::spec::{Opaque, Source, Spec};
+
+/// How long a program's file may stay busy. A script that was just written is open for writing in
+/// every process that another thread forked meanwhile, until that one runs its own program.
+const BUSY_LIMIT: Duration = Duration::from_secs(1);
 
 pub(super) fn launch(spec: &Spec, device: &Device) -> Result<(Child, Pipes)> {
-    try_launch(spec, device).or_else(|cause| {
-        if matches!(
-            cause.kind(),
-            io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied
-        ) {
-            check_program(spec)?;
-        }
-        Err(cannot_start(spec, cause))
-    })
+    let failed = |cause| explain(spec, cause);
+    let command = command(spec, device).map_err(failed)?;
+    keep_exit_statuses();
+    let (births, born) = (Births::from_now(), Instant::now());
+    let mut process = spawn(command).map_err(failed)?;
+    let (stdin, stdout, stderr) = (
+        process.stdin.take(),
+        process.stdout.take(),
+        process.stderr.take(),
+    );
+    let child = Child::watch(process, births, born).map_err(failed)?;
+    let as_specified = stdin.is_some() == spec.stdin.is_some()
+        && stdout.is_some() == spec.is_piped(Source::Stdout)
+        && stderr.is_some() == spec.is_piped(Source::Stderr);
+    let feed = |(pipe, bytes): (ChildStdin, Opaque<_>)| Feeder::start(pipe.into(), bytes.0);
+    let pipes = || {
+        Ok(Pipes {
+            stdout: stdout.map(Outlet::new).transpose()?,
+            stderr: stderr.map(Outlet::new).transpose()?,
+            stdin: stdin.zip(spec.stdin.clone()).map(feed).transpose()?,
+        })
+    };
+    let pipes = match as_specified {
+        true => pipes().map_err(failed),
+        false => Err(Error::invalid(
+            "Spec::configure changed which streams are pipes: leave that to pipe_stdin, pipe_stdout and pipe_stderr",
+        )),
+    };
+    pipes
+        .inspect_err(|_| child.abandon())
+        .map(|pipes| (child, pipes))
 }
 
-fn try_launch(spec: &Spec, device: &Device) -> io::Result<(Child, Pipes)> {
+fn spawn(mut command: Command) -> io::Result<process::Child> {
+    let limit = Deadline::after(BUSY_LIMIT);
+    loop {
+        match command.spawn() {
+            Err(error)
+                if error.kind() == io::ErrorKind::ExecutableFileBusy && !limit.has_passed() =>
+            {
+                thread::sleep(Duration::from_millis(2));
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
+fn explain(spec: &Spec, cause: io::Error) -> Error {
+    use io::ErrorKind::{ExecutableFileBusy, NotFound, PermissionDenied};
+    let fault = matches!(cause.kind(), NotFound | PermissionDenied).then(|| check_program(spec));
+    let hint = match fault {
+        Some(Err(fault)) => return fault,
+        _ if cause.kind() == ExecutableFileBusy => ". Its file is still open for writing",
+        _ if spec.configurers.is_empty() => "",
+        _ => {
+            ". The cause may be what Spec::configure set, such as a uid, a process_group or a pre_exec"
+        }
+    };
+    cannot_start(spec, format!("{cause}{hint}"))
+}
+
+fn command(spec: &Spec, device: &Device) -> io::Result<Command> {
     let mut command = Command::new(&spec.program);
     command.args(&spec.args);
     if !spec.inherit_env {
@@ -50,37 +107,29 @@ fn try_launch(spec: &Spec, device: &Device) -> io::Result<(Child, Pipes)> {
     if let Some(dir) = &spec.dir {
         command.current_dir(dir);
     }
-    let stream = |source| {
-        if spec.is_piped(source) {
-            Ok(Stdio::piped())
-        } else {
-            device.slave.try_clone().map(Stdio::from)
-        }
+    let stream = |is_piped| match is_piped {
+        true => Ok(Stdio::piped()),
+        false => device.slave.try_clone().map(Stdio::from),
     };
     command
-        .stdin(stream(Source::Terminal)?)
-        .stdout(stream(Source::Stdout)?)
-        .stderr(stream(Source::Stderr)?);
+        .stdin(stream(spec.stdin.is_some())?)
+        .stdout(stream(spec.is_piped(Source::Stdout))?)
+        .stderr(stream(spec.is_piped(Source::Stderr))?);
+    let terminal = device.slave.as_raw_fd();
     // SAFETY: `prepare` allocates nothing and makes only async-signal-safe calls.
-    unsafe { command.pre_exec(prepare) };
-
-    keep_exit_statuses();
-    let (births, born) = (Births::from_now(), Instant::now());
-    let mut process = command.spawn()?;
-    drop(command);
-    let (stdout, stderr) = (process.stdout.take(), process.stderr.take());
-    let child = Child::watch(process, births, born)?;
-    let stdout = stdout.map(Outlet::new).transpose()?;
-    let stderr = stderr.map(Outlet::new).transpose()?;
-    Ok((child, Pipes { stdout, stderr }))
+    unsafe { command.pre_exec(move || prepare(terminal)) };
+    for configure in &spec.configurers {
+        configure.0(&mut command);
+    }
+    Ok(command)
 }
 
 /// Runs in the child, between `fork` and `exec`.
-fn prepare() -> io::Result<()> {
+fn prepare(terminal: RawFd) -> io::Result<()> {
     // SAFETY: the only pointers are to a local signal set, and null.
     unsafe {
         Errno::result(libc::setsid())?;
-        Errno::result(libc::ioctl(0, libc::TIOCSCTTY as _, 0))?;
+        Errno::result(libc::ioctl(terminal, libc::TIOCSCTTY as _, 0))?;
         // Ignored and blocked signals survive `exec`, and would swallow Ctrl-C and hang-up.
         for signal in 1..=64 {
             libc::signal(signal, libc::SIG_DFL);

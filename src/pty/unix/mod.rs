@@ -4,6 +4,7 @@ mod births;
 mod child;
 mod console;
 mod device;
+mod feeder;
 #[cfg_attr(
     all(
         target_os = "linux",
@@ -40,6 +41,7 @@ use std::time::Duration;
 use child::Child;
 pub(crate) use console::Console;
 use device::Device;
+use feeder::Feeder;
 use inspect::Inspector;
 
 use super::{Activity, Deadline, Doing, LineDiscipline, LongLine, Ready, Source};
@@ -196,13 +198,17 @@ impl Backend {
 
     /// One scan of the child's process tree.
     pub(crate) fn activity(&self) -> Activity {
-        match self.has_exited() {
+        if self.has_exited() {
             // What the child wrote last, and its end, are still to be taken in.
-            true => Activity::only(Doing::Working, None),
-            false => self
-                .inspector
-                .activity(&self.child, &self.device, &self.pipes),
+            return Activity::only(Doing::Working, None);
         }
+        let mut activity = self
+            .inspector
+            .activity(&self.child, &self.device, &self.pipes);
+        if self.pipes.stdin.as_ref().is_some_and(Feeder::is_due) {
+            (activity.doing, activity.descendant) = (Doing::Working, None);
+        }
+        activity
     }
 
     /// Whether the tree is as `activity` saw it, waits for input, and can be woken by nothing else

@@ -1,9 +1,11 @@
 //! Our ends of the standard streams that are pipes.
 
+use super::feeder::Feeder;
 use super::outlet::Outlet;
 use crate::spec::Source;
 
 pub(super) struct Pipes {
+    pub(super) stdin: Option<Feeder>,
     pub(super) stdout: Option<Outlet>,
     pub(super) stderr: Option<Outlet>,
 }

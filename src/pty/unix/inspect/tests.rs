@@ -217,6 +217,31 @@ fn a_blocked_write_is_work_unless_ctrl_s_holds_it() {
 }
 
 #[test]
+fn a_child_is_at_work_until_it_has_the_piped_input_that_it_wants() {
+    let size = 20_000_000;
+    for wait in ["pass", "e.poll()"] {
+        let script = format!(
+            "import os, select, threading\n\
+             threading.Thread(target=os.read, args=(os.open('/dev/tty', 0), 1)).start()\n\
+             e = select.epoll(); e.register(0, select.EPOLLIN | select.EPOLLET)\n\
+             os.set_blocking(0, '{wait}' == 'pass'); os.write(1, b'ready')\n\
+             while True:\n  try:\n    if not os.read(0, 1 << 20): break\n  except BlockingIOError: {wait}\n\
+             os.close(0)"
+        );
+        let subject = Subject::start(
+            Spec::new("python3")
+                .args(["-c", &script])
+                .pipe_stdin(vec![0; size]),
+        );
+        subject.rests(Doing::WaitingForInput);
+        let stdin = std::fs::read_link(format!("/proc/{}/fd/0", subject.pid()));
+        assert!(stdin.is_err(), "{wait}: it is still reading");
+    }
+    let pager = Spec::new("sh").args(["-c", "echo ready; read x </dev/tty"]);
+    Subject::start(pager.pipe_stdin(vec![0; size])).rests(Doing::WaitingForInput);
+}
+
+#[test]
 fn each_kind_of_timeout_is_bounded() {
     for script in [
         "ready(); time.sleep(500)",

@@ -90,6 +90,12 @@ impl<'a> Surroundings<'a> {
         let is_blocked_write = watch.writes && !watch.is_edge_triggered;
         match watch.target {
             Target::Pipe(inode) if is_blocked_write && self.is_output_pipe(inode) => Doing::Working,
+            // We are about to write more, or to close the pipe.
+            Target::Pipe(inode)
+                if watch.reads && !watch.is_edge_triggered && self.is_input_pipe(inode) =>
+            {
+                Doing::Working
+            }
             target if !self.is_terminal(target, pid) => Doing::Sleeping,
             _ if is_blocked_write && self.device.master.is_stopped() => Doing::Held,
             _ if is_blocked_write => Doing::Working,
@@ -109,6 +115,13 @@ impl<'a> Surroundings<'a> {
     /// Job control does not apply to a process that has left the terminal's process session.
     fn is_in_foreground(&self, pid: pid_t) -> bool {
         session_of(pid) != Some(self.child.pid) || group_of(pid) == self.device.foreground_group()
+    }
+
+    fn is_input_pipe(&self, inode: u64) -> bool {
+        self.pipes
+            .stdin
+            .as_ref()
+            .is_some_and(|feeder| feeder.inode == inode)
     }
 
     fn is_output_pipe(&self, inode: u64) -> bool {

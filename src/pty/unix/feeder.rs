@@ -1,0 +1,104 @@
+//! Writes the bytes of `Spec::pipe_stdin`, on a thread of its own, as fast as the child takes them.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::net::Shutdown;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::sync::{Arc, Weak};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
+use nix::poll::PollFlags;
+
+use super::outlet::is_passing;
+use super::poll;
+use crate::pty::Deadline;
+
+/// The thread ends with the bytes, with the last reader, or when this is dropped.
+pub(super) struct Feeder {
+    /// The thread owns the pipe, so that its end is the child's end-of-file.
+    pipe: Weak<File>,
+    #[cfg(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    ))]
+    pub(super) inode: u64,
+    stop: UnixStream,
+    thread: Option<JoinHandle<io::Result<()>>>,
+}
+
+impl Feeder {
+    pub(super) fn start(pipe: OwnedFd, bytes: Arc<Vec<u8>>) -> io::Result<Self> {
+        fcntl(pipe.as_raw_fd(), FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
+        let pipe = Arc::new(File::from(pipe));
+        let (stop, stopped) = UnixStream::pair()?;
+        let thread = thread::Builder::new().name("expectty stdin".into());
+        Ok(Self {
+            pipe: Arc::downgrade(&pipe),
+            #[cfg(all(
+                target_os = "linux",
+                any(target_arch = "x86_64", target_arch = "aarch64")
+            ))]
+            inode: std::os::unix::fs::MetadataExt::ino(&pipe.metadata()?),
+            stop,
+            thread: Some(thread.spawn(move || feed(&pipe, &bytes, &stopped))?),
+        })
+    }
+
+    /// Whether the pipe has room for bytes that are still to come.
+    pub(super) fn is_due(&self) -> bool {
+        self.pipe.upgrade().is_some_and(|pipe| {
+            let mut watched = [poll::writable(pipe.as_fd())];
+            let _ = poll::any(&mut watched, Deadline::after(Duration::ZERO));
+            watched[0].revents() == Some(PollFlags::POLLOUT)
+        })
+    }
+}
+
+impl Drop for Feeder {
+    fn drop(&mut self) {
+        let _ = self.stop.shutdown(Shutdown::Both);
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}
+
+fn feed(mut pipe: &File, mut bytes: &[u8], stopped: &UnixStream) -> io::Result<()> {
+    silence_sigpipe(pipe);
+    while !bytes.is_empty() {
+        let mut watched = [
+            poll::writable(pipe.as_fd()),
+            poll::readable(stopped.as_fd()),
+        ];
+        poll::any(&mut watched, Deadline::NEVER)?;
+        if poll::fired(watched[1]) {
+            break;
+        }
+        match pipe.write(bytes) {
+            Err(error) if is_passing(&error) => {}
+            count => bytes = &bytes[count?..],
+        }
+    }
+    Ok(())
+}
+
+/// The signal goes to the thread that wrote, and one that is blocked ends with its thread.
+#[cfg(not(target_os = "macos"))]
+fn silence_sigpipe(_: &File) {
+    // SAFETY: a signal set is plain data, and the pointers are to a local one and null.
+    unsafe {
+        let mut signals = std::mem::zeroed();
+        libc::sigemptyset(&mut signals);
+        libc::sigaddset(&mut signals, libc::SIGPIPE);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &signals, std::ptr::null_mut());
+    }
+}
+
+/// macOS sends the signal to the whole process, but can turn it off for one descriptor.
+#[cfg(target_os = "macos")]
+fn silence_sigpipe(pipe: &File) {
+    const F_SETNOSIGPIPE: libc::c_int = 73;
+    // SAFETY: this request takes no pointers.
+    unsafe { libc::fcntl(pipe.as_raw_fd(), F_SETNOSIGPIPE, 1) };
+}
