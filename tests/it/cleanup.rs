@@ -164,3 +164,151 @@ fn a_killed_test_process_leaves_no_child() {
     test.wait().unwrap();
     holder.assert_gone();
 }
+
+#[test]
+#[cfg(unix)]
+fn a_job_that_keeps_forking_and_exiting_goes() {
+    need!("perl");
+    // It tires in the end, so that a failure leaves nothing behind for long.
+    let script = r#"
+        use Socket;
+        my ($port, $regroup) = @ARGV;
+        socket(LINE, PF_INET, SOCK_STREAM, 0);
+        connect(LINE, pack_sockaddr_in($port, inet_aton("127.0.0.1"))) or die;
+        $SIG{HUP} = "IGNORE";
+        setpgrp;
+        for my $hop (1..3000) {
+            POSIX::_exit(0) if fork;
+            setpgrp if $regroup;
+            syswrite(STDOUT, "ready") if $hop == 5;
+        }
+        sleep 20"#;
+    for round in 0..10 {
+        let line = Lifeline::new();
+        let port = line.step().rsplit(':').next().unwrap().to_owned();
+        let app = session!(
+            sh("perl -MPOSIX -e \"$@\" & read x")
+                .args(["sh", script, &port, ["0", "1"][round % 2]])
+                .grace(std::time::Duration::ZERO)
+        );
+        app.expect("ready");
+        let holder = line.holder();
+        app.close().unwrap();
+        holder.assert_gone();
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_orphan_in_a_descendants_session_goes() {
+    need!("setsid");
+    let orphan = "(trap \"\" HUP; $HOLD &)";
+    assert_cleaned_up(
+        &format!("setsid sh -c '{orphan}; exec sleep 60' & read x"),
+        |_| {},
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn last_words_outlast_the_shell_that_ran_the_program() {
+    // The program says them only once the shell is a zombie, which the session holds on to.
+    let goodbye = "trap '' HUP; until grep -q ') Z' /proc/$PPID/stat; do :; done; echo saved; exit";
+    let program = "trap \"$0\" HUP; echo ready; while :; do :; done";
+    let spec = sh("sh -c \"$0\" \"$1\"; true").args([program, goodbye]);
+    let app = session!(spec.grace(LONG));
+    app.expect("ready");
+    app.hang_up();
+    app.expect("saved");
+    assert!(!app.wait_exit().success());
+}
+
+/// Closes one session and drops another, each with a job that ignores hang-up, while `blind`'s
+/// result hides the process table.
+#[cfg(target_os = "linux")]
+fn clean_up_blindly<T>(blind: impl FnOnce() -> T) {
+    let line = Lifeline::new();
+    let job = || {
+        let script = format!(
+            "trap '' HUP; \"$0\" {} say=ready hang & read x",
+            line.step()
+        );
+        let app = expectty::Session::spawn(sh(&script).arg(env!("CARGO_BIN_EXE_puppet"))).unwrap();
+        app.expect("ready");
+        (app, line.holder())
+    };
+    let ((closed, first), (dropped, second)) = (job(), job());
+    let hidden = blind();
+    let words = "could not list the child's descendants, so some may still run";
+    crate::support::fails(closed.close(), expectty::ErrorKind::Io, words);
+    drop(hidden);
+    first.assert_gone();
+    drop(dropped);
+    second.assert_gone();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn cleanup_with_no_free_descriptor_ends_the_childs_group_and_fails() {
+    require_pty!();
+    if is_rerun() {
+        clean_up_blindly(|| {
+            std::iter::from_fn(|| std::fs::File::open("Cargo.toml").ok()).collect::<Vec<_>>()
+        });
+        return;
+    }
+    let (inner, mut limited) = (rerun(), std::process::Command::new("sh"));
+    limited
+        .args(["-c", "ulimit -n 64; exec \"$@\"", "sh"])
+        .arg(inner.get_program())
+        .args(inner.get_args());
+    let printed = outcome(limited.env("RERUN", "1"), true);
+    assert!(!printed.contains("cleaning up"), "{printed}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn drop_says_so_when_there_is_no_proc() {
+    require_pty!();
+    if is_rerun() {
+        clean_up_blindly(|| ());
+    } else if let Some(mut test) = crate::skips::with_own_mounts("mount -t tmpfs none /proc") {
+        let printed = outcome(&mut test, true);
+        let warnings: Vec<_> = printed
+            .lines()
+            .filter(|line| line.starts_with("expectty: cleaning up pid "))
+            .collect();
+        assert!(
+            matches!(warnings[..], [warning] if warning.ends_with("/proc is not mounted for this process")),
+            "{printed}"
+        );
+    }
+}
+
+#[test]
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn another_users_process_ends_when_the_terminal_closes() {
+    require_pty!();
+    // SAFETY: it takes no pointers.
+    if unsafe { libc::geteuid() } != 0 {
+        let notice = b"\nSKIPPED: only root can start another user's process\n";
+        return std::io::Write::write_all(&mut std::io::stderr(), notice).unwrap();
+    } else if !is_rerun() {
+        outcome(&mut rerun(), true);
+        return;
+    }
+    let start = |script| {
+        let app =
+            expectty::Session::spawn(sh(script).grace(std::time::Duration::from_secs(20))).unwrap();
+        app.expect("ready");
+        app
+    };
+    let child = start("echo ready; exec cat");
+    let descendant = start("trap '' HUP; echo ready; cat; true");
+    // From here on both are another user's.
+    // SAFETY: it takes no pointers.
+    assert_eq!(unsafe { libc::setuid(65534) }, 0);
+    child.close().unwrap();
+    assert!(descendant.close().unwrap().success());
+}

@@ -15,6 +15,8 @@ mod keys;
 mod layers;
 mod leaks;
 #[cfg(unix)]
+mod long_lines;
+#[cfg(unix)]
 mod piped_input;
 #[cfg(unix)]
 mod programs;

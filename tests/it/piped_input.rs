@@ -31,7 +31,7 @@ fn fzf_picks_from_the_pipe() {
     let fzf = session!(fzf.pipe_stdin("apple\nbanana\ncherry\n"));
     fzf.expect_screen("3/3");
     fzf.send("ban");
-    fzf.expect_screen("> banana");
+    fzf.expect_screen("1/3");
     fzf.press(Key::Enter);
     assert!(fzf.wait_exit().success());
     assert_eq!(fzf.piped_stdout(), "banana\n");

@@ -78,7 +78,7 @@ fn each_host_that_blocks_conpty_skips_aloud() {
 
 /// Reruns the test after `setup`, in a mount namespace of its own, where the host allows one.
 #[cfg(target_os = "linux")]
-fn with_own_mounts(setup: &str) -> Option<std::process::Command> {
+pub(crate) fn with_own_mounts(setup: &str) -> Option<std::process::Command> {
     let unshare = |script: &str| {
         let mut command = std::process::Command::new("unshare");
         command

@@ -188,6 +188,36 @@ fn work_anywhere_in_the_tree_wins() {
 }
 
 #[test]
+fn a_process_that_may_not_be_inspected_is_unknown_or_at_work() {
+    let undumpable = "libc.prctl(4, 0); ready(); os.read(0, 1); ready()\nwhile True: pass";
+    let subject = Subject::python(undumpable);
+    // Root may inspect any process, so this thread gives up its capabilities.
+    let (version_3, none) = ([0x2008_0522_u32, 0], [0_u32; 6]);
+    // SAFETY: the call reads a header of two words, and two sets of three.
+    assert_eq!(
+        unsafe { libc::syscall(libc::SYS_capset, &version_3, &none) },
+        0
+    );
+    assert!(!subject.only_input_can_wake(&subject.rests(Doing::Unknown)));
+    subject.write(b"\r").unwrap();
+    subject.expect("ready");
+    assert_eq!(subject.activity().doing, Doing::Working);
+}
+
+#[test]
+fn harmful_settings_are_named_and_raw_mode_stands_for_its_flags() {
+    for (settings, names) in [
+        ("raw -echo -iexten", "echo off, raw mode"),
+        ("-isig -opost -icrnl", "isig off, opost off, icrnl off"),
+        ("-onlcr intr ^A", "onlcr off, another intr key"),
+        ("-ixon -iutf8", ""),
+    ] {
+        let subject = Subject::sh(&format!("stty {settings}; echo ready; read x"));
+        assert_eq!(subject.unrestored_settings().join(", "), names);
+    }
+}
+
+#[test]
 fn a_blocked_write_is_work_unless_ctrl_s_holds_it() {
     let subject = Subject::sh("echo ready; read x; exec yes");
     subject.write(b"\r").unwrap();
