@@ -39,6 +39,9 @@ pub enum ErrorKind {
     Invalid,
     /// The operating system reported an error.
     Io,
+    /// In [lockstep](crate::Spec::lockstep), the child is waiting for input and nothing else can wake it,
+    /// so what the test waits for cannot come. [`within`](crate::View::within) waits all the same.
+    Idle,
 }
 
 impl Error {

@@ -82,6 +82,7 @@ pub struct Spec {
     #[cfg(unix)]
     pub(crate) echo: bool,
     pub(crate) answer_queries: bool,
+    pub(crate) lockstep: bool,
     pipes: Vec<Source>,
     #[cfg(unix)]
     pub(crate) stdin: Option<Opaque<Vec<u8>>>,
@@ -129,6 +130,7 @@ impl Spec {
             #[cfg(unix)]
             echo: true,
             answer_queries: true,
+            lockstep: false,
             pipes: Vec::new(),
             #[cfg(unix)]
             stdin: None,
@@ -243,6 +245,24 @@ impl Spec {
     #[cfg(any(unix, doc))]
     pub fn pipe_stdin(mut self, bytes: impl Into<Vec<u8>>) -> Self {
         self.stdin = Some(Opaque(Arc::new(bytes.into())));
+        self
+    }
+
+    /// Makes the test take turns with the program, as a person would. The default is off.
+    ///
+    /// - Each input first waits until the child is listening: it has read all earlier input, nothing in
+    ///   it is at work, and it is waiting for the terminal. `resize`, Ctrl-S, Ctrl-Q and the keys that
+    ///   raise a signal wait only until earlier input is read and nothing is at work, for at most half
+    ///   a second.
+    /// - `mark`, `screen`, `text`, `contains` and the other immediate looks first wait until it is
+    ///   [idle](crate::View::wait_idle), and panic at the timeout.
+    /// - On Linux a wait fails with [`Idle`](crate::ErrorKind::Idle) as soon as the child can do nothing
+    ///   more without input. Async waits, waits off the thread that started the session and waits
+    ///   through [`within`](crate::View::within) never do.
+    ///
+    /// It is exact on Linux and timed elsewhere: see [lockstep](crate::guide::lockstep).
+    pub fn lockstep(mut self, on: bool) -> Self {
+        self.lockstep = on;
         self
     }
 

@@ -3,6 +3,7 @@
 use std::mem;
 
 use super::decode::Decoder;
+use super::echo::SharedEcho;
 use super::stream::{Form, Offsets};
 use super::tape::Tape;
 use super::text::TextView;
@@ -24,6 +25,8 @@ pub(crate) struct Output {
     partial: Vec<u8>,
     /// Where the synchronized update that is still open began.
     open_update: Option<u64>,
+    /// That of the last line entered, while more of the text could be part of it.
+    echo: Option<SharedEcho>,
     /// `Spec::history`.
     pub(crate) limit: u64,
     /// A tape is cut back to `kept` bytes once it has `slack` more.
@@ -42,6 +45,7 @@ impl Output {
             replaced: Vec::new(),
             partial: Vec::new(),
             open_update: None,
+            echo: None,
             limit,
             kept,
             slack: kept / 8,
@@ -77,6 +81,33 @@ impl Output {
             self.push_invalid(&partial);
         }
         self.open_update = None;
+        self.stop_watching();
+    }
+
+    /// Has `echo` judge the text from here on.
+    pub(crate) fn watch(&mut self, echo: SharedEcho) {
+        self.stop_watching();
+        (self.echo, self.view.strokes) = (Some(echo), Some(Vec::new()));
+    }
+
+    fn stop_watching(&mut self) {
+        self.view.strokes = None;
+        if let Some(echo) = self.echo.take() {
+            echo.lock().finish(&self.view.text);
+        }
+    }
+
+    /// The test is about to type.
+    pub(crate) fn note_typing(&self) {
+        if let Some(echo) = &self.echo {
+            echo.lock().note_typing(&self.view);
+        }
+    }
+
+    pub(crate) fn resize(&mut self, size: (u16, u16), cursor: crate::term::Place) {
+        // The input's rows have moved.
+        self.stop_watching();
+        self.view.resize(size, cursor);
     }
 
     fn push_valid(&mut self, text: &str) {
@@ -106,6 +137,12 @@ impl Output {
             self.open_update = None;
         }
         self.raw.kept.push_str(text);
+        if let Some(echo) = &self.echo {
+            let strokes = self.view.strokes.replace(Vec::new()).unwrap_or_default();
+            if !echo.lock().follow(&self.view, &strokes) {
+                self.stop_watching();
+            }
+        }
     }
 
     pub(crate) fn tape(&self, form: Form) -> &Tape {

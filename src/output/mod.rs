@@ -14,8 +14,9 @@ mod tape;
 #[cfg(test)]
 mod tests;
 mod text;
+mod visible;
 
-pub(crate) use echo::Echo;
+pub(crate) use echo::{Echo, Input, SharedEcho, Showing, Sight};
 pub use found::Match;
 pub(crate) use history::Output;
 pub use mark::Mark;
@@ -23,3 +24,4 @@ pub(crate) use outputs::Outputs;
 pub(crate) use search::{Finder, Search};
 pub(crate) use stream::{Form, Offsets, Stream};
 pub use strip::strip_ansi;
+pub(crate) use visible::Visible;

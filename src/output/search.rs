@@ -8,7 +8,7 @@ use std::sync::Arc;
 use regex::Regex;
 
 use super::reach::{self, Reach};
-use super::{Form, Match, Output};
+use super::{Match, Visible};
 use crate::pattern::{Choice, Needle, Pattern, floor_boundary};
 use crate::secrets::Secrets;
 
@@ -93,7 +93,7 @@ impl Finder {
 pub(crate) struct Search {
     finder: Finder,
     reaches: Vec<Reach>,
-    form: Form,
+    revision: u64,
     /// The read position that it began at.
     pub(crate) from: u64,
     /// The text in which a match can still start, after `context` bytes of what came before.
@@ -116,19 +116,25 @@ struct Found {
 }
 
 impl Search {
-    pub(crate) fn new(pattern: Arc<Pattern>, output: &Output, form: Form, from: u64) -> Self {
-        let window = output.tape(form).context(from).to_owned();
+    /// Its offsets are those of `visible`. `history` is the limit of `Spec::history`.
+    pub(crate) fn new(
+        pattern: Arc<Pattern>,
+        visible: Visible<'_>,
+        from: u64,
+        history: u64,
+    ) -> Self {
+        let window = visible.context(from).to_owned();
         Self {
             finder: Finder::new(pattern),
             reaches: Vec::new(),
-            form,
+            revision: visible.revision(),
             from,
             context: window.len(),
             window,
             end: from,
             goal: from,
             step: SMALL,
-            history: output.limit,
+            history,
             found: None,
         }
     }
@@ -144,15 +150,15 @@ impl Search {
     }
 
     /// Takes in some more of the output. Steps start small, so that a near match is cheap however
-    /// much follows it, and double. It gives `false` if the history has dropped what comes next.
-    pub(crate) fn fill(&mut self, output: &Output) -> bool {
-        let tape = output.tape(self.form);
-        if self.end < tape.start() {
+    /// much follows it, and double. It gives `false` if its offsets no longer hold, or the history has
+    /// dropped what comes next.
+    pub(crate) fn fill(&mut self, visible: Visible<'_>) -> bool {
+        if self.revision != visible.revision() || self.end < visible.start() {
             return false;
         } else if self.end == self.goal {
-            self.goal = tape.end();
+            self.goal = visible.end().max(self.end);
         }
-        let unseen = tape.between(self.end, self.goal);
+        let unseen = visible.stretch(self.end, self.goal);
         let step = if self.step < self.window.len() {
             self.window.len()
         } else {
@@ -253,20 +259,20 @@ impl Search {
         }
     }
 
-    /// The match that `has_found` announced, and the offset after it.
-    pub(crate) fn finish(mut self, output: &Output, secrets: Secrets) -> (Match, u64) {
+    /// The match that `has_found` announced, and the tape's offset after it, unless its offsets no
+    /// longer hold.
+    pub(crate) fn finish(mut self, visible: Visible<'_>, secrets: Secrets) -> Option<(Match, u64)> {
+        if self.revision != visible.revision() {
+            return None;
+        }
         let Found {
             choice,
             range,
             groups,
         } = self.found.take().expect("it has found one");
         let offset = |index: usize| self.end - (self.window.len() - index) as u64;
-        let (start, end, tape) = (
-            offset(range.start),
-            offset(range.end),
-            output.tape(self.form),
-        );
-        let kept = end - self.from <= self.history && self.from >= tape.start();
+        let (start, end) = (offset(range.start), offset(range.end));
+        let kept = end - self.from <= self.history && self.from >= visible.start();
         let choice = &self.finder.pattern.choices[choice];
         let within = |group: Range<usize>| group.start - range.start..group.end - range.start;
         let groups = choice
@@ -282,7 +288,7 @@ impl Search {
         let found = Match {
             text: self.window[range.clone()].to_owned(),
             before: if kept {
-                Ok(tape.between(self.from, start).to_owned())
+                Ok(visible.copy(self.from, start))
             } else {
                 Err(self.history)
             },
@@ -290,6 +296,6 @@ impl Search {
             groups,
             secrets,
         };
-        (found, end)
+        Some((found, visible.real_offset(end)))
     }
 }

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use regex::RegexBuilder;
 
 use super::text::TextView;
-use super::{Echo, Finder, Form, Offsets, Output, Search, strip_ansi};
+use super::{Finder, Form, Offsets, Output, Search, Visible, strip_ansi};
 use crate::pattern::{Pattern, any, line, re};
 use crate::report::tests::report;
 use crate::screen::Grid;
@@ -27,6 +27,10 @@ fn read<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Output {
 
 fn text(output: &Output) -> &str {
     output.tape(Form::Text).since(0)
+}
+
+fn visible(output: &Output) -> Visible<'_> {
+    Visible::new(output.tape(Form::Text), None)
 }
 
 fn split<'a>(random: &mut Rng, mut bytes: &'a [u8], longest: usize) -> Vec<&'a [u8]> {
@@ -144,7 +148,6 @@ fn check_any_bytes(seed: u64) {
     let mut secrets = Secrets::default();
     secrets.add(&escapes(&mut random, 2));
     for piece in split(&mut random, &bytes, 400) {
-        small.view.echo = Some(Echo::new("a longer run", &small.view, false));
         let drawn = small.ends().raw;
         small.push(piece);
         feed(&mut grid, small.tape(Form::Raw).since(drawn));
@@ -311,7 +314,7 @@ fn check_search(seed: u64) {
         random.choice([40, 3000, 30_000]).unwrap(),
         output(usize::MAX),
     );
-    let mut search = Search::new(Arc::clone(pattern), &output, Form::Text, 0);
+    let mut search = Search::new(Arc::clone(pattern), visible(&output), 0, output.limit);
     for piece in split(&mut random, all.as_bytes(), longest.max(rare / 4)) {
         output.push(piece);
         loop {
@@ -321,7 +324,7 @@ fn check_search(seed: u64) {
                 .filter_map(|needle| needle.find(text(&output), from))
                 .min_by_key(|found| found.start);
             loop {
-                search.fill(&output);
+                search.fill(visible(&output));
                 search.scan();
                 if search.has_found() || search.end == output.ends().text {
                     break;
@@ -333,13 +336,13 @@ fn check_search(seed: u64) {
                 "seed {seed}: {pattern:?}"
             );
             let Some(plain) = plain else { break };
-            let (found, end) = search.finish(&output, Secrets::default());
+            let (found, end) = search.finish(visible(&output), Secrets::default()).unwrap();
             assert_eq!(
                 (from + found.before().len(), end as usize),
                 (plain.start, plain.end),
                 "seed {seed}: {pattern:?}"
             );
-            search = Search::new(Arc::clone(pattern), &output, Form::Text, end);
+            search = Search::new(Arc::clone(pattern), visible(&output), end, output.limit);
         }
     }
 }
@@ -366,30 +369,5 @@ fn the_sieve_changes_no_result() {
             wanted,
             "{source}"
         );
-    }
-}
-
-#[test]
-fn the_echo_ends_at_its_last_line_feed_in_each_editors_style() {
-    for (typed, echo) in [
-        ("ab", "a\r> ab\r\n"),
-        ("12345678", "12345678\r\n"),
-        ("12345678", "12345678 \r\x1b[A\x1b[9C8\r\n"),
-        ("12345678", "12345678\r\n\x1b[A> 12345678\r\n"),
-        ("zzzzzzzzz", "zzzzzzz\r> zzzzzzzz\nz\r\n"),
-        ("123456789", "1234567\r\n\x1b[A> 1234567\\\r\x1b[B89\r\n"),
-        (
-            "123456789",
-            "123456789\x1b[A\r\n\x1b[A> 123456789\x1b[A\r\n\r\n",
-        ),
-        ("123456789", "\x1b[3H\n\x1b[1H> 123456789\r\n"),
-        ("not shown at all", "\r\n"),
-    ] {
-        let mut output = Output::new(Terminal::new((10, 3), true), 1000);
-        output.push(b"> ");
-        output.view.echo = Some(Echo::new(typed, &output.view, false));
-        output.push(format!("{echo}out\r\n").as_bytes());
-        let end = output.view.echo.as_ref().unwrap().end.unwrap();
-        assert_eq!(output.tape(Form::Text).since(end), "out\n", "{echo:?}");
     }
 }

@@ -6,15 +6,21 @@
 use unicode_width::UnicodeWidthChar;
 use vte::Params;
 
-use super::Echo;
 use super::tape::Tape;
 use crate::term::{MAX_REPEAT, Place, Terminal, parameter};
+
+/// A run of the text, or a line feed, and where the child put it.
+pub(super) struct Stroke {
+    pub(super) text: std::ops::Range<u64>,
+    /// Its row counts those that have scrolled away.
+    pub(super) at: Place,
+}
 
 pub(crate) struct TextView {
     pub(crate) terminal: Terminal,
     pub(super) text: Tape,
-    /// Set while `enter` waits.
-    pub(crate) echo: Option<Echo>,
+    /// Kept only while an echo is being watched for.
+    pub(super) strokes: Option<Vec<Stroke>>,
     /// Set by each call that vte makes on its way back to the ground state.
     pub(super) at_ground: bool,
     end: Place,
@@ -29,7 +35,7 @@ impl TextView {
         Self {
             terminal,
             text: Tape::default(),
-            echo: None,
+            strokes: None,
             at_ground: false,
             end: Place::default(),
             line_open: false,
@@ -82,8 +88,23 @@ impl TextView {
                 self.fill_gap();
             }
         }
-        self.text.kept.push_str(run);
+        self.push_stroke(run);
         self.line_open = true;
+    }
+
+    fn push_stroke(&mut self, run: &str) {
+        if let Some(strokes) = &mut self.strokes {
+            let (start, cursor) = (self.text.end(), &self.terminal.cursor);
+            let at = Place {
+                row: cursor.scrolled + cursor.at.row,
+                ..cursor.at
+            };
+            strokes.push(Stroke {
+                text: start..start + run.len() as u64,
+                at,
+            });
+        }
+        self.text.kept.push_str(run);
     }
 
     fn end_line(&mut self, newlines: usize) {
@@ -98,9 +119,6 @@ impl TextView {
         }
         if at.row > self.end.row {
             self.end_line(at.row - self.end.row);
-            if let Some(echo) = self.echo.as_mut().filter(|_| cfg!(windows)) {
-                echo.moved_down(&self.text, self.end, &self.terminal.cursor);
-            }
             self.end.col = 0;
         }
         self.text.kept.push_str(&" ".repeat(at.col - self.end.col));
@@ -122,11 +140,8 @@ impl TextView {
                     let skipped = cursor.at.row - self.end.row;
                     self.end_line(skipped);
                 }
-                self.text.kept.push('\n');
+                self.push_stroke("\n");
                 (self.line_open, self.line_gone) = (false, false);
-                if let Some(echo) = &mut self.echo {
-                    echo.line_feed(&self.text, self.end, &self.terminal.cursor);
-                }
                 self.terminal.cursor.line_feed();
                 if self.terminal.modes.new_line {
                     self.terminal.cursor.at.col = 0;
@@ -196,17 +211,8 @@ impl vte::Perform for TextView {
         if ignore {
             return;
         }
-        let (was_alternate, row) = (
-            self.terminal.modes.is_alternate(),
-            self.terminal.cursor.at.row,
-        );
+        let was_alternate = self.terminal.modes.is_alternate();
         self.terminal.control(params, intermediates, action);
-        match &mut self.echo {
-            Some(echo) if self.terminal.cursor.at.row < row => {
-                echo.cursor_rose(&self.text, &self.terminal.cursor, action == 'A');
-            }
-            _ => {}
-        }
         self.line_gone |= self.line_open && was_alternate != self.terminal.modes.is_alternate();
         match (intermediates, action) {
             ([], 'H' | 'm') => {}

@@ -6,6 +6,7 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use super::failure::Failure;
+use super::occupation::Occupation;
 use super::steps::{Aim, Steps};
 use crate::output::{Form, Outputs, Stream};
 use crate::pty::{LineDiscipline, Source};
@@ -54,6 +55,7 @@ pub(crate) struct ChildFacts {
     /// `None` if it has printed nothing.
     pub(crate) silence: Option<Duration>,
     pub(crate) discipline: Option<LineDiscipline>,
+    pub(crate) occupation: Occupation,
 }
 
 /// A read position.

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::process::ExitStatus;
 use std::time::Duration;
 
+use super::occupation::Occupation;
 use super::steps::{Aim, Step};
 use super::words::{self, duration};
 use crate::error::ErrorKind;
@@ -16,6 +17,8 @@ use crate::spec::Spec;
 pub(crate) enum Cause {
     Timeout(Delay),
     Exited(ExitStatus),
+    /// The child is waiting for input, and nothing else can wake it.
+    Idle,
     HistoryDropped,
     LineTooLong {
         length: usize,
@@ -48,13 +51,21 @@ pub(crate) enum Delay {
         count: usize,
         length: usize,
     },
-    Echo,
+    Unrest(Unrest, Occupation),
     EchoOff,
     Quiet,
     #[cfg(unix)]
     Foreground {
         holder: Option<String>,
     },
+}
+
+/// What kept the child from being idle.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Unrest {
+    Activity,
+    UnreadInput,
+    Screen,
 }
 
 impl Cause {
@@ -77,6 +88,7 @@ impl Cause {
         match self {
             Self::Timeout(_) => ErrorKind::Timeout,
             Self::Exited(_) => ErrorKind::Exited,
+            Self::Idle => ErrorKind::Idle,
             Self::HistoryDropped => ErrorKind::HistoryDropped,
             Self::LineTooLong { .. } => ErrorKind::LineTooLong,
             Self::Failed { .. } => ErrorKind::Io,
@@ -108,6 +120,7 @@ impl Failure {
             }
             Aim::PassingScreen => "expected a screen that passes the check".into(),
             Aim::Exit => "expected the child to exit".into(),
+            Aim::Idle => "expected the child to be idle".into(),
             Aim::Quiet(length) => format!("expected {} of quiet", duration(*length)),
             #[cfg(unix)]
             Aim::Foreground(name) => {
@@ -128,6 +141,11 @@ impl Failure {
                 )
             }
             Cause::Exited(status) => format!("the child {}", describe_exit(*status)),
+            Cause::Idle => {
+                "the child is idle: it is waiting for input, and nothing else can wake it. \
+                To wait all the same, use within(…)"
+                    .into()
+            }
             Cause::HistoryDropped => format!(
                 "the output that it needs is gone: Spec::history keeps only the last {} bytes",
                 spec.history
@@ -153,7 +171,6 @@ impl Failure {
         }
     }
 
-    #[cfg_attr(windows, expect(unused_variables))]
     fn delay(&self, delay: &Delay, secrets: &Secrets) -> String {
         match (delay, &self.step.aim) {
             (Delay::Aim, Aim::Text(_) | Aim::OnScreen(_)) => "it did not appear".into(),
@@ -167,7 +184,19 @@ impl Failure {
             (Delay::Delivery { count, length }, _) => {
                 format!("only {count} of {length} bytes were delivered")
             }
-            (Delay::Echo, _) => "no line feed ended its echo".into(),
+            (Delay::Unrest(Unrest::Screen, _), _) => "the screen did not stop changing".into(),
+            (Delay::Unrest(Unrest::UnreadInput, child), _) => {
+                format!(
+                    "the child was {}, and did not read its input",
+                    child.describe(secrets)
+                )
+            }
+            (Delay::Unrest(Unrest::Activity, child), _) => {
+                format!(
+                    "the child was {}, and did not come to wait for input",
+                    child.describe(secrets)
+                )
+            }
             (Delay::EchoOff, _) => "it would show: the child did not turn echo off".into(),
             (Delay::Quiet, _) => "the child did not fall quiet".into(),
             #[cfg(unix)]

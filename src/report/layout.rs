@@ -56,10 +56,11 @@ impl fmt::Display for Facts<'_> {
 
 fn command(facts: &Facts<'_>) -> String {
     let child = &facts.child;
+    let doing = child.occupation.describe(&facts.secrets);
     let life = match (child.status, child.silence) {
         (Some(status), _) => describe_exit(status),
-        (None, Some(silence)) => format!("running, silent for {}", duration(silence)),
-        (None, None) => "running, has printed nothing".to_owned(),
+        (None, Some(silence)) => format!("{doing}, silent for {}", duration(silence)),
+        (None, None) => format!("{doing}, has printed nothing"),
     };
     let command = words::command(facts.spec, &facts.secrets);
     format!("{command}   (pid {}, {life})", child.pid)

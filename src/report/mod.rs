@@ -8,6 +8,7 @@ mod files;
 mod hints;
 mod layout;
 mod log;
+mod occupation;
 mod recording;
 mod steps;
 #[cfg(test)]
@@ -15,7 +16,7 @@ pub(crate) mod tests;
 mod words;
 
 pub(crate) use facts::{ChildFacts, Facts, Origin, OutputFacts, Position, Saved};
-pub(crate) use failure::{Cause, Delay, Failure};
+pub(crate) use failure::{Cause, Delay, Failure, Unrest};
 pub(crate) use files::Files;
 pub(crate) use hints::Evidence;
 pub(crate) use log::{Log, say, say_attached};

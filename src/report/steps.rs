@@ -22,6 +22,7 @@ pub(crate) enum Aim {
     OnScreen(Arc<Pattern>),
     PassingScreen,
     Exit,
+    Idle,
     Quiet(Duration),
     #[cfg(unix)]
     Foreground(String),
@@ -51,7 +52,7 @@ impl Aim {
             Self::Text(pattern) | Self::OnScreen(pattern) | Self::Search(pattern) => {
                 words::pattern(pattern, secrets)
             }
-            Self::PassingScreen | Self::Exit | Self::Restored => String::new(),
+            Self::PassingScreen | Self::Exit | Self::Idle | Self::Restored => String::new(),
             Self::Quiet(length) => words::duration(*length),
             #[cfg(unix)]
             Self::Foreground(name) => quote(name, secrets),
@@ -137,6 +138,7 @@ impl Steps {
                 None => "",
                 Some(ErrorKind::Timeout) => "  timed out",
                 Some(ErrorKind::Exited) => "  the child had ended",
+                Some(ErrorKind::Idle) => "  the child was idle",
                 Some(_) => "  failed",
             };
             let (place, words) = (entry.step.place(), entry.step.describe(secrets));

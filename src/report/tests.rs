@@ -35,6 +35,10 @@ pub(crate) fn report(bytes: &[u8], pattern: Pattern, screen: Screen, secrets: Se
             status: None,
             silence: None,
             discipline: None,
+            occupation: super::occupation::Occupation {
+                doing: crate::pty::Doing::Unknown,
+                descendant: None,
+            },
         },
         output: OutputFacts::new(&outputs, &spec, stream, position),
         finding: evidence.and_then(|evidence| evidence.hint(Some(&screen), &secrets)),

@@ -164,6 +164,11 @@ impl Screen {
         }
     }
 
+    /// Whether the terminal wrapped this row on to the next.
+    pub(crate) fn wraps(&self, row: u16) -> bool {
+        self.rows[usize::from(row)].wraps
+    }
+
     pub(crate) fn locate(&self, pattern: &Pattern) -> Option<(u16, u16)> {
         let mut places = Vec::new();
         for blanks in [Blanks::None, Blanks::BeforeCursor, Blanks::All] {

@@ -11,7 +11,7 @@ mod terminal;
 #[cfg(test)]
 pub(crate) mod tests;
 
-pub(crate) use cursor::{Cursor, Place};
+pub(crate) use cursor::Place;
 pub use key::Key;
 pub(crate) use modes::Modes;
 pub(crate) use query::{BACKGROUND, FOREGROUND};

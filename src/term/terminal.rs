@@ -61,6 +61,7 @@ impl Terminal {
                 cursor.go_to_row(count - 1);
             }
             ([], 'I') => cursor.tab(count),
+            ([], 'S') => cursor.scrolled += count.min(cursor.rows),
             ([], 'Z') => cursor.tab_back(count),
             ([], '@' | 'P') => cursor.go_to_col(cursor.at.col),
             ([], 'd') => cursor.go_to_row(count - 1),

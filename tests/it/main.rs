@@ -1,6 +1,8 @@
 //! Drives real children through the public API. A module is a topic.
 
+#[cfg(unix)]
 #[macro_use]
+mod installed;
 mod support;
 
 mod cleanup;

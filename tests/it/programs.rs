@@ -1,34 +1,12 @@
 //! Dialogues with programs that people really use.
 
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use expectty::{ErrorKind, Key, Session, Spec, line, re, session};
 
+use crate::installed::{isolated, shell};
 use crate::support::fails;
-
-/// Keeps the program from the user's settings and history.
-fn isolated(program: &str, home: &Path) -> Spec {
-    let spec = Spec::new(program)
-        .env_clear()
-        .current_dir(home)
-        .env("HOME", home);
-    let locale = if cfg!(target_os = "macos") {
-        "en_US.UTF-8"
-    } else {
-        "C.UTF-8"
-    };
-    spec.env("PATH", std::env::var_os("PATH").unwrap())
-        .env("TERM", "xterm-256color")
-        .env("LC_ALL", locale)
-}
-
-fn bash(home: &Path) -> Spec {
-    isolated("bash", home)
-        .args(["--norc", "--noprofile", "-i"])
-        .env("PS1", "sh> ")
-}
 
 /// Enters a command that mentions SUCCESS and does not print it, and checks that the echo is passed.
 #[track_caller]
@@ -44,7 +22,7 @@ fn assert_echo_is_passed(shell: &Session, command: &str, exit: &str) {
 fn bash_survives_ctrl_c_on_a_running_command_200_times() {
     need!("bash");
     let home = tempfile::tempdir().unwrap();
-    let bash = session!(bash(home.path()));
+    let bash = session!(shell("bash", home.path()));
     for _ in 0..200 {
         bash.expect("sh> ");
         bash.enter("tail -f /dev/null");
@@ -65,7 +43,10 @@ fn in_bash_the_echo_cannot_pass_for_output_at_any_width() {
     let home = tempfile::tempdir().unwrap();
     let command = "false && echo SUCCESS SUCCESS SUCCESS SUCCESS; echo FINI''SHED";
     for cols in [120, 66, 65, 33, 22, 20] {
-        for spec in [bash(home.path()), bash(home.path()).env("LC_ALL", "C")] {
+        for spec in [
+            shell("bash", home.path()),
+            shell("bash", home.path()).env("LC_ALL", "C"),
+        ] {
             let bash = session!(spec.size(cols, 24));
             bash.expect("sh> ");
             assert_echo_is_passed(&bash, command, "exit");
@@ -244,4 +225,48 @@ fn fzf_filters_below_the_cursor() {
     fzf.press(Key::Enter);
     assert!(fzf.wait_exit().success());
     assert_eq!(fzf.piped_stdout(), "banana\n");
+}
+
+#[test]
+fn when_nothing_echoes_the_first_line_of_the_answer_is_kept() {
+    need!("bash");
+    let home = tempfile::tempdir().unwrap();
+    let bash = session!(shell("bash", home.path()).env("TERM", "dumb").echo(false));
+    bash.expect("sh> ");
+    bash.enter("echo ERROR; echo 42");
+    assert_eq!(bash.expect(line("42")).before(), "ERROR\n");
+}
+
+#[test]
+fn enter_holds_in_tmux_once_the_pane_scrolls() {
+    need!("tmux");
+    let home = tempfile::tempdir().unwrap();
+    // The server is a daemon, which ends with its last session.
+    fs::write(
+        home.path().join("conf"),
+        "set -g destroy-unattached on\nset -g status-right ''",
+    )
+    .unwrap();
+    let args = [
+        "-S",
+        "socket",
+        "-f",
+        "conf",
+        "new-session",
+        "PS1='sh> ' bash --norc",
+    ];
+    let tmux = session!(isolated("tmux", home.path()).args(args).size(60, 8));
+    tmux.expect_screen("sh>");
+    for round in 0..12 {
+        tmux.enter(format!("true SUCCESS{round}; expr {round} + 1000"));
+        assert!(
+            !tmux
+                .expect(format!("{}", 1000 + round))
+                .before()
+                .contains(&format!("SUCCESS{round}"))
+        );
+        tmux.wait_screen(|screen| screen.text().contains(&format!("{}\nsh>", 1000 + round)));
+    }
+    tmux.send_line("exit");
+    tmux.wait_exit();
 }

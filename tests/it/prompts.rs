@@ -79,3 +79,76 @@ fn wait_foreground_names_what_is_there_instead() {
         words,
     );
 }
+
+#[test]
+#[cfg(unix)]
+fn the_echo_cannot_match_in_the_midst_of_a_flood() {
+    let flood = "repeat=endless,the server is waiting to accept a connection (unused)\n";
+    let app = session!(puppet(&[flood]));
+    for _ in 0..3 {
+        app.enter("status");
+        fails(
+            app.within(BRIEF).try_expect("status"),
+            ErrorKind::Timeout,
+            "did not appear",
+        );
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn an_echo_that_the_kernel_holds_back_cannot_match_but_the_answer_can() {
+    let app = session!(expectty::Spec::new("cat"));
+    app.send("\x13");
+    app.enter("status");
+    app.send("\x11\x04");
+    app.wait_exit();
+    assert_eq!(app.expect("status\n").before(), "");
+    fails(app.try_expect("status"), ErrorKind::Exited, "status");
+}
+
+#[test]
+fn only_the_reader_that_entered_the_line_leaves_its_echo_out() {
+    let app = session!(puppet(&["say=> ", "answer"]));
+    app.expect("> ");
+    let mark = app.mark();
+    app.enter("tom");
+    assert_eq!(app.expect("tom").before(), "got <");
+    assert_eq!(
+        (app.since(mark).expect("tom").before(), app.count("tom")),
+        ("", 2)
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn enter_does_not_wait_for_the_command_and_a_late_summary_is_still_echo() {
+    let summary = "say=\x1b[2A\r\x1b[K✔ Name · tom\n\nsaved";
+    let app = session!(puppet(&["say=? Name › ", "wait", "wait", summary]));
+    app.expect("› ");
+    app.enter("tom");
+    app.send_line("");
+    assert_eq!(app.expect("saved").before().trim(), "");
+}
+
+#[test]
+#[cfg(unix)]
+fn an_echo_from_a_slow_remote_end_cannot_match() {
+    need!("perl");
+    let script = r#"$| = 1; system 'stty raw -echo'; print 'far> '; sysread STDIN, $line, 99;
+        select $in = chr 1, undef, undef, 5; print "$line\r\nfar> "; <STDIN>"#;
+    let app = session!(expectty::Spec::new("perl").args(["-e", script]));
+    app.expect("far> ");
+    app.enter("SUCCESS");
+    assert_eq!(app.expect("far> ").before(), "");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn when_nothing_echoes_an_answer_equal_to_the_line_is_kept() {
+    let script = "stty -icanon -echo; printf '> '; read line; echo $line; read line";
+    let app = session!(crate::support::sh(script));
+    app.expect("> ");
+    app.enter("same");
+    app.expect(expectty::line("same"));
+}

@@ -37,11 +37,16 @@ fn the_whole_report_reads_as_designed() {
                 .replace_all(&report, *fixed)
                 .into_owned()
         });
+    let doing = if cfg!(target_os = "linux") {
+        "sleeping"
+    } else {
+        "running"
+    };
     let (second, third) = (first + 1, first + 2);
     let wanted = format!(
         r#"expected "Name: ", but it did not appear within T
 
-command   puppet "stty=raw -echo" "say=Create an account\r\n? Name › " hang   (pid N, running, silent for T)
+command   puppet "stty=raw -echo" "say=Create an account\r\n? Name › " hang   (pid N, {doing}, silent for T)
 terminal  120x40, raw mode, echo off
 hint      the closest text is "Name › "
 

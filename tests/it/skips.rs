@@ -90,7 +90,7 @@ pub(crate) fn with_own_mounts(setup: &str) -> Option<std::process::Command> {
         .output()
         .is_ok_and(|output| output.status.success())
     {
-        crate::support::skip_aloud("this host allows no mount namespace");
+        crate::installed::skip_aloud("this host allows no mount namespace");
         return None;
     }
     let (inner, mut command) = (rerun(), unshare(&format!("{setup} && exec \"$@\"")));

@@ -14,26 +14,6 @@ pub(crate) const BRIEF: Duration = Duration::from_millis(50);
 /// For a wait on megabytes of output.
 pub(crate) const LONG: Duration = Duration::from_secs(180);
 
-/// Says past libtest's capture why a test does not run. In CI that is a failure.
-#[cfg(unix)]
-#[track_caller]
-pub(crate) fn skip_aloud(reason: &str) {
-    assert!(env::var_os("CI").is_none(), "{reason}");
-    let notice = format!("\nSKIPPED: {reason}\n");
-    std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
-}
-
-/// Returns from a test whose system program is missing.
-#[cfg(unix)]
-macro_rules! need {
-    ($program:expr) => {
-        let path = std::env::var_os("PATH").unwrap_or_default();
-        if !std::env::split_paths(&path).any(|dir| dir.join($program).is_file()) {
-            return $crate::support::skip_aloud(&format!("{} is not installed", $program));
-        }
-    };
-}
-
 /// See `fixtures/puppet` for the verbs.
 pub(crate) fn puppet(script: &[&str]) -> Spec {
     Spec::new(env!("CARGO_BIN_EXE_puppet")).args(script)

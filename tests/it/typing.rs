@@ -145,3 +145,31 @@ fn backspace_in_line_mode_erases_a_whole_character() {
     app.send_line("aé\x7fb");
     app.expect("got <ab>");
 }
+
+#[test]
+#[cfg(unix)]
+fn ctrl_c_and_other_keys_go_through_after_an_escape_that_nobody_reads() {
+    let app = session!(puppet(&["stty=-icanon", "say=ready", "hang"]));
+    app.expect("ready");
+    app.press(expectty::Key::Esc);
+    app.within(4 * BRIEF).send("x");
+    app.press(expectty::Key::Esc);
+    app.send_ctrl_c();
+    assert!(!app.wait_exit().success());
+}
+
+#[test]
+#[cfg(unix)]
+fn ctrl_c_loses_none_of_what_was_written_before_it() {
+    use std::io::Write;
+    let text: String = (0..20_000).map(|line| format!("line {line}\n")).collect();
+    for _ in 0..5 {
+        let app = session!(puppet(&["say=ready\n", "hang"]).timeout(LONG));
+        app.expect("ready");
+        let terminal = std::fs::File::options().write(true).open(app.tty_name());
+        terminal.unwrap().write_all(text.as_bytes()).unwrap();
+        app.send_ctrl_c();
+        app.wait_exit();
+        assert_eq!(app.count("line "), 20_000);
+    }
+}

@@ -220,13 +220,6 @@ impl Backend {
                 .only_input_can_wake(activity, &self.child, &self.device, &self.pipes)
     }
 
-    /// Whether the foreground job is at work, and so may not have acted yet on what it read.
-    pub(crate) fn is_busy(&self) -> bool {
-        self.foreground_job()
-            .iter()
-            .any(|process| table::is_at_work(process.pid))
-    }
-
     /// The names that the programs of the foreground job go by.
     pub(crate) fn foreground_names(&self) -> Vec<String> {
         self.foreground_job()

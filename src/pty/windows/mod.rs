@@ -119,10 +119,6 @@ impl Backend {
         false
     }
 
-    pub(crate) fn is_busy(&self) -> bool {
-        false
-    }
-
     /// Tells whether there may have been anyone left to hang up on.
     pub(crate) fn hang_up(&self) -> io::Result<bool> {
         self.relay.close_console().map(|()| true)

@@ -8,11 +8,8 @@ use crate::pty::Deadline;
 use crate::report::Cause;
 use crate::session::engine::Backlog;
 
-/// How long a child that wants the CPU is waited for. Some never rest.
-const BUSY_LIMIT: Duration = Duration::from_millis(500);
-
 pub(crate) fn exit(call: &Call) -> Result<ExitStatus, Cause> {
-    call.wait(|| {
+    call.wait_on_child(|| {
         Ok(call
             .engine()
             .feed
@@ -35,12 +32,6 @@ pub(crate) fn quiet(call: &Call, length: Duration) -> Result<(), Cause> {
         }
         Ok(Probe::At(Deadline::at(since, length)))
     })
-}
-
-/// Gives a busy child a moment to get back to waiting for input.
-pub(super) fn rest(call: &Call) -> Result<(), Cause> {
-    let limit = Deadline::after(BUSY_LIMIT);
-    call.poll(|| limit.has_passed() || !call.engine().backend.is_busy())
 }
 
 #[cfg(unix)]

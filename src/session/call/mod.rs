@@ -2,11 +2,13 @@
 
 pub(super) mod background;
 pub(super) mod child;
+pub(super) mod enter;
 mod explain;
-pub(super) mod prompts;
+pub(super) mod idle;
 mod reader;
 pub(super) mod relay;
 pub(super) mod screen;
+pub(super) mod secret;
 #[cfg(all(test, unix))]
 mod tests;
 pub(super) mod text;

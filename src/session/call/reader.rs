@@ -1,11 +1,12 @@
 //! A reader: the part of a session's output that a call sees, and its read position there.
 
 use std::sync::Arc;
+use std::thread;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::output::{Mark, Offsets, Stream};
+use crate::output::{Mark, Offsets, SharedEcho, Stream};
 use crate::report::{Origin, Position};
 use crate::session::engine::Engine;
 
@@ -15,8 +16,18 @@ pub(crate) struct Reader {
     engine: Arc<Engine>,
     stream: Stream,
     mark: Option<Mark>,
-    position: Arc<Mutex<Position>>,
+    progress: Arc<Mutex<Progress>>,
     timeout: Duration,
+    /// The test chose the timeout with `within`, and so means to wait it out.
+    is_patient: bool,
+}
+
+/// How far a reader has got.
+#[derive(Clone)]
+pub(super) struct Progress {
+    pub(super) position: Position,
+    /// That of the last line that it entered.
+    pub(super) echo: Option<SharedEcho>,
 }
 
 impl Reader {
@@ -26,7 +37,8 @@ impl Reader {
             engine,
             stream,
             mark: None,
-            position: position_at(None, stream),
+            progress: progress_at(None, stream),
+            is_patient: false,
         }
     }
 
@@ -40,7 +52,7 @@ impl Reader {
         Self {
             stream,
             mark,
-            position: position_at(mark, stream),
+            progress: progress_at(mark, stream),
             ..self.clone()
         }
     }
@@ -48,6 +60,7 @@ impl Reader {
     pub(crate) fn within(&self, timeout: Duration) -> Self {
         Self {
             timeout: self.engine.settings.scaled(timeout),
+            is_patient: true,
             ..self.clone()
         }
     }
@@ -69,20 +82,45 @@ impl Reader {
         self.mark.map_or_else(Offsets::default, |mark| mark.offsets)
     }
 
-    pub(crate) fn position(&self) -> Position {
-        *self.position.lock()
+    /// Whether a wait may fail as soon as nothing more can happen. Off the starting thread, it may be
+    /// watching while another types.
+    pub(super) fn fails_early(&self) -> bool {
+        self.engine.spec.lockstep
+            && !self.is_patient
+            && thread::current().id() == self.engine.starter
     }
 
-    /// Moves the read position if `allows` accepts its present offset, and tells whether it did.
-    pub(crate) fn move_to(&self, next: Position, allows: impl FnOnce(u64) -> bool) -> bool {
-        let mut position = self.position.lock();
-        allows(position.offset).then(|| *position = next).is_some()
+    pub(crate) fn position(&self) -> Position {
+        self.progress.lock().position
+    }
+
+    pub(super) fn progress(&self) -> Progress {
+        self.progress.lock().clone()
+    }
+
+    /// Moves the read position unless another thread has, and tells whether it did.
+    pub(super) fn advance(&self, from: u64, to: Position) -> bool {
+        let position = &mut self.progress.lock().position;
+        (position.offset == from).then(|| *position = to).is_some()
+    }
+
+    /// Moves on to where Enter is pressed, and leaves its echo out from there.
+    pub(super) fn pass_over(&self, position: Position, echo: SharedEcho) {
+        let mut progress = self.progress.lock();
+        if progress.position.offset <= position.offset {
+            progress.position = position;
+        }
+        progress.echo = Some(echo);
     }
 }
 
-fn position_at(mark: Option<Mark>, stream: Stream) -> Arc<Mutex<Position>> {
-    Arc::new(Mutex::new(Position {
+fn progress_at(mark: Option<Mark>, stream: Stream) -> Arc<Mutex<Progress>> {
+    let position = Position {
         offset: mark.map_or(0, |mark| mark.offset(stream.form)),
         origin: mark.map_or(Origin::Start, |mark| Origin::Mark(mark.taken_at)),
+    };
+    Arc::new(Mutex::new(Progress {
+        position,
+        echo: None,
     }))
 }

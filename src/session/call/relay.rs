@@ -94,7 +94,7 @@ fn relay(call: &Call, console: &Console) -> Result<(), Cause> {
             }
             if let keys @ [_, ..] = &keys[..leave.unwrap_or(keys.len())] {
                 // As on any terminal, keys that the child cannot take are lost.
-                let _ = typing::send(&renewed(call), keys);
+                let _ = typing::pass_on(&renewed(call), keys);
             }
             if leave.is_some() || shower.is_finished() {
                 return Ok(());

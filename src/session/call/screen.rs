@@ -1,12 +1,15 @@
 //! Calls on the screen and the terminal's state.
 
-use super::child;
+use super::idle;
 use super::wait::{Call, Probe};
 use crate::report::Cause;
 use crate::screen::Screen;
 use crate::session::engine::Engine;
 
 pub(crate) fn now(call: &Call) -> Result<Screen, Cause> {
+    if call.engine().spec.lockstep {
+        return idle::idle(call);
+    }
     call.catch_up()?;
     Ok(call.engine().painter.frame(call.last_moment())?.screen)
 }
@@ -17,7 +20,7 @@ pub(crate) fn passing(
 ) -> Result<Screen, Cause> {
     let (painter, mut rejected) = (&call.engine().painter, None);
     call.catch_up()?;
-    call.wait(|| {
+    call.wait_on_child(|| {
         if rejected != Some(painter.version()) {
             let frame = painter.frame(call.last_moment())?;
             if frame.is_whole() && passes(&frame.screen) {
@@ -30,8 +33,7 @@ pub(crate) fn passing(
 }
 
 pub(crate) fn resize(call: &Call, size: (u16, u16)) -> Result<(), Cause> {
-    // A child that stays busy, or has ended, is resized all the same.
-    let _ = child::rest(call);
+    idle::rest(call, call.engine().spec.lockstep)?;
     call.catch_up()?;
     let Engine {
         painter, backend, ..
@@ -40,14 +42,9 @@ pub(crate) fn resize(call: &Call, size: (u16, u16)) -> Result<(), Cause> {
 }
 
 pub(crate) fn restored(call: &Call) -> Result<(), Cause> {
-    call.catch_up()?;
-    let (engine, mut left) = (call.engine(), Vec::new());
-    #[cfg(unix)]
-    if let Some(now) = engine.backend.discipline() {
-        let echo = if now.echo { "echo on" } else { "echo off" };
-        left.extend((now.echo != engine.spec.echo).then_some(echo));
-        left.extend((!now.line_mode).then_some("raw mode"));
-    }
+    idle::before_look(call)?;
+    let engine = call.engine();
+    let mut left = engine.backend.unrestored_settings();
     left.extend(
         engine
             .feed

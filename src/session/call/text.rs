@@ -3,9 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::idle::{self, STILLNESS};
+use super::reader::Progress;
 use super::wait::{Call, Probe};
 use super::worker;
-use crate::output::{Finder, Form, Match, Output, Search, Stream, strip_ansi};
+use crate::output::{Echo, Finder, Form, Match, Output, Search, Stream, Visible, strip_ansi};
 use crate::pattern::Pattern;
 use crate::pty::{Deadline, Source};
 use crate::report::{Cause, Origin, Position};
@@ -28,8 +30,13 @@ pub(crate) fn expect(call: &Call, pattern: &Arc<Pattern>) -> Result<Match, Cause
 
 /// A search from the read position, which holds the history that it needs.
 pub(super) struct Expectation {
-    search: Search,
+    pattern: Arc<Pattern>,
+    progress: Progress,
+    /// `None` only while it is being scanned.
+    search: Option<Search>,
     hold: Hold,
+    /// When an open line stops being kept back as possible echo.
+    benefit_of_doubt: Option<Deadline>,
 }
 
 /// A match that has not moved the read position yet.
@@ -41,65 +48,135 @@ pub(super) struct Candidate {
 
 impl Expectation {
     pub(super) fn new(call: &Call, pattern: &Arc<Pattern>) -> Result<Self, Cause> {
-        let (feed, stream) = (&call.engine().feed, call.reader().stream());
-        let from = call.reader().position().offset;
-        let hold = feed.hold(stream, from);
-        let search = feed.with(|outputs| {
-            let output = &outputs[stream.source];
-            let is_kept = from >= output.oldest(stream.form);
-            is_kept.then(|| Search::new(Arc::clone(pattern), output, stream.form, from))
-        });
-        Ok(Self {
-            search: search.ok_or(Cause::HistoryDropped)?,
-            hold,
-        })
-    }
-
-    pub(super) fn meet(self, call: &Call) -> Result<Candidate, Cause> {
-        let Self { search, mut hold } = self;
-        let (feed, stream) = (&call.engine().feed, call.reader().stream());
-        let (from, mut slot) = (search.from, Some(search));
-        call.wait(|| {
-            let search = slot.take().expect("each look puts it back");
-            let seen = search.end;
-            let search = scan(call, search, &mut hold)?;
-            if search.has_found() {
-                let secrets = call.engine().journal.secrets();
-                let (found, end) =
-                    feed.with(|outputs| search.finish(&outputs[stream.source], secrets));
-                return Ok(Probe::Done(Candidate { found, from, end }));
-            }
-            let is_flood = search.end - from > FLOOD && (1..FLOOD).contains(&(search.end - seen));
-            slot = Some(search);
-            Ok(match is_flood {
-                true => Probe::At(Deadline::after(FLOOD_PACE)),
-                false => Probe::AfterOutput,
-            })
-        })
-    }
-}
-
-/// Searches on to a match, or to where the output ended when this began.
-fn scan(call: &Call, mut search: Search, hold: &mut Hold) -> Result<Search, Cause> {
-    let source = call.reader().stream().source;
-    loop {
-        // Only cleanup cuts what is held.
-        if !call
+        let progress = call.reader().progress();
+        let hold = call
             .engine()
             .feed
-            .with(|outputs| search.fill(&outputs[source]))
-        {
-            return Err(Cause::HistoryDropped);
+            .hold(call.reader().stream(), progress.position.offset);
+        let mut expectation = Self {
+            pattern: Arc::clone(pattern),
+            progress,
+            search: None,
+            hold,
+            benefit_of_doubt: None,
+        };
+        expectation.search = Some(expectation.begin(call)?);
+        Ok(expectation)
+    }
+
+    fn begin(&self, call: &Call) -> Result<Search, Cause> {
+        let (from, form) = (self.progress.position.offset, call.reader().stream().form);
+        self.with_visible(call, |output, visible| match from >= output.oldest(form) {
+            true => Ok(Search::new(
+                Arc::clone(&self.pattern),
+                visible,
+                visible.offset_of(from),
+                output.limit,
+            )),
+            false => Err(Cause::HistoryDropped),
+        })
+    }
+
+    fn with_visible<T>(&self, call: &Call, look: impl FnOnce(&Output, Visible<'_>) -> T) -> T {
+        let stream = call.reader().stream();
+        call.engine().feed.with(|outputs| {
+            let echo = self.progress.echo.as_ref().map(|echo| echo.lock());
+            let gaps = echo.as_ref().map(|echo| echo.gaps());
+            look(
+                &outputs[stream.source],
+                Visible::new(outputs.tape(stream), gaps),
+            )
+        })
+    }
+
+    pub(super) fn meet(mut self, call: &Call) -> Result<Candidate, Cause> {
+        call.wait_on_child(|| {
+            let mut probe = self.look(call)?;
+            if !matches!(probe, Probe::Done(_)) && self.awaits_rest(call) {
+                probe = if self.settle_echo(call)? {
+                    self.look(call)?
+                } else {
+                    Probe::Soon
+                };
+            }
+            Ok(probe)
+        })
+    }
+
+    /// Searches on to a match, or to where the output ended when this began.
+    fn look(&mut self, call: &Call) -> Result<Probe<Candidate>, Cause> {
+        let mut search = self.search.take().expect("each look puts it back");
+        let seen = search.end;
+        loop {
+            let needed = self.with_visible(call, |_, visible| {
+                search
+                    .fill(visible)
+                    .then(|| visible.real_offset(search.needs()))
+            });
+            // Either the echo's gaps have changed, or cleanup has cut what was held.
+            let Some(needed) = needed else {
+                search = self.begin(call)?;
+                continue;
+            };
+            self.hold.advance(needed);
+            search = bounded(call, search.size(), move || {
+                search.scan();
+                search
+            })?;
+            if search.has_found() {
+                let (from, secrets) = (
+                    self.progress.position.offset,
+                    call.engine().journal.secrets(),
+                );
+                match self.with_visible(call, |_, visible| search.finish(visible, secrets)) {
+                    Some((found, end)) => return Ok(Probe::Done(Candidate { found, from, end })),
+                    None => search = self.begin(call)?,
+                }
+            } else if search.is_current() {
+                break;
+            }
+            call.may_go_on()?;
         }
-        hold.advance(search.needs());
-        search = bounded(call, search.size(), move || {
-            search.scan();
-            search
-        })?;
-        if search.has_found() || search.is_current() {
-            return Ok(search);
-        }
-        call.may_go_on()?;
+        let is_flood = search.end - search.from > FLOOD
+            && (1..FLOOD).contains(&search.end.saturating_sub(seen));
+        self.search = Some(search);
+        Ok(match is_flood {
+            true => Probe::At(Deadline::after(FLOOD_PACE)),
+            false => Probe::AfterOutput,
+        })
+    }
+
+    fn with_echo(&self, call: &Call, act: impl FnOnce(&mut Echo, &Output) -> bool) -> bool {
+        let echo = self.progress.echo.as_ref();
+        echo.is_some_and(|echo| {
+            call.engine()
+                .feed
+                .with(|outputs| act(&mut echo.lock(), &outputs[Source::Terminal]))
+        })
+    }
+
+    fn awaits_rest(&self, call: &Call) -> bool {
+        self.with_echo(call, |echo, output| echo.awaits_rest(&output.view))
+    }
+
+    /// Decides on a line that may be echo, once the child has stopped drawing it. Tells whether it did.
+    fn settle_echo(&mut self, call: &Call) -> Result<bool, Cause> {
+        let engine = call.engine();
+        let seen = engine.observe()?;
+        let doubt = self
+            .benefit_of_doubt
+            .get_or_insert_with(|| call.patience(engine.settings.scaled(STILLNESS)));
+        let is_overdue = doubt.has_passed();
+        let ends = engine.feed.with(|outputs| outputs[Source::Terminal].ends());
+        let is_at_rest = seen.is_at_rest && !engine.feed.has_changed_since(&seen.news);
+        let settled = self.with_echo(call, |echo, output| {
+            let is_at_rest = is_at_rest && output.ends() == ends;
+            let is_done = (is_at_rest && (seen.is_listening() || is_overdue))
+                || (is_overdue && !echo.is_being_drawn(&output.view));
+            is_done.then(|| echo.settle(&output.view)).is_some()
+        });
+        self.benefit_of_doubt.take_if(|_| settled);
+        Ok(settled)
     }
 }
 
@@ -122,9 +199,7 @@ impl Candidate {
             offset: self.end,
             origin: Origin::Match(call.step().caller),
         };
-        call.reader()
-            .move_to(next, |offset| offset == self.from)
-            .then_some(self.found)
+        call.reader().advance(self.from, next).then_some(self.found)
     }
 }
 
@@ -135,7 +210,7 @@ pub(crate) fn read_all<T>(
     stream: Stream,
     read: impl FnOnce(&Output, u64) -> T,
 ) -> Result<T, Cause> {
-    call.catch_up()?;
+    idle::before_look(call)?;
     let from = call.reader().start().of(stream.form);
     call.engine()
         .feed

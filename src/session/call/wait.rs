@@ -15,6 +15,9 @@ const LAST_LOOK: Duration = Duration::from_millis(200);
 /// The pauses between polls grow from the first of these to the second.
 const FIRST_PAUSE: Duration = Duration::from_micros(50);
 const LONGEST_PAUSE: Duration = Duration::from_millis(10);
+/// The same for the checks of whether a wait in lockstep has become hopeless.
+const FIRST_CHECK: Duration = Duration::from_millis(2);
+const LONGEST_CHECK: Duration = Duration::from_millis(100);
 
 /// One call on a view, from its start to its entry in the step log.
 pub(crate) struct Call {
@@ -35,6 +38,25 @@ pub(super) enum Probe<T> {
     At(Deadline),
     /// After a short pause, for what the OS announces no event for.
     Soon,
+}
+
+impl Probe<()> {
+    pub(super) fn poll(is_done: bool) -> Self {
+        if is_done { Self::Done(()) } else { Self::Soon }
+    }
+}
+
+impl<T> Probe<T> {
+    pub(super) fn map<U>(self, change: impl FnOnce(T) -> U) -> Probe<U> {
+        match self {
+            Self::Done(value) => Probe::Done(change(value)),
+            Self::AfterOutput => Probe::AfterOutput,
+            Self::AfterExit => Probe::AfterExit,
+            Self::AfterReading => Probe::AfterReading,
+            Self::At(moment) => Probe::At(moment),
+            Self::Soon => Probe::Soon,
+        }
+    }
 }
 
 impl Call {
@@ -85,6 +107,11 @@ impl Call {
         self.deadline.plus(LAST_LOOK)
     }
 
+    /// The end of a wait that the call can do without: `limit` from now, or half its time if that is less.
+    pub(super) fn patience(&self, limit: Duration) -> Deadline {
+        Deadline::after(limit.min(self.deadline.remaining() / 2))
+    }
+
     pub(super) fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);
         self.engine().feed.alarm();
@@ -105,43 +132,75 @@ impl Call {
     /// the probe has one look at all that the child had written by then.
     pub(super) fn wait<T>(
         &self,
+        probe: impl FnMut() -> Result<Probe<T>, Cause>,
+    ) -> Result<T, Cause> {
+        self.wait_or_give_up(Deadline::NEVER, probe)
+    }
+
+    /// Like `wait`, for something that only the child can bring about. In lockstep it also fails once
+    /// the child can do nothing more.
+    pub(super) fn wait_on_child<T>(
+        &self,
+        probe: impl FnMut() -> Result<Probe<T>, Cause>,
+    ) -> Result<T, Cause> {
+        let first_check = self
+            .reader
+            .fails_early()
+            .then(|| Deadline::after(FIRST_CHECK));
+        self.wait_or_give_up(first_check.unwrap_or(Deadline::NEVER), probe)
+    }
+
+    fn wait_or_give_up<T>(
+        &self,
+        mut next_check: Deadline,
         mut probe: impl FnMut() -> Result<Probe<T>, Cause>,
     ) -> Result<T, Cause> {
         let Engine { feed, backend, .. } = self.engine();
-        let mut pause = FIRST_PAUSE;
+        let (mut pause, mut check_gap) = (FIRST_PAUSE, FIRST_CHECK);
         loop {
             let is_late = self.deadline.has_passed();
             if is_late {
                 // On a busy machine the reader thread may not have run yet.
                 feed.drain(&mut Backlog::new())?;
             }
-            let news = feed.news();
+            let mut is_stuck = false;
+            if next_check.has_passed() {
+                is_stuck = self.is_child_stuck()?;
+                check_gap = (2 * check_gap).min(LONGEST_CHECK);
+                next_check = Deadline::after(check_gap);
+            }
+            let (news, until) = (feed.news(), self.deadline.min(next_check));
             match (probe()?, &news.end) {
                 (Probe::Done(value), _) => return Ok(value),
                 _ if self.cancelled.load(Ordering::Relaxed) => return Err(Cause::Cancelled),
                 (_, Some(end)) => return Err(end.clone()),
+                _ if is_stuck => return Err(Cause::Idle),
                 _ if is_late => return Err(Cause::TIMEOUT),
-                (Probe::AfterOutput, _) => feed.await_change(&news, self.deadline),
-                (Probe::AfterExit, _) => feed.await_alarm(&news, self.deadline),
+                (Probe::AfterOutput, _) => feed.await_change(&news, until),
+                (Probe::AfterExit, _) => feed.await_alarm(&news, until),
                 (Probe::AfterReading, _) => backend
-                    .await_writable(self.deadline)
+                    .await_writable(until)
                     .map_err(|error| Cause::failed("waiting for the terminal", error))?,
-                (Probe::At(moment), _) => feed.await_alarm(&news, moment.min(self.deadline)),
+                (Probe::At(moment), _) => feed.await_alarm(&news, moment.min(until)),
                 (Probe::Soon, _) => {
-                    feed.await_alarm(&news, Deadline::after(pause).min(self.deadline));
+                    feed.await_alarm(&news, Deadline::after(pause).min(until));
                     pause = (pause * 3 / 2).min(LONGEST_PAUSE);
                 }
             }
         }
     }
 
+    fn is_child_stuck(&self) -> Result<bool, Cause> {
+        let engine = self.engine();
+        Ok(engine.is_stuck(&engine.observe()?, self.deadline) && !engine.keyboard.is_in_use())
+    }
+
     /// Waits for something about a running child that the OS announces no event for.
     pub(super) fn poll(&self, mut is_ready: impl FnMut() -> bool) -> Result<(), Cause> {
-        self.wait(|| {
+        self.wait_on_child(|| {
             Ok(match self.engine().backend.has_exited() {
                 true => Probe::AfterExit,
-                false if is_ready() => Probe::Done(()),
-                false => Probe::Soon,
+                false => Probe::poll(is_ready()),
             })
         })
     }

@@ -118,6 +118,10 @@ impl Feed {
         self.state.lock().news.clone()
     }
 
+    pub(crate) fn has_changed_since(&self, seen: &News) -> bool {
+        self.state.lock().news.changes != seen.changes
+    }
+
     pub(crate) fn status(&self) -> Option<ExitStatus> {
         match self.state.lock().news.end {
             Some(Cause::Exited(status)) => Some(status),

@@ -14,6 +14,9 @@ use crate::report::{Cause, Delay};
 /// A child that leaves this much unread gets no further replies until it reads.
 const MAX_REPLIES: usize = 64 << 10;
 
+/// Longer typing than this is not remembered for `enter`.
+const MAX_TYPING: usize = 64 << 10;
+
 pub(crate) struct Keyboard {
     backend: Arc<Backend>,
     journal: Arc<Journal>,
@@ -27,6 +30,8 @@ pub(crate) struct Keyboard {
 /// What earlier input means for the next.
 #[derive(Default)]
 struct Typed {
+    /// The plain text since the last key of another kind.
+    text: String,
     ends_in_escape: bool,
 }
 
@@ -57,6 +62,15 @@ impl Keyboard {
             keyboard: self,
             typed,
         })
+    }
+
+    /// Whether a call is typing, or waiting to.
+    pub(crate) fn is_in_use(&self) -> bool {
+        self.turn.is_locked()
+    }
+
+    pub(super) fn has_unsent_replies(&self) -> bool {
+        !self.replies.lock().unsent.is_empty()
     }
 
     /// Sends replies without waiting. If the wire is taken or the child is not reading, a thread
@@ -125,6 +139,11 @@ impl Turn<'_> {
         self.typed.ends_in_escape
     }
 
+    /// What a prompt probably shows of earlier input.
+    pub(crate) fn earlier_typing(&self) -> &str {
+        &self.typed.text
+    }
+
     pub(crate) fn note_escape(&mut self) {
         self.typed.ends_in_escape = true;
     }
@@ -143,7 +162,16 @@ impl Turn<'_> {
             return Err(Cause::LineTooLong { length, limit });
         }
         keyboard.journal.input(bytes);
-        self.typed.ends_in_escape = false;
+        self.typed.ends_in_escape &= bytes.is_empty();
+        match std::str::from_utf8(bytes) {
+            Ok(text)
+                if self.typed.text.len() + text.len() <= MAX_TYPING
+                    && !text.contains(char::is_control) =>
+            {
+                self.typed.text += text
+            }
+            _ => self.typed.text.clear(),
+        }
         Ok(Delivery {
             backend: &keyboard.backend,
             bytes,

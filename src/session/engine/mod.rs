@@ -6,28 +6,34 @@
 mod feed;
 mod journal;
 mod keyboard;
+mod observe;
 mod painter;
 mod settings;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread::{self, ThreadId};
 
 pub(crate) use feed::{Backlog, Feed, Hold, panic_text};
 use journal::Journal;
 use keyboard::Keyboard;
 pub(crate) use keyboard::Turn;
+pub(crate) use observe::Observation;
 use painter::Painter;
 use settings::Settings;
 pub(crate) use settings::is_on;
 
 use crate::error::Result;
-use crate::pty::Backend;
+use crate::pty::{Backend, Deadline};
+use crate::report::Cause;
 use crate::spec::Spec;
 
 /// What a session, its views and its reader thread share.
 pub(crate) struct Engine {
     /// Tells this session's marks from another's.
     pub(crate) id: u64,
+    /// The thread that started the session.
+    pub(crate) starter: ThreadId,
     pub(crate) spec: Spec,
     pub(crate) settings: Settings,
     pub(crate) backend: Arc<Backend>,
@@ -50,6 +56,7 @@ impl Engine {
         Ok(Self {
             id: SESSIONS.fetch_add(1, Ordering::Relaxed),
             painter: Painter::new(spec.size, feed.clone(), journal.clone()),
+            starter: thread::current().id(),
             spec,
             settings,
             backend,
@@ -57,6 +64,21 @@ impl Engine {
             keyboard,
             feed,
         })
+    }
+
+    pub(crate) fn observe(&self) -> Result<Observation, Cause> {
+        Observation::take(&self.backend, &self.keyboard, &self.feed)
+    }
+
+    /// Whether it is certain that only input can make the child do anything before the deadline.
+    pub(crate) fn is_stuck(&self, seen: &Observation, deadline: Deadline) -> bool {
+        let activity = &seen.activity;
+        seen.is_listening()
+            && activity
+                .timers
+                .iter()
+                .all(|timer| timer.at_least > deadline.remaining())
+            && self.backend.only_input_can_wake(activity)
     }
 
     /// The reader thread's work.

@@ -42,6 +42,8 @@ pub(crate) struct Frame {
     /// The raw offset that it is drawn up to.
     pub(crate) drawn: u64,
     pub(crate) version: Version,
+    /// How many rows have scrolled away above it.
+    pub(crate) scrolled: usize,
 }
 
 impl Frame {
@@ -89,14 +91,20 @@ impl Painter {
     /// Draws the output that has been taken in, short of an open synchronized update.
     pub(crate) fn frame(&self, deadline: Deadline) -> Result<Frame, Cause> {
         let mut canvas = deadline.lock(&self.canvas).ok_or(Cause::TIMEOUT)?;
-        let (version, title) = self
-            .feed
-            .with(|outputs| (Version::of(outputs), outputs.terminal().title.clone()));
+        let (version, title, scrolled) = self.feed.with(|outputs| {
+            let terminal = outputs.terminal();
+            (
+                Version::of(outputs),
+                terminal.title.clone(),
+                terminal.cursor.scrolled,
+            )
+        });
         let grid = self.draw(&mut canvas, version.whole_until, deadline)?;
         Ok(Frame {
             screen: grid.screen(title, self.journal.secrets()),
             drawn: canvas.undrawn.start(),
             version,
+            scrolled,
         })
     }
 
@@ -125,7 +133,7 @@ impl Painter {
             .map_err(|error| Cause::failed("the resize", error))?;
         self.feed.guard("resizing the screen", || {
             let cursor = grid.resize(size);
-            self.feed.change(|output| output.view.resize(size, cursor));
+            self.feed.change(|output| output.resize(size, cursor));
             self.journal.resize(size);
             Ok(())
         })

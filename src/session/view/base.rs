@@ -8,7 +8,7 @@ use crate::error::{ErrorKind, Result, or_panic};
 use crate::output::{Form, Mark};
 use crate::pattern::Pattern;
 use crate::report::{Aim, Step};
-use crate::session::call::{Call, Reader, relay};
+use crate::session::call::{Call, Reader, idle, relay};
 
 /// A reader of a session's output, with a **read position** and a timeout.
 ///
@@ -39,7 +39,7 @@ impl View {
         let (engine, source) = (self.reader.engine(), self.reader.stream().source);
         or_panic(
             self.quiet_call("take a mark", Aim::ACTION)
-                .look(Call::catch_up),
+                .look(idle::before_look),
         );
         Mark {
             session: engine.id,

@@ -3,7 +3,7 @@
 use super::base::View;
 use crate::error::Result;
 use crate::report::Aim;
-use crate::session::call::{prompts, typing};
+use crate::session::call::{enter, secret, typing};
 use crate::term::Key;
 
 impl View {
@@ -43,13 +43,18 @@ impl View {
             .run(|call| typing::send_line(call, line))
     }
 
-    /// Types one line and Enter, then moves the read position past its echo, so that the echo cannot
-    /// satisfy the next `expect`.
+    /// Types one line and Enter, so that its echo cannot satisfy this reader's next `expect`.
     ///
-    /// Wait for the prompt first: a line typed ahead of a line editor is echoed twice.
+    /// It presses Enter once the child has shown the line, and moves the read position to that point.
+    /// From there `expect` and [`before`](crate::Match::before) leave out the input's rows whenever
+    /// they show the typed text again, as in `✔ Name · tom`. If the prompt asks again, they leave out
+    /// only the typed text. Nothing else is passed over, and `text`, `contains`, `count`, other readers
+    /// and the screen keep the echo. It does not wait for the command to finish.
     ///
-    /// The echo ends at the first real line feed, however a line editor repaints or wraps it. In line
-    /// mode with echo off there is none, and the call fails: use [`send_line`](Self::send_line).
+    /// Wait for the prompt first, or use [lockstep](crate::Spec::lockstep): a line editor shows a line
+    /// that was typed ahead of it a second time, as output of its own.
+    ///
+    /// In line mode with echo off it fails and types nothing: use [`send_line`](Self::send_line).
     #[track_caller]
     pub fn enter(&self, line: impl AsRef<str>) {
         self.or_panic(self.try_enter(line));
@@ -60,7 +65,7 @@ impl View {
     pub fn try_enter(&self, line: impl AsRef<str>) -> Result<()> {
         let line = line.as_ref();
         self.call("enter", Aim::typing(line.as_bytes()))
-            .run(|call| prompts::enter(call, line))
+            .run(|call| enter::enter(call, line).map(drop))
     }
 
     /// Waits until the terminal's echo is off, then types the secret and Enter. On Windows, which
@@ -80,7 +85,7 @@ impl View {
         let secret = secret.as_ref();
         self.reader.engine().journal.add_secret(secret);
         self.call("send_secret", Aim::ACTION)
-            .run(|call| prompts::send_secret(call, secret))
+            .run(|call| secret::send_secret(call, secret))
     }
 
     /// Types the byte 3. The child's terminal mode decides whether that interrupts it or is a key.

@@ -6,9 +6,34 @@ use std::time::Duration;
 use super::base::View;
 use crate::error::Result;
 use crate::report::{Aim, Step};
-use crate::session::call::{Call, background, child};
+use crate::screen::Screen;
+use crate::session::call::{Call, background, child, idle};
 
 impl View {
+    /// Waits until the child is **idle**, or has ended, and returns that screen.
+    ///
+    /// It is idle once it has read all that was typed, none of its threads or descendants is at work,
+    /// one of them is waiting for the terminal's input, and the screen has stayed the same until any
+    /// timer of 120 ms or less has fired. A child that only sleeps, computes or waits for a pipe is
+    /// not idle, and neither is one that animates. The timeout says what it is doing instead.
+    ///
+    /// A program that listens while a longer timer, a sleeping job or a remote end is pending *is*
+    /// idle, so [`expect`](Self::expect) that result.
+    ///
+    /// This is exact on Linux. Elsewhere, and for a child that may not be inspected, such as `sudo`,
+    /// idle means that no thread can be seen at work and the screen has not changed for 100 ms times
+    /// `EXPECTTY_TIMEOUT_SCALE`. There a sleeping child passes for idle.
+    #[track_caller]
+    pub fn wait_idle(&self) -> Screen {
+        self.or_panic(self.try_wait_idle())
+    }
+
+    /// Like [`wait_idle`](Self::wait_idle), but returns the failure.
+    #[track_caller]
+    pub fn try_wait_idle(&self) -> Result<Screen> {
+        self.call("wait_idle", Aim::Idle).run(idle::idle)
+    }
+
     /// Waits until the child has ended and all that it wrote is in the history. It may be called
     /// again.
     ///

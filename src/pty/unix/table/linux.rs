@@ -8,7 +8,7 @@ use libc::pid_t;
 use nix::errno::Errno;
 
 use super::Process;
-use crate::pty::unix::procfs::{self, Stat, State};
+use crate::pty::unix::procfs::{self, Stat};
 
 /// Fails unless `/proc` is there and shows our own pid namespace. Another's pids would name
 /// strangers.
@@ -78,9 +78,13 @@ pub(crate) fn children(pid: pid_t) -> io::Result<Vec<pid_t>> {
     Ok(leaders)
 }
 
+#[cfg(not(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+)))]
 pub(crate) fn is_at_work(pid: pid_t) -> bool {
     thread_folders(pid)
-        .any(|thread| matches!(Stat::read(&thread), Ok(Some(stat)) if stat.state == State::AtWork))
+        .any(|thread| matches!(Stat::read(&thread), Ok(Some(stat)) if stat.state == procfs::State::AtWork))
 }
 
 /// The kernel's name for it, which is cut at 15 bytes, and the file name of its first argument.

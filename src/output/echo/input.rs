@@ -1,0 +1,222 @@
+//! Finds the input on the screen, just before Enter.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use super::typed::Typed;
+use crate::screen::Screen;
+use crate::term::Place;
+
+/// A wrapped input's first row holds this many of its letters, unless it is very narrow.
+const OPENING: usize = 6;
+
+/// A screen, and how many rows had scrolled away above it. Rows here count those too.
+pub(crate) struct Sight {
+    pub(crate) screen: Screen,
+    pub(crate) scrolled: usize,
+}
+
+impl Sight {
+    fn rows(&self) -> std::ops::Range<usize> {
+        self.scrolled..self.scrolled + usize::from(self.screen.size().1)
+    }
+
+    fn row(&self, row: usize) -> String {
+        match self.rows().contains(&row) {
+            true => self.screen.row((row - self.scrolled) as u16),
+            false => String::new(),
+        }
+    }
+
+    fn cursor(&self) -> Place {
+        let (col, row) = self.screen.cursor();
+        Place {
+            row: self.scrolled + usize::from(row),
+            col: col.into(),
+        }
+    }
+
+    fn cols(&self) -> usize {
+        self.screen.size().0.into()
+    }
+
+    /// The first of the rows that wrap on to this one.
+    fn line_start(&self, mut row: usize) -> usize {
+        while row > self.scrolled && self.screen.wraps((row - 1 - self.scrolled) as u16) {
+            row -= 1;
+        }
+        row
+    }
+}
+
+/// Whether the child shows what is typed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Showing {
+    Shown,
+    /// Not so far. A remote end, for one, may still do so.
+    Unknown,
+    Never,
+}
+
+/// The rows that hold a prompt and what was typed at it.
+pub(crate) struct Input {
+    pub(super) typed: Typed,
+    pub(super) showing: Showing,
+    pub(super) rows: RangeInclusive<usize>,
+    /// What the rows show before the typed text.
+    prompt: String,
+    /// Their cells that are not blank.
+    cells: BTreeMap<Place, char>,
+}
+
+impl Input {
+    /// Finds `typed` on rows that have changed since `before`, if that is given.
+    pub(crate) fn find(typed: &str, before: Option<&Sight>, now: &Sight) -> Option<Self> {
+        let typed = Typed::new(typed);
+        let (mut letters, mut starts) = (String::new(), Vec::new());
+        for row in now.rows() {
+            starts.push(letters.len());
+            letters += &typed.letters_of(&now.row(row));
+        }
+        let row_of = |at| now.scrolled + starts.partition_point(|&start| start <= at) - 1;
+        let length = Some(typed.letters().len()).filter(|&length| length > 0)?;
+        let is_new = |row| before.is_none_or(|before| before.row(row) != now.row(row));
+        let places = letters
+            .rmatch_indices(typed.letters())
+            .map(|(at, _)| row_of(at)..=row_of(at + length - 1));
+        // The cursor is usually in the input. A prompt that draws its own leaves it somewhere near.
+        let rows = places
+            .filter(|rows| rows.clone().any(is_new))
+            .min_by_key(|rows| {
+                let cursor = now.cursor().row;
+                let is_word = !typed
+                    .words_in(&rows.clone().map(|row| now.row(row)).collect::<String>())
+                    .is_empty();
+                (
+                    !rows.contains(&cursor),
+                    !is_word,
+                    rows.end().abs_diff(cursor),
+                )
+            })?;
+        let (first, last) = (now.line_start(*rows.start()), *rows.end());
+        let line: String = (first..=last).map(|row| now.row(row)).collect();
+        let start = typed.places_in(&line).pop().map_or(0, |place| place.start);
+        Some(Self::new(
+            typed,
+            Showing::Shown,
+            first..=last,
+            line[..start].to_owned(),
+            now,
+        ))
+    }
+
+    /// For input that cannot be found: it is taken to begin at the cursor.
+    pub(crate) fn at_cursor(typed: &str, showing: Showing, before: &Sight, now: &Sight) -> Self {
+        let cursor = before.cursor();
+        let first = before.line_start(cursor.row);
+        let prompt = (first..=cursor.row).map(|row| before.row(row)).collect();
+        let last = match showing {
+            Showing::Shown => now.cursor().row.max(cursor.row),
+            Showing::Unknown => {
+                cursor.row + (cursor.col + typed.width()).saturating_sub(1) / now.cols()
+            }
+            Showing::Never => cursor.row,
+        };
+        Self::new(Typed::new(typed), showing, first..=last, prompt, now)
+    }
+
+    fn new(
+        typed: Typed,
+        showing: Showing,
+        rows: RangeInclusive<usize>,
+        prompt: String,
+        now: &Sight,
+    ) -> Self {
+        let mut cells = BTreeMap::new();
+        for row in now.rows().filter(|row| rows.contains(row)) {
+            cells.extend(placed(&now.row(row), Place { row, col: 0 }, now.cols()));
+        }
+        Self {
+            typed,
+            showing,
+            rows,
+            prompt,
+            cells,
+        }
+    }
+
+    /// The input's last row, counting the rows that have scrolled away.
+    pub(crate) fn last_row(&self) -> usize {
+        *self.rows.end()
+    }
+
+    /// A line longer than this cannot be a drawing of the input.
+    pub(super) fn longest_line(&self) -> u64 {
+        (16 << 10) + 4 * (self.prompt.len() + self.typed.text().len()) as u64
+    }
+
+    /// Whether drawing `text` there leaves the cells as they were.
+    pub(super) fn is_redrawn_by(&self, text: &str, at: Place, cols: usize) -> bool {
+        placed(text, at, cols).all(|(place, c)| self.cells.get(&place) == Some(&c))
+    }
+
+    /// Whether the line is the input in another dress, as `✔ Name · tom` is for `? Name › tom`.
+    pub(super) fn is_restated_by(&self, line: &str) -> bool {
+        let (typed, letters) = (self.typed.letters(), self.typed.letters_of(line));
+        let prompt = self.typed.letters_of(&self.prompt);
+        if typed.is_empty() {
+            return !letters.is_empty() && prompt.starts_with(&letters);
+        }
+        // An editor may add a suggestion or a right-hand prompt, and a summary may drop a default.
+        let is_whole = (!prompt.is_empty() || self.after_prompt(line).is_some())
+            && letters.starts_with(&(prompt.clone() + typed))
+            || letters
+                .strip_suffix(typed)
+                .is_some_and(|head| prompt.starts_with(head));
+        let opening: String = typed.chars().take(OPENING).collect();
+        let is_inner = letters.len() >= opening.len() && typed.contains(&letters);
+        let is_piece = letters.contains(&opening)
+            || is_inner
+            || (!letters.is_empty() && typed.ends_with(&letters));
+        is_whole || (self.is_wrapped() && is_piece)
+    }
+
+    pub(super) fn is_wrapped(&self) -> bool {
+        self.rows.start() != self.rows.end()
+    }
+
+    /// Whether this is one row's share of the typed text, where the prompt breaks the rows itself.
+    pub(super) fn is_one_row(&self, text: &str) -> bool {
+        let (typed, letters) = (self.typed.letters(), self.typed.letters_of(text));
+        self.is_wrapped() && (1..typed.len()).contains(&letters.len()) && typed.contains(&letters)
+    }
+
+    /// Where the prompt ends in a line that begins with it. A blank prompt begins none.
+    pub(super) fn after_prompt(&self, line: &str) -> Option<usize> {
+        let mut shown = line.char_indices().filter(|(_, c)| !c.is_whitespace());
+        let mut end = None;
+        for wanted in self.prompt.chars().filter(|c| !c.is_whitespace()) {
+            let (at, c) = shown.next().filter(|&(_, c)| c == wanted)?;
+            end = Some(at + c.len_utf8());
+        }
+        end
+    }
+}
+
+/// The characters of `text` that show, each with its place when it is drawn from `at` on.
+fn placed(text: &str, mut at: Place, cols: usize) -> impl Iterator<Item = (Place, char)> {
+    text.chars().filter_map(move |c| {
+        let width = c.width().filter(|&width| width > 0)?;
+        if at.col + width > cols {
+            at = Place {
+                row: at.row + 1,
+                col: 0,
+            };
+        }
+        let place = at;
+        at.col += width;
+        (c != ' ').then_some((place, c))
+    })
+}

@@ -1,0 +1,124 @@
+//! `enter`: types a line, waits until the child has shown it, and only then presses Enter.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::idle::{self, STILLNESS, Stillness};
+use super::typing;
+use super::wait::{Call, Probe};
+use crate::output::{Echo, Form, Input, Showing, Sight, Stream};
+use crate::pty::Deadline;
+use crate::report::{Cause, Origin, Position};
+use crate::session::engine::Engine;
+
+/// How long a child that is at work gets to show the line, times the timeout scale.
+const SHOWING_LIMIT: Duration = Duration::from_secs(2);
+const TEXT: Stream = Stream::terminal(Form::Text);
+
+/// Gives the input's last row, counting the rows that have scrolled away.
+pub(crate) fn enter(call: &Call, line: &str) -> Result<usize, Cause> {
+    let Engine {
+        feed,
+        backend,
+        spec,
+        ..
+    } = call.engine();
+    if line.contains(['\r', '\n']) {
+        return Err(Cause::NotOneLine);
+    } else if call.reader().stream().form == Form::Raw {
+        return Err(Cause::RawHasNoLines);
+    }
+    let mut turn = typing::turn(call, b"\r")?;
+    if !spec.lockstep {
+        // A program may print its prompt before it sets the terminal up.
+        idle::rest(call, false)?;
+    }
+    let line_mode = backend
+        .discipline()
+        .filter(|discipline| discipline.line_mode);
+    if line_mode.is_some_and(|discipline| !discipline.echo) && !backend.has_exited() {
+        return Err(Cause::EchoIsOff);
+    }
+    call.catch_up()?;
+    let (before, typed_at) = (sight(call)?, feed.with(|outputs| outputs.tape(TEXT).end()));
+    // An empty line submits what was typed earlier, which is on the screen already.
+    let earlier = Some(turn.earlier_typing().to_owned()).filter(|_| line.is_empty());
+    typing::write(call, &mut turn, line.as_bytes())?;
+    let input = match earlier {
+        Some(earlier) => Input::find(&earlier, None, &before)
+            .unwrap_or_else(|| Input::at_cursor("", Showing::Shown, &before, &before)),
+        None if line_mode.is_some() => echoed_by_kernel(call, line, &before)?,
+        None => shown_by_child(call, line, &before)?,
+    };
+    let last_row = input.last_row();
+    let (echo, offset) = feed.change(|output| {
+        let text = output.tape(Form::Text);
+        let is_owed = line_mode.is_some() && !text.since(typed_at).contains(line);
+        let (offset, owed) = (text.end(), is_owed.then(|| line.to_owned()));
+        let echo = Arc::new(Mutex::new(Echo::new(input, owed, &output.view)));
+        output.watch(Arc::clone(&echo));
+        (echo, offset)
+    });
+    let origin = Origin::Entered(call.step().caller);
+    call.reader().pass_over(Position { offset, origin }, echo);
+    match typing::write(call, &mut turn, b"\r") {
+        // A prompt that takes a single key may have taken the line as its whole answer.
+        Err(Cause::Exited(_)) if !line.is_empty() => Ok(last_row),
+        outcome => outcome.map(|()| last_row),
+    }
+}
+
+fn sight(call: &Call) -> Result<Sight, Cause> {
+    let frame = call.engine().painter.frame(call.last_moment())?;
+    Ok(Sight {
+        screen: frame.screen,
+        scrolled: frame.scrolled,
+    })
+}
+
+/// In line mode there is nothing to wait for: the child gets none of the line before Enter.
+fn echoed_by_kernel(call: &Call, line: &str, before: &Sight) -> Result<Input, Cause> {
+    // Asking makes the kernel take the input, and so echo it.
+    call.engine().backend.has_unread_input();
+    call.catch_up()?;
+    let now = sight(call)?;
+    let found = Input::find(line, Some(before), &now);
+    Ok(found.unwrap_or_else(|| Input::at_cursor(line, Showing::Unknown, &now, &now)))
+}
+
+/// Waits until the child has shown the line and come to rest, or is plainly not going to show it.
+fn shown_by_child(call: &Call, line: &str, before: &Sight) -> Result<Input, Cause> {
+    let engine = call.engine();
+    let limit = call.patience(engine.settings.scaled(SHOWING_LIMIT));
+    let (mut stillness, mut asleep_until) = (Stillness::default(), None);
+    call.wait(|| {
+        let seen = engine.observe()?;
+        let is_over = limit.has_passed() || engine.feed.status().is_some();
+        if !seen.is_at_rest && !is_over {
+            asleep_until = None;
+            return Ok(Probe::Soon);
+        }
+        let now = sight(call)?;
+        let found = Input::find(line, Some(before), &now);
+        if let Some(input) = found.filter(|_| seen.has_read_all || is_over) {
+            return Ok(Probe::Done(input));
+        }
+        // What reads the terminal may be outside the child's tree, as tmux's server is.
+        let has_slept = !seen.is_listening()
+            && !seen.may_be_listening()
+            && asleep_until
+                .get_or_insert_with(|| Deadline::after(engine.settings.scaled(STILLNESS)))
+                .has_passed();
+        if !is_over && !has_slept && !matches!(stillness.look(call, &seen)?, Probe::Done(_)) {
+            return Ok(Probe::Soon);
+        }
+        let showing = match engine.is_stuck(&seen, call.deadline()) {
+            false => Showing::Unknown,
+            true if now.screen == before.screen => Showing::Never,
+            true => Showing::Shown,
+        };
+        Ok(Probe::Done(Input::at_cursor(line, showing, before, &now)))
+    })
+}

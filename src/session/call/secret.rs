@@ -1,0 +1,39 @@
+//! `send_secret`: types a password once the terminal would not show it.
+
+use std::time::Duration;
+
+use super::wait::Call;
+use super::{child, explain, idle, typing};
+use crate::report::{Cause, Delay};
+use crate::session::engine::Engine;
+
+/// ConPTY does not show whether echo is on, so there a password waits for this much quiet.
+const QUIET_BEFORE_SECRET: Duration = Duration::from_millis(100);
+
+pub(crate) fn send_secret(call: &Call, secret: &str) -> Result<(), Cause> {
+    let Engine {
+        backend,
+        settings,
+        spec,
+        ..
+    } = call.engine();
+    if spec.lockstep {
+        // Echo that is off now may be left from the last prompt.
+        idle::listening(call)?;
+    }
+    let hidden = if cfg!(windows) {
+        let quiet = child::quiet(call, settings.scaled(QUIET_BEFORE_SECRET));
+        quiet.map_err(|cause| cause.or_delay(Delay::Quiet))
+    } else {
+        let is_off = || {
+            backend
+                .discipline()
+                .is_some_and(|discipline| !discipline.echo)
+        };
+        call.poll(is_off)
+            .map_err(|cause| cause.or_delay(Delay::EchoOff))
+    };
+    explain::excuse_prompt(call.engine());
+    hidden?;
+    typing::send_line(call, secret.as_bytes())
+}

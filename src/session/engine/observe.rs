@@ -1,0 +1,55 @@
+//! Tells what the child is doing, from its threads, its unread input and its unread output together.
+
+use super::feed::{Backlog, Feed, News};
+use super::keyboard::Keyboard;
+use crate::pty::{Activity, Backend, Doing};
+use crate::report::Cause;
+
+/// The child at one moment.
+pub(crate) struct Observation {
+    pub(crate) activity: Activity,
+    /// Where the output stood.
+    pub(crate) news: News,
+    /// No thread was at work, and all that they wrote is taken in.
+    pub(crate) is_at_rest: bool,
+    /// It has read all that was typed, and every reply.
+    pub(crate) has_read_all: bool,
+}
+
+impl Observation {
+    pub(super) fn take(backend: &Backend, keyboard: &Keyboard, feed: &Feed) -> Result<Self, Cause> {
+        // The order matters. Output that was read before `news` has had its replies queued, the check
+        // of the input makes the kernel deliver them, and whoever that wakes shows in the scans.
+        let news = feed.news();
+        let has_read_all = !keyboard.has_unsent_replies() && !backend.has_unread_input();
+        let first = backend.activity();
+        if first.doing == Doing::Working {
+            return Ok(Self {
+                activity: first,
+                news,
+                is_at_rest: false,
+                has_read_all,
+            });
+        }
+        let is_drained = feed.drain(&mut Backlog::new())? && !feed.has_changed_since(&news);
+        // Threads hand work to each other in the middle of a scan, so it takes two to see them all asleep.
+        let activity = backend.activity();
+        let is_asleep = activity.doing != Doing::Working && activity.nothing_ran_since(&first);
+        Ok(Self {
+            activity,
+            news,
+            is_at_rest: is_drained && is_asleep,
+            has_read_all,
+        })
+    }
+
+    /// Whether it is waiting for the next input, with nothing left over from the last.
+    pub(crate) fn is_listening(&self) -> bool {
+        self.is_at_rest && self.has_read_all && self.activity.doing == Doing::WaitingForInput
+    }
+
+    /// Whether it would be listening for all that the system shows, which is not enough to tell.
+    pub(crate) fn may_be_listening(&self) -> bool {
+        self.is_at_rest && self.has_read_all && self.activity.doing == Doing::Unknown
+    }
+}

@@ -1,0 +1,62 @@
+//! Running the programs of the system that the tests are on. `fixtures/apps` shares this file.
+
+use std::env;
+use std::path::Path;
+
+use expectty::Spec;
+
+/// Says past libtest's capture why a test does not run. In CI that is a failure.
+#[track_caller]
+pub(crate) fn skip_aloud(reason: &str) {
+    assert!(env::var_os("CI").is_none(), "{reason}");
+    let notice = format!("\nSKIPPED: {reason}\n");
+    std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
+}
+
+/// Tells whether the program is on `PATH`, and says so if it is not.
+#[track_caller]
+pub(crate) fn has(program: &str) -> bool {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let is_there = env::split_paths(&path).any(|dir| dir.join(program).is_file());
+    if !is_there {
+        skip_aloud(&format!("{program} is not installed"));
+    }
+    is_there
+}
+
+/// Returns from a test whose system program is missing.
+macro_rules! need {
+    ($program:expr) => {
+        if !$crate::installed::has($program) {
+            return;
+        }
+    };
+}
+
+/// Keeps the program from the user's settings and history.
+pub(crate) fn isolated(program: &str, home: &Path) -> Spec {
+    let locale = if cfg!(target_os = "macos") {
+        "en_US.UTF-8"
+    } else {
+        "C.UTF-8"
+    };
+    Spec::new(program)
+        .env_clear()
+        .current_dir(home)
+        .env("HOME", home)
+        .env("PATH", env::var_os("PATH").unwrap())
+        .env("TERM", "xterm-256color")
+        .env("LC_ALL", locale)
+}
+
+/// A shell whose prompt is `sh> `.
+pub(crate) fn shell(name: &str, home: &Path) -> Spec {
+    let fish = "function fish_prompt; echo -n 'sh> '; end; set fish_greeting";
+    let args: &[&str] = match name {
+        "bash" => &["--norc", "--noprofile", "-i"],
+        "zsh" => &["-f", "-i"],
+        "fish" => &["--no-config", "-C", fish],
+        _ => &["-i"],
+    };
+    isolated(name, home).args(args).env("PS1", "sh> ")
+}
