@@ -11,6 +11,7 @@ mod configuring;
 mod ending;
 mod floods;
 mod futures;
+mod idle;
 mod interact;
 #[cfg(unix)]
 mod keys;

@@ -1,0 +1,292 @@
+//! `wait_idle` and lockstep.
+
+use expectty::{ErrorKind, session};
+
+use crate::support::{BRIEF, fails, puppet};
+
+#[test]
+fn in_lockstep_a_test_needs_no_wait_of_its_own() {
+    let app = session!(puppet(&["greet", "say=bye? ", "wait"]).lockstep(true));
+    let mark = app.mark();
+    app.send_line("tom");
+    assert_eq!(app.screen().text(), "name? tom\nhello, tom!\nbye?");
+    assert_eq!(app.since(mark).text(), "tom\nhello, tom!\nbye? ");
+    app.send_line("");
+    app.wait_exit();
+    assert_eq!(app.wait_idle(), app.screen());
+}
+
+#[test]
+fn a_child_that_keeps_drawing_is_never_idle() {
+    let app = session!(puppet(&["say=go", "repeat=endless,noise\n"]));
+    app.expect("go");
+    fails(
+        app.within(BRIEF).try_wait_idle(),
+        ErrorKind::Timeout,
+        "expected the child to be idle, but",
+    );
+}
+
+/// What only Linux shows.
+#[cfg(target_os = "linux")]
+mod exact {
+    use std::io::Write;
+    use std::time::Duration;
+    use std::{fs, thread};
+
+    use expectty::{Key, Session, Spec, require_pty};
+
+    use super::*;
+    use crate::support::{is_rerun, outcome, panic_message, rerun, sh};
+
+    /// Perl on a terminal in raw mode, where `key(SECONDS)` waits for a key.
+    fn perl(script: &str) -> Spec {
+        let prelude = "$| = 1; system 'stty raw -echo'; \
+            sub key { select(my $in = chr 1, undef, undef, shift) and sysread(STDIN, $key, 1) }";
+        Spec::new("perl")
+            .args(["-e", &format!("{prelude} {script}")])
+            .lockstep(true)
+    }
+
+    /// Waits until a timeout's report says this, as it does once the child has got that far.
+    #[track_caller]
+    fn assert_comes_to_be(app: &Session, doing: &str) {
+        let report = || app.within(BRIEF).try_wait_idle().unwrap_err().to_string();
+        let says = |report: &str| {
+            report.contains(&format!("the child was {doing},"))
+                && report.contains(&format!("(pid {}, {doing},", app.pid()))
+        };
+        assert!((0..200).any(|_| says(&report())), "{}", report());
+    }
+
+    #[test]
+    fn a_timeout_says_what_the_child_is_doing_instead() {
+        assert_comes_to_be(&session!(sh("while :; do :; done")), "working");
+        assert_comes_to_be(&session!(puppet(&["hang"])), "sleeping");
+        assert_comes_to_be(
+            &session!(sh("sleep 1000 | cat; :")),
+            "sleeping in \"sleep\"",
+        );
+        assert_comes_to_be(&session!(sh("kill -STOP $$")), "stopped");
+        let held = session!(sh("read x; echo held").lockstep(true));
+        held.send("\x13");
+        held.send_line("");
+        assert_comes_to_be(&held, "held by Ctrl-S");
+        held.send("\x11");
+        held.expect("held");
+    }
+
+    #[test]
+    fn a_key_waits_for_a_program_that_flushes_its_input_after_the_prompt() {
+        need!("perl");
+        let script = "use POSIX; $| = 1; print 'go? '; select undef, undef, undef, 0.2; \
+            $t = POSIX::Termios->new; $t->getattr(0); $t->setlflag(0); $t->setattr(0, TCSAFLUSH); \
+            sysread STDIN, $key, 1; print \"<$key>\"";
+        let app = session!(Spec::new("perl").args(["-e", script]).lockstep(true));
+        app.expect("go? ");
+        app.press(Key::Char('y'));
+        app.expect("<y>");
+    }
+
+    #[test]
+    fn idle_waits_out_short_timers_one_after_another_but_not_a_long_one() {
+        need!("perl");
+        let app = session!(perl(
+            "key(); key(0.03); key(0.06); print 'soon'; key(60); print 'late'"
+        ));
+        app.send("x");
+        assert_eq!(app.screen().text(), "soon");
+    }
+
+    #[test]
+    fn a_child_that_animates_is_listening_but_not_idle() {
+        need!("perl");
+        let app = session!(perl(
+            r#"print "\r", $i++ % 2 until key(0.02); print "<$key>"; key()"#
+        ));
+        app.expect("1");
+        let brief = app.within(Duration::from_millis(400));
+        fails(
+            brief.try_wait_idle(),
+            ErrorKind::Timeout,
+            "the screen did not stop changing",
+        );
+        assert!(panic_message(|| brief.contains("1")).contains("the screen did not stop changing"));
+        app.send("x");
+        assert!(app.contains("<x>"));
+    }
+
+    #[test]
+    fn a_child_that_waits_for_a_reply_is_not_idle() {
+        need!("perl");
+        let app = session!(perl(
+            r#"while (key()) { print "\e[6n"; key() until $key eq 'R'; print "\r", ++$i }"#
+        ));
+        for round in 1..=300 {
+            app.send("x");
+            assert_eq!(app.screen().text(), round.to_string());
+        }
+    }
+
+    #[test]
+    fn lockstep_types_nothing_at_a_child_that_is_not_listening_but_sends_it_signals() {
+        let app = session!(puppet(&["say=ready", "hang"]).lockstep(true));
+        app.expect("ready");
+        fails(
+            app.within(BRIEF).try_send("x"),
+            ErrorKind::Timeout,
+            "did not come to wait for input",
+        );
+        app.resize(50, 10);
+        app.send_ctrl_c();
+        app.wait_exit();
+        assert_eq!(app.text(), "ready^C");
+    }
+
+    #[test]
+    fn in_lockstep_each_hopeless_wait_fails_at_once() {
+        let app = session!(puppet(&["greet"]).lockstep(true).timeout(Duration::MAX));
+        let idle = "but the child is idle: it is waiting for input, and nothing else can wake it. \
+            To wait all the same, use within(…)";
+        let report = fails(app.try_expect("nome? "), ErrorKind::Idle, idle);
+        assert!(
+            report.contains(", waiting for input, ") && report.contains("closest text"),
+            "{report}"
+        );
+        fails(app.try_expect_screen("nome?"), ErrorKind::Idle, idle);
+        fails(app.try_wait_screen(|_| false), ErrorKind::Idle, idle);
+        fails(app.try_wait_exit(), ErrorKind::Idle, idle);
+        fails(app.try_wait_foreground("vim"), ErrorKind::Idle, idle);
+        fails(app.try_send_secret("hunter2"), ErrorKind::Idle, idle);
+    }
+
+    #[test]
+    fn other_waits_never_fail_early() {
+        let spec = puppet(&["greet"]).timeout(Duration::from_millis(300));
+        let (plain, app) = (session!(&spec), session!(spec.lockstep(true)));
+        let errors = [
+            plain.try_expect("never"),
+            app.within(Duration::from_millis(300)).try_expect("never"),
+            app.within(Duration::from_millis(300))
+                .raw()
+                .try_expect("never"),
+            pollster::block_on(app.expect_async("never")),
+            thread::scope(|scope| scope.spawn(|| app.try_expect("never")).join().unwrap()),
+        ];
+        assert_eq!(
+            errors.map(|error| error.unwrap_err().kind()),
+            [ErrorKind::Timeout; 5]
+        );
+    }
+
+    #[test]
+    fn a_watcher_sees_what_another_thread_types_for() {
+        let app = session!(puppet(&["greet"]).lockstep(true));
+        thread::scope(|scope| {
+            scope.spawn(|| app.expect("hello, tom!"));
+            app.wait_quiet(Duration::from_millis(300));
+            app.send_line("tom");
+        });
+    }
+
+    #[test]
+    fn expect_waits_for_a_timer_a_worker_thread_and_a_background_job() {
+        need!("perl");
+        need!("python3");
+        let worker = "import threading, time\n\
+            threading.Thread(target=lambda: (time.sleep(1), print('late'))).start()\n\
+            input()";
+        let specs = [
+            perl("key(1); print 'late'; key()"),
+            Spec::new("python3").args(["-c", worker]),
+            sh("(sleep 1; echo late) & read x"),
+            sh("( (sleep 1; echo late) & ); read x"),
+        ];
+        require_pty!();
+        for app in specs
+            .map(|spec| Session::spawn(spec.lockstep(true)).unwrap())
+            .iter()
+        {
+            app.expect("late");
+        }
+    }
+
+    #[test]
+    fn expect_waits_for_a_fifo_and_a_server_that_answer_after_a_second() {
+        require_pty!();
+        let dir = tempfile::tempdir().unwrap();
+        let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let fetch = format!("fetch={}", server.local_addr().unwrap());
+        let fifo = sh("mkfifo fifo; cat <>fifo & echo ready; read x").current_dir(&dir);
+        let client = puppet(&["say=ready", "spawn", &fetch, "end", "wait"]);
+        let answers: [&(dyn Fn() + Sync); 2] = [
+            &|| fs::write(dir.path().join("fifo"), "late\n").unwrap(),
+            &|| server.accept().unwrap().0.write_all(b"late\n").unwrap(),
+        ];
+        for (spec, answer) in [fifo, client].into_iter().zip(answers) {
+            let app = Session::spawn(spec.lockstep(true)).unwrap();
+            app.expect("ready");
+            thread::scope(|scope| {
+                scope.spawn(|| {
+                    app.wait_quiet(Duration::from_secs(1));
+                    answer();
+                });
+                app.expect("late");
+            });
+        }
+    }
+
+    #[test]
+    fn for_a_child_that_may_not_be_inspected_stillness_passes_for_idle() {
+        require_pty!();
+        need!("perl");
+        if !is_rerun() {
+            // Root may inspect anything, so the test gives that right up.
+            let (mut inner, mut test) = (rerun(), std::process::Command::new("setpriv"));
+            test.args(["--bounding-set=-sys_ptrace"])
+                .arg(inner.get_program())
+                .args(inner.get_args());
+            let is_root =
+                std::os::unix::fs::MetadataExt::uid(&fs::metadata("/proc/self").unwrap()) == 0;
+            outcome(
+                if is_root { &mut test } else { &mut inner }.env("RERUN", "1"),
+                true,
+            );
+            return;
+        }
+        // prctl(PR_SET_DUMPABLE, 0), which `sudo` is subject to as well.
+        let hide = format!(
+            "syscall {}, 4, 0; print 'hidden';",
+            if cfg!(target_arch = "x86_64") {
+                157
+            } else {
+                167
+            }
+        );
+        let work = "key(); 1 while (times)[0] < 0.3; print ' worked';";
+        let app = session!(
+            perl(&format!("{hide} {work} key(); print ' asleep'; sleep 1000"))
+                .timeout(Duration::from_secs(4))
+        );
+        app.expect("hidden");
+        app.send("x");
+        assert_eq!(app.screen().text(), "hidden worked");
+        let report = fails(
+            app.try_expect("never"),
+            ErrorKind::Timeout,
+            "did not appear",
+        );
+        assert!(report.contains(", running, "), "{report}");
+        app.send("x");
+        assert_eq!(app.screen().text(), "hidden worked asleep");
+    }
+
+    #[test]
+    fn the_key_after_escape_waits_for_the_childs_own_timer() {
+        need!("perl");
+        let app = session!(perl("key(); print key(0.5) ? '<alt>' : '<escape>'; key()"));
+        app.press(Key::Esc);
+        app.press(Key::Char('q'));
+        app.expect("<escape>");
+    }
+}
