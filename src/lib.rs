@@ -18,10 +18,10 @@ pub use output::{Mark, Match, strip_ansi};
 pub use pattern::{Pattern, any, line, re};
 pub use pty::{Pty, is_available};
 pub use regex::Regex;
-pub use screen::{Cell, Color, Screen};
+pub use screen::{Cell, Screen};
 pub use session::{Session, View, run};
 pub use spec::Spec;
-pub use term::Key;
+pub use term::{Color, Key, Mouse};
 
 /// What the macros expand to. Not part of the API.
 #[doc(hidden)]

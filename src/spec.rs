@@ -83,6 +83,7 @@ pub struct Spec {
     pub(crate) echo: bool,
     pub(crate) answer_queries: bool,
     pub(crate) lockstep: bool,
+    pub(crate) kitty_keyboard: bool,
     pipes: Vec<Source>,
     #[cfg(unix)]
     pub(crate) stdin: Option<Opaque<Vec<u8>>>,
@@ -131,6 +132,7 @@ impl Spec {
             echo: true,
             answer_queries: true,
             lockstep: false,
+            kitty_keyboard: false,
             pipes: Vec::new(),
             #[cfg(unix)]
             stdin: None,
@@ -229,6 +231,16 @@ impl Spec {
     /// ConPTY's own start-up handshake is always answered.
     pub fn answer_queries(mut self, on: bool) -> Self {
         self.answer_queries = on;
+        self
+    }
+
+    /// Gives the terminal the kitty keyboard protocol, with which a program can tell Shift-Enter from
+    /// Enter, or Ctrl-I from Tab. The default is off, as in xterm.
+    ///
+    /// The terminal then answers the protocol's query, and [`press`](crate::View::press) encodes for
+    /// the flags that the child has set.
+    pub fn kitty_keyboard(mut self, on: bool) -> Self {
+        self.kitty_keyboard = on;
         self
     }
 

@@ -4,10 +4,11 @@ use std::mem;
 
 use super::decode::Decoder;
 use super::echo::SharedEcho;
+use super::replay::{Replay, Resize};
 use super::stream::{Form, Offsets};
 use super::tape::Tape;
 use super::text::TextView;
-use crate::term::Terminal;
+use crate::term::{Reflowed, Terminal};
 
 const REPLACEMENT: &str = "\u{fffd}";
 /// Short histories are cut as if they were this long, so that the screen can skip ahead in them.
@@ -18,6 +19,7 @@ pub(crate) struct Output {
     pub(crate) view: TextView,
     decoder: Decoder,
     raw: Tape,
+    replay: Replay,
     /// The bytes behind each U+FFFD in `raw`. All have their top bit set, so the last byte of each
     /// group is stored with it cleared.
     replaced: Vec<u8>,
@@ -39,6 +41,7 @@ impl Output {
         let limit = (history as u64).min(u64::MAX / 4);
         let kept = limit.max(MIN_KEPT);
         Self {
+            replay: Replay::new(&terminal),
             view: TextView::new(terminal),
             decoder: Decoder::default(),
             raw: Tape::default(),
@@ -104,12 +107,6 @@ impl Output {
         }
     }
 
-    pub(crate) fn resize(&mut self, size: (u16, u16), cursor: crate::term::Place) {
-        // The input's rows have moved.
-        self.stop_watching();
-        self.view.resize(size, cursor);
-    }
-
     fn push_valid(&mut self, text: &str) {
         if text.as_bytes().contains(&REPLACEMENT.as_bytes()[0]) {
             text.matches(REPLACEMENT)
@@ -143,6 +140,21 @@ impl Output {
                 self.stop_watching();
             }
         }
+        if self.decoder.is_between_sequences() {
+            self.replay.pass(self.raw.end(), &self.view.terminal);
+        }
+    }
+
+    pub(crate) fn resize(&mut self, size: (u16, u16), places: Reflowed) {
+        // The input's rows have moved.
+        self.stop_watching();
+        self.view.resize(size, places);
+        let offset = self.raw.end();
+        self.replay.add_resize(Resize { offset, size });
+    }
+
+    pub(crate) fn replay(&self) -> &Replay {
+        &self.replay
     }
 
     pub(crate) fn tape(&self, form: Form) -> &Tape {
@@ -219,6 +231,7 @@ impl Output {
             }
             self.replaced.drain(..self.replaced.len() - replaced.len());
             self.raw.cut_before(at);
+            self.replay.cut_before(at);
         }
     }
 }

@@ -16,7 +16,10 @@ impl Outputs {
     pub(crate) fn new(spec: &Spec) -> Self {
         Self(Source::ALL.map(|source| {
             let answers = spec.answer_queries && source == Source::Terminal;
-            Output::new(Terminal::new(spec.size, answers), spec.history)
+            Output::new(
+                Terminal::new(spec.size, answers).with_kitty_keyboard(spec.kitty_keyboard),
+                spec.history,
+            )
         }))
     }
 

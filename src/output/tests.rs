@@ -107,6 +107,23 @@ fn text_that_was_apart_on_screen_is_never_joined() {
 }
 
 #[test]
+fn line_drawing_and_strings_read_as_on_the_screen() {
+    for (raw, wanted) in [
+        ("\x1b(0x\x1b(Bit", "│it"),
+        ("\x1b)0q\x0eq\x1b[2bQ\x0fq", "q───Qq"),
+        ("a\x1bPq✓ hidden\x1b\\b", "ab"),
+        ("a\x1bkname\x07b\x1bkname\x1b\\c", "abc"),
+        ("e\u{301}\x1b[2b", "e\u{301}e\u{301}e\u{301}"),
+    ] {
+        for at in 0..=raw.len() {
+            let (head, tail) = raw.as_bytes().split_at(at);
+            assert_eq!(text(&read([head, tail])), wanted, "{raw:?} at {at}");
+        }
+        assert_eq!(feed(&mut Grid::new((80, 24)), raw).text(), wanted);
+    }
+}
+
+#[test]
 fn an_overlong_command_is_cut_and_what_follows_is_text() {
     let raw = format!("a\x1b]0;{}\x07b", "é".repeat(50_000));
     let output = read(raw.as_bytes().chunks(999));
@@ -152,7 +169,7 @@ fn check_any_bytes(seed: u64) {
         small.push(piece);
         feed(&mut grid, small.tape(Form::Raw).since(drawn));
         let next = size(&mut random);
-        small.view.resize(next, grid.resize(next));
+        small.resize(next, grid.resize(next));
     }
     let screen = grid.screen(whole.view.terminal.title.clone(), secrets.clone());
     let pattern = Pattern::from(escapes(&mut random, 2)).or(line("a"));
@@ -191,7 +208,7 @@ fn the_fast_path_agrees_with_vte_alone() {
     for seed in 0..300 {
         let raw = escapes(&mut Rng::with_seed(seed), 200) + "e\u{301}\u{ad}\u{483}ʰ";
         let mut plain = TextView::new(Terminal::new((80, 24), true));
-        vte::Parser::new().advance(&mut plain, raw.as_bytes());
+        crate::term::feed_to_vte_alone(&raw, &mut plain);
         let fast = read([raw.as_bytes()]);
         assert_eq!(
             (text(&fast), fast.view.terminal.cursor.at),

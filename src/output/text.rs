@@ -3,11 +3,8 @@
 //! It only grows. It remembers the place on screen where its text ends, and compares the cursor with
 //! that before each character: ahead is a gap, and behind is a repaint, which starts a new line.
 
-use unicode_width::UnicodeWidthChar;
-use vte::Params;
-
 use super::tape::Tape;
-use crate::term::{MAX_REPEAT, Place, Terminal, parameter};
+use crate::term::{Handler, Join, Place, Reflowed, Run, Sequence, Terminal};
 
 /// A run of the text, or a line feed, and where the child put it.
 pub(super) struct Stroke {
@@ -21,8 +18,8 @@ pub(crate) struct TextView {
     pub(super) text: Tape,
     /// Kept only while an echo is being watched for.
     pub(super) strokes: Option<Vec<Stroke>>,
-    /// Set by each call that vte makes on its way back to the ground state.
-    pub(super) at_ground: bool,
+    /// The last sequence opened a synchronized update.
+    opened_update: bool,
     end: Place,
     /// The last line has text on it.
     line_open: bool,
@@ -36,47 +33,21 @@ impl TextView {
             terminal,
             text: Tape::default(),
             strokes: None,
-            at_ground: false,
+            opened_update: false,
             end: Place::default(),
             line_open: false,
             line_gone: false,
         }
     }
 
-    pub(crate) fn resize(&mut self, (cols, rows): (u16, u16), at: Place) {
+    pub(super) fn resize(&mut self, size: (u16, u16), places: Reflowed) {
         self.line_gone |= self.line_open && self.terminal.cursor.at != self.end;
-        self.terminal.cursor.resize(cols.into(), rows.into(), at);
-        self.end = at;
+        self.terminal.resize(size, places);
+        self.end = places.at;
     }
 
-    pub(super) fn print_ascii(&mut self, run: &str) {
-        self.append(run);
-        self.terminal.cursor.print_narrow(run.len());
-        self.end = self.terminal.cursor.at;
-    }
-
-    pub(super) fn print_non_ascii(&mut self, run: &str) {
-        if run.as_bytes().contains(&0xC2) {
-            return run.chars().for_each(|c| vte::Perform::print(self, c));
-        }
-        self.append(run);
-        for c in run.chars() {
-            self.pass_over(c);
-        }
-        self.end = self.terminal.cursor.at;
-    }
-
-    fn pass_over(&mut self, c: char) {
-        let cursor = &mut self.terminal.cursor;
-        // Most alphabets end below the first combining mark, or lie in the Cyrillic block.
-        match c {
-            ' '..='~' | '\u{ae}'..='\u{2ff}' | '\u{400}'..='\u{482}' => cursor.print_narrow(1),
-            _ => match c.width() {
-                Some(0) => {}
-                Some(2) => cursor.print_wide(),
-                _ => cursor.print_narrow(1),
-            },
-        }
+    pub(super) fn take_opened_update(&mut self) -> bool {
+        std::mem::take(&mut self.opened_update)
     }
 
     fn append(&mut self, run: &str) {
@@ -126,54 +97,15 @@ impl TextView {
         self.end = at;
     }
 
-    pub(super) fn control(&mut self, byte: u8) {
-        let cursor = &mut self.terminal.cursor;
-        match byte {
-            b'\r' => {
-                cursor.at.col = 0;
-                if !self.line_open && cursor.at.row == self.end.row {
-                    self.end.col = 0;
-                }
-            }
-            b'\n' | 0x0b | 0x0c => {
-                if cursor.at.row > self.end.row && !self.line_gone {
-                    let skipped = cursor.at.row - self.end.row;
-                    self.end_line(skipped);
-                }
-                self.push_stroke("\n");
-                (self.line_open, self.line_gone) = (false, false);
-                self.terminal.cursor.line_feed();
-                if self.terminal.modes.new_line {
-                    self.terminal.cursor.at.col = 0;
-                }
-                self.end = self.terminal.cursor.at;
-            }
-            b'\t' => {
-                self.append("\t");
-                self.terminal.cursor.tab(1);
-                self.end = self.terminal.cursor.at;
-            }
-            0x08 => cursor.back(1),
-            _ => {}
+    fn line_feed(&mut self) {
+        let row = self.terminal.cursor.at.row;
+        if row > self.end.row && !self.line_gone {
+            self.end_line(row - self.end.row);
         }
-    }
-
-    fn repeat(&mut self, count: usize) {
-        let last = self
-            .text
-            .kept
-            .chars()
-            .next_back()
-            .filter(|c| !c.is_control());
-        let Some(last) = last.filter(|_| self.terminal.cursor.at.col > 0) else {
-            return;
-        };
-        let run = last.to_string().repeat(count.min(MAX_REPEAT.into()));
-        if last.is_ascii() {
-            self.print_ascii(&run)
-        } else {
-            self.print_non_ascii(&run)
-        }
+        self.push_stroke("\n");
+        (self.line_open, self.line_gone) = (false, false);
+        self.terminal.control(b'\n');
+        self.end = self.terminal.cursor.at;
     }
 
     /// Whether a sequence erases or moves the last character of the text.
@@ -192,65 +124,80 @@ impl TextView {
     }
 }
 
-impl vte::Perform for TextView {
-    fn print(&mut self, c: char) {
-        if !c.is_control() {
-            self.append(c.encode_utf8(&mut [0; 4]));
-            self.pass_over(c);
-            self.end = self.terminal.cursor.at;
+impl Handler for TextView {
+    fn terminal(&mut self) -> &mut Terminal {
+        &mut self.terminal
+    }
+
+    fn print(&mut self, run: Run<'_>) {
+        self.append(run.text);
+        self.terminal.cursor.print(run.count, run.width);
+        self.end = self.terminal.cursor.at;
+    }
+
+    fn repeat(&mut self, run: Run<'_>) {
+        let text = &run.text.repeat(run.count);
+        self.print(Run { text, ..run });
+    }
+
+    fn join(&mut self, join: Join) {
+        self.append(join.mark.encode_utf8(&mut [0; 4]));
+        if let Some(width) = self.terminal.cursor.return_to_joined(join) {
+            self.terminal.cursor.print(1, width);
+        }
+        self.end = self.terminal.cursor.at;
+    }
+
+    fn control(&mut self, byte: u8) {
+        match byte {
+            b'\r' => {
+                self.terminal.control(byte);
+                if !self.line_open && self.terminal.cursor.at.row == self.end.row {
+                    self.end.col = 0;
+                }
+            }
+            b'\t' => {
+                self.append("\t");
+                self.terminal.control(byte);
+                self.end = self.terminal.cursor.at;
+            }
+            0x08 => self.terminal.control(byte),
+            _ => self.line_feed(),
         }
     }
 
-    fn execute(&mut self, byte: u8) {
-        self.at_ground |= matches!(byte, 0x18 | 0x1a);
-        self.control(byte);
-    }
-
-    fn csi_dispatch(&mut self, params: &Params, intermediates: &[u8], ignore: bool, action: char) {
-        self.at_ground = true;
-        if ignore {
-            return;
-        }
-        let was_alternate = self.terminal.modes.is_alternate();
-        self.terminal.control(params, intermediates, action);
+    fn sequence(&mut self, sequence: &Sequence<'_>) {
+        let modes = &self.terminal.modes;
+        let (was_alternate, was_updating) = (modes.is_alternate(), modes.synchronized);
+        self.terminal.sequence(sequence);
+        self.opened_update = self.terminal.modes.synchronized && !was_updating;
         self.line_gone |= self.line_open && was_alternate != self.terminal.modes.is_alternate();
-        match (intermediates, action) {
-            ([], 'H' | 'm') => {}
+        match (sequence.intermediates, sequence.action) {
+            ([], 'H') => {}
             ([], 'C') => self.fill_gap(),
-            ([b'?'], 'h') if params.iter().any(|mode| mode == [25]) => self.fill_gap(),
-            ([], 'b') => self.repeat(parameter(params, 0, 1)),
-            ([], _) => {
+            ([b'?'], 'h') if sequence.values.contains(&25) => self.fill_gap(),
+            ([], action) => {
                 self.line_gone |=
-                    self.line_open && self.disturbs_line(action, parameter(params, 0, 0));
+                    self.line_open && self.disturbs_line(action, sequence.parameter(0, 0));
             }
             _ => {}
         }
     }
 
-    fn esc_dispatch(&mut self, intermediates: &[u8], _: bool, action: u8) {
-        self.at_ground = true;
+    fn escape(&mut self, intermediates: &[u8], action: u8) {
         match (intermediates, action) {
-            ([], b'D') => self.control(b'\n'),
-            ([], b'E') => b"\n\r".iter().for_each(|&control| self.control(control)),
-            ([], b'M') => self.line_gone |= self.terminal.cursor.reverse_feed() && self.line_open,
-            ([], _) => {
-                self.terminal.escape(action);
-                self.line_gone |= self.line_open && action == b'c';
+            ([], b'D') => self.line_feed(),
+            ([], b'E') => b"\n\r".iter().for_each(|&byte| self.control(byte)),
+            _ => {
+                let moves_text =
+                    action == b'c' || (action == b'M' && self.terminal.cursor.is_at_top());
+                self.line_gone |= self.line_open && intermediates.is_empty() && moves_text;
+                self.terminal.escape(intermediates, action);
             }
-            _ => {}
         }
     }
 
-    fn osc_dispatch(&mut self, parts: &[&[u8]], ended_by_bell: bool) {
-        self.at_ground = ended_by_bell;
-        self.terminal.command(parts, ended_by_bell);
-    }
-
-    fn hook(&mut self, _: &Params, intermediates: &[u8], _: bool, action: char) {
-        self.terminal.device_string(intermediates, action);
-    }
-
-    fn terminated(&self) -> bool {
-        self.at_ground
+    fn wants_pause(&self) -> bool {
+        self.opened_update
     }
 }

@@ -9,6 +9,7 @@ use super::steps::{Aim, Step};
 use super::words::{self, duration};
 use crate::error::ErrorKind;
 use crate::pty::{Source, describe_exit};
+use crate::screen::{MAX_CELLS, MAX_ROWS};
 use crate::secrets::Secrets;
 use crate::spec::Spec;
 
@@ -33,6 +34,7 @@ pub(crate) enum Cause {
     Cancelled,
     /// The terminal's own reason that it cannot do this.
     Unsupported(String),
+    TranscriptTooLong,
     NotOneLine,
     RawHasNoLines,
     EchoIsOff,
@@ -157,6 +159,9 @@ impl Failure {
             Cause::Failed { what, error } => format!("{what} failed: {}", secrets.mask(error)),
             Cause::Cancelled => "the future was dropped".into(),
             Cause::Unsupported(reason) => reason.clone(),
+            Cause::TranscriptTooLong => format!(
+                "it has more than {MAX_ROWS} rows or {MAX_CELLS} cells: start from a later mark"
+            ),
             Cause::NotOneLine => "enter takes one line, without its ending".into(),
             Cause::RawHasNoLines => "a raw view has no lines: use enter before raw()".into(),
             Cause::EchoIsOff => "echo is off, so there is none to pass over: use send_line".into(),

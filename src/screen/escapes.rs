@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::cell::{Cell, Color};
+use super::cell::Cell;
 use super::picture::Picture;
 
 pub(super) fn render(picture: &Picture) -> String {
@@ -11,7 +11,7 @@ pub(super) fn render(picture: &Picture) -> String {
         if run.col == 0 {
             let _ = write!(escapes, "\x1b[{}H", run.row + 1);
         }
-        escapes += &colour_sequence(&run.cells[0]);
+        escapes += &run.cells[0].style.to_escape();
         escapes.extend(run.cells.iter().map(Cell::text));
     }
     let ((col, row), show) = (
@@ -19,19 +19,4 @@ pub(super) fn render(picture: &Picture) -> String {
         if picture.cursor_visible { 'h' } else { 'l' },
     );
     escapes + &format!("\x1b[m\x1b[{};{}H\x1b[?25{show}", row + 1, col + 1)
-}
-
-fn colour_sequence(cell: &Cell) -> String {
-    let mut sequence = String::from("\x1b[0");
-    for (_, number) in cell.attributes() {
-        let _ = write!(sequence, ";{number}");
-    }
-    for (number, color) in [(38, cell.foreground()), (48, cell.background())] {
-        let _ = match color {
-            Color::Default => Ok(()),
-            Color::Indexed(index) => write!(sequence, ";{number};5;{index}"),
-            Color::Rgb(r, g, b) => write!(sequence, ";{number};2;{r};{g};{b}"),
-        };
-    }
-    sequence + "m"
 }

@@ -1,15 +1,27 @@
 //! The cells, with no I/O. Drawing is slow, so the [`Grid`] is fed only when a [`Screen`] is needed.
 
+mod area;
+mod canvas;
 mod cell;
 mod escapes;
+mod frame;
+mod glyphs;
 mod grid;
+mod pen;
 mod picture;
+mod rewrap;
+mod row;
 mod scrolled;
+mod search;
+mod sheet;
 mod snapshot;
+mod styled;
 mod svg;
 #[cfg(test)]
 pub(crate) mod tests;
+mod transcript;
 
-pub use cell::{Cell, Color};
+pub use cell::Cell;
 pub(crate) use grid::Grid;
 pub use snapshot::Screen;
+pub(crate) use transcript::{MAX_CELLS, MAX_ROWS, TooLong, Transcript};

@@ -1,14 +1,18 @@
 //! `Screen`: what a person would see at one moment.
 
 use std::fmt;
-use std::sync::Arc;
+use std::ops::RangeBounds;
 
-use super::cell::{Cell, Clusters};
+use super::area::{self, Area};
+use super::cell::Cell;
+use super::frame::Frame;
 use super::picture::Picture;
-use super::{escapes, svg};
+use super::row::without_blanks;
+use super::{escapes, search, styled, svg};
 use crate::error::or_panic;
-use crate::pattern::{Needle, Pattern};
+use crate::pattern::Pattern;
 use crate::secrets::Secrets;
+use crate::term::Place;
 
 /// What a person would see at one moment. It does not change afterwards.
 ///
@@ -24,43 +28,20 @@ use crate::secrets::Secrets;
 /// Two screens are equal when their cells, cursors and titles are.
 #[derive(Clone)]
 pub struct Screen {
-    pub(super) rows: Vec<Row>,
-    pub(super) clusters: Arc<Clusters>,
-    pub(super) cursor: (u16, u16),
-    pub(super) cursor_visible: bool,
-    pub(super) title: String,
-    pub(super) secrets: Secrets,
-}
-
-#[derive(Clone)]
-pub(super) struct Row {
-    pub(super) cells: Vec<avt::Cell>,
-    pub(super) wraps: bool,
-}
-
-impl Row {
-    /// How many cells there are before the trailing blanks.
-    fn used(&self) -> usize {
-        let mut cells = &self.cells[..];
-        while let [rest @ .., last] = cells {
-            if last.char() != ' ' {
-                break;
-            }
-            cells = rest;
-        }
-        cells.len()
-    }
-}
-
-/// Which of a row's trailing blanks a search sees as spaces.
-#[derive(Clone, Copy, PartialEq)]
-enum Blanks {
-    None,
-    BeforeCursor,
-    All,
+    frame: Frame,
+    title: String,
+    secrets: Secrets,
 }
 
 impl Screen {
+    pub(super) fn new(frame: Frame, title: String, secrets: Secrets) -> Self {
+        Self {
+            frame,
+            title,
+            secrets,
+        }
+    }
+
     /// The rows, joined by newlines, without trailing blanks and without trailing empty rows.
     pub fn text(&self) -> String {
         let rows: Vec<_> = (0..self.size().1).map(|row| self.row(row)).collect();
@@ -74,14 +55,15 @@ impl Screen {
     /// If the screen has no such row.
     #[track_caller]
     pub fn row(&self, row: u16) -> String {
-        let Some(found) = self.rows.get(usize::from(row)) else {
+        let Some(found) = self.frame.rows.get(usize::from(row)) else {
             panic!(
                 "there is no row {row}: the screen has {}, counted from 0",
-                self.rows.len()
+                self.frame.rows.len()
             );
         };
         let mut text = String::new();
-        self.push_text(&found.cells[..found.used()], &mut text);
+        found.push_text(found.used(), &self.frame.glyphs, &mut text);
+        text.truncate(text.trim_end_matches(' ').len());
         text
     }
 
@@ -101,45 +83,112 @@ impl Screen {
     /// If the pattern is invalid.
     #[track_caller]
     pub fn find(&self, pattern: impl Into<Pattern>) -> Option<(u16, u16)> {
-        let pattern = pattern.into();
-        or_panic(pattern.check(&self.secrets));
-        self.locate(&pattern)
+        self.locate(&self.checked(pattern))
+    }
+
+    /// Where each match starts, as `(col, row)`, in reading order. Matches do not overlap. The rules
+    /// of [`find`](Self::find) apply.
+    #[track_caller]
+    pub fn find_all(&self, pattern: impl Into<Pattern>) -> Vec<(u16, u16)> {
+        let found = search::matches(&self.frame, &self.checked(pattern), usize::MAX);
+        found.iter().map(|found| position(found.start)).collect()
     }
 
     /// The cell at a position, or `None` outside the screen.
     pub fn cell(&self, col: u16, row: u16) -> Option<Cell> {
-        let cell = self
-            .rows
-            .get(usize::from(row))?
-            .cells
-            .get(usize::from(col))?;
-        let mut text = String::new();
-        self.push_text(&[*cell], &mut text);
-        Some(Cell {
-            text,
-            width: cell.width(),
-            pen: *cell.pen(),
-        })
+        let (cols, rows) = self.size();
+        (col < cols && row < rows).then(|| self.frame.cell(col.into(), row.into()))
     }
 
     /// The cursor's position, as `(col, row)`, whether it is visible or not.
     pub fn cursor(&self) -> (u16, u16) {
-        self.cursor
+        position(self.frame.cursor)
     }
 
     /// Whether the cursor shows.
     pub fn is_cursor_visible(&self) -> bool {
-        self.cursor_visible
+        self.frame.cursor_visible
     }
 
     /// The size, as `(cols, rows)`.
     pub fn size(&self) -> (u16, u16) {
-        (self.rows[0].cells.len() as u16, self.rows.len() as u16)
+        (self.frame.cols as u16, self.frame.rows.len() as u16)
     }
 
     /// The window's title, which is empty until the child sets one.
     pub fn title(&self) -> &str {
         &self.title
+    }
+
+    /// Whether this is the alternate screen, which full-screen programs draw on.
+    pub fn is_alternate(&self) -> bool {
+        self.frame.alternate
+    }
+
+    /// The screen with each cell of every match replaced by `▒`, for what differs from run to run.
+    /// Nothing moves, and the cells keep their styles.
+    ///
+    /// ```no_run
+    /// # use expectty::{Session, Spec, re};
+    /// # let app = Session::spawn(Spec::new("app")).unwrap();
+    /// insta::assert_snapshot!(app.screen().mask(re(r"\d\d:\d\d:\d\d")));
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If the pattern is invalid.
+    #[must_use]
+    #[track_caller]
+    pub fn mask(&self, pattern: impl Into<Pattern>) -> Screen {
+        let found = search::matches(&self.frame, &self.checked(pattern), usize::MAX);
+        let spans = found.into_iter().flat_map(|found| found.spans);
+        self.with_frame(area::mask(&self.frame, spans))
+    }
+
+    /// The screen with each cell of an area replaced by `▒`, as in `mask_area(70.., 0..1)`.
+    ///
+    /// The area is clamped to the screen. If its edge cuts a wide character, the half outside becomes
+    /// blank.
+    #[must_use]
+    pub fn mask_area(&self, cols: impl RangeBounds<u16>, rows: impl RangeBounds<u16>) -> Screen {
+        let area = Area::within(&self.frame, &cols, &rows);
+        self.with_frame(area::mask(&self.frame, area.spans()))
+    }
+
+    /// An area as a screen of its own, with positions counted from its corner.
+    ///
+    /// The area is clamped to the screen. Half of a wide character becomes blank, and a cursor outside
+    /// the area is hidden.
+    ///
+    /// # Panics
+    ///
+    /// If the area has no cell.
+    #[must_use]
+    #[track_caller]
+    pub fn crop(&self, cols: impl RangeBounds<u16>, rows: impl RangeBounds<u16>) -> Screen {
+        let area = Area::within(&self.frame, &cols, &rows);
+        let (cols, rows) = self.size();
+        assert!(
+            !area.is_empty(),
+            "there is nothing to crop: {area} of the {cols}x{rows} screen"
+        );
+        self.with_frame(area::crop(&self.frame, &area))
+    }
+
+    /// The text and then its styles, for a snapshot. Each run of cells that is not plain has one
+    /// line, with its `(col, row)`, its text and its style:
+    ///
+    /// ```text
+    /// error: no such file
+    /// -- styles --
+    /// (0, 0) "error" bold red
+    /// ```
+    ///
+    /// Equal cells give equal text, however the child spelled its escapes. What
+    /// [`send_secret`](crate::View::send_secret) typed is masked. The guide's page on snapshots has
+    /// the whole format.
+    pub fn styled(&self) -> impl fmt::Display + fmt::Debug + use<> {
+        styled::render(&self.picture())
     }
 
     /// A picture of the screen, with its colours, attributes and cursor. It needs no other file.
@@ -156,91 +205,34 @@ impl Screen {
         escapes::render(&self.picture())
     }
 
-    fn push_text(&self, cells: &[avt::Cell], text: &mut String) {
-        for cell in cells {
-            if cell.width() > 0 {
-                self.clusters.push_text(cell.char(), text);
-            }
-        }
-    }
-
     /// Whether the terminal wrapped this row on to the next.
     pub(crate) fn wraps(&self, row: u16) -> bool {
-        self.rows[usize::from(row)].wraps
+        self.frame.rows[usize::from(row)].wraps
     }
 
     pub(crate) fn locate(&self, pattern: &Pattern) -> Option<(u16, u16)> {
-        let mut places = Vec::new();
-        for blanks in [Blanks::None, Blanks::BeforeCursor, Blanks::All] {
-            let wants = |needle: &&Needle| match needle {
-                Needle::Literal(text) if text.contains(' ') => blanks != Blanks::BeforeCursor,
-                Needle::Literal(_) => blanks == Blanks::None,
-                _ => blanks != Blanks::All,
-            };
-            if pattern.needles().any(|needle| wants(&needle)) {
-                let (text, starts) = self.lines(blanks);
-                let found = pattern
-                    .needles()
-                    .filter(wants)
-                    .flat_map(|it| it.find(&text, 0));
-                places.extend(found.map(|found| self.place(&starts, found.start)));
-            }
-        }
-        places.into_iter().min_by_key(|&(col, row)| (row, col))
+        let found = search::matches(&self.frame, pattern, 1);
+        found.first().map(|found| position(found.start))
     }
 
-    /// The text with wrapped rows joined, and where in it each row starts.
-    fn lines(&self, blanks: Blanks) -> (String, Vec<usize>) {
-        let (mut text, mut starts) = (String::new(), Vec::new());
-        for (index, row) in self.rows.iter().enumerate() {
-            let cols = row.cells.len();
-            let shown = match blanks {
-                Blanks::All => cols,
-                // A wide character that does not fit leaves the last cell blank.
-                _ if row.wraps => {
-                    let pushed = self
-                        .rows
-                        .get(index + 1)
-                        .is_some_and(|it| it.cells[0].width() == 2);
-                    row.used().max(cols - usize::from(pushed))
-                }
-                Blanks::BeforeCursor if index == usize::from(self.cursor.1) => {
-                    row.used().max(self.cursor.0.into())
-                }
-                _ => row.used(),
-            };
-            starts.push(text.len());
-            self.push_text(&row.cells[..shown], &mut text);
-            if !row.wraps {
-                text.push('\n');
-            }
-        }
-        (text, starts)
+    #[track_caller]
+    fn checked(&self, pattern: impl Into<Pattern>) -> Pattern {
+        let pattern = pattern.into();
+        or_panic(pattern.check(&self.secrets));
+        pattern
     }
 
-    fn place(&self, starts: &[usize], offset: usize) -> (u16, u16) {
-        let row = starts.partition_point(|&start| start <= offset) - 1;
-        let (cells, mut text) = (&self.rows[row].cells, String::new());
-        let col = cells.iter().position(|cell| {
-            self.push_text(&[*cell], &mut text);
-            starts[row] + text.len() > offset
-        });
-        (col.unwrap_or(cells.len() - 1) as u16, row as u16)
+    fn with_frame(&self, frame: Frame) -> Self {
+        Self::new(frame, self.title.clone(), self.secrets.clone())
     }
 
     fn picture(&self) -> Picture {
-        let shown = |(index, row): (usize, &Row)| -> Vec<Cell> {
-            let blank = avt::Cell::default();
-            let end = row
-                .cells
-                .iter()
-                .rposition(|cell| *cell != blank)
-                .map_or(0, |last| last + 1);
-            (0..end)
-                .filter_map(|col| self.cell(col as u16, index as u16))
-                .collect()
-        };
-        let mut rows: Vec<_> = self.rows.iter().enumerate().map(shown).collect();
+        let shown = self.frame.rows.iter().enumerate().map(|(row, stored)| {
+            let cols = 0..without_blanks(&stored.cells).len();
+            cols.map(|col| self.frame.cell(col, row))
+                .collect::<Vec<_>>()
+        });
+        let mut rows: Vec<_> = shown.collect();
         if !self.secrets.is_empty() {
             let mut pieces = Vec::new();
             let mut row_ends = vec!["\n".to_owned(); rows.len()];
@@ -252,8 +244,8 @@ impl Screen {
         Picture {
             size: self.size(),
             rows,
-            cursor: self.cursor,
-            cursor_visible: self.cursor_visible,
+            cursor: self.cursor(),
+            cursor_visible: self.is_cursor_visible(),
             title: self.secrets.mask(&self.title),
         }
     }
@@ -264,24 +256,22 @@ impl Screen {
         let mut lines: Vec<_> = (0..self.size().1).map(|row| self.row(row) + "\n").collect();
         self.secrets.mask_pieces(lines.iter_mut().collect());
         lines.iter_mut().for_each(|line| _ = line.pop());
-        let (col, row) = (usize::from(self.cursor.0), usize::from(self.cursor.1));
-        let cells = &self.rows[row].cells;
-        let used = self.rows[row].used();
-        let used = used + usize::from(used > 0 && cells[used - 1].width() == 2);
-        if self.cursor_visible && col >= used {
+        let Place { col, row } = self.frame.cursor;
+        let used = self.frame.rows[row].used();
+        if self.is_cursor_visible() && col >= used {
             lines[row] += &format!("{}{cursor}", " ".repeat(col - used));
         }
         lines
     }
 }
 
+fn position(place: Place) -> (u16, u16) {
+    (place.col as u16, place.row as u16)
+}
+
 impl PartialEq for Screen {
     fn eq(&self, other: &Self) -> bool {
-        let outline = |screen: &Self| (screen.size(), screen.cursor, screen.cursor_visible);
-        let (cols, rows) = self.size();
-        outline(self) == outline(other)
-            && self.title == other.title
-            && (0..rows).all(|row| (0..cols).all(|col| self.cell(col, row) == other.cell(col, row)))
+        self.title == other.title && self.frame.looks_like(&other.frame)
     }
 }
 
@@ -297,7 +287,7 @@ impl fmt::Debug for Screen {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Screen")
             .field("size", &self.size())
-            .field("cursor", &self.cursor)
+            .field("cursor", &self.cursor())
             .field("title", &self.secrets.mask(&self.title))
             .field("text", &self.secrets.mask(&self.text()))
             .finish()

@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Write};
 
-use super::cell::{Cell, Color};
+use super::cell::Cell;
 use super::picture::Picture;
-use crate::term::{BACKGROUND, FOREGROUND};
+use crate::term::{BACKGROUND, Color, FOREGROUND};
 
 /// A cell's size in pixels. Monospace letters are 0.6 times as wide as their font's size, 15.
 const WIDTH: usize = 9;
@@ -67,6 +67,9 @@ fn write_run(svg: &mut String, (x, y): (usize, usize), run: &[Cell]) -> fmt::Res
     }
     if paper != hex(Color::Default, BACKGROUND) {
         rectangle(svg, (x, y), (width, HEIGHT), &paper)?;
+    }
+    if style.is_hidden() {
+        return Ok(());
     }
     for (on, drop) in [
         (style.is_underlined(), BASELINE + 2),

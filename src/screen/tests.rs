@@ -4,10 +4,11 @@ use fastrand::Rng;
 
 use super::{Grid, Screen};
 use crate::output::Output;
-use crate::pattern::{line, re};
+use crate::pattern::{any, line, re};
 use crate::secrets::Secrets;
 use crate::term::Terminal;
 use crate::term::tests::escapes;
+use crate::term::{Color, Place};
 
 pub(crate) fn feed(grid: &mut Grid, mut raw: &str) -> Screen {
     while !raw.is_empty() {
@@ -40,27 +41,303 @@ fn each_capture_shows_what_tmux_showed() {
 }
 
 #[test]
-fn the_cursor_is_followed_exactly_as_the_grid_moves_it() {
+fn each_case_shows_the_cells_that_tmux_showed_at_every_split() {
+    let cases = fs::read_to_string("fixtures/cases/cells.jsonl").unwrap();
+    assert_eq!(cases.lines().count(), 25);
+    for case in cases.lines() {
+        let case: serde_json::Value = serde_json::from_str(case).unwrap();
+        let raw = case["raw"].as_str().unwrap();
+        for at in (0..=raw.len()).filter(|&at| raw.is_char_boundary(at)) {
+            let mut grid = Grid::new((20, 5));
+            feed(&mut grid, &raw[..at]);
+            let shown = feed(&mut grid, &raw[at..]);
+            let style = shown.cell(0, 0).unwrap().style;
+            let index = |color| match color {
+                Color::Indexed(index) => serde_json::json!(index),
+                Color::Default => serde_json::Value::Null,
+                other => panic!("{other:?}"),
+            };
+            let seen = serde_json::json!({
+                "raw": raw,
+                "text": shown.text(),
+                "cursor": shown.cursor(),
+                "first": {
+                    "foreground": index(style.foreground),
+                    "background": index(style.background),
+                    "attributes": style.attributes().map(|it| it.name()).collect::<Vec<_>>(),
+                },
+            });
+            assert_eq!(seen, case, "at {at}");
+        }
+    }
+}
+
+#[test]
+fn the_two_cursors_agree_and_no_split_changes_a_cell() {
     for seed in 0..400 {
         let mut random = Rng::with_seed(seed);
-        let size = (random.u16(1..20), random.u16(1..8));
-        let (mut output, mut grid) = (
-            Output::new(Terminal::new(size, true), 1 << 20),
-            Grid::new(size),
-        );
-        let mut all = String::new();
-        for _ in 0..80 {
-            let piece = escapes(&mut random, 1);
-            all += &piece;
+        let mut size = (random.u16(1..20), random.u16(1..8));
+        let mut output = Output::new(Terminal::new(size, true), 1 << 20);
+        let (mut grid, mut by_chars) = (Grid::new(size), Grid::new(size));
+        for _ in 0..30 {
+            let piece = escapes(&mut random, 4);
             output.push(piece.as_bytes());
-            grid.draw(&piece);
+            piece
+                .split_inclusive(|_| true)
+                .for_each(|c| by_chars.draw(c));
             assert_eq!(
-                output.view.terminal.cursor.at,
+                feed(&mut grid, &piece),
+                feed(&mut by_chars, ""),
+                "seed {seed}: {piece:?}"
+            );
+            assert_eq!(
+                output.view.terminal.cursor.places(),
                 grid.resize(size),
+                "seed {seed}: {piece:?}"
+            );
+            if random.u8(..8) == 0 {
+                size = (random.u16(1..20), random.u16(1..8));
+                by_chars.resize(size);
+                output.resize(size, grid.resize(size));
+            }
+        }
+    }
+}
+
+#[test]
+fn where_avt_reads_the_output_right_the_grid_agrees_with_it() {
+    // avt gives marks cells of their own, obeys C1 controls, repeats what is behind the cursor, saves
+    // neither modes nor character sets, and misplaces a reverse feed in origin mode.
+    let is_misread = |piece: &str| {
+        piece.contains([
+            '\u{301}', '\u{fe0f}', '\u{fe0e}', '\u{200d}', '🏽', '🇯', '\u{85}',
+        ]) || piece.ends_with(['b', '0'])
+            || ["?6", "$t"].iter().any(|part| piece.contains(part))
+    };
+    for seed in 0..400 {
+        let mut random = Rng::with_seed(seed);
+        // From 13 rows on, no margin is past the screen.
+        let size = (random.u16(2..20), random.u16(13..16));
+        let (mut grid, mut all) = (Grid::new(size), String::new());
+        let mut alone = avt::Terminal::new(size.0.into(), size.1.into()).unwrap();
+        for _ in 0..100 {
+            let piece = escapes(&mut random, 1);
+            if is_misread(&piece) {
+                continue;
+            }
+            all += &piece;
+            alone.feed(piece.as_str());
+            let rows = alone
+                .screen()
+                .visible_rows()
+                .map(|row| row.text().trim_end_matches(' ').to_owned());
+            let (shown, cursor) = (feed(&mut grid, &piece), alone.cursor());
+            assert_eq!(
+                (shown.text().as_str(), grid.resize(size).at),
+                (
+                    rows.collect::<Vec<_>>().join("\n").trim_end_matches('\n'),
+                    Place {
+                        row: cursor.row,
+                        col: cursor.col
+                    }
+                ),
                 "{size:?} {all:?}"
             );
         }
     }
+}
+
+#[test]
+fn a_cluster_is_one_cell_as_wide_as_unicode_width_says() {
+    for cluster in ["⚠️", "👩🏽‍❤️‍💋‍👨🏿", "🏃‍♀️", "🏳️‍🌈", "☝🏽", "🇯🇵", "⌚︎", "\u{40001}", "한"]
+    {
+        let width = unicode_width::UnicodeWidthStr::width(cluster) as u16;
+        let shown = screen((9, 2), &format!("{cluster}{cluster}x"));
+        assert_eq!(shown.cell(0, 0).unwrap().text(), cluster);
+        assert_eq!(shown.find("x"), Some((2 * width, 0)), "{cluster}");
+    }
+    let wrapped = screen((4, 2), "abc⚠️d");
+    assert_eq!(
+        (wrapped.text().as_str(), wrapped.find("c⚠️d")),
+        ("abc\n⚠️d", Some((2, 0)))
+    );
+    assert_eq!(screen((9, 1), "xyz\r\x1b[4h⚠️").text(), "⚠️xyz");
+}
+
+#[test]
+fn a_row_that_scrolls_in_keeps_only_the_background() {
+    for raw in ["\x1b[7;44m\n\n", "\x1b[7;44m\n123456"] {
+        let cell = screen((5, 2), raw).cell(4, 1).unwrap();
+        assert_eq!(
+            (cell.is_inverse(), cell.background()),
+            (false, Color::Indexed(4)),
+            "{raw:?}"
+        );
+    }
+}
+
+#[test]
+fn hidden_text_is_in_the_text_but_not_in_the_svg() {
+    let shown = screen((20, 1), "a\x1b[8;4msecret 日\u{301} \x1b[28mb");
+    assert_eq!(shown.text(), "asecret 日\u{301} b");
+    let hidden: Vec<_> = (0..20)
+        .filter(|&col| shown.cell(col, 0).unwrap().is_hidden())
+        .collect();
+    assert_eq!(hidden, Vec::from_iter(1..11));
+    assert!(!shown.to_svg().contains("secret") && !shown.to_svg().contains('日'));
+    assert_eq!(screen((20, 1), &shown.to_escapes()), shown);
+}
+
+#[test]
+fn a_resize_keeps_what_fits() {
+    let mut grid = Grid::new((40, 10));
+    feed(
+        &mut grid,
+        &format!("first\r\n{:030}\r\nr\x1b[10H\x1b[K\x1b[3;2H", 0),
+    );
+    grid.resize((20, 10));
+    assert_eq!(
+        feed(&mut grid, "!").text(),
+        format!("first\n{:020}\n{:010}\nr!", 0, 0)
+    );
+
+    let mut grid = Grid::new((16, 2));
+    grid.resize((30, 2));
+    assert_eq!(feed(&mut grid, "\t\tx").find("x"), Some((16, 0)));
+}
+
+#[test]
+fn a_resize_clips_the_alternate_screen_and_wraps_the_main_one_with_its_saved_cursor() {
+    let raw = "0123456789ab\x1b[?1049h\x1b[Habcdefg日hi\r\nnext";
+    let (mut grid, mut output) = (
+        Grid::new((20, 4)),
+        Output::new(Terminal::new((20, 4), true), 1000),
+    );
+    feed(&mut grid, raw);
+    output.push(raw.as_bytes());
+    output.resize((8, 4), grid.resize((8, 4)));
+    let clipped = feed(&mut grid, "");
+    assert_eq!(
+        (clipped.text().as_str(), clipped.is_alternate()),
+        ("abcdefg\nnext", true)
+    );
+    output.push(b"\x1b[?1049l\x1b[6n");
+    assert_eq!(output.view.terminal.queries.pending, b"\x1b[2;5R");
+    assert_eq!(feed(&mut grid, "\x1b[?1049l!").text(), "01234567\n89ab!");
+}
+
+#[test]
+fn a_full_screen_that_is_narrowed_keeps_its_last_text() {
+    let mut grid = Grid::new((500, 200));
+    feed(&mut grid, &format!("{}the last words", "x".repeat(99_900)));
+    grid.resize((2, 7));
+    assert_eq!(feed(&mut grid, "").text(), "th\ne\nla\nst\n w\nor\nds");
+}
+
+#[test]
+fn a_step_stops_after_a_few_costly_sequences() {
+    for costly in [
+        "\x1bc",
+        "─\x1b[2000b",
+        "\x1b[44m\x1b[2J",
+        "\x1b[?1049h\x1b[999H\x1b[K\x1b[?1049l",
+        "\x1b#8",
+    ] {
+        let taken = Grid::new((1000, 1000)).step(&costly.repeat(2000));
+        assert!(taken <= 64, "{taken} bytes of {costly:?}");
+    }
+}
+
+#[test]
+fn screens_share_the_rows_that_have_not_changed() {
+    let mut grid = Grid::new((10, 3));
+    feed(&mut grid, "one\r\ntwo");
+    let before = grid.frame();
+    feed(&mut grid, "!");
+    let shared = before
+        .rows
+        .iter()
+        .zip(grid.frame().rows)
+        .map(|(a, b)| std::sync::Arc::ptr_eq(&a.cells, &b.cells));
+    assert_eq!(shared.take(2).collect::<Vec<_>>(), [true, false]);
+}
+
+#[test]
+fn equality_goes_by_what_the_cells_show() {
+    let after = |raw: &str| screen((9, 2), raw);
+    assert_eq!(
+        after("o\u{308}\re\u{301}\x1b[2H\x1b[K"),
+        after("e\u{301}\r\n")
+    );
+    assert_ne!(after("o\u{308}"), after("e\u{301}"));
+    assert_ne!(after("\x1b[8ma"), after("a"));
+}
+
+#[test]
+fn find_all_gives_each_match_once_in_reading_order() {
+    let shown = screen((6, 4), "日a bbb abbb\r\na ");
+    assert_eq!(shown.find_all("a"), [(2, 0), (2, 1), (0, 2)]);
+    assert_eq!(shown.find_all(any(["ab", "bb"])), [(4, 0), (2, 1), (4, 1)]);
+    assert_eq!(shown.find_all("a "), [(2, 0), (0, 2)]);
+    assert_eq!(shown.find_all(re("^")), [(0, 0), (0, 2), (0, 3)]);
+    assert_eq!(shown.find_all("z"), []);
+    assert!(screen((3, 2), "ab 日").contains("b 日") && !screen((3, 2), "ab日").contains("b 日"));
+}
+
+#[test]
+fn a_mask_moves_nothing_and_keeps_styles() {
+    let shown = screen((8, 4), "|\x1b[31m12\x1b[m:34 日本|\r\ne\u{301}x");
+    assert_eq!(shown.text(), "|12:34\n日本|\ne\u{301}x");
+    let masked = shown.mask(re(r"\d+|日")).mask("e");
+    assert_eq!(masked.text(), "|▒▒:▒▒\n▒▒本|\n▒x");
+    assert_eq!(masked.cell(2, 0).unwrap().foreground(), Color::Indexed(1));
+    assert_eq!(shown.mask("4 日").text(), "|12:3▒▒\n▒▒本|\ne\u{301}x");
+    assert_eq!(shown.mask(re("z*")), shown);
+    assert_eq!(shown.mask(line("e\u{301}x")).text(), "|12:34\n日本|\n▒▒");
+    assert_eq!(
+        shown.mask_area(1..3, 1..=1).text(),
+        "|12:34\n ▒▒ |\ne\u{301}x"
+    );
+    assert_eq!(
+        shown.mask_area(6..99, 2..).text(),
+        "|12:34\n日本|\ne\u{301}x    ▒▒\n      ▒▒"
+    );
+    assert_eq!(shown.mask_area(99.., ..), shown);
+}
+
+#[test]
+fn a_crop_is_a_screen_of_its_own() {
+    let shown = screen((8, 4), "abcdefgh日本語\r\n\x1b[1mxyz");
+    let part = shown.crop(1..5, 1..);
+    assert_eq!(
+        (part.text().as_str(), part.size(), part.cursor()),
+        (" 本\nyz", (4, 3), (2, 1))
+    );
+    assert!(part.cell(0, 1).unwrap().is_bold() && !shown.crop(.., ..1).is_cursor_visible());
+    assert!(shown.crop(.., ..2).contains("h日") && !shown.crop(..7, ..2).contains("g日"));
+    assert_eq!(shown.crop(.., ..), shown);
+    let panic = std::panic::catch_unwind(|| shown.crop(8.., 1..2)).unwrap_err();
+    assert_eq!(
+        panic.downcast_ref::<String>().unwrap(),
+        "there is nothing to crop: columns 8..8 and rows 1..2 of the 8x4 screen"
+    );
+}
+
+#[test]
+fn the_styled_format_is_pinned() {
+    let raw = "\x1b[1;31merror\x1b[m: \x1b[3;4;94;48;5;208m日\"x\x1b[m\r\n\x1b[2;5;7;8;9;38;2;1;2;255mh\x1b[0;42m\x1b[K";
+    let styled = screen((12, 3), raw).styled().to_string();
+    let wanted = r#"error: 日"x
+h
+-- styles --
+(0, 0) "error" bold red
+(7, 0) "日"x" italic underlined bright blue on color 208
+(0, 1) "h" dim blinking inverse hidden struck #0102ff
+(1, 1) "           " on green"#;
+    assert_eq!(styled, wanted);
+    let respelled = raw.replace("1;31merr", "38:5:1m\x1b[1me\x1b[1;2Hrr");
+    assert_eq!(screen((12, 3), &respelled).styled().to_string(), wanted);
+    assert_eq!(screen((12, 3), "plain\r\n").styled().to_string(), "plain");
 }
 
 #[test]
@@ -158,7 +435,12 @@ fn a_secret_is_masked_however_it_comes_back() {
             vec!["> ****".into(), "***|".into(), String::new()]
         )
     );
-    for picture in [shown.to_svg(), shown.to_escapes(), format!("{shown:?}")] {
+    for picture in [
+        shown.to_svg(),
+        shown.to_escapes(),
+        shown.styled().to_string(),
+        format!("{shown:?}"),
+    ] {
         assert!(
             !picture.contains("hunt") && !picture.contains("er2"),
             "{picture}"
@@ -197,4 +479,76 @@ fn a_drawn_screen_is_the_same_screen() {
         screen((12, 3), &format!("old\r\n\n{}", shown.to_escapes())),
         shown
     );
+}
+
+fn transcript(size: (u16, u16), before: &str, mut raw: &str) -> Result<String, super::TooLong> {
+    let mut transcript = super::Transcript::new(Terminal::new(size, false));
+    assert_eq!(transcript.step(before)?, before.len());
+    transcript.start_at_cursor();
+    while !raw.is_empty() {
+        raw = &raw[transcript.step(raw)?..];
+    }
+    Ok(transcript.screen(String::new(), Secrets::default())?.text())
+}
+
+#[test]
+fn a_transcript_keeps_what_scrolled_away_and_nothing_that_was_erased() {
+    for (before, raw, wanted) in [
+        ("", "1\r\n2\r\n3\r\n4\x1b[H\x1b[2Jnew", "1\nnew"),
+        (
+            "",
+            "1\r\n2\r\n3\r\n4\x1b[H\x1b[2J\x1b[3Jnew\r\n\n\nx",
+            "new\n\n\nx",
+        ),
+        ("", "1\r\n2\r\n3\r\n4\x1bcnew", "new"),
+        ("", "1\r\n2\r\n3\x1b[H\x1b[M\x1b[S", "2\n3"),
+        ("", "\x1b[3Hbar\x1b[1;2r1\r\n2\r\n3\r\n4", "1\n2\n3\n4\nbar"),
+        ("", "top\x1b[2;3r\n\r1\r\n2\r\n3", "top\n2\n3"),
+        ("old\r\n$ ", "\r$ clear\r\n\x1b[H\x1b[2J$ ", "$"),
+        ("old\r\n$ ", "\r> ls\r\na\r\nb\r\nc", "  ls\na\nb\nc"),
+        (
+            "$ \x1b[?1049h\x1b[3H",
+            "pager\x1b[?1049lback\x1b[?1049hmore",
+            "  back",
+        ),
+    ] {
+        assert_eq!(transcript((9, 3), before, raw).unwrap(), wanted, "{raw:?}");
+    }
+    assert!(transcript((1, 3), "", &"\n".repeat(59_999)).is_ok());
+    assert!(transcript((1, 3), "", &"\n".repeat(60_000)).is_err());
+}
+
+#[test]
+fn a_transcript_has_the_same_lines_after_any_resizes() {
+    for seed in 0..200 {
+        let mut random = Rng::with_seed(seed);
+        let size = |random: &mut Rng| (random.u16(2..30), random.u16(1..6));
+        let mut transcript = super::Transcript::new(Terminal::new(size(&mut random), false));
+        transcript.start_at_cursor();
+        let mut wanted = String::new();
+        for _ in 0..40 {
+            let piece = random
+                .choice([
+                    "a",
+                    "bc d",
+                    "0123456789",
+                    "日",
+                    " 本語",
+                    "e\u{301}",
+                    "x\r\n",
+                    "\r\n",
+                ])
+                .unwrap();
+            assert_eq!(transcript.step(piece).unwrap(), piece.len());
+            wanted += &piece.replace('\r', "");
+            if random.u8(..5) == 0 {
+                transcript.resize(size(&mut random)).unwrap();
+            }
+        }
+        transcript.resize((500, 3)).unwrap();
+        let shown = transcript
+            .screen(String::new(), Secrets::default())
+            .unwrap();
+        assert_eq!(shown.text(), wanted.trim_end(), "seed {seed}");
+    }
 }

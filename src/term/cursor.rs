@@ -1,11 +1,40 @@
 //! Follows the cursor without keeping any cells, so that a query is answered without drawing.
 
+use std::ops::Range;
+
+use super::cluster::Join;
+
 /// A position. An earlier one, in reading order, is the lesser.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Place {
     pub(crate) row: usize,
     /// One past the last column while a wrap is pending.
     pub(crate) col: usize,
+}
+
+/// Where a resize has left the cursor, and the one saved on the main screen. Only the cells tell how
+/// lines are wrapped anew, so these come from the grid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Reflowed {
+    pub(crate) at: Place,
+    pub(crate) saved: Place,
+}
+
+/// What the main screen and the alternate screen each have their own of.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct PerScreen<T> {
+    pub(super) main: T,
+    pub(super) alternate: T,
+}
+
+impl<T> PerScreen<T> {
+    pub(super) fn of(&mut self, alternate: bool) -> &mut T {
+        if alternate {
+            &mut self.alternate
+        } else {
+            &mut self.main
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -15,6 +44,7 @@ struct Saved {
     no_wrap: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct Cursor {
     pub(crate) at: Place,
     pub(crate) cols: usize,
@@ -26,10 +56,11 @@ pub(crate) struct Cursor {
     bottom: usize,
     /// Rows are counted from `top`.
     pub(super) origin: bool,
-    pub(super) no_wrap: bool,
+    pub(crate) no_wrap: bool,
     tabs: Vec<usize>,
-    /// The main screen's and the alternate screen's.
-    saved: [Saved; 2],
+    saved: PerScreen<Saved>,
+    /// The column just past the cell that was printed last. Without wrapping, the cursor stops short of it.
+    printed_to: usize,
 }
 
 impl Cursor {
@@ -44,7 +75,8 @@ impl Cursor {
             origin: false,
             no_wrap: false,
             tabs: (8..cols).step_by(8).collect(),
-            saved: Default::default(),
+            saved: PerScreen::default(),
+            printed_to: 0,
         }
     }
 
@@ -57,36 +89,56 @@ impl Cursor {
         (row + 1, self.at.col.min(self.cols - 1) + 1)
     }
 
-    /// Passes over `count` characters of one column each.
-    pub(crate) fn print_narrow(&mut self, count: usize) {
-        let end = self.at.col + count;
-        if end < self.cols {
-            self.at.col = end;
-        } else if self.no_wrap {
-            self.at.col = self.cols - 1;
-        } else {
-            let wraps = (end - 1) / self.cols;
-            self.wrap(wraps);
-            self.at.col = end - wraps * self.cols;
+    /// Passes over `count` cells of `width` columns each.
+    pub(crate) fn print(&mut self, count: usize, width: usize) {
+        let mut end = self.at.col + count * width;
+        if end >= self.cols && self.no_wrap {
+            (self.at.col, self.printed_to) = (self.cols - 1, self.cols);
+            return;
         }
+        if end > self.cols {
+            // A wide cell does not fit on a screen of one column, and only moves to the next row.
+            let per_row = (self.cols / width).max(1);
+            let wrapped = count - (self.cols - self.at.col) / width;
+            self.wrap(wrapped.div_ceil(per_row));
+            end = if width > self.cols {
+                0
+            } else {
+                ((wrapped - 1) % per_row + 1) * width
+            };
+        }
+        (self.at.col, self.printed_to) = (end, end);
     }
 
-    pub(crate) fn print_wide(&mut self) {
-        if self.at.col + 2 > self.cols && !self.no_wrap {
-            self.wrap(1);
-            self.at.col = if self.cols < 2 { 0 } else { 2 };
-        } else {
-            self.print_narrow(2);
-        }
+    pub(super) fn printed_to(&self) -> usize {
+        self.printed_to
     }
 
-    fn wrap(&mut self, count: usize) {
+    /// Goes back to the start of a cell that has changed its width, and gives the new width.
+    pub(crate) fn return_to_joined(&mut self, join: Join) -> Option<usize> {
+        let new_width = join.new_width?;
+        let old_width = if new_width == 2 { 1 } else { 2 };
+        self.at.col = join.end.saturating_sub(old_width);
+        Some(new_width)
+    }
+
+    pub(crate) fn wrap(&mut self, count: usize) {
         let unscrolled = self.at.row + count;
         self.down(count);
         self.scrolled += unscrolled - self.at.row;
     }
 
-    pub(crate) fn line_feed(&mut self) {
+    /// Whether a line feed would scroll.
+    pub(crate) fn is_at_bottom(&self) -> bool {
+        self.at.row == self.bottom
+    }
+
+    /// Whether a reverse line feed would scroll.
+    pub(crate) fn is_at_top(&self) -> bool {
+        self.at.row == self.top
+    }
+
+    pub(super) fn line_feed(&mut self) {
         if self.at.row == self.bottom {
             self.scrolled += 1;
         } else if self.at.row + 1 < self.rows {
@@ -94,13 +146,10 @@ impl Cursor {
         }
     }
 
-    /// Tells whether the screen scrolled instead.
-    pub(crate) fn reverse_feed(&mut self) -> bool {
-        let scrolls = self.at.row == self.top;
-        if !scrolls && self.at.row > 0 {
-            self.go_to_row(self.at.row - 1);
+    pub(super) fn reverse_feed(&mut self) {
+        if !self.is_at_top() && self.at.row > 0 {
+            self.up(1);
         }
-        scrolls
     }
 
     pub(super) fn down(&mut self, count: usize) {
@@ -119,7 +168,7 @@ impl Cursor {
         self.go_to_col(self.at.col);
     }
 
-    pub(crate) fn back(&mut self, count: usize) {
+    pub(super) fn back(&mut self, count: usize) {
         self.at.col = self.at.col.min(self.cols - 1).saturating_sub(count);
     }
 
@@ -128,10 +177,10 @@ impl Cursor {
     }
 
     pub(super) fn go_to_row(&mut self, row: usize) {
-        self.at.row = if self.origin {
-            self.bottom.min(self.top + row)
-        } else {
-            row.min(self.rows - 1)
+        self.at.row = match self.origin {
+            true => self.bottom.min(self.top + row),
+            false if row < self.rows => row,
+            false => self.rows - 1,
         };
         self.go_to_col(self.at.col);
     }
@@ -141,7 +190,7 @@ impl Cursor {
         self.go_to_row(0);
     }
 
-    pub(crate) fn tab(&mut self, count: usize) {
+    pub(super) fn tab(&mut self, count: usize) {
         let next = self.tabs.partition_point(|&tab| tab <= self.at.col);
         self.go_to_col(
             self.tabs
@@ -170,15 +219,29 @@ impl Cursor {
         self.tabs.clear();
     }
 
+    pub(super) fn reset_tabs(&mut self) {
+        self.tabs = (8..self.cols).step_by(8).collect();
+    }
+
+    /// The rows that scroll.
+    pub(crate) fn region(&self) -> Range<usize> {
+        self.top..self.bottom + 1
+    }
+
+    pub(crate) fn has_margins(&self) -> bool {
+        self.top > 0 || self.bottom + 1 < self.rows
+    }
+
     pub(super) fn set_margins(&mut self, top: usize, bottom: usize) {
-        if top < bottom && bottom < self.rows {
+        let bottom = bottom.min(self.rows - 1);
+        if top < bottom {
             (self.top, self.bottom) = (top, bottom);
         }
         self.home();
     }
 
     pub(super) fn save(&mut self, alternate: bool) {
-        self.saved[usize::from(alternate)] = Saved {
+        *self.saved.of(alternate) = Saved {
             at: self.at,
             origin: self.origin,
             no_wrap: self.no_wrap,
@@ -190,7 +253,7 @@ impl Cursor {
             at,
             origin,
             no_wrap,
-        } = self.saved[usize::from(alternate)];
+        } = *self.saved.of(alternate);
         self.at = Place {
             row: at.row.min(self.rows - 1),
             col: at.col.min(self.cols),
@@ -201,17 +264,36 @@ impl Cursor {
     pub(super) fn soft_reset(&mut self, alternate: bool) {
         (self.top, self.bottom) = (0, self.rows - 1);
         (self.origin, self.no_wrap) = (false, false);
-        self.saved[usize::from(alternate)] = Saved::default();
+        *self.saved.of(alternate) = Saved::default();
     }
 
-    /// `at` comes from the grid, because only the cells tell how lines are wrapped anew.
-    pub(crate) fn resize(&mut self, cols: usize, rows: usize, at: Place) {
+    pub(super) fn reset(&mut self) {
+        *self = Self {
+            scrolled: self.scrolled,
+            ..Self::new(self.cols, self.rows)
+        };
+    }
+
+    /// The cursor's place, and the one saved on the main screen.
+    pub(crate) fn places(&self) -> Reflowed {
+        Reflowed {
+            at: self.at,
+            saved: self.saved.main.at,
+        }
+    }
+
+    pub(super) fn resize(&mut self, cols: usize, rows: usize, places: Reflowed) {
         self.tabs.retain(|&tab| tab < cols);
         self.tabs
-            .extend((self.cols + 8 - self.cols % 8..cols).step_by(8));
+            .extend((self.cols.next_multiple_of(8)..cols).step_by(8));
+        let alternate = &mut self.saved.alternate.at;
+        if cols != self.cols {
+            alternate.col = alternate.col.min(cols - 1);
+        }
+        alternate.row = alternate.row.min(rows - 1);
         if (cols, rows) != (self.cols, self.rows) {
             (self.cols, self.rows, self.top, self.bottom) = (cols, rows, 0, rows - 1);
         }
-        self.at = at;
+        (self.at, self.saved.main.at) = (places.at, places.saved);
     }
 }

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use super::Modes;
+use super::kitty;
+use super::modes::Modes;
+use super::modifiers::{self, ALT, CTRL, SHIFT};
 
-const SHIFT: u8 = 1;
-const ALT: u8 = 2;
-const CTRL: u8 = 4;
+const F5_TO_F12: [u8; 8] = [15, 17, 18, 19, 20, 21, 23, 24];
+const NO_SUCH_F: &str = "function keys go from 1 to 24";
 
 /// A key for [`press`](crate::View::press).
 ///
@@ -140,13 +141,79 @@ impl Key {
 
     /// Fails with the reason that no terminal sends it.
     pub(crate) fn encode(self, modes: &Modes) -> Result<String, &'static str> {
+        match modes.kitty_flags() {
+            0 => self.encode_as_xterm(modes),
+            flags => self.encode_as_kitty(flags, modes),
+        }
+    }
+
+    fn encode_as_kitty(self, flags: u8, modes: &Modes) -> Result<String, &'static str> {
+        use kitty::Code::{Function, Legacy, Text};
+        let Chord {
+            base,
+            mut modifiers,
+        } = self.chord();
+        let code = match base {
+            Base::Char(c @ ('\r' | '\t' | '\x7f')) => Legacy(c),
+            Base::Char('\x1b') | Base::Named(Self::Esc) => Function(27, 'u'),
+            Base::Char(c) if c.is_control() => return self.encode_as_xterm(modes),
+            Base::Char(c) => {
+                // A capital is its small letter with Shift, but `Ctrl('C')` names the same key as `Ctrl('c')`.
+                let key = only(c.to_lowercase()).unwrap_or(c);
+                if key != c && modifiers & CTRL == 0 {
+                    modifiers |= SHIFT;
+                }
+                Text {
+                    key,
+                    typed: shifted(key, modifiers)?,
+                }
+            }
+            Base::F(number @ (1 | 2 | 4)) => Function(1, char::from(b'O' + number)),
+            Base::F(3) => Function(13, '~'),
+            Base::F(number @ 5..=12) => Function(F5_TO_F12[usize::from(number) - 5].into(), '~'),
+            Base::F(number @ 13..=24) => Function(57376 + u32::from(number) - 13, 'u'),
+            Base::F(_) => return Err(NO_SUCH_F),
+            Base::Named(Self::Enter) => Legacy('\r'),
+            Base::Named(Self::Tab) => Legacy('\t'),
+            Base::Named(Self::Backspace) => Legacy('\x7f'),
+            Base::Named(key) => match key.editing_code() {
+                EditingCode::Letter(letter) => Function(1, letter),
+                EditingCode::Number(number) => Function(number.into(), '~'),
+            },
+        };
+        let press = match kitty::press(code, modifiers, flags) {
+            Some(press) => press,
+            None => self.encode_as_xterm(&Modes {
+                other_keys: 0,
+                ..*modes
+            })?,
+        };
+        Ok(press + &kitty::release(code, modifiers, flags))
+    }
+
+    /// For the arrows and the six keys above them.
+    fn editing_code(self) -> EditingCode {
+        match self {
+            Self::Up => EditingCode::Letter('A'),
+            Self::Down => EditingCode::Letter('B'),
+            Self::Right => EditingCode::Letter('C'),
+            Self::Left => EditingCode::Letter('D'),
+            Self::Home => EditingCode::Letter('H'),
+            Self::End => EditingCode::Letter('F'),
+            Self::Insert => EditingCode::Number(2),
+            Self::Delete => EditingCode::Number(3),
+            Self::PageUp => EditingCode::Number(5),
+            _ => EditingCode::Number(6),
+        }
+    }
+
+    fn encode_as_xterm(self, modes: &Modes) -> Result<String, &'static str> {
         let Chord { base, modifiers } = self.chord();
         let letter = |letter: char, application: bool, modifiers: u8| match modifiers {
             0 if application => format!("\x1bO{letter}"),
             0 => format!("\x1b[{letter}"),
             _ => format!("\x1b[1;{}{letter}", modifiers + 1),
         };
-        let arrow = |name: char| letter(name, modes.application_cursor, modifiers);
         let tilde = |number: u8, modifiers: u8| match modifiers {
             0 => format!("\x1b[{number}~"),
             _ => format!("\x1b[{number};{}~", modifiers + 1),
@@ -161,29 +228,52 @@ impl Key {
                 };
                 match usize::from(number - 1) % 12 {
                     index @ ..4 => letter(['P', 'Q', 'R', 'S'][index], true, modifiers),
-                    index => tilde([15, 17, 18, 19, 20, 21, 23, 24][index - 4], modifiers),
+                    index => tilde(F5_TO_F12[index - 4], modifiers),
                 }
             }
-            Base::F(_) => return Err("function keys go from 1 to 24"),
-            Base::Named(Self::Up) => arrow('A'),
-            Base::Named(Self::Down) => arrow('B'),
-            Base::Named(Self::Right) => arrow('C'),
-            Base::Named(Self::Left) => arrow('D'),
-            Base::Named(Self::Home) => arrow('H'),
-            Base::Named(Self::End) => arrow('F'),
-            Base::Named(Self::Insert) => tilde(2, modifiers),
-            Base::Named(Self::Delete) => tilde(3, modifiers),
-            Base::Named(Self::PageUp) => tilde(5, modifiers),
-            Base::Named(Self::PageDown) => tilde(6, modifiers),
+            Base::F(_) => return Err(NO_SUCH_F),
             Base::Named(Self::Backspace) => {
                 let sends_bs = modes.backspace_sends_bs != (modifiers & CTRL != 0);
-                with_alt(if sends_bs { "\x08" } else { "\x7f" }, modifiers)
+                let code = if sends_bs { '\x08' } else { '\x7f' };
+                match modes.other_keys >= 2 && modifiers & !CTRL != 0 {
+                    true => other_key(code, modifiers),
+                    false => with_alt(code, modifiers),
+                }
             }
-            Base::Named(Self::Tab) if modifiers & SHIFT != 0 => with_alt("\x1b[Z", modifiers),
+            Base::Named(Self::Tab)
+                if modifiers == SHIFT || (modifiers & SHIFT != 0 && modes.other_keys < 2) =>
+            {
+                with_alt("\x1b[Z", modifiers)
+            }
             Base::Named(Self::Tab) => control_key('\t', modifiers, modes),
-            Base::Named(Self::Enter) => control_key('\r', modifiers, modes),
-            Base::Named(_) => control_key('\x1b', modifiers, modes),
+            Base::Named(Self::Enter) => match control_key('\r', modifiers, modes) {
+                code if modes.new_line && code.ends_with('\r') => code + "\n",
+                code => code,
+            },
+            Base::Named(Self::Esc) => control_key('\x1b', modifiers, modes),
+            Base::Named(key) => match key.editing_code() {
+                EditingCode::Letter(name) => letter(name, modes.application_cursor, modifiers),
+                EditingCode::Number(number) => tilde(number, modifiers),
+            },
         })
+    }
+}
+
+/// How the sequence for an editing key tells it from the others.
+enum EditingCode {
+    Letter(char),
+    Number(u8),
+}
+
+fn only(mut chars: impl ExactSizeIterator<Item = char>) -> Option<char> {
+    chars.next().filter(|_| chars.len() == 0)
+}
+
+fn shifted(c: char, modifiers: u8) -> Result<char, &'static str> {
+    match modifiers & SHIFT {
+        0 => Ok(c),
+        _ if c.is_alphabetic() || c == ' ' => Ok(only(c.to_uppercase()).unwrap_or(c)),
+        _ => Err("what Shift gives depends on the keyboard, so name the shifted character"),
     }
 }
 
@@ -207,15 +297,9 @@ fn control_key(c: char, modifiers: u8, modes: &Modes) -> String {
     }
 }
 
-fn character(mut c: char, modifiers: u8, modes: &Modes) -> Result<String, &'static str> {
-    if modifiers & SHIFT != 0 {
-        if !c.is_alphabetic() && c != ' ' {
-            return Err("what Shift gives depends on the keyboard, so name the shifted character");
-        }
-        let mut upper = c.to_uppercase();
-        c = upper.next().filter(|_| upper.len() == 0).unwrap_or(c);
-    }
-    if modes.other_keys >= 2 && modifiers & !SHIFT != 0 {
+fn character(c: char, modifiers: u8, modes: &Modes) -> Result<String, &'static str> {
+    let mut c = shifted(c, modifiers)?;
+    if modes.other_keys >= 2 && modifiers != 0 {
         return Ok(other_key(c, modifiers));
     }
     if modifiers & CTRL != 0 {
@@ -239,8 +323,6 @@ impl fmt::Debug for Chord {
             Base::F(number) => write!(f, "F({number})")?,
             Base::Char(c) => write!(f, "Char({c:?})")?,
         }
-        let held = [(CTRL, ".ctrl()"), (ALT, ".alt()"), (SHIFT, ".shift()")].into_iter();
-        held.filter(|(bit, _)| self.modifiers & bit != 0)
-            .try_for_each(|(_, call)| f.write_str(call))
+        modifiers::write_calls(f, self.modifiers)
     }
 }

@@ -1,18 +1,39 @@
 //! The terminal that the child believes in, short of its cells, with no I/O. It is cheap and follows
 //! every byte as it arrives, so that a query is answered at once.
 
+mod cluster;
 mod cursor;
+mod handler;
 mod key;
+mod kitty;
 mod modes;
+mod modifiers;
+mod mouse;
+mod parser;
 mod pointer;
+mod printer;
 mod query;
+mod relayed;
 pub(crate) mod scan;
+mod sequence;
+mod style;
 mod terminal;
 #[cfg(test)]
 pub(crate) mod tests;
 
-pub(crate) use cursor::Place;
+pub(crate) use cluster::{Join, MAX_CLUSTER};
+pub(crate) use cursor::{Cursor, Place, Reflowed};
+pub(crate) use handler::{Handler, Run};
 pub use key::Key;
-pub(crate) use modes::Modes;
+pub use mouse::Mouse;
+pub(crate) use parser::Parser;
+#[cfg(test)]
+pub(crate) use parser::feed_to_vte_alone;
+pub(crate) use pointer::Pointer;
+pub(crate) use printer::FIRST_STAND_IN;
 pub(crate) use query::{BACKGROUND, FOREGROUND};
-pub(crate) use terminal::{MAX_REPEAT, Terminal, parameter};
+pub(crate) use relayed::Relayed;
+pub(crate) use sequence::Sequence;
+pub use style::Color;
+pub(crate) use style::{Attribute, Style};
+pub(crate) use terminal::Terminal;

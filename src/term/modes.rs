@@ -2,6 +2,9 @@
 
 use std::fmt::Write;
 
+use super::cursor::{Cursor, PerScreen};
+use super::kitty::FlagStack;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Modes {
     pub(super) application_cursor: bool,
@@ -10,6 +13,9 @@ pub(crate) struct Modes {
     pub(super) bracketed_paste: bool,
     pub(crate) synchronized: bool,
     pub(super) backspace_sends_bs: bool,
+    pub(super) focus: bool,
+    /// Printing shifts the rest of the row.
+    pub(crate) insert: bool,
     /// A line feed also returns the carriage.
     pub(crate) new_line: bool,
     /// The number of the mode that asked for mouse events, or 0.
@@ -18,18 +24,18 @@ pub(crate) struct Modes {
     pub(super) mouse_encoding: u16,
     /// The level of xterm's `modifyOtherKeys`.
     pub(super) other_keys: usize,
+    /// Whether the terminal has the kitty keyboard protocol. Its flags are followed either way.
+    pub(super) has_kitty: bool,
+    pub(super) kitty: PerScreen<FlagStack>,
 }
 
 impl Modes {
-    /// Undoes on a real terminal whatever a child may have set, short of the alternate screen.
-    pub(crate) const RESET: &str = "\x1b[?1;9;67;1000;1002;1003;1004;1005;1006;1015;2004;2026l\
-        \x1b[?7;25h\x1b[4l\x1b[>4;0m\x1b[r\x1b[m\x1b(B\x0f";
-
     fn switch(&mut self, number: u16) -> Option<&mut bool> {
         match number {
             1 => Some(&mut self.application_cursor),
             47 | 1047 | 1049 => Some(&mut self.alternate_screen),
             67 => Some(&mut self.backspace_sends_bs),
+            1004 => Some(&mut self.focus),
             2004 => Some(&mut self.bracketed_paste),
             2026 => Some(&mut self.synchronized),
             _ => None,
@@ -51,8 +57,10 @@ impl Modes {
     }
 
     /// `None` for a DEC private mode that this terminal does not have.
-    pub(super) fn get(mut self, number: u16) -> Option<bool> {
+    pub(super) fn get(mut self, number: u16, cursor: &Cursor) -> Option<bool> {
         match number {
+            6 => Some(cursor.origin),
+            7 => Some(!cursor.no_wrap),
             25 => Some(!self.hidden_cursor),
             9 | 1000 | 1002 | 1003 => Some(self.mouse == number),
             1005 | 1006 | 1015 => Some(self.mouse_encoding == number),
@@ -60,38 +68,92 @@ impl Modes {
         }
     }
 
+    /// The mouse has one mode and one encoding at a time. This is the one in force among those that
+    /// `number` belongs to.
+    pub(super) fn chosen_instead(&self, number: u16) -> Option<u16> {
+        let chosen = match number {
+            9 | 1000 | 1002 | 1003 => self.mouse,
+            1005 | 1006 | 1015 => self.mouse_encoding,
+            _ => 0,
+        };
+        (chosen != 0).then_some(chosen)
+    }
+
+    pub(super) fn kitty(&mut self) -> &mut FlagStack {
+        self.kitty.of(self.alternate_screen)
+    }
+
+    /// The kitty flags that keys are encoded for.
+    pub(super) fn kitty_flags(mut self) -> u8 {
+        if self.has_kitty {
+            self.kitty().flags()
+        } else {
+            0
+        }
+    }
+
+    pub(super) fn soft_reset(&mut self) {
+        (self.hidden_cursor, self.application_cursor, self.insert) = (false, false, false);
+    }
+
+    pub(super) fn reset(&mut self) {
+        *self = Self {
+            has_kitty: self.has_kitty,
+            ..Self::default()
+        };
+    }
+
     pub(crate) fn is_alternate(&self) -> bool {
         self.alternate_screen
     }
 
     /// The names of those that a program must turn off before it ends.
-    pub(crate) fn unrestored(&self) -> Vec<&'static str> {
+    pub(super) fn unrestored(&self) -> Vec<&'static str> {
+        let kitty = self.kitty.main.flags() | self.kitty.alternate.flags();
         names([
             (self.hidden_cursor, "cursor hidden"),
             (self.alternate_screen, "alternate screen"),
             (self.mouse != 0, "mouse reporting on"),
             (self.bracketed_paste, "bracketed paste on"),
+            (self.focus, "focus reports on"),
+            (kitty != 0, "kitty keys on"),
+            (self.other_keys != 0, "modifyOtherKeys on"),
+            (self.backspace_sends_bs, "Backspace sends Ctrl-H"),
+            (self.insert, "insert mode on"),
+            (self.new_line, "newline mode on"),
+            (self.synchronized, "in a synchronized update"),
         ])
     }
 
     /// The names of all that bear on a failure.
     pub(crate) fn active(&self) -> Vec<&'static str> {
-        let others = names([
-            (self.application_cursor, "application cursor keys"),
-            (self.synchronized, "in a synchronized update"),
-        ]);
+        let others = names([(self.application_cursor, "application cursor keys")]);
         [self.unrestored(), others].concat()
     }
 
+    /// The escapes that undo, on a real terminal, whatever a child in these modes may have set.
+    pub(crate) fn to_undoing_escapes(self) -> String {
+        // Each screen has its own stack of kitty flags.
+        let leave = if self.alternate_screen {
+            "\x1b[<8u\x1b[?1049l"
+        } else {
+            ""
+        };
+        format!(
+            "{leave}\x1b[<8u\x1b[?1;6;9;67;1000;1002;1003;1004;1005;1006;1015;2004;2026l\
+             \x1b[?7;25h\x1b[4;20l\x1b[>4;0m\x1b[r\x1b[m\x1b(B\x0f"
+        )
+    }
+
     /// The escapes that put a real terminal in these modes.
-    pub(crate) fn to_escapes(self) -> String {
+    pub(crate) fn to_escapes(mut self) -> String {
         let mut escapes = format!("\x1b[>4;{}m", self.other_keys);
-        for number in [1049, 1, 67, 2004, self.mouse, self.mouse_encoding] {
-            if self.get(number) == Some(true) {
+        for number in [1049, 1, 67, 1004, 2004, self.mouse, self.mouse_encoding] {
+            if number != 0 && self.switch(number).is_none_or(|on| *on) {
                 let _ = write!(escapes, "\x1b[?{number}h");
             }
         }
-        escapes
+        escapes + &self.kitty().to_escapes()
     }
 }
 

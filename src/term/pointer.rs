@@ -1,16 +1,34 @@
-//! What the mouse sends: clicks, the wheel and pasted text.
+//! What the mouse sends: clicks, moves, the wheel, pasted text and changes of focus.
 
-use super::Terminal;
+use super::modes::Modes;
+use super::mouse::{Gesture, Mouse};
 
 /// The most wheel steps in one call.
 const MAX_SCROLL: u32 = 100_000;
+/// The modes that report presses alone, moves with a button held, and all moves.
 const X10: u16 = 9;
+const DRAGS: u16 = 1002;
+const ALL_MOVES: u16 = 1003;
+/// An event's code is a button, plus the modifiers times four, plus `MOVED`.
 const LEFT: u32 = 0;
-const RELEASED: u32 = 3;
+const NO_BUTTON: u32 = 3;
+const MOVED: u32 = 32;
 const WHEEL_UP: u32 = 64;
 const WHEEL_DOWN: u32 = 65;
 
-impl Terminal {
+/// Encodes for one terminal's modes and size. An error says why nothing can be sent.
+pub(crate) struct Pointer {
+    pub(super) modes: Modes,
+    pub(super) size: (u16, u16),
+}
+
+#[derive(Clone, Copy)]
+enum Event {
+    Down(u32),
+    Up(u32),
+}
+
+impl Pointer {
     pub(crate) fn paste(&self, text: &str) -> Vec<u8> {
         let text = text.replace("\r\n", "\r").replace('\n', "\r");
         if !self.modes.bracketed_paste {
@@ -30,12 +48,54 @@ impl Terminal {
         format!("\x1b[200~{text}\x1b[201~").into_bytes()
     }
 
-    pub(crate) fn click(&self, at: (u16, u16)) -> Result<Vec<u8>, String> {
-        let mut bytes = self.mouse_event(LEFT, at)?;
-        if self.modes.mouse != X10 {
-            bytes.extend(self.mouse_event(RELEASED, at)?);
+    pub(crate) fn mouse(&self, mouse: Mouse, at: (u16, u16)) -> Result<Vec<u8>, String> {
+        let Gesture { base, modifiers } = mouse.gesture();
+        let held = u32::from(modifiers) * 4;
+        let code = held
+            + match base {
+                Mouse::Middle => 1,
+                Mouse::Right => 2,
+                Mouse::Hover => NO_BUTTON + MOVED,
+                _ => LEFT,
+            };
+        let down = self.mouse_event(Event::Down(code), at)?;
+        match (base, self.modes.mouse) {
+            (Mouse::Hover, ALL_MOVES) => Ok(down),
+            (Mouse::Hover, _) => {
+                Err("the child has not asked for moves with no button held".into())
+            }
+            (_, X10) if held != 0 => {
+                Err("the child asked for X10 mouse reporting, which has no modifiers".into())
+            }
+            (_, X10) => Ok(down),
+            _ => Ok([down, self.mouse_event(Event::Up(code), at)?].concat()),
         }
-        Ok(bytes)
+    }
+
+    /// As a terminal does, it reports a move for each cell on the straight way.
+    pub(crate) fn drag(&self, from: (u16, u16), to: (u16, u16)) -> Result<Vec<u8>, String> {
+        let mut bytes = self.mouse_event(Event::Down(LEFT), from)?;
+        let release = self.mouse_event(Event::Up(LEFT), to)?;
+        if !matches!(self.modes.mouse, DRAGS | ALL_MOVES) {
+            return Err("the child has asked only for clicks, not for moves".into());
+        }
+        let steps = from.0.abs_diff(to.0).max(from.1.abs_diff(to.1));
+        for step in 1..=steps {
+            let share = f64::from(step) / f64::from(steps);
+            let between = |from: u16, to: u16| {
+                (f64::from(from) * (1.0 - share) + f64::from(to) * share).round() as u16
+            };
+            let at = (between(from.0, to.0), between(from.1, to.1));
+            bytes.extend(self.mouse_event(Event::Down(LEFT + MOVED), at)?);
+        }
+        Ok([bytes, release].concat())
+    }
+
+    pub(crate) fn focus(&self, gained: bool) -> Result<Vec<u8>, String> {
+        match self.modes.focus {
+            true => Ok(if gained { b"\x1b[I" } else { b"\x1b[O" }.to_vec()),
+            false => Err("the child has not turned focus reports on".into()),
+        }
     }
 
     pub(crate) fn scroll(&self, at: (u16, u16), lines: i32) -> Result<Vec<u8>, String> {
@@ -45,12 +105,15 @@ impl Terminal {
         if lines.unsigned_abs() > MAX_SCROLL {
             return Err(format!("one call scrolls at most {MAX_SCROLL} lines"));
         }
-        let step = self.mouse_event(if lines < 0 { WHEEL_UP } else { WHEEL_DOWN }, at)?;
+        let step = self.mouse_event(
+            Event::Down(if lines < 0 { WHEEL_UP } else { WHEEL_DOWN }),
+            at,
+        )?;
         Ok(step.repeat(lines.unsigned_abs() as usize))
     }
 
-    fn mouse_event(&self, button: u32, (col, row): (u16, u16)) -> Result<Vec<u8>, String> {
-        let (cols, rows) = self.size();
+    fn mouse_event(&self, event: Event, (col, row): (u16, u16)) -> Result<Vec<u8>, String> {
+        let (cols, rows) = self.size;
         if self.modes.mouse == 0 {
             return Err("the child has not turned mouse reporting on".into());
         }
@@ -60,10 +123,14 @@ impl Terminal {
             ));
         }
         let (x, y) = (u32::from(col) + 1, u32::from(row) + 1);
-        let codes = [button, x, y].map(|number| number + 32);
+        // Only the encoding 1006 tells which button was released.
+        let (code, end, old_code) = match event {
+            Event::Down(code) => (code, 'M', code),
+            Event::Up(code) => (code, 'm', code | NO_BUTTON),
+        };
+        let codes = [old_code, x, y].map(|number| number + 32);
         Ok(match self.modes.mouse_encoding {
-            1006 if button == RELEASED => format!("\x1b[<{LEFT};{x};{y}m").into(),
-            1006 => format!("\x1b[<{button};{x};{y}M").into(),
+            1006 => format!("\x1b[<{code};{x};{y}{end}").into(),
             1015 => format!("\x1b[{};{x};{y}M", codes[0]).into(),
             1005 => {
                 let codes: String = codes.into_iter().filter_map(char::from_u32).collect();

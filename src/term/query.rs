@@ -1,8 +1,8 @@
 //! Answers the child's questions about the terminal, claiming only what it does.
 
-use vte::Params;
-
-use super::terminal::{Terminal, parameter};
+use super::cursor::Cursor;
+use super::modes::Modes;
+use super::sequence::Sequence;
 
 /// The default colours, as queries report them and as an SVG shows them.
 pub(crate) const FOREGROUND: [u8; 3] = [0xe5, 0xe5, 0xe5];
@@ -10,6 +10,7 @@ pub(crate) const BACKGROUND: [u8; 3] = [0x00, 0x00, 0x00];
 /// A child that leaves this much unread gets no further replies until it reads.
 const MAX_PENDING: usize = 64 << 10;
 
+#[derive(Clone)]
 pub(crate) struct Queries {
     pub(crate) answered: bool,
     /// Replies that are not yet written to the child.
@@ -34,16 +35,14 @@ impl Queries {
             self.unanswered = None;
         }
     }
-}
 
-impl Terminal {
-    pub(super) fn control_query(&mut self, params: &Params, intermediates: &[u8], action: char) {
-        let number = parameter(params, 0, 0);
-        let (cols, rows) = self.size();
-        let (subject, reply) = match (intermediates, action, number) {
+    pub(super) fn sequence(&mut self, sequence: &Sequence<'_>, cursor: &Cursor, modes: &Modes) {
+        let (intermediates, number) = (sequence.intermediates, sequence.parameter(0, 0));
+        let Cursor { cols, rows, .. } = cursor;
+        let (subject, reply) = match (intermediates, sequence.action, number) {
             ([], 'n', 5) => ("the terminal's status", Some("\x1b[0n".to_owned())),
             ([] | b"?", 'n', 6) => {
-                let (row, col) = self.cursor.reported();
+                let (row, col) = cursor.reported();
                 let private = if intermediates.is_empty() { "" } else { "?" };
                 (
                     "the cursor's position",
@@ -65,28 +64,33 @@ impl Terminal {
                 Some(format!("\x1b[{};{rows};{cols}t", number - 10)),
             ),
             (b"?$", 'p', _) => {
-                let state = match number {
-                    6 => Some(self.cursor.origin),
-                    7 => Some(!self.cursor.no_wrap),
-                    _ => self.modes.get(number as u16),
-                };
+                let state = modes.get(number as u16, cursor);
                 ("a mode's state", Some(mode_report("?", number, state)))
             }
             (b"$", 'p', _) => {
-                let state = (number == 20).then_some(self.modes.new_line);
+                let state = match number {
+                    4 => Some(modes.insert),
+                    20 => Some(modes.new_line),
+                    _ => None,
+                };
                 ("a mode's state", Some(mode_report("", number, state)))
             }
             ([], 't', 14..=16) => ("a size in pixels", None),
             ([], 't', 11 | 13 | 20 | 21) => ("the window's state or title", None),
-            (b"?", 'u', _) => ("the kitty keyboard protocol's flags", None),
+            (b"?", 'u', _) => (
+                "the kitty keyboard protocol's flags",
+                modes
+                    .has_kitty
+                    .then(|| format!("\x1b[?{}u", modes.kitty_flags())),
+            ),
             (b"=", 'c', _) => ("tertiary device attributes", None),
             (b"?", 'n' | 'S' | 'm', _) => ("an xterm feature's state", None),
             _ => return,
         };
-        self.queries.ask(subject, reply);
+        self.ask(subject, reply);
     }
 
-    pub(super) fn command_query(&mut self, parts: &[&[u8]], ended_by_bell: bool) {
+    pub(super) fn command(&mut self, parts: &[&[u8]], ended_by_bell: bool) {
         let end = if ended_by_bell { "\x07" } else { "\x1b\\" };
         let colour = |number: u8, [r, g, b]: [u8; 3]| {
             format!("\x1b]{number};rgb:{r:02x}{r:02x}/{g:02x}{g:02x}/{b:02x}{b:02x}{end}")
@@ -102,14 +106,14 @@ impl Terminal {
             [b"4" | b"12", ..] => ("a palette colour", None),
             _ => return,
         };
-        self.queries.ask(subject, reply);
+        self.ask(subject, reply);
     }
 
     /// The start of a device control string.
-    pub(crate) fn device_string(&mut self, intermediates: &[u8], action: char) {
+    pub(super) fn device_string(&mut self, intermediates: &[u8], action: char) {
         match (intermediates, action) {
-            (b"+", 'q') => self.queries.ask("a terminfo capability", None),
-            (b"$", 'q') => self.queries.ask("a setting's value", None),
+            (b"+", 'q') => self.ask("a terminfo capability", None),
+            (b"$", 'q') => self.ask("a setting's value", None),
             _ => {}
         }
     }

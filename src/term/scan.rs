@@ -1,9 +1,85 @@
 //! Scanners for the commonest output. They match slice patterns, which unoptimised cost a fraction of
 //! what a parser, an iterator or indexing does.
 
+use super::sequence::{MAX_VALUES, Sequence};
+
+const ESC: u8 = 0x1b;
+
+/// Takes a whole control sequence off the start of `bytes`, if it has the usual form: perhaps a
+/// private marker, numbers between semicolons, and an action. The numbers are stored in `values`.
+pub(super) fn take_sequence<'a>(
+    bytes: &mut &[u8],
+    values: &'a mut [u16; MAX_VALUES],
+) -> Option<Sequence<'a>> {
+    let (intermediates, mut rest): (&[u8], _) = match *bytes {
+        [ESC, b'[', b'?', rest @ ..] => (b"?", rest),
+        [ESC, b'[', rest @ ..] => (b"", rest),
+        _ => return None,
+    };
+    let (mut count, mut value) = (0, 0_u32);
+    loop {
+        rest = match rest {
+            [digit @ b'0'..=b'9', tail @ ..] if value < 1000 => {
+                value = value * 10 + (*digit - b'0') as u32;
+                tail
+            }
+            [b';', tail @ ..] if count + 1 < MAX_VALUES => {
+                values[count] = value as u16;
+                (count, value) = (count + 1, 0);
+                tail
+            }
+            [action @ b'@'..=b'~', tail @ ..] => {
+                values[count] = value as u16;
+                *bytes = tail;
+                return Some(Sequence {
+                    values: &values[..count + 1],
+                    after_colon: 0,
+                    intermediates,
+                    action: *action as char,
+                });
+            }
+            _ => return None,
+        };
+    }
+}
+
+/// What follows the characters that `bytes` starts with, and how many they are, as far as they are
+/// of the commonest kinds that take one column: ASCII, Latin and Cyrillic letters, and the lines and
+/// blocks from U+2500 to U+25BF.
+pub(super) fn after_narrow(mut bytes: &[u8]) -> (&[u8], usize) {
+    let mut count = 0;
+    loop {
+        while let [
+            b' '..=b'~',
+            b' '..=b'~',
+            b' '..=b'~',
+            b' '..=b'~',
+            tail @ ..,
+        ] = bytes
+        {
+            bytes = tail;
+            count += 4;
+        }
+        while let [b' '..=b'~', tail @ ..] = bytes {
+            bytes = tail;
+            count += 1;
+        }
+        let before = count;
+        while let [0xc3..=0xcb | 0xd0 | 0xd1, _, tail @ ..] | [0xe2, 0x94..=0x96, _, tail @ ..] =
+            bytes
+        {
+            bytes = tail;
+            count += 1;
+        }
+        if count == before {
+            return (bytes, count);
+        }
+    }
+}
+
 /// What follows the colour sequence that `bytes` starts with, if it does.
 pub(crate) fn after_colour(bytes: &[u8]) -> Option<&[u8]> {
-    let [0x1b, b'[', rest @ ..] = bytes else {
+    let [ESC, b'[', rest @ ..] = bytes else {
         return None;
     };
     let mut rest = rest;
@@ -30,7 +106,7 @@ pub(crate) fn plain_length(text: &str) -> usize {
                 tail @ ..,
             ]
             | [b' '..=0xff | b'\x07'..=b'\n' | b'\r', tail @ ..]
-            | [0x1b, b'[', b'K', tail @ ..] => tail,
+            | [ESC, b'[', b'K', tail @ ..] => tail,
             _ => match after_colour(rest) {
                 Some(tail) => tail,
                 None => return text.len() - rest.len(),
@@ -40,7 +116,7 @@ pub(crate) fn plain_length(text: &str) -> usize {
 }
 
 /// How many bytes come before the first escape.
-pub(crate) fn until_escape(bytes: &[u8]) -> usize {
+pub(super) fn until_escape(bytes: &[u8]) -> usize {
     let mut rest = bytes;
     while let [0..=0x1a | 0x1c..=0xff, tail @ ..] = rest {
         rest = tail;

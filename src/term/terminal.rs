@@ -1,37 +1,90 @@
-//! Applies escape sequences to the cursor, the modes and the title.
+//! Applies escape sequences to the cursor, the pen, the modes and the title.
 
-use vte::Params;
+use std::collections::BTreeMap;
 
-use super::cursor::Cursor;
+use super::cluster::LastCell;
+use super::cursor::{Cursor, PerScreen, Reflowed};
 use super::modes::Modes;
+use super::pointer::Pointer;
 use super::query::Queries;
+use super::sequence::Sequence;
+use super::style::Style;
 
-/// The most times that one sequence repeats a character: the width of the widest terminal.
-pub(crate) const MAX_REPEAT: u16 = crate::spec::MAX_SIDE;
 const MAX_TITLE_CHARS: usize = 1024;
+/// The depth of xterm's stack of titles.
+const MAX_SAVED_TITLES: usize = 10;
 
+#[derive(Clone)]
 pub(crate) struct Terminal {
     pub(crate) cursor: Cursor,
+    pub(crate) pen: Pen,
     pub(crate) modes: Modes,
     pub(crate) title: String,
     pub(crate) queries: Queries,
+    pub(super) last: LastCell,
+    saved_pens: PerScreen<Pen>,
+    saved_titles: Vec<String>,
+    /// For each private mode that was saved, the change that brings it back.
+    saved_modes: BTreeMap<u16, Switch>,
 }
 
-/// One parameter of a control sequence. A missing one, or 0, means `default`.
-pub(crate) fn parameter(params: &Params, index: usize, default: usize) -> usize {
-    match params.iter().nth(index) {
-        Some(&[value @ 1..=u16::MAX, ..]) => value as usize,
-        _ => default,
+/// How the next character is drawn.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pen {
+    pub(crate) style: Style,
+    pub(super) g0_draws_lines: bool,
+    pub(super) g1_draws_lines: bool,
+    /// Characters come from the set G1, not G0.
+    pub(super) shifted_out: bool,
+}
+
+impl Pen {
+    pub(super) fn draws_lines(&self) -> bool {
+        if self.shifted_out {
+            self.g1_draws_lines
+        } else {
+            self.g0_draws_lines
+        }
     }
+}
+
+#[derive(Clone, Copy)]
+struct Switch {
+    mode: u16,
+    on: bool,
 }
 
 impl Terminal {
     pub(crate) fn new((cols, rows): (u16, u16), answer_queries: bool) -> Self {
         Self {
             cursor: Cursor::new(cols.into(), rows.into()),
+            pen: Pen::default(),
             modes: Modes::default(),
             title: String::new(),
             queries: Queries::new(answer_queries),
+            last: LastCell::default(),
+            saved_pens: PerScreen::default(),
+            saved_titles: Vec::new(),
+            saved_modes: BTreeMap::new(),
+        }
+    }
+
+    /// Gives the terminal the kitty keyboard protocol, or not.
+    pub(crate) fn with_kitty_keyboard(mut self, on: bool) -> Self {
+        self.modes.has_kitty = on;
+        self
+    }
+
+    /// A copy that is cheap to keep, with all that drawing depends on.
+    pub(crate) fn without_titles(&self) -> Self {
+        Self {
+            title: String::new(),
+            saved_titles: Vec::new(),
+            queries: Queries::new(false),
+            cursor: self.cursor.clone(),
+            last: self.last.clone(),
+            saved_modes: self.saved_modes.clone(),
+            ..*self
         }
     }
 
@@ -39,10 +92,57 @@ impl Terminal {
         (self.cursor.cols as u16, self.cursor.rows as u16)
     }
 
-    pub(crate) fn control(&mut self, params: &Params, intermediates: &[u8], action: char) {
+    pub(crate) fn pointer(&self) -> Pointer {
+        Pointer {
+            modes: self.modes,
+            size: self.size(),
+        }
+    }
+
+    pub(crate) fn resize(&mut self, (cols, rows): (u16, u16), places: Reflowed) {
+        self.last.close();
+        self.cursor.resize(cols.into(), rows.into(), places);
+    }
+
+    /// The names of all that would harm the next program if the child ended now.
+    pub(crate) fn unrestored(&self) -> Vec<&'static str> {
+        let others = [
+            (self.cursor.has_margins(), "scroll region set"),
+            (self.cursor.no_wrap, "wrapping off"),
+            (self.cursor.origin, "origin mode on"),
+            (self.pen.draws_lines(), "line drawing on"),
+            (self.pen.style != Style::PLAIN, "colour or attribute on"),
+        ];
+        let others = others
+            .into_iter()
+            .filter_map(|(on, name)| on.then_some(name));
+        self.modes.unrestored().into_iter().chain(others).collect()
+    }
+
+    /// A backspace, tab, line feed or carriage return.
+    pub(crate) fn control(&mut self, byte: u8) {
+        match byte {
+            0x08 => self.cursor.back(1),
+            b'\t' => self.cursor.tab(1),
+            b'\r' => self.cursor.at.col = 0,
+            _ => {
+                self.cursor.line_feed();
+                if self.modes.new_line {
+                    self.cursor.at.col = 0;
+                }
+            }
+        }
+    }
+
+    pub(crate) fn sequence(&mut self, sequence: &Sequence<'_>) {
         let cursor = &mut self.cursor;
-        let count = parameter(params, 0, 1);
-        match (intermediates, action) {
+        let (first, count) = (sequence.parameter(0, 0), sequence.parameter(0, 1));
+        let action = sequence.action;
+        match (sequence.intermediates, action) {
+            ([], 'H' | 'f') => {
+                cursor.at.col = sequence.parameter(1, 1) - 1;
+                cursor.go_to_row(count - 1);
+            }
             ([], 'A') => cursor.up(count),
             ([], 'B' | 'e') => cursor.down(count),
             ([], 'C' | 'a') => cursor.go_to_col(cursor.at.col + count),
@@ -56,65 +156,140 @@ impl Terminal {
                 cursor.go_to_col(0);
             }
             ([], 'G' | '`') => cursor.go_to_col(count - 1),
-            ([], 'H' | 'f') => {
-                cursor.go_to_col(parameter(params, 1, 1) - 1);
-                cursor.go_to_row(count - 1);
-            }
             ([], 'I') => cursor.tab(count),
             ([], 'S') => cursor.scrolled += count.min(cursor.rows),
             ([], 'Z') => cursor.tab_back(count),
             ([], '@' | 'P') => cursor.go_to_col(cursor.at.col),
             ([], 'd') => cursor.go_to_row(count - 1),
-            ([], 'g') if count == 3 => cursor.clear_tabs(),
-            ([], 'g') if parameter(params, 0, 0) == 0 => cursor.set_tab(false),
-            ([], 'r') => cursor.set_margins(count - 1, parameter(params, 1, cursor.rows) - 1),
-            ([], 's') => cursor.save(self.modes.alternate_screen),
-            ([], 'u') => cursor.restore(self.modes.alternate_screen),
-            ([], 'h' | 'l') if params.iter().any(|mode| mode == [20]) => {
-                self.modes.new_line = action == 'h';
+            ([], 'g' | 'W') => match (action, first) {
+                ('W', 0) => cursor.set_tab(true),
+                ('g', 0) | ('W', 2) => cursor.set_tab(false),
+                ('g', 3) | ('W', 5) => cursor.clear_tabs(),
+                _ => {}
+            },
+            (b"?", 'W') if first == 5 => cursor.reset_tabs(),
+            ([], 'r') => cursor.set_margins(count - 1, sequence.parameter(1, cursor.rows) - 1),
+            ([], 's') => self.save_cursor(self.modes.alternate_screen),
+            ([], 'u') => self.restore_cursor(),
+            ([], 'h' | 'l') => {
+                for mode in sequence.values {
+                    match mode {
+                        4 => self.modes.insert = action == 'h',
+                        20 => self.modes.new_line = action == 'h',
+                        _ => {}
+                    }
+                }
             }
-            (b"?", 'h' | 'l') => params
-                .iter()
-                .for_each(|mode| self.set(mode[0], action == 'h')),
-            (b">", 'm' | 'n') if count == 4 => self.modes.other_keys = parameter(params, 1, 0),
-            (b"!", 'p') => {
-                cursor.soft_reset(self.modes.alternate_screen);
-                (self.modes.hidden_cursor, self.modes.application_cursor) = (false, false);
+            (b"?", 'h' | 'l' | 's' | 'r') => {
+                for &mode in sequence.values {
+                    match action {
+                        's' => self.save_mode(mode),
+                        'r' => self.restore_mode(mode),
+                        _ => self.set(mode, action == 'h'),
+                    }
+                }
             }
-            _ => self.control_query(params, intermediates, action),
+            (b">", 'm' | 'n') if matches!(first, 0 | 4) => {
+                self.modes.other_keys = if first == 4 {
+                    sequence.parameter(1, 0)
+                } else {
+                    0
+                };
+            }
+            (b">", 'u') => self.modes.kitty().push(first),
+            (b"<", 'u') => self.modes.kitty().pop(count),
+            (b"=", 'u') => self.modes.kitty().change(first, sequence.parameter(1, 1)),
+            // The second number is 1 for the icon's title, which is not kept.
+            ([], 't') if matches!(first, 22 | 23) && sequence.parameter(1, 0) != 1 => {
+                self.stack_title(first == 22);
+            }
+            (b"!", 'p') => self.soft_reset(),
+            _ => self.queries.sequence(sequence, &self.cursor, &self.modes),
         }
     }
 
     fn set(&mut self, mode: u16, on: bool) {
-        let (cursor, was_alternate) = (&mut self.cursor, self.modes.alternate_screen);
+        let was_alternate = self.modes.alternate_screen;
         self.modes.set(mode, on);
         match mode {
             6 => {
-                cursor.origin = on;
-                cursor.home();
+                self.cursor.origin = on;
+                self.cursor.home();
             }
-            7 => cursor.no_wrap = !on,
-            1048 | 1049 if on => cursor.save(was_alternate),
-            1048 | 1049 => cursor.restore(self.modes.alternate_screen),
+            7 => self.cursor.no_wrap = !on,
+            1048 | 1049 if on => self.save_cursor(was_alternate),
+            1048 | 1049 => self.restore_cursor(),
             _ => {}
         }
     }
 
-    pub(crate) fn escape(&mut self, action: u8) {
-        match action {
-            b'7' => self.cursor.save(self.modes.alternate_screen),
-            b'8' => self.cursor.restore(self.modes.alternate_screen),
-            b'H' => self.cursor.set_tab(true),
-            b'c' => {
-                self.cursor = Cursor::new(self.cursor.cols, self.cursor.rows);
-                self.modes = Modes::default();
+    fn save_mode(&mut self, mode: u16) {
+        if let Some(on) = self.modes.get(mode, &self.cursor) {
+            let switch = match self.modes.chosen_instead(mode) {
+                Some(mode) => Switch { mode, on: true },
+                None => Switch { mode, on },
+            };
+            self.saved_modes.insert(mode, switch);
+        }
+    }
+
+    fn restore_mode(&mut self, mode: u16) {
+        if let Some(&Switch { mode, on }) = self.saved_modes.get(&mode) {
+            if self.modes.get(mode, &self.cursor) != Some(on) {
+                self.set(mode, on);
+            }
+        }
+    }
+
+    fn save_cursor(&mut self, alternate: bool) {
+        self.cursor.save(alternate);
+        *self.saved_pens.of(alternate) = self.pen;
+    }
+
+    fn restore_cursor(&mut self) {
+        self.cursor.restore(self.modes.alternate_screen);
+        self.pen = *self.saved_pens.of(self.modes.alternate_screen);
+    }
+
+    fn stack_title(&mut self, push: bool) {
+        if push {
+            if self.saved_titles.len() == MAX_SAVED_TITLES {
+                self.saved_titles.remove(0);
+            }
+            self.saved_titles.push(self.title.clone());
+        } else if let Some(title) = self.saved_titles.pop() {
+            self.title = title;
+        }
+    }
+
+    fn soft_reset(&mut self) {
+        let alternate = self.modes.alternate_screen;
+        self.cursor.soft_reset(alternate);
+        self.modes.soft_reset();
+        self.pen = Pen::default();
+        *self.saved_pens.of(alternate) = self.pen;
+    }
+
+    pub(crate) fn escape(&mut self, intermediates: &[u8], action: u8) {
+        match (intermediates, action) {
+            ([], b'7') => self.save_cursor(self.modes.alternate_screen),
+            ([], b'8') => self.restore_cursor(),
+            ([], b'D') => self.control(b'\n'),
+            ([], b'E') => b"\n\r".iter().for_each(|&byte| self.control(byte)),
+            ([], b'H') => self.cursor.set_tab(true),
+            ([], b'M') => self.cursor.reverse_feed(),
+            ([], b'c') => {
+                self.cursor.reset();
+                self.modes.reset();
+                self.last.forget();
+                (self.pen, self.saved_pens) = Default::default();
             }
             _ => {}
         }
     }
 
     /// An operating system command, split at its semicolons.
-    pub(crate) fn command(&mut self, parts: &[&[u8]], ended_by_bell: bool) {
+    pub(super) fn command(&mut self, parts: &[&[u8]], ended_by_bell: bool) {
         if let [b"0" | b"2", title @ ..] = parts {
             let title = title.join(&b';');
             self.title = String::from_utf8_lossy(&title)
@@ -122,7 +297,7 @@ impl Terminal {
                 .take(MAX_TITLE_CHARS)
                 .collect();
         } else if parts.contains(&&b"?"[..]) {
-            self.command_query(parts, ended_by_bell);
+            self.queries.command(parts, ended_by_bell);
         }
     }
 }

@@ -123,3 +123,73 @@ fn the_key_after_escape_does_not_make_a_sequence_with_it() {
     app.press(Key::Char('q'));
     assert_eq!(app.expect(expectty::re("<.*>")).as_str(), "<escape>");
 }
+
+#[test]
+fn each_button_a_hover_a_drag_and_the_focus_are_reported() {
+    use expectty::Mouse;
+    let act = |app: &Session| {
+        app.mouse(Mouse::Right.ctrl(), 0, 1);
+        app.mouse(Mouse::Middle.shift().alt(), 0, 1);
+        app.mouse(Mouse::Hover, 0, 1);
+        app.drag((3, 0), (1, 2));
+        app.focus(false);
+        app.focus(true);
+        app.click_on("dy");
+    };
+    assert_receives(
+        "\x1b[?1003;1004;1006h",
+        act,
+        "\x1b[<18;1;2M\x1b[<18;1;2m\x1b[<13;1;2M\x1b[<13;1;2m\x1b[<35;1;2M\
+         \x1b[<0;4;1M\x1b[<32;3;2M\x1b[<32;2;3M\x1b[<0;2;3m\x1b[O\x1b[I\x1b[<0;4;1M\x1b[<0;4;1m",
+    );
+    assert_receives(
+        "\x1b[?1000h",
+        |app| app.mouse(Mouse::Right.ctrl(), 1, 1),
+        "\x1b[M2\"\"\x1b[M3\"\"",
+    );
+}
+
+#[test]
+fn events_that_the_child_has_not_asked_for_are_refused() {
+    use expectty::Mouse;
+    let act = |app: &Session| {
+        let hover =
+            "tried to mouse Hover.ctrl() at (1, 1), but the child has not asked for moves with no";
+        fails(
+            app.try_mouse(Mouse::Hover.ctrl(), 1, 1),
+            ErrorKind::Invalid,
+            hover,
+        );
+        let drag = "tried to drag from (0, 0) to (1, 1), but the child has asked only for clicks, not for moves";
+        fails(app.try_drag((0, 0), (1, 1)), ErrorKind::Invalid, drag);
+        fails(
+            app.try_drag((0, 0), (0, 40)),
+            ErrorKind::Invalid,
+            "outside the 120x40",
+        );
+        fails(
+            app.try_focus(true),
+            ErrorKind::Invalid,
+            "has not turned focus reports on",
+        );
+        let absent = app.within(crate::support::BRIEF).try_click_on("absent");
+        fails(
+            absent,
+            ErrorKind::Timeout,
+            "expected \"absent\" on the screen",
+        );
+    };
+    assert_receives("\x1b[?1000h", act, "");
+}
+
+#[test]
+fn with_the_kitty_protocol_shift_enter_is_not_enter() {
+    let script = ["stty=raw -echo", "say=\x1b[>1u\x1b[?uready", "keys"];
+    for (on, wanted) in [(true, r"keys <\x1b[?1u\x1b[13;2u>"), (false, r"keys <\r>")] {
+        let app = session!(puppet(&script).kitty_keyboard(on));
+        app.expect("ready");
+        app.press(Key::Enter.shift());
+        app.send("!");
+        app.expect(wanted);
+    }
+}

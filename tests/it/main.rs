@@ -31,4 +31,5 @@ mod screens;
 mod sharing;
 mod skips;
 mod starting;
+mod transcripts;
 mod typing;

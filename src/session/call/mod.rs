@@ -5,6 +5,7 @@ pub(super) mod child;
 pub(super) mod enter;
 mod explain;
 pub(super) mod idle;
+pub(super) mod pointer;
 mod reader;
 pub(super) mod relay;
 pub(super) mod screen;
@@ -12,6 +13,7 @@ pub(super) mod secret;
 #[cfg(all(test, unix))]
 mod tests;
 pub(super) mod text;
+pub(super) mod transcript;
 pub(super) mod typing;
 mod wait;
 mod worker;

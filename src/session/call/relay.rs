@@ -13,7 +13,7 @@ use crate::pty::{Console, Deadline};
 use crate::report::{self, Cause};
 use crate::session::engine::Engine;
 use crate::spec::check_size;
-use crate::term::Modes;
+use crate::term::Relayed;
 
 /// There is one real terminal, and tests run in parallel.
 static CONSOLE: Mutex<()> = Mutex::new(());
@@ -44,9 +44,8 @@ pub(crate) fn hand_over(call: &Call, error: Option<&Error>) -> Result<(), Cause>
     let outcome = relay(call, &console);
 
     answer(answered);
-    let is_alternate = feed.with(|outputs| outputs.terminal().modes.is_alternate());
-    let leave = if is_alternate { "\x1b[?1049l" } else { "" };
-    let _ = console.write(&format!("{leave}{}\x1b[9999H\r\n", Modes::RESET));
+    let undo = feed.with(|outputs| outputs.terminal().modes.to_undoing_escapes());
+    let _ = console.write(&format!("{undo}\x1b[9999H\r\n"));
     follow_size(call, size);
     outcome
 }
@@ -110,6 +109,7 @@ fn relay(call: &Call, console: &Console) -> Result<(), Cause> {
 /// Copies the raw output to the real terminal, until the child ends or the call is cancelled.
 fn show(call: &Call, console: &Console, mut shown: u64) -> Result<(), Cause> {
     let Engine { feed, journal, .. } = call.engine();
+    let mut relayed = Relayed::default();
     call.wait(|| {
         let text = feed.with(|outputs| {
             let raw = outputs.tape(Stream::terminal(Form::Raw));
@@ -119,7 +119,9 @@ fn show(call: &Call, console: &Console, mut shown: u64) -> Result<(), Cause> {
                 .secrets()
                 .mask_part(kept, kept.len() - new..kept.len())
         });
-        console.write(&text).map_err(console_failed)?;
+        console
+            .write(&relayed.pass(&text))
+            .map_err(console_failed)?;
         Ok(Probe::AfterOutput)
     })
 }

@@ -45,11 +45,7 @@ pub(crate) fn restored(call: &Call) -> Result<(), Cause> {
     idle::before_look(call)?;
     let engine = call.engine();
     let mut left = engine.backend.unrestored_settings();
-    left.extend(
-        engine
-            .feed
-            .with(|outputs| outputs.terminal().modes.unrestored()),
-    );
+    left.extend(engine.feed.with(|outputs| outputs.terminal().unrestored()));
     if left.is_empty() {
         Ok(())
     } else {

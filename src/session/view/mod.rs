@@ -1,8 +1,10 @@
 //! `View`'s public methods, by topic. Each is a few lines over a call.
 
 mod base;
+mod mouse;
 mod screen;
 mod text;
+mod transcript;
 mod typing;
 mod waits;
 

@@ -72,9 +72,13 @@ impl View {
             .run(|call| screen::resize(call, (cols, rows)))
     }
 
-    /// Fails, naming each one, unless these are as they were at the start: echo, line mode, the
-    /// cursor, the main screen, mouse reporting and bracketed paste. It does not wait, so call it after
-    /// [`wait_exit`](Self::wait_exit). Windows does not show the first two.
+    /// Fails, naming each one, if the child has left anything that would harm the next program: echo
+    /// or line mode changed, the cursor hidden, the alternate screen, mouse or focus reports, bracketed
+    /// paste, kitty or modifyOtherKeys keys, a scroll region, wrapping off, insert, origin or newline
+    /// mode, line drawing, a colour, or an open synchronized update.
+    ///
+    /// It does not wait, so call it after [`wait_exit`](Self::wait_exit). Windows does not show echo
+    /// and line mode.
     #[track_caller]
     pub fn assert_restored(&self) {
         or_panic(

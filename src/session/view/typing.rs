@@ -1,4 +1,4 @@
-//! Typing: text, keys, answers to prompts and the mouse.
+//! Typing: text, keys and answers to prompts.
 
 use super::base::View;
 use crate::error::Result;
@@ -114,7 +114,8 @@ impl View {
             .run(|call| typing::send(call, &[4]))
     }
 
-    /// Presses a key, as xterm would send it under the modes that the child has set.
+    /// Presses a key, as xterm would send it under the modes that the child has set, or as kitty would
+    /// if the child uses [its protocol](crate::Spec::kitty_keyboard).
     ///
     /// It fails for a key that no terminal can send, such as `Ctrl('é')`.
     #[track_caller]
@@ -141,34 +142,6 @@ impl View {
     pub fn try_paste(&self, text: impl AsRef<str>) -> Result<()> {
         let text = text.as_ref();
         self.call("paste", Aim::typing(text.as_bytes()))
-            .run(|call| typing::send_event(call, |terminal| Ok(terminal.paste(text))))
-    }
-
-    /// Presses and releases the left button on a cell. It fails unless the child has turned mouse
-    /// reporting on.
-    #[track_caller]
-    pub fn click(&self, col: u16, row: u16) {
-        self.or_panic(self.try_click(col, row));
-    }
-
-    /// Like [`click`](Self::click), but returns the failure.
-    #[track_caller]
-    pub fn try_click(&self, col: u16, row: u16) -> Result<()> {
-        self.call("click", Aim::Action(format!("at ({col}, {row})")))
-            .run(|call| typing::send_event(call, |terminal| terminal.click((col, row))))
-    }
-
-    /// Turns the wheel over a cell: down by `lines` steps, or up if that is negative, at most
-    /// 100,000. It fails unless the child has turned mouse reporting on.
-    #[track_caller]
-    pub fn scroll(&self, col: u16, row: u16, lines: i32) {
-        self.or_panic(self.try_scroll(col, row, lines));
-    }
-
-    /// Like [`scroll`](Self::scroll), but returns the failure.
-    #[track_caller]
-    pub fn try_scroll(&self, col: u16, row: u16, lines: i32) -> Result<()> {
-        self.call("scroll", Aim::Action(format!("{lines} at ({col}, {row})")))
-            .run(|call| typing::send_event(call, |terminal| terminal.scroll((col, row), lines)))
+            .run(|call| typing::send_event(call, |terminal| Ok(terminal.pointer().paste(text))))
     }
 }

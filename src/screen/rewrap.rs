@@ -1,0 +1,264 @@
+//! Wraps lines to another width.
+//!
+//! avt's own way turns the gap before a wrapped wide character into a space, keeps blank rows at the
+//! cost of text, and needs memory in the square of a row's width.
+
+use std::ops::Range;
+
+use super::glyphs::KEPT_SPACE;
+use super::pen;
+use super::row::{Row, without_blanks};
+use crate::term::{Place, Reflowed};
+
+/// The rows of each line.
+fn lines(rows: &[Row]) -> impl Iterator<Item = &[Row]> {
+    rows.split_inclusive(|row| !row.wraps)
+}
+
+/// How many cells each of a line's rows gives to it.
+fn lengths(rows: &[Row]) -> impl Iterator<Item = usize> {
+    let length =
+        |(index, row): (usize, &Row)| row.wrapped_length(row.cells.len(), rows.get(index + 1));
+    rows.iter().enumerate().map(length)
+}
+
+fn fits(line: &[Row], cols: usize) -> bool {
+    line.iter()
+        .all(|row| row.cells.len() == cols || (row.cells.len() < cols && !row.wraps))
+}
+
+/// A place by its line and its column in that line, which no resize changes.
+#[derive(Clone, Copy)]
+pub(super) struct InLine {
+    line: usize,
+    col: usize,
+}
+
+impl InLine {
+    /// Past the end of `rows`, each row is a blank line.
+    pub(super) fn of(place: Place, rows: &[Row]) -> Self {
+        let above = &rows[..place.row.min(rows.len())];
+        let earlier = above.iter().rev().take_while(|row| row.wraps).count();
+        let line = &rows[above.len() - earlier..];
+        Self {
+            line: above.iter().filter(|row| !row.wraps).count() + place.row - above.len(),
+            col: lengths(line).take(earlier).sum::<usize>() + place.col,
+        }
+    }
+
+    pub(super) fn among(mut self, rows: &[Row]) -> Place {
+        for (index, (row, length)) in rows.iter().zip(lengths(rows)).enumerate() {
+            match self.line {
+                0 if row.wraps && self.col >= length => self.col -= length,
+                0 => {
+                    return Place {
+                        row: index,
+                        col: self.col,
+                    };
+                }
+                _ => self.line -= usize::from(!row.wraps),
+            }
+        }
+        Place {
+            row: rows.len() + self.line,
+            col: self.col,
+        }
+    }
+}
+
+/// One line's cells, and where its rows start at a width of `cols`.
+struct Line {
+    cells: Vec<avt::Cell>,
+    starts: Vec<u32>,
+    cols: usize,
+}
+
+impl Line {
+    /// `cursor` is its column in this line, if it is on it.
+    fn new(rows: &[Row], cols: usize, cursor: Option<usize>) -> Self {
+        let mut cells = Vec::with_capacity(rows.iter().map(|row| row.cells.len()).sum());
+        for (row, length) in rows.iter().zip(lengths(rows)) {
+            cells.extend_from_slice(&row.cells[..length]);
+        }
+        cells.truncate(without_blanks(&cells).len());
+        if cursor == Some(cells.len() + 1) {
+            // The space after a prompt is part of its line.
+            cells.push(avt::Cell::default());
+        }
+        if cols == 1 {
+            // No row can hold a wide character.
+            let wide = cells.iter_mut().filter(|cell| cell.width() != 1);
+            wide.for_each(|cell| *cell = avt::Cell::default());
+        }
+        let (mut starts, mut end) = (vec![0], cols);
+        while end < cells.len() {
+            end -= usize::from(cells[end].width() == 0);
+            starts.push(end as u32);
+            end += cols;
+        }
+        Self {
+            cells,
+            starts,
+            cols,
+        }
+    }
+
+    /// The cells of some of its rows, as one row that is at least `cols` long if it wraps.
+    fn row(&self, rows: Range<usize>) -> Row {
+        let start = self.starts[rows.start] as usize;
+        let Some(&end) = self.starts.get(rows.end) else {
+            return Row::new(&self.cells[start..], false);
+        };
+        let mut cells = self.cells[start..end as usize].to_vec();
+        if self.cells[end as usize].width() == 2 {
+            match cells.last_mut() {
+                Some(last) if last.char() == ' ' && last.width() == 1 => {
+                    *last = pen::cell_like(last, KEPT_SPACE)
+                }
+                _ => {}
+            }
+            cells.resize(cells.len().max(self.cols), avt::Cell::default());
+        }
+        Row::new(&cells, true)
+    }
+
+    /// A column past the text stays on the last row.
+    fn place(&self, col: usize) -> Place {
+        let row = self.starts.partition_point(|&start| start as usize <= col) - 1;
+        let last = self.cols - usize::from(col != self.cells.len());
+        Place {
+            row,
+            col: last.min(col - self.starts[row] as usize),
+        }
+    }
+}
+
+/// Stops once it has more than `most` rows.
+pub(super) fn rewrap(rows: &[Row], cols: usize, most: usize) -> Vec<Row> {
+    let mut wrapped = Vec::with_capacity(rows.len());
+    for rows in lines(rows) {
+        if fits(rows, cols) {
+            wrapped.extend_from_slice(rows);
+        } else if wrapped.len() <= most {
+            let line = Line::new(rows, cols, None);
+            let count = line.starts.len().min(most + 1);
+            wrapped.extend((0..count).map(|row| line.row(row..row + 1)));
+        }
+    }
+    wrapped
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Size {
+    pub(super) cols: usize,
+    pub(super) rows: usize,
+}
+
+/// A screen's rows after a resize.
+pub(super) struct Resized {
+    /// What was pushed off the top. These rows may have any width.
+    pub(super) departed: Vec<Row>,
+    pub(super) shown: Vec<Row>,
+    pub(super) places: Reflowed,
+}
+
+/// Lays out the main screen's rows. Only those that stay in view are cut to the new width.
+pub(super) fn reflow(mut rows: Vec<Row>, old: Size, new: Size, places: Reflowed) -> Resized {
+    let last = rows
+        .iter()
+        .rposition(|row| row.wraps || !without_blanks(&row.cells).is_empty());
+    let lowest = places.at.row.max(places.saved.row);
+    let height = last
+        .map_or(0, |last| last + usize::from(rows[last].wraps))
+        .max(lowest)
+        + 1;
+    rows.resize(height, Row::default());
+    if old.cols == new.cols {
+        let top = (places.at.row + 1).saturating_sub(new.rows);
+        let mut shown = rows.split_off(top);
+        shown.truncate(new.rows);
+        let places = scrolled(places, top..top + new.rows);
+        return Resized {
+            departed: rows,
+            shown,
+            places,
+        };
+    }
+    let (at, saved) = (
+        InLine::of(places.at, &rows),
+        InLine::of(places.saved, &rows),
+    );
+    let cursor = |index| (index == at.line).then_some(at.col);
+    let lines = lines(&rows).enumerate();
+    let lines: Vec<_> = lines
+        .map(|(index, rows)| Line::new(rows, new.cols, cursor(index)))
+        .collect();
+    drop(rows);
+    let rows_before = |line: usize| {
+        lines[..line]
+            .iter()
+            .map(|line| line.starts.len())
+            .sum::<usize>()
+    };
+    let place = |it: InLine| {
+        let Place { row, col } = lines[it.line].place(it.col);
+        Place {
+            row: rows_before(it.line) + row,
+            col,
+        }
+    };
+    let places = Reflowed {
+        at: place(at),
+        saved: place(saved),
+    };
+    // Longer lines push rows off the top. A lower screen first loses the rows below the cursor.
+    let pushed = rows_before(lines.len()).saturating_sub(old.rows.max(new.rows));
+    let top = pushed.clamp((places.at.row + 1).saturating_sub(new.rows), places.at.row);
+    let (mut departed, mut shown, mut above) = (Vec::new(), Vec::new(), top);
+    for line in &lines {
+        let gone = above.min(line.starts.len());
+        above -= gone;
+        departed.extend((gone > 0).then(|| line.row(0..gone)));
+        let staying = (gone..line.starts.len()).take(new.rows - shown.len());
+        shown.extend(staying.map(|row| line.row(row..row + 1)));
+    }
+    Resized {
+        departed,
+        shown,
+        places: scrolled(places, top..top + new.rows),
+    }
+}
+
+/// Lays out the alternate screen's rows, which are cut and not wrapped.
+pub(super) fn clip(mut rows: Vec<Row>, old: Size, new: Size, at: Place) -> Resized {
+    rows.iter_mut()
+        .for_each(|row| row.wraps &= old.cols == new.cols);
+    let lower = Size {
+        cols: old.cols,
+        ..new
+    };
+    let mut resized = reflow(rows, old, lower, Reflowed { at, saved: at });
+    if old.cols != new.cols {
+        for row in &mut resized.shown {
+            let fitting = new.cols - usize::from(row.cell(new.cols).width() == 0);
+            *row = Row::new(&row.cells[..fitting.min(row.cells.len())], false);
+        }
+        resized.places.at.col = at.col.min(new.cols - 1);
+    }
+    resized
+}
+
+/// The places once only these rows are in view. A saved one outside them goes home.
+fn scrolled(Reflowed { at, saved }: Reflowed, view: Range<usize>) -> Reflowed {
+    let moved = |place: Place| match view.contains(&place.row) {
+        true => Place {
+            row: place.row - view.start,
+            ..place
+        },
+        false => Place::default(),
+    };
+    Reflowed {
+        at: moved(at),
+        saved: moved(saved),
+    }
+}

@@ -1,0 +1,231 @@
+//! Finds a pattern among the cells.
+
+use std::ops::Range;
+
+use super::frame::Frame;
+use crate::pattern::{Needle, Pattern};
+use crate::term::Place;
+
+/// Some of the columns of one row.
+pub(super) struct Span {
+    pub(super) row: usize,
+    pub(super) cols: Range<usize>,
+}
+
+pub(super) struct Found {
+    pub(super) start: Place,
+    pub(super) spans: Vec<Span>,
+}
+
+/// Which of a row's trailing blanks a search sees as spaces.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Blanks {
+    None,
+    BeforeCursor,
+    All,
+}
+
+impl Blanks {
+    fn suits(self, needle: &Needle) -> bool {
+        match needle {
+            Needle::Literal(text) if text.contains(' ') => self != Self::BeforeCursor,
+            Needle::Literal(_) => self == Self::None,
+            _ => self != Self::All,
+        }
+    }
+}
+
+/// A point in a row's text. It means the same whichever blanks are seen.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Point {
+    row: usize,
+    byte: usize,
+}
+
+/// The screen's text with wrapped rows joined.
+pub(super) struct Lines {
+    pub(super) text: String,
+    /// Where each row is in the text, without its newline.
+    rows: Vec<Range<usize>>,
+}
+
+impl Lines {
+    pub(super) fn new(frame: &Frame, blanks: Blanks) -> Self {
+        let (mut text, mut rows) = (String::new(), Vec::new());
+        for (index, row) in frame.rows.iter().enumerate() {
+            let shown = match blanks {
+                _ if row.wraps => row.wrapped_length(frame.cols, frame.rows.get(index + 1)),
+                Blanks::All => frame.cols,
+                Blanks::BeforeCursor if index == frame.cursor.row => {
+                    row.used().max(frame.cursor.col)
+                }
+                _ => row.used(),
+            };
+            let start = text.len();
+            row.push_text(shown, &frame.glyphs, &mut text);
+            rows.push(start..text.len());
+            if !row.wraps {
+                text.push('\n');
+            }
+        }
+        Self { text, rows }
+    }
+
+    fn point(&self, offset: usize) -> Point {
+        let row = self.rows.partition_point(|row| row.start <= offset) - 1;
+        Point {
+            row,
+            byte: offset - self.rows[row].start,
+        }
+    }
+
+    /// The first offset that is not before `point`, if there is one.
+    fn offset(&self, point: Point) -> Option<usize> {
+        let row = &self.rows[point.row];
+        match row.start + point.byte {
+            offset if offset <= row.end => Some(offset),
+            _ => self.rows.get(point.row + 1).map(|next| next.start),
+        }
+    }
+}
+
+/// One needle's way through one form of the text.
+struct Scan<'a> {
+    needle: &'a Needle,
+    lines: &'a Lines,
+    next: Option<Range<usize>>,
+}
+
+impl Scan<'_> {
+    fn start(&self) -> Option<Point> {
+        Some(self.lines.point(self.next.as_ref()?.start))
+    }
+
+    /// Goes on to its first match that starts at or after `from`, and after `passed`.
+    fn advance(&mut self, from: Point, passed: Point) {
+        while self
+            .start()
+            .is_some_and(|start| start < from || start == passed)
+        {
+            let text = &self.lines.text;
+            let start = self.next.as_ref().map_or(0, |next| next.start);
+            let after = text[start..].chars().next().map(|c| start + c.len_utf8());
+            let resume = after.zip(self.lines.offset(from)).map(|(a, b)| a.max(b));
+            self.next = resume.and_then(|at| self.needle.find(text, at));
+        }
+    }
+}
+
+/// The first `most` matches that do not overlap, in reading order.
+pub(super) fn matches(frame: &Frame, pattern: &Pattern, most: usize) -> Vec<Found> {
+    let forms = [Blanks::None, Blanks::BeforeCursor, Blanks::All].into_iter();
+    let forms = forms.filter(|blanks| pattern.needles().any(|needle| blanks.suits(needle)));
+    let forms: Vec<_> = forms
+        .map(|blanks| (blanks, Lines::new(frame, blanks)))
+        .collect();
+    let mut scans = Vec::new();
+    for needle in pattern.needles() {
+        for (_, lines) in forms.iter().filter(|(blanks, _)| blanks.suits(needle)) {
+            let next = needle.find(&lines.text, 0);
+            scans.push(Scan {
+                needle,
+                lines,
+                next,
+            });
+        }
+    }
+    let (mut found, mut columns) = (Vec::<Found>::new(), Columns::new(frame));
+    while let Some(first) = scans
+        .iter()
+        .filter(|scan| scan.next.is_some())
+        .min_by_key(|scan| scan.start())
+    {
+        let (lines, bytes) = (first.lines, first.next.clone().unwrap_or_default());
+        let (start, end) = (lines.point(bytes.start), lines.point(bytes.end));
+        let place = Place {
+            row: start.row,
+            col: columns.containing(start).min(frame.cols - 1),
+        };
+        let spans = (start.row..=end.row).map(|row| {
+            let within = &lines.rows[row];
+            let byte = |offset: usize| offset.clamp(within.start, within.end) - within.start;
+            let from = columns.containing(Point {
+                row,
+                byte: byte(bytes.start),
+            });
+            Span {
+                row,
+                cols: from..columns.after(Point {
+                    row,
+                    byte: byte(bytes.end),
+                }),
+            }
+        });
+        let spans = spans.filter(|_| !bytes.is_empty()).collect();
+        // The text ends with a newline, after which there is no cell for an empty match to be on.
+        if bytes.start < lines.text.len() || found.is_empty() {
+            found.push(Found {
+                start: place,
+                spans,
+            });
+        }
+        if found.len() == most {
+            break;
+        }
+        scans.iter_mut().for_each(|scan| scan.advance(end, start));
+    }
+    found
+}
+
+/// Turns points into columns. It is quickest when they come in reading order.
+struct Columns<'a> {
+    frame: &'a Frame,
+    row: Option<usize>,
+    /// For each column of that row, where its cell's text starts.
+    starts: Vec<usize>,
+    length: usize,
+}
+
+impl<'a> Columns<'a> {
+    fn new(frame: &'a Frame) -> Self {
+        Self {
+            frame,
+            row: None,
+            starts: Vec::new(),
+            length: 0,
+        }
+    }
+
+    fn measure(&mut self, row: usize) {
+        if self.row.replace(row) == Some(row) {
+            return;
+        }
+        self.starts.clear();
+        let (mut text, mut start) = (String::new(), 0);
+        for col in 0..self.frame.cols {
+            let cell = self.frame.rows[row].cell(col);
+            if cell.width() > 0 {
+                start = text.len();
+                self.frame.glyphs.push_text(cell.char(), &mut text);
+            }
+            self.starts.push(start);
+        }
+        self.length = text.len();
+    }
+
+    /// The first column of the cell that holds the point.
+    fn containing(&mut self, point: Point) -> usize {
+        self.measure(point.row);
+        if point.byte >= self.length {
+            return self.frame.cols;
+        }
+        let start = self.starts[self.starts.partition_point(|&start| start <= point.byte) - 1];
+        self.starts.partition_point(|&other| other < start)
+    }
+
+    /// The column after the last cell that has any text before the point.
+    fn after(&mut self, point: Point) -> usize {
+        self.measure(point.row);
+        self.starts.partition_point(|&start| start < point.byte)
+    }
+}

@@ -1,0 +1,54 @@
+//! Writes a screen's text and its styles in words. Users store this in snapshots, so it must not change.
+
+use super::cell::Cell;
+use super::picture::Picture;
+use crate::term::{Color, Style};
+
+const NAMES: [&str; 8] = [
+    "black", "red", "green", "yellow", "blue", "magenta", "cyan", "white",
+];
+
+pub(super) fn render(picture: &Picture) -> String {
+    let text = |cells: &[Cell]| cells.iter().map(Cell::text).collect::<String>();
+    let rows = picture
+        .rows
+        .iter()
+        .map(|row| text(row).trim_end_matches(' ').to_owned());
+    let mut styled = rows
+        .collect::<Vec<_>>()
+        .join("\n")
+        .trim_end_matches('\n')
+        .to_owned();
+    let runs = picture
+        .runs()
+        .filter(|run| run.cells[0].style != Style::PLAIN);
+    for (index, run) in runs.enumerate() {
+        if index == 0 {
+            styled += if styled.is_empty() {
+                "-- styles --"
+            } else {
+                "\n-- styles --"
+            };
+        }
+        let (text, style) = (text(run.cells), words(run.cells[0].style));
+        styled += &format!("\n({}, {}) \"{text}\" {style}", run.col, run.row);
+    }
+    styled
+}
+
+fn words(style: Style) -> String {
+    let attributes = style.attributes().map(|it| it.name().to_owned());
+    let background = name(style.background).map(|name| format!("on {name}"));
+    let words = attributes.chain(name(style.foreground)).chain(background);
+    words.collect::<Vec<_>>().join(" ")
+}
+
+fn name(color: Color) -> Option<String> {
+    Some(match color {
+        Color::Default => return None,
+        Color::Indexed(index @ ..8) => NAMES[usize::from(index)].to_owned(),
+        Color::Indexed(index @ ..16) => format!("bright {}", NAMES[usize::from(index) - 8]),
+        Color::Indexed(index) => format!("color {index}"),
+        Color::Rgb(r, g, b) => format!("#{r:02x}{g:02x}{b:02x}"),
+    })
+}

@@ -1,0 +1,24 @@
+//! Sends what the mouse does.
+
+use std::sync::Arc;
+
+use super::wait::Call;
+use super::{screen, typing};
+use crate::pattern::Pattern;
+use crate::report::Cause;
+use crate::term::{Mouse, Pointer};
+
+pub(crate) fn send(
+    call: &Call,
+    encode: impl FnOnce(Pointer) -> Result<Vec<u8>, String>,
+) -> Result<(), Cause> {
+    typing::send_event(call, |terminal| encode(terminal.pointer()))
+}
+
+/// The turn comes first, so that the click goes where the text is once earlier input has been dealt with.
+pub(crate) fn click_on(call: &Call, pattern: &Arc<Pattern>) -> Result<(), Cause> {
+    drop(typing::turn(call, b"\x1b[M")?);
+    let shown = screen::passing(call, |screen| screen.locate(pattern).is_some())?;
+    let at = shown.locate(pattern).unwrap_or_default();
+    send(call, |pointer| pointer.mouse(Mouse::Left, at))
+}

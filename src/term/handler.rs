@@ -1,0 +1,37 @@
+//! What the parser finds in the output. The text view and the grid each follow it with a
+//! [`Terminal`] of their own, so the two cursors move by the same code.
+
+use super::cluster::Join;
+use super::sequence::Sequence;
+use super::terminal::Terminal;
+
+/// Text that fills `count` cells of the same width, which is 1 or 2 columns.
+#[derive(Clone, Copy)]
+pub(crate) struct Run<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) count: usize,
+    pub(crate) width: usize,
+}
+
+/// Each method must also apply what it is given to the handler's terminal. The parser itself applies
+/// what changes no cell and moves no cursor: colours, character sets, titles.
+pub(crate) trait Handler {
+    fn terminal(&mut self) -> &mut Terminal;
+
+    /// Each character of the run has a cell of its own.
+    fn print(&mut self, run: Run<'_>);
+
+    /// Prints one cell's text, which may be several characters, `run.count` times.
+    fn repeat(&mut self, run: Run<'_>);
+
+    fn join(&mut self, join: Join);
+
+    fn control(&mut self, byte: u8);
+
+    fn sequence(&mut self, sequence: &Sequence<'_>);
+
+    fn escape(&mut self, intermediates: &[u8], action: u8);
+
+    /// Asked after each sequence. If so, the parser returns.
+    fn wants_pause(&self) -> bool;
+}

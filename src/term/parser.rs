@@ -1,0 +1,252 @@
+//! Feeds valid text to vte, and carries the commonest output past it.
+//!
+//! Unoptimised, vte is slower than the kernel's terminal. It is given only whole characters, because
+//! it loses a byte after one that is split.
+
+use vte::Params;
+
+use super::handler::Handler;
+use super::printer;
+use super::scan::{take_sequence, until_escape};
+use super::sequence::{MAX_VALUES, Sequence};
+use crate::pattern::floor_boundary;
+
+const BEL: u8 = 0x07;
+const CAN: u8 = 0x18;
+const SUB: u8 = 0x1a;
+const ESC: u8 = 0x1b;
+/// vte would buffer an unfinished operating system command without limit.
+const MAX_COMMAND: usize = 8192;
+
+#[derive(Default)]
+pub(crate) struct Parser {
+    vte: vte::Parser,
+    state: State,
+}
+
+/// What is known of vte's state, which it does not show.
+#[derive(Clone, Copy, Default)]
+enum State {
+    #[default]
+    Ground,
+    Escape,
+    /// In an operating system command, of which vte has this many bytes.
+    Command(usize),
+    /// In a device control string.
+    Device,
+    /// In `ESC k`, with which screen and tmux name a window. vte does not know it, and is at ground.
+    WindowName,
+    Unknown,
+}
+
+impl Parser {
+    pub(crate) fn is_between_sequences(&self) -> bool {
+        matches!(self.state, State::Ground)
+    }
+
+    /// Tells how many bytes it took, which is all of them unless the handler wants a pause.
+    pub(crate) fn feed(&mut self, text: &str, handler: &mut impl Handler) -> usize {
+        let (mut rest, mut values) = (text.as_bytes(), [0; MAX_VALUES]);
+        loop {
+            if let State::Ground = self.state {
+                rest = take_plain(text, rest, handler);
+                if let Some(found) = take_sequence(&mut rest, &mut values) {
+                    sequence(&found, handler);
+                    match handler.wants_pause() {
+                        true => break,
+                        false => continue,
+                    }
+                }
+            }
+            if rest.is_empty() {
+                break;
+            }
+            rest = &rest[self.parse(&text[text.len() - rest.len()..], handler)..];
+            if handler.wants_pause() {
+                break;
+            }
+        }
+        text.len() - rest.len()
+    }
+
+    /// Gives vte the start of `text`, never past the start of the next sequence.
+    fn parse(&mut self, text: &str, handler: &mut impl Handler) -> usize {
+        let bytes = text.as_bytes();
+        let mut relay = Relay {
+            handler,
+            at_ground: false,
+        };
+        let until = |ends: fn(u8) -> bool| bytes.iter().take_while(|&&it| !ends(it)).count();
+        let (length, next) = match (self.state, bytes) {
+            (_, [ESC, b'[', rest @ ..]) => (2 + until_escape(rest), State::Unknown),
+            (_, [ESC, ..]) => (1, State::Escape),
+            (State::Escape, [b']', ..]) => (1, State::Command(0)),
+            (State::Escape, [b'P', ..]) => (1, State::Device),
+            (State::Escape, [b'k', ..]) => {
+                self.vte.advance(&mut relay, b"k");
+                self.state = State::WindowName;
+                return 1;
+            }
+            (State::Escape, [b' '..=b'~', ..]) => (1, State::Unknown),
+            (State::Escape, _) => (text.chars().next().map_or(0, char::len_utf8), State::Escape),
+            (State::WindowName, [0..=0x1f, ..]) => {
+                self.state = State::Ground;
+                return 0;
+            }
+            (State::WindowName, _) => return until(|byte| byte < b' '),
+            (State::Command(_), [BEL, ..]) | (_, [CAN | SUB, ..]) => (1, State::Unknown),
+            (State::Command(held), _) => {
+                let length = until(|byte| matches!(byte, BEL | CAN | SUB | ESC));
+                let kept = length.min(MAX_COMMAND - held);
+                self.vte.advance(&mut relay, &bytes[..kept]);
+                self.state = State::Command(held + kept);
+                return length;
+            }
+            // vte would take the byte 0x9C in a character such as ✓ for the end of the string.
+            (State::Device, [0x80..=0xff, ..]) => return until(|byte| byte < 0x80),
+            (State::Device, _) => (
+                until(|byte| matches!(byte, CAN | SUB | ESC | 0x80..)),
+                State::Device,
+            ),
+            _ => (until_escape(bytes), State::Unknown),
+        };
+        let taken = self
+            .vte
+            .advance_until_terminated(&mut relay, &bytes[..length]);
+        self.state = if relay.at_ground { State::Ground } else { next };
+        floor_boundary(text, taken)
+    }
+}
+
+/// Takes text, controls and the shortest colour sequences off `rest`, which is an end of `text`.
+fn take_plain<'a>(text: &str, mut rest: &'a [u8], handler: &mut impl Handler) -> &'a [u8] {
+    loop {
+        let code;
+        (code, rest) = match rest {
+            [b' '..=b'~' | 0x80..=0xff, ..] => {
+                rest = printer::print(text, rest, handler);
+                continue;
+            }
+            [ESC, b'[', b'm', tail @ ..] => (0, tail),
+            [ESC, b'[', ones @ b'0'..=b'9', b'm', tail @ ..] => (*ones - b'0', tail),
+            [
+                ESC,
+                b'[',
+                tens @ b'0'..=b'9',
+                ones @ b'0'..=b'9',
+                b'm',
+                tail @ ..,
+            ] => ((*tens - b'0') * 10 + (*ones - b'0'), tail),
+            [] | [ESC, ..] => return rest,
+            [byte, tail @ ..] => {
+                control(*byte, handler);
+                rest = tail;
+                continue;
+            }
+        };
+        handler.terminal().pen.style.select_one(code as u16);
+    }
+}
+
+fn control(byte: u8, handler: &mut impl Handler) {
+    match byte {
+        b'\n' | 0x0b | 0x0c => handler.terminal().last.forget(),
+        0x08 | b'\t' | b'\r' => handler.terminal().last.close(),
+        0x0e | 0x0f => return handler.terminal().pen.shifted_out = byte == 0x0e,
+        _ => return,
+    }
+    handler.control(byte);
+}
+
+fn sequence(sequence: &Sequence<'_>, handler: &mut impl Handler) {
+    match (sequence.intermediates, sequence.action) {
+        ([], 'm') => handler.terminal().pen.style.select(sequence),
+        _ if sequence.after_colon != 0 => {}
+        ([], 'b') => printer::repeat(sequence.parameter(0, 1), handler),
+        _ => {
+            handler.terminal().last.close();
+            handler.sequence(sequence);
+        }
+    }
+}
+
+/// Passes on what vte finds.
+struct Relay<'a, H> {
+    handler: &'a mut H,
+    /// Set by each call that vte makes on its way back to the ground state.
+    at_ground: bool,
+}
+
+impl<H: Handler> vte::Perform for Relay<'_, H> {
+    fn print(&mut self, c: char) {
+        self.at_ground = true;
+        let text = c.to_string();
+        printer::print(&text, text.as_bytes(), self.handler);
+    }
+
+    fn execute(&mut self, byte: u8) {
+        self.at_ground |= matches!(byte, CAN | SUB);
+        control(byte, self.handler);
+    }
+
+    fn csi_dispatch(&mut self, params: &Params, intermediates: &[u8], ignore: bool, action: char) {
+        self.at_ground = true;
+        if ignore {
+            return;
+        }
+        let (mut values, mut after_colon) = (Vec::new(), 0);
+        for parts in params {
+            after_colon |= ((1 << parts.len()) - 2) << values.len();
+            values.extend(parts);
+        }
+        let values = &values;
+        sequence(
+            &Sequence {
+                values,
+                after_colon,
+                intermediates,
+                action,
+            },
+            self.handler,
+        );
+    }
+
+    fn esc_dispatch(&mut self, intermediates: &[u8], _: bool, action: u8) {
+        self.at_ground = true;
+        let terminal = self.handler.terminal();
+        match intermediates {
+            b"(" => terminal.pen.g0_draws_lines = action == b'0',
+            b")" => terminal.pen.g1_draws_lines = action == b'0',
+            _ => {
+                terminal.last.close();
+                self.handler.escape(intermediates, action);
+            }
+        }
+    }
+
+    fn osc_dispatch(&mut self, parts: &[&[u8]], ended_by_bell: bool) {
+        self.at_ground = ended_by_bell;
+        self.handler.terminal().command(parts, ended_by_bell);
+    }
+
+    fn hook(&mut self, _: &Params, intermediates: &[u8], _: bool, action: char) {
+        self.handler
+            .terminal()
+            .queries
+            .device_string(intermediates, action);
+    }
+
+    fn terminated(&self) -> bool {
+        self.at_ground
+    }
+}
+
+/// Parses without the fast paths, for a test to compare them with.
+#[cfg(test)]
+pub(crate) fn feed_to_vte_alone(text: &str, handler: &mut impl Handler) {
+    let mut relay = Relay {
+        handler,
+        at_ground: false,
+    };
+    vte::Parser::new().advance(&mut relay, text.as_bytes());
+}

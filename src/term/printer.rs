@@ -1,0 +1,117 @@
+//! Cuts printable text into runs of cells for a [`Handler`].
+
+use super::cluster::{Join, columns};
+use super::handler::{Handler, Run};
+use super::scan;
+
+/// The most times that one sequence repeats a cell: the width of the widest terminal.
+const MAX_REPEAT: usize = crate::spec::MAX_SIDE as usize;
+/// Unassigned characters from here on are printed one by one, so that the grid can tell them from
+/// those that it uses as stand-ins.
+pub(crate) const FIRST_STAND_IN: char = '\u{38000}';
+/// What the line-drawing set shows for the characters from `` ` `` to `~`.
+const LINE_DRAWING: [char; 31] = [
+    '♦', '▒', '␉', '␌', '␍', '␊', '°', '±', '␤', '␋', '┘', '┐', '┌', '└', '┼', '⎺', '⎻', '─', '⎼',
+    '⎽', '├', '┤', '┴', '┬', '│', '≤', '≥', 'π', '≠', '£', '⋅',
+];
+
+/// Prints the printable characters at the start of `from`, which is an end of `text`, and gives what
+/// follows them. Unoptimised, cutting a `str` is slow, so it is done once for each run.
+pub(super) fn print<'a>(text: &str, from: &'a [u8], handler: &mut impl Handler) -> &'a [u8] {
+    let start = text.len() - from.len();
+    let (rest, count) = match handler.terminal().pen.draws_lines() {
+        true => (from, 0),
+        false => scan::after_narrow(from),
+    };
+    if count == 0 {
+        return &from[print_others(&text[start..], handler)..];
+    }
+    let text = &text[start..start + from.len() - rest.len()];
+    print_run(
+        Run {
+            text,
+            count,
+            width: 1,
+        },
+        handler,
+    );
+    rest
+}
+
+fn print_run(run: Run<'_>, handler: &mut impl Handler) {
+    let last = match run.text.as_bytes() {
+        [.., last @ 0..0x80] => *last as char,
+        _ => run.text.chars().next_back().unwrap_or(' '),
+    };
+    handler.print(run);
+    handler.terminal().last.start(last, run.width);
+}
+
+/// Prints the first character, and after it any Chinese, Japanese or Korean ones if it is wide.
+fn print_others(text: &str, handler: &mut impl Handler) -> usize {
+    let mut chars = text.chars();
+    let Some(first) = chars.next() else { return 0 };
+    let (width, terminal) = (columns(first), handler.terminal());
+    let alone = Run {
+        text: &text[..first.len_utf8()],
+        count: 1,
+        width,
+    };
+    match first {
+        // As in a UTF-8 xterm, the controls from U+0080 to U+009F do nothing.
+        _ if first.is_control() => {}
+        '`'..='~' if terminal.pen.draws_lines() => {
+            let mut buffer = [0; 4];
+            let text = LINE_DRAWING[first as usize - '`' as usize].encode_utf8(&mut buffer);
+            print_run(Run { text, ..alone }, handler);
+        }
+        _ if width == 0 || terminal.last.is_continued_by(first) => {
+            let (end, new_width) = match terminal.last.is_open() {
+                true => (terminal.cursor.printed_to(), terminal.last.add(first)),
+                false => (terminal.cursor.at.col, None),
+            };
+            handler.join(Join {
+                mark: first,
+                end,
+                new_width,
+            });
+        }
+        FIRST_STAND_IN.. => {
+            handler.repeat(alone);
+            handler.terminal().last.start(first, width);
+        }
+        _ if width == 2 => {
+            let is_wide =
+                |c: &char| matches!(c, 'ぁ'..='ゖ' | 'ァ'..='ヿ' | '一'..='鿿' | '가'..='힣');
+            let more = chars.take_while(is_wide).count();
+            let text = &text[..alone.text.len() + 3 * more];
+            print_run(
+                Run {
+                    text,
+                    count: 1 + more,
+                    width,
+                },
+                handler,
+            );
+            return text.len();
+        }
+        _ => print_run(alone, handler),
+    }
+    alone.text.len()
+}
+
+/// Prints the last cell again, `count` times.
+pub(super) fn repeat(count: usize, handler: &mut impl Handler) {
+    let terminal = handler.terminal();
+    let Some(text) = terminal.last.text().filter(|_| terminal.cursor.at.col > 0) else {
+        return;
+    };
+    // A long cluster makes no more text than the longest character would.
+    let count = count.min(MAX_REPEAT).min(4 * MAX_REPEAT / text.len());
+    let width = terminal.last.width();
+    handler.repeat(Run {
+        text: &text,
+        count,
+        width,
+    });
+}

@@ -1,0 +1,25 @@
+//! A control sequence, taken apart.
+
+/// The most numbers that vte takes in one sequence.
+pub(super) const MAX_VALUES: usize = 32;
+
+pub(crate) struct Sequence<'a> {
+    /// Its numbers, of which there is at least one. An omitted one is 0.
+    pub(crate) values: &'a [u16],
+    /// One bit for each value that followed a colon, and so belongs to the one before.
+    pub(super) after_colon: u64,
+    /// A private marker such as `?`, and whatever stands between the numbers and the action.
+    pub(crate) intermediates: &'a [u8],
+    pub(crate) action: char,
+}
+
+impl Sequence<'_> {
+    /// One of the numbers. A missing one, or 0, means `default`.
+    pub(crate) fn parameter(&self, index: usize, default: usize) -> usize {
+        if index < self.values.len() && self.values[index] != 0 {
+            self.values[index] as usize
+        } else {
+            default
+        }
+    }
+}

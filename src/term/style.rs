@@ -1,0 +1,181 @@
+//! Colours and attributes, and the sequence that selects them.
+
+use super::sequence::Sequence;
+
+/// The colour of a [`Cell`](crate::Cell)'s text or background.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Color {
+    /// The terminal's own: the child chose none.
+    Default,
+    /// One of the 256 in the palette. From 0 they are black, red, green, yellow, blue, magenta,
+    /// cyan and white, and from 8 their bright forms.
+    Indexed(u8),
+    /// Red, green and blue.
+    Rgb(u8, u8, u8),
+}
+
+/// Each attribute's value is the number that turns it on in a colour sequence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Attribute {
+    Bold = 1,
+    Dim = 2,
+    Italic = 3,
+    Underlined = 4,
+    Blinking = 5,
+    Inverse = 7,
+    Hidden = 8,
+    Struck = 9,
+}
+
+impl Attribute {
+    const ALL: [Self; 8] = [
+        Self::Bold,
+        Self::Dim,
+        Self::Italic,
+        Self::Underlined,
+        Self::Blinking,
+        Self::Inverse,
+        Self::Hidden,
+        Self::Struck,
+    ];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Bold => "bold",
+            Self::Dim => "dim",
+            Self::Italic => "italic",
+            Self::Underlined => "underlined",
+            Self::Blinking => "blinking",
+            Self::Inverse => "inverse",
+            Self::Hidden => "hidden",
+            Self::Struck => "struck",
+        }
+    }
+}
+
+const INTENSITY: u16 = 1 << Attribute::Bold as u16 | 1 << Attribute::Dim as u16;
+const UNDERLINED: u16 = 1 << Attribute::Underlined as u16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Style {
+    pub(crate) foreground: Color,
+    pub(crate) background: Color,
+    /// One bit for each [`Attribute`].
+    attributes: u16,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Self::PLAIN
+    }
+}
+
+impl Style {
+    pub(crate) const PLAIN: Self = Self {
+        foreground: Color::Default,
+        background: Color::Default,
+        attributes: 0,
+    };
+
+    pub(crate) fn has(&self, attribute: Attribute) -> bool {
+        self.attributes & 1 << attribute as u16 != 0
+    }
+
+    pub(crate) fn set(&mut self, attribute: Attribute, on: bool) {
+        self.attributes &= !(1 << attribute as u16);
+        self.attributes |= u16::from(on) << attribute as u16;
+    }
+
+    pub(crate) fn attributes(self) -> impl Iterator<Item = Attribute> {
+        Attribute::ALL.into_iter().filter(move |&it| self.has(it))
+    }
+
+    pub(crate) fn has_attributes_of(&self, other: &Self) -> bool {
+        self.attributes == other.attributes
+    }
+
+    /// The style of a cell that is erased while this one is selected.
+    pub(crate) fn erased(&self) -> Self {
+        Self {
+            background: self.background,
+            ..Self::PLAIN
+        }
+    }
+
+    /// Applies a colour sequence.
+    pub(super) fn select(&mut self, sequence: &Sequence<'_>) {
+        let mut rest = sequence.values;
+        while let [code, tail @ ..] = rest {
+            rest = tail;
+            let mut parts: &[u16] = &[];
+            if sequence.after_colon != 0 {
+                let following = sequence.after_colon >> (sequence.values.len() - rest.len());
+                (parts, rest) = rest.split_at(following.trailing_ones() as usize);
+            }
+            match *code {
+                4 if matches!(parts, [0]) => self.attributes &= !UNDERLINED,
+                // 58 is the underline's colour. No cell shows it, but its numbers must be passed over.
+                code @ (38 | 48 | 58) => {
+                    let color = match parts {
+                        [] => take_color(&mut rest),
+                        &[2, _, r, g, b, ..] => Some(Color::Rgb(r as u8, g as u8, b as u8)),
+                        _ => take_color(&mut parts),
+                    };
+                    match (code, color) {
+                        (38, Some(color)) => self.foreground = color,
+                        (48, Some(color)) => self.background = color,
+                        _ => {}
+                    }
+                }
+                code => self.select_one(code),
+            }
+        }
+    }
+
+    /// Applies a number of a colour sequence that stands by itself.
+    pub(super) fn select_one(&mut self, code: u16) {
+        match code {
+            0 => *self = Self::PLAIN,
+            1 | 2 => self.attributes = self.attributes & !INTENSITY | 1 << code,
+            3..=5 | 7..=9 => self.attributes |= 1 << code,
+            6 => self.set(Attribute::Blinking, true),
+            21 => self.attributes |= UNDERLINED,
+            22 => self.attributes &= !INTENSITY,
+            23..=25 | 27..=29 => self.attributes &= !(1 << (code - 20)),
+            30..=37 => self.foreground = Color::Indexed(code as u8 - 30),
+            40..=47 => self.background = Color::Indexed(code as u8 - 40),
+            90..=97 => self.foreground = Color::Indexed(code as u8 - 82),
+            100..=107 => self.background = Color::Indexed(code as u8 - 92),
+            39 => self.foreground = Color::Default,
+            49 => self.background = Color::Default,
+            _ => {}
+        }
+    }
+
+    /// The colour sequence that selects this style, whatever was selected before.
+    pub(crate) fn to_escape(self) -> String {
+        let mut sequence = String::from("\x1b[0");
+        for attribute in self.attributes() {
+            sequence += &format!(";{}", attribute as u8);
+        }
+        for (number, color) in [(38, self.foreground), (48, self.background)] {
+            match color {
+                Color::Default => {}
+                Color::Indexed(index) => sequence += &format!(";{number};5;{index}"),
+                Color::Rgb(r, g, b) => sequence += &format!(";{number};2;{r};{g};{b}"),
+            }
+        }
+        sequence + "m"
+    }
+}
+
+fn take_color(values: &mut &[u16]) -> Option<Color> {
+    let (color, rest) = match *values {
+        [5, index, rest @ ..] => (Some(Color::Indexed(*index as u8)), rest),
+        [2, r, g, b, rest @ ..] => (Some(Color::Rgb(*r as u8, *g as u8, *b as u8)), rest),
+        [2 | 5, rest @ ..] | rest => (None, rest),
+    };
+    *values = rest;
+    color
+}
