@@ -3,12 +3,14 @@
 use std::panic::Location;
 
 use super::{Form, Offsets};
+use crate::pty::Source;
 
-/// The end of a session's output at one moment. Pass it to [`since`](crate::View::since).
+/// The end of the terminal's output, or of one pipe's, at one moment. Pass it to [`since`](crate::View::since).
 #[derive(Clone, Copy, Debug)]
 #[must_use = "a mark changes nothing; pass it to `since`"]
 pub struct Mark {
     pub(crate) session: u64,
+    pub(crate) source: Source,
     pub(crate) offsets: Offsets,
     pub(crate) taken_at: &'static Location<'static>,
 }

@@ -99,7 +99,7 @@ impl OutputFacts {
         let from = tape.boundary(position.offset.max(oldest));
         let pipes = Source::ALL
             .into_iter()
-            .filter(|&source| spec.is_piped(source));
+            .filter(|&source| spec.is_piped(source) && source != stream.source);
         let pipe_end = |source| {
             let tape = outputs[source].tape(Form::Text);
             let text = tape.since(tape.end().saturating_sub(PIPE_END)).to_owned();

@@ -39,6 +39,7 @@ pub(crate) enum Cause {
     RawHasNoLines,
     EchoIsOff,
     NotPiped(Source),
+    OnPipe(Source),
     NoConsole,
     Unrestored(Vec<&'static str>),
 }
@@ -171,6 +172,10 @@ impl Failure {
                     words::source(*source)
                 )
             }
+            Cause::OnPipe(source) => format!(
+                "this view is of {}, which has no screen and takes no input: use the session itself",
+                words::stream(*source)
+            ),
             Cause::NoConsole => "the test's standard input is not a terminal".into(),
             Cause::Unrestored(left) => format!("it was left with: {}", left.join(", ")),
         }

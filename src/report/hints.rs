@@ -107,14 +107,14 @@ impl Evidence {
                         Form::Raw => whole(Form::Text, split),
                     },
                 ];
-                for source in [Source::Stdout, Source::Stderr] {
-                    let pipe = Stream {
+                for source in Source::ALL {
+                    let other = Stream {
                         source,
                         form: Form::Text,
                     };
-                    if outputs.tape(pipe).end() > 0 {
-                        let hint = format!("it went to the piped {}", words::source(source));
-                        elsewhere.push(place(pipe, 0, u64::MAX, &hint));
+                    if source != stream.source && outputs.tape(other).end() > 0 {
+                        let hint = format!("it went to {}", words::stream(source));
+                        elsewhere.push(place(other, 0, u64::MAX, &hint));
                     }
                 }
                 let searched = Passage::new(outputs, stream, position, u64::MAX);

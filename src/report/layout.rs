@@ -9,7 +9,7 @@ use super::hints;
 use super::steps::Aim;
 use super::words::{self, duration, shorten, visible};
 use crate::output::Form;
-use crate::pty::describe_exit;
+use crate::pty::{Source, describe_exit};
 use crate::screen::Screen;
 
 /// For all the excerpts together.
@@ -109,6 +109,9 @@ fn unread_title(facts: &Facts<'_>) -> String {
         Some(Aim::Text(_)) => "searched".to_owned(),
         _ => "unread".to_owned(),
     };
+    if facts.output.stream.source != Source::Terminal {
+        title += &format!(" piped {}", words::source(facts.output.stream.source));
+    }
     if facts.output.stream.form == Form::Raw {
         title += " raw output";
     }

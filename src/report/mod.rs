@@ -22,3 +22,4 @@ pub(crate) use hints::Evidence;
 pub(crate) use log::{Log, say, say_attached};
 pub(crate) use recording::Recording;
 pub(crate) use steps::{Aim, Step, Steps};
+pub(crate) use words::stream;

@@ -76,6 +76,14 @@ pub(super) fn source(source: Source) -> &'static str {
     }
 }
 
+/// As in "it went to the terminal".
+pub(crate) fn stream(from: Source) -> String {
+    match from {
+        Source::Terminal => "the terminal".into(),
+        pipe => format!("the piped {}", source(pipe)),
+    }
+}
+
 /// To about three figures: `10s`, `9.98s`, `250ms`.
 pub(crate) fn duration(duration: Duration) -> String {
     match duration.as_millis() {

@@ -12,7 +12,7 @@ use super::engine::{Backlog, Engine};
 use super::view::View;
 use crate::error::{Error, Result, or_panic};
 use crate::output::{Form, Stream};
-use crate::pty::Backend;
+use crate::pty::{Backend, Source};
 use crate::report::{Aim, Cause};
 use crate::spec::Spec;
 
@@ -23,6 +23,11 @@ use crate::spec::Spec;
 /// panics. If the test is panicking for another reason, Drop prints the session's report.
 pub struct Session {
     view: View,
+    /// These hold each pipe's read position.
+    #[cfg(unix)]
+    stdout: Reader,
+    #[cfg(unix)]
+    stderr: Reader,
     reader_thread: Option<JoinHandle<()>>,
     is_closed: bool,
 }
@@ -32,9 +37,23 @@ impl Session {
     /// no pseudo-terminals the error is [`HostBlocked`](crate::ErrorKind::HostBlocked).
     pub fn spawn(spec: impl Into<Spec>) -> Result<Self> {
         let engine = Arc::new(Engine::spawn(spec.into())?);
-        let reader = Reader::new(Arc::clone(&engine), Stream::terminal(Form::Text));
+        let reader = |source| {
+            Reader::new(
+                Arc::clone(&engine),
+                Stream {
+                    source,
+                    form: Form::Text,
+                },
+            )
+        };
         let mut session = Self {
-            view: View { reader },
+            view: View {
+                reader: reader(Source::Terminal),
+            },
+            #[cfg(unix)]
+            stdout: reader(Source::Stdout),
+            #[cfg(unix)]
+            stderr: reader(Source::Stderr),
             reader_thread: None,
             is_closed: false,
         };
@@ -73,24 +92,60 @@ impl Session {
         self.engine().backend.tty_name().to_owned()
     }
 
+    /// A view of the pipe of [`Spec::pipe_stdout`]. Unix only.
+    ///
+    /// It waits, searches and takes marks as the terminal's view does, and its
+    /// [`raw_bytes`](View::raw_bytes) are exactly what was written. The pipe has one read position,
+    /// which every call of this shares. Typing and the screen belong to the session: on this view
+    /// they fail with [`Invalid`](crate::ErrorKind::Invalid).
+    ///
+    /// # Panics
+    ///
+    /// If standard output is not a pipe.
+    #[cfg(any(unix, doc))]
+    #[track_caller]
+    pub fn stdout(&self) -> View {
+        self.pipe_view("view stdout", &self.stdout)
+    }
+
+    /// Like [`stdout`](Self::stdout), for [`Spec::pipe_stderr`]. Unix only.
+    #[cfg(any(unix, doc))]
+    #[track_caller]
+    pub fn stderr(&self) -> View {
+        self.pipe_view("view stderr", &self.stderr)
+    }
+
+    #[cfg(unix)]
+    #[track_caller]
+    fn pipe_view(&self, verb: &'static str, reader: &Reader) -> View {
+        let source = reader.stream().source;
+        let view = self.engine().spec.is_piped(source).then(|| View {
+            reader: reader.clone(),
+        });
+        or_panic(
+            self.quiet_call(verb, Aim::ACTION)
+                .look(|_| view.ok_or(Cause::NotPiped(source))),
+        )
+    }
+
     /// What the child has written so far to the pipe of [`Spec::pipe_stdout`], passed through
     /// [`strip_ansi`](crate::strip_ansi). It is complete after [`wait_exit`](View::wait_exit). Unix only.
     #[cfg(any(unix, doc))]
     #[track_caller]
     pub fn piped_stdout(&self) -> String {
-        self.piped("read the piped stdout", crate::pty::Source::Stdout)
+        self.piped("read the piped stdout", Source::Stdout)
     }
 
     /// Like [`piped_stdout`](Self::piped_stdout), for [`Spec::pipe_stderr`]. Unix only.
     #[cfg(any(unix, doc))]
     #[track_caller]
     pub fn piped_stderr(&self) -> String {
-        self.piped("read the piped stderr", crate::pty::Source::Stderr)
+        self.piped("read the piped stderr", Source::Stderr)
     }
 
     #[cfg(unix)]
     #[track_caller]
-    fn piped(&self, verb: &'static str, source: crate::pty::Source) -> String {
+    fn piped(&self, verb: &'static str, source: Source) -> String {
         let call = self.quiet_call(verb, Aim::ACTION);
         or_panic(call.look(|call| super::call::text::piped(call, source)))
     }

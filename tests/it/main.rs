@@ -22,6 +22,8 @@ mod long_lines;
 #[cfg(unix)]
 mod piped_input;
 #[cfg(unix)]
+mod pipes;
+#[cfg(unix)]
 mod programs;
 mod prompts;
 mod reading;

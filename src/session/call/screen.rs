@@ -7,6 +7,7 @@ use crate::screen::Screen;
 use crate::session::engine::Engine;
 
 pub(crate) fn now(call: &Call) -> Result<Screen, Cause> {
+    call.require_terminal()?;
     if call.engine().spec.lockstep {
         return idle::idle(call);
     }
@@ -18,6 +19,7 @@ pub(crate) fn passing(
     call: &Call,
     mut passes: impl FnMut(&Screen) -> bool,
 ) -> Result<Screen, Cause> {
+    call.require_terminal()?;
     let (painter, mut rejected) = (&call.engine().painter, None);
     call.catch_up()?;
     call.wait_on_child(|| {
@@ -33,6 +35,7 @@ pub(crate) fn passing(
 }
 
 pub(crate) fn resize(call: &Call, size: (u16, u16)) -> Result<(), Cause> {
+    call.require_terminal()?;
     idle::rest(call, call.engine().spec.lockstep)?;
     call.catch_up()?;
     let Engine {
@@ -42,6 +45,7 @@ pub(crate) fn resize(call: &Call, size: (u16, u16)) -> Result<(), Cause> {
 }
 
 pub(crate) fn restored(call: &Call) -> Result<(), Cause> {
+    call.require_terminal()?;
     idle::before_look(call)?;
     let engine = call.engine();
     let mut left = engine.backend.unrestored_settings();

@@ -17,6 +17,7 @@ pub(crate) fn send_secret(call: &Call, secret: &str) -> Result<(), Cause> {
         spec,
         ..
     } = call.engine();
+    call.require_terminal()?;
     if spec.lockstep {
         // Echo that is off now may be left from the last prompt.
         idle::listening(call)?;

@@ -84,6 +84,7 @@ pub(super) fn turn<'a>(call: &'a Call, bytes: &[u8]) -> Result<Turn<'a>, Cause> 
         settings,
         ..
     } = call.engine();
+    call.require_terminal()?;
     let turn = keyboard.turn(call.deadline())?;
     // The kernel acts on some keys itself, and a test sends them at a child that is not listening.
     let acts_at_once = || match backend.discipline() {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::explain::explain;
 use super::reader::Reader;
 use crate::error::{Error, Result};
-use crate::pty::Deadline;
+use crate::pty::{Deadline, Source};
 use crate::report::{Cause, Failure, Step};
 use crate::session::engine::{Backlog, Engine};
 
@@ -110,6 +110,14 @@ impl Call {
     /// The end of a wait that the call can do without: `limit` from now, or half its time if that is less.
     pub(super) fn patience(&self, limit: Duration) -> Deadline {
         Deadline::after(limit.min(self.deadline.remaining() / 2))
+    }
+
+    /// Fails on a pipe's view, for a call that types or looks at the screen.
+    pub(super) fn require_terminal(&self) -> Result<(), Cause> {
+        match self.reader.stream().source {
+            Source::Terminal => Ok(()),
+            pipe => Err(Cause::OnPipe(pipe)),
+        }
     }
 
     pub(super) fn cancel(&self) {

@@ -7,7 +7,7 @@ use std::{fmt, panic};
 use crate::error::{ErrorKind, Result, or_panic};
 use crate::output::{Form, Mark};
 use crate::pattern::Pattern;
-use crate::report::{Aim, Step};
+use crate::report::{self, Aim, Step};
 use crate::session::call::{Call, Reader, idle, relay};
 
 /// A reader of a session's output, with a **read position** and a timeout.
@@ -43,6 +43,7 @@ impl View {
         );
         Mark {
             session: engine.id,
+            source,
             offsets: engine.feed.with(|outputs| outputs[source].ends()),
             taken_at: panic::Location::caller(),
         }
@@ -52,13 +53,20 @@ impl View {
     ///
     /// # Panics
     ///
-    /// If the mark is from another session.
+    /// If the mark is from another session, or from another of its streams.
     #[track_caller]
     pub fn since(&self, mark: Mark) -> View {
         let place = mark.taken_at;
         assert!(
             mark.session == self.reader.engine().id,
             "the mark taken at {place} is from another Session"
+        );
+        let source = self.reader.stream().source;
+        assert!(
+            mark.source == source,
+            "the mark taken at {place} is of {}, but this view is of {}",
+            report::stream(mark.source),
+            report::stream(source)
         );
         Self {
             reader: self.reader.branch(self.reader.stream(), Some(mark)),
