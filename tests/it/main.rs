@@ -27,6 +27,8 @@ mod pipes;
 mod programs;
 mod prompts;
 mod reading;
+#[cfg(unix)]
+mod recipes;
 mod recordings;
 mod reports;
 mod screens;
