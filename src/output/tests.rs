@@ -248,6 +248,25 @@ fn strip_ansi_keeps_tabs_and_unfinished_lines() {
     );
 }
 
+fn check_strip(seed: u64) {
+    let mut random = Rng::with_seed(seed);
+    let odd =
+        "\x1b]8;;é\x1b\\|\x1b(B|\x1b[1\n2m|\x1b]\n\x07|\x1b_a\x1b\\|\u{9b}|§|\x7f|\t|\x1b[ 1m";
+    let odd: Vec<_> = odd.split('|').collect();
+    let mut bytes = Vec::new();
+    for _ in 0..20 {
+        bytes.extend(hostile(&mut random, 6));
+        bytes.extend(random.choice(&odd).unwrap().as_bytes());
+    }
+    let wanted = super::strip::strip_slowly(&String::from_utf8_lossy(&bytes));
+    assert_eq!(strip_ansi(&bytes), wanted, "seed {seed}");
+}
+
+#[test]
+fn strip_ansi_agrees_with_the_library_alone() {
+    (0..500).for_each(check_strip);
+}
+
 #[test]
 fn marks_stay_right_as_history_is_dropped() {
     let (mut random, mut output) = (Rng::with_seed(1), output(50_000));

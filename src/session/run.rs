@@ -16,7 +16,8 @@ use crate::spec::{Source, Spec};
 ///
 /// **A terminal merges the two streams**, so `stderr` is empty, and an assertion that it is empty
 /// proves nothing, unless [`Spec::pipe_stderr`] is set. With [`Spec::pipe_stdout`], `stdout` is what
-/// went to that pipe.
+/// went to that pipe. A pipe's bytes are exact, escapes included, so a test can check that a program
+/// leaves colour out when it is piped.
 ///
 /// ```no_run
 /// let output = expectty::run(expectty::Spec::new("app").arg("--help"))?;
@@ -32,7 +33,12 @@ pub fn run(spec: impl Into<Spec>) -> Result<Output> {
         .quiet_call("collect the output", Aim::ACTION)
         .look(|call| {
             let collect = |source| match call.engine().spec.is_piped(source) {
-                true => text::piped(call, source).map(String::into_bytes),
+                true => {
+                    let form = Form::Raw;
+                    text::read_all(call, Stream { source, form }, |output, from| {
+                        output.raw_bytes(from)
+                    })
+                }
                 false if source == Source::Stderr => Ok(Vec::new()),
                 false => text::read_all(call, Stream::terminal(Form::Text), |output, from| {
                     output.tape(Form::Text).since(from).into()

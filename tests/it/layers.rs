@@ -185,6 +185,15 @@ mod piped {
     }
 
     #[test]
+    fn run_gives_the_exact_bytes_of_each_pipe() {
+        require_pty!();
+        let script = r"printf '\033[31ma\0\r\n\377\342\202'; printf '\033[mb\r\303' >&2";
+        let output = run(crate::support::sh(script).pipe_stdout().pipe_stderr()).unwrap();
+        assert_eq!(output.stdout, b"\x1b[31ma\0\r\n\xff\xe2\x82");
+        assert_eq!(output.stderr, b"\x1b[mb\r\xc3");
+    }
+
+    #[test]
     fn run_separates_a_piped_stderr() {
         require_pty!();
         let spec = puppet(&["list=a,b", "complain=oops"]).pipe_stderr();

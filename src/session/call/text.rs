@@ -248,5 +248,6 @@ pub(crate) fn piped(call: &Call, source: Source) -> Result<String, Cause> {
         source,
         form: Form::Raw,
     };
-    read_all(call, stream, Output::raw_bytes).map(strip_ansi)
+    let bytes = read_all(call, stream, Output::raw_bytes)?;
+    bounded(call, bytes.len(), || strip_ansi(bytes))
 }
