@@ -51,6 +51,8 @@ impl Facts<'_> {
 
 pub(crate) struct ChildFacts {
     pub(crate) pid: u32,
+    /// Its `Session` has been dropped or closed.
+    pub(crate) is_closed: bool,
     pub(crate) status: Option<ExitStatus>,
     /// `None` if it has printed nothing.
     pub(crate) silence: Option<Duration>,

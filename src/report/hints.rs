@@ -13,6 +13,7 @@ use crate::pattern::{Needle, Pattern, floor_boundary};
 use crate::pty::Source;
 use crate::screen::Screen;
 use crate::secrets::Secrets;
+use crate::spec::Spec;
 
 /// How much of each stream is searched for the pattern.
 const REACH: u64 = 256 << 10;
@@ -21,7 +22,7 @@ const OVERHANG: u64 = 1024;
 /// The closest text is sought in this much of the end.
 const CLOSEST_REACH: usize = 8 << 10;
 
-/// `leaks` tells whether the report's excerpts hide a secret that the child printed.
+/// `leaks` tells whether the report hides a secret that the child printed.
 pub(super) fn all(facts: &Facts<'_>, leaks: bool) -> Vec<String> {
     let mut hints = Vec::from_iter(facts.finding.clone());
     if let Some(subject) = facts.output.unanswered_query {
@@ -29,11 +30,35 @@ pub(super) fn all(facts: &Facts<'_>, leaks: bool) -> Vec<String> {
             "the child's last query, for {subject}, went unanswered"
         ));
     }
-    let on_screen = |screen: &Screen| facts.secrets.leak_in(&screen.text());
-    if leaks || (!facts.secrets.is_empty() && facts.screen.as_ref().is_some_and(on_screen)) {
+    if facts.child.is_closed {
+        hints.push(
+            "the Session was dropped or closed while this view lived on, and that ends the child: \
+             keep the Session in a variable"
+                .into(),
+        );
+    }
+    if cfg!(unix) && lacks_term(facts.spec) {
+        hints.push(
+            "env_clear left the child no TERM, which many programs need: add \
+             env(\"TERM\", \"xterm-256color\")"
+                .into(),
+        );
+    }
+    if facts.steps.follow_futile_ctrl_z() {
+        hints.push(
+            "Ctrl-Z cannot stop the terminal's first process: run the program under a shell".into(),
+        );
+    }
+    if leaks {
         hints.push("the child printed a secret, or part of one: it is masked with *".into());
     }
     hints
+}
+
+fn lacks_term(spec: &Spec) -> bool {
+    let mut is_decided = spec.inherit_env;
+    spec.change_env(|name, _| is_decided |= name == "TERM");
+    !is_decided
 }
 
 /// A copy of part of a stream.
@@ -41,22 +66,33 @@ struct Passage {
     text: String,
     /// What comes before this only tells whether a line or a word starts there.
     from: usize,
+    /// A match counts only if it starts before this.
+    until: usize,
+    /// The stream goes on after it.
+    is_cut: bool,
 }
 
 impl Passage {
-    /// The end of what lies between two offsets.
+    /// The end of what lies between two offsets, and a little more.
     fn new(outputs: &Outputs, stream: Stream, from: u64, to: u64) -> Self {
         let tape = outputs.tape(stream);
-        let to = to.min(tape.end());
-        let from = tape.boundary(from.max(to.saturating_sub(REACH)));
+        let end = to.saturating_add(OVERHANG).min(tape.end());
+        let from = tape.boundary(from.max(end.saturating_sub(REACH)));
+        let context = tape.context(from);
         Self {
-            text: [tape.context(from), tape.between(from, to)].concat(),
-            from: tape.context(from).len(),
+            text: [context, tape.between(from, end)].concat(),
+            from: context.len(),
+            until: context.len() + to.saturating_sub(from).min(2 * REACH) as usize,
+            is_cut: end < tape.end(),
         }
     }
 
+    /// A match that reaches a cut may be the cut's doing, as with `$` or `\b`.
     fn has(&self, finder: &mut Finder) -> bool {
-        finder.find(&self.text, self.from).is_some()
+        let found = finder.find(&self.text, self.from);
+        found.is_some_and(|(_, found)| {
+            found.start < self.until && (!self.is_cut || found.end < self.text.len())
+        })
     }
 }
 
@@ -100,8 +136,8 @@ impl Evidence {
                 let split =
                     "it is in the text, but escapes or line ends split it in the raw output";
                 let mut elsewhere = vec![
-                    place(stream, mark, position + OVERHANG, passed),
-                    place(stream, 0, mark + OVERHANG, "it came before the mark"),
+                    place(stream, mark, position, passed),
+                    place(stream, 0, mark, "it came before the mark"),
                     match stream.form {
                         Form::Text => whole(Form::Raw, "it is in the raw output only: use raw()"),
                         Form::Raw => whole(Form::Text, split),
@@ -147,6 +183,8 @@ impl Evidence {
             None => Passage {
                 text: screen?.text(),
                 from: 0,
+                until: usize::MAX,
+                is_cut: false,
             },
         };
         // The child went on after the search gave up.
@@ -161,14 +199,20 @@ impl Evidence {
                 "it is on the screen, but not in the text searched: use expect_screen".into(),
             );
         }
-        mistyped(&self.pattern, &searched.text[searched.from..], secrets)
+        mistyped(&self.pattern, &searched, secrets)
     }
 }
 
 /// A literal that was meant as a regex, or one that is nearly there.
-fn mistyped(pattern: &Pattern, searched: &str, secrets: &Secrets) -> Option<String> {
-    let start = floor_boundary(searched, searched.len().saturating_sub(CLOSEST_REACH));
-    let recent = secrets.mask_part(searched, start..searched.len());
+fn mistyped(pattern: &Pattern, searched: &Passage, secrets: &Secrets) -> Option<String> {
+    let all = &searched.text;
+    let mut start = floor_boundary(all, all.len().saturating_sub(CLOSEST_REACH));
+    if start > searched.from {
+        // What is left of a line or a word that is cut here would pass for a whole one.
+        let edge = all[start..].find('\n').or(all[start..].find(' '));
+        start += edge.unwrap_or(0);
+    }
+    let recent = secrets.mask_part(all, start.max(searched.from)..all.len());
     let mut misses = Vec::new();
     for needle in pattern.needles().filter(|it| it.regex().is_none()).take(4) {
         match needle {
@@ -187,9 +231,12 @@ fn mistyped(pattern: &Pattern, searched: &str, secrets: &Secrets) -> Option<Stri
     Some(format!("the closest text is {}", quote(best.text, secrets)))
 }
 
-fn matches_as_regex(literal: &str, text: &str) -> bool {
+fn matches_as_regex(literal: &str, searched: &Passage) -> bool {
+    let matches = |regex: Regex| {
+        let found = regex.find_at(&searched.text, searched.from);
+        found.is_some_and(|found| !found.is_empty())
+    };
     literal.len() <= 1024
         && regex::escape(literal) != literal
-        && Regex::new(&format!("(?m){literal}"))
-            .is_ok_and(|regex| regex.find(text).is_some_and(|found| !found.is_empty()))
+        && Regex::new(&format!("(?m){literal}")).is_ok_and(matches)
 }

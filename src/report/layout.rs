@@ -1,6 +1,6 @@
-//! Lays out the failure report. The parts' budgets add up to under 16 KiB.
+//! Lays out the failure report. It is under 16 KiB, and the screen has the room that the rest leaves.
 
-use std::fmt;
+use std::fmt::{self, Write};
 use std::path::Path;
 
 use super::excerpt::Excerpt;
@@ -12,10 +12,43 @@ use crate::output::Form;
 use crate::pty::{Source, describe_exit};
 use crate::screen::Screen;
 
-/// For all the excerpts together.
-const TEXT_BUDGET: usize = 4000;
-const SCREEN_BUDGET: usize = 5000;
+const MAX_REPORT: usize = (16 << 10) - 1;
+/// The most bytes of a row, when not all of the screen fits.
 const MAX_ROW: usize = 600;
+/// More than the line that stands for the rows which are cut.
+const CUT_NOTE: usize = 40;
+
+/// How much is shown beside the screen.
+#[derive(Clone, Copy)]
+struct Detail {
+    /// In bytes, for all the excerpts together.
+    text: usize,
+    steps: usize,
+}
+
+impl Detail {
+    /// The first is the usual one. A later one is used only if that lets the whole screen fit.
+    const ALL: [Self; 3] = [
+        Self {
+            text: 4000,
+            steps: usize::MAX,
+        },
+        Self {
+            text: 1200,
+            steps: 10,
+        },
+        Self {
+            text: 500,
+            steps: 4,
+        },
+    ];
+}
+
+/// All of a report but the screen's rows.
+struct Surround {
+    above: String,
+    below: String,
+}
 
 /// A titled part of the child's output.
 struct Section {
@@ -25,33 +58,61 @@ struct Section {
 
 impl fmt::Display for Facts<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.failure {
-            Some(failure) => writeln!(f, "{}\n", failure.headline(self.spec, &self.secrets))?,
-            None => writeln!(f, "the test panicked while this session was open\n")?,
+        let rows = self.screen.as_ref().map(rows).unwrap_or_default();
+        let whole = match &self.screen {
+            None => Some("\n  (not shown: it is too far behind the output)".to_owned()),
+            Some(_) if rows.is_empty() => Some("\n  (blank)".to_owned()),
+            Some(_) => whole_screen(&rows),
+        };
+        let leaks_in = |screen: &Screen| self.secrets.leak_in(&screen.text());
+        let leaks_on_screen = !self.secrets.is_empty()
+            && rows.iter().any(|row| row.contains('*'))
+            && self.screen.as_ref().is_some_and(leaks_in);
+        if let Some(whole) = whole {
+            for detail in Detail::ALL {
+                let Surround { above, below } = surround(self, detail, leaks_on_screen)?;
+                if above.len() + whole.len() + below.len() <= MAX_REPORT {
+                    return write!(f, "{above}{whole}{below}");
+                }
+            }
         }
-        writeln!(f, "command   {}", command(self))?;
-        writeln!(f, "terminal  {}", terminal(self))?;
-        let sections = sections(self);
-        let leaks = sections.iter().any(|section| section.excerpt.leaks);
-        for hint in hints::all(self, leaks) {
-            writeln!(f, "hint      {hint}")?;
-        }
-        self.saved
-            .iter()
-            .try_for_each(|saved| write_saved(f, saved))?;
-        for Section { title, excerpt } in sections {
-            write!(f, "\n{title}\n{excerpt}")?;
-        }
-        write!(f, "\nscreen")?;
-        match &self.screen {
-            Some(screen) => write_screen(f, screen)?,
-            None => write!(f, "\n  (not shown: it is too far behind the output)")?,
-        }
-        match &self.steps.lines(&self.secrets)[..] {
-            [] => Ok(()),
-            steps => write!(f, "\n\nsteps\n{}", steps.join("\n")),
-        }
+        let Surround { above, below } = surround(self, Detail::ALL[0], leaks_on_screen)?;
+        let room = MAX_REPORT.saturating_sub(above.len() + below.len() + CUT_NOTE);
+        write!(f, "{above}{}{below}", cut_screen(&rows, room))
     }
+}
+
+fn surround(
+    facts: &Facts<'_>,
+    detail: Detail,
+    leaks_on_screen: bool,
+) -> Result<Surround, fmt::Error> {
+    let mut above = String::new();
+    let f = &mut above;
+    match facts.failure {
+        Some(failure) => writeln!(f, "{}\n", failure.headline(facts.spec, &facts.secrets))?,
+        None => writeln!(f, "the test panicked while this session was open\n")?,
+    }
+    writeln!(f, "command   {}", command(facts))?;
+    writeln!(f, "terminal  {}", terminal(facts))?;
+    let sections = sections(facts, detail.text);
+    let leaks = leaks_on_screen || sections.iter().any(|section| section.excerpt.leaks);
+    for hint in hints::all(facts, leaks) {
+        writeln!(f, "hint      {hint}")?;
+    }
+    facts
+        .saved
+        .iter()
+        .try_for_each(|saved| write_saved(f, saved))?;
+    for Section { title, excerpt } in sections {
+        write!(f, "\n{title}\n{excerpt}")?;
+    }
+    write!(f, "\nscreen")?;
+    let below = match &facts.steps.lines(detail.steps, &facts.secrets)[..] {
+        [] => String::new(),
+        steps => format!("\n\nsteps\n{}", steps.join("\n")),
+    };
+    Ok(Surround { above, below })
 }
 
 fn command(facts: &Facts<'_>) -> String {
@@ -86,9 +147,9 @@ fn terminal(facts: &Facts<'_>) -> String {
     parts.join(", ")
 }
 
-fn sections(facts: &Facts<'_>) -> Vec<Section> {
+fn sections(facts: &Facts<'_>, budget: usize) -> Vec<Section> {
     let output = &facts.output;
-    let budget = TEXT_BUDGET / (1 + output.pipes.len());
+    let budget = budget / (1 + output.pipes.len());
     let section = |title, text| Section {
         title,
         excerpt: Excerpt::new(text, budget, &facts.secrets),
@@ -130,7 +191,7 @@ fn unread_title(facts: &Facts<'_>) -> String {
     }
 }
 
-fn write_saved(f: &mut fmt::Formatter<'_>, saved: &Saved) -> fmt::Result {
+fn write_saved(f: &mut String, saved: &Saved) -> fmt::Result {
     let name = |path: &Path| visible(&path.to_string_lossy());
     match saved {
         Saved::Failed { dir, error } => {
@@ -149,37 +210,46 @@ fn write_saved(f: &mut fmt::Formatter<'_>, saved: &Saved) -> fmt::Result {
     }
 }
 
-fn write_screen(f: &mut fmt::Formatter<'_>, screen: &Screen) -> fmt::Result {
+/// The screen's masked rows, down to the last that shows anything.
+fn rows(screen: &Screen) -> Vec<String> {
     let mut rows = screen.masked_lines('▏');
-    rows.truncate(
-        rows.iter()
-            .rposition(|row| !row.is_empty())
-            .map_or(0, |last| last + 1),
-    );
-    if rows.is_empty() {
-        return write!(f, "\n  (blank)");
-    }
-    let line = |index: usize| {
-        let row = shorten(visible(&rows[index]), MAX_ROW);
-        format!("\n{:3} │ {row}", index + 1)
-            .trim_end_matches(' ')
-            .to_owned()
-    };
-    // Rows are taken from both ends in turn, as a title and a prompt are found at the ends.
-    let (mut top, mut bottom, mut spent) = (Vec::new(), Vec::new(), 0);
-    while top.len() + bottom.len() < rows.len() && spent < SCREEN_BUDGET {
+    while rows.pop_if(|row| row.is_empty()).is_some() {}
+    rows
+}
+
+fn numbered(index: usize, row: &str) -> String {
+    let line = format!("\n{:3} │ {row}", index + 1);
+    line.trim_end_matches(' ').to_owned()
+}
+
+/// Gives `None` for a screen that no report has room for.
+fn whole_screen(rows: &[String]) -> Option<String> {
+    let lines = rows.iter().enumerate();
+    (rows.iter().map(String::len).sum::<usize>() < MAX_REPORT).then(|| {
+        lines
+            .map(|(index, row)| numbered(index, &visible(row)))
+            .collect()
+    })
+}
+
+/// Rows are taken from both ends in turn, as a title and a prompt are found at the ends.
+fn cut_screen(rows: &[String], mut room: usize) -> String {
+    let (mut top, mut bottom) = (Vec::new(), Vec::new());
+    while top.len() + bottom.len() < rows.len() {
         let (side, index) = match (top.len(), bottom.len()) {
             (above, below) if above < below => (&mut top, above),
             (_, below) => (&mut bottom, rows.len() - 1 - below),
         };
-        side.push(line(index));
-        spent += side.last().map_or(0, String::len);
+        let line = numbered(index, &shorten(visible(&rows[index]), MAX_ROW));
+        let Some(left) = room.checked_sub(line.len()) else {
+            break;
+        };
+        room = left;
+        side.push(line);
     }
     match rows.len() - top.len() - bottom.len() {
         0 => {}
         cut => top.push(format!("\n  … {cut} rows cut …")),
     }
-    top.iter()
-        .chain(bottom.iter().rev())
-        .try_for_each(|line| f.write_str(line))
+    top.into_iter().chain(bottom.into_iter().rev()).collect()
 }

@@ -11,6 +11,7 @@ use crate::pattern::Pattern;
 use crate::secrets::Secrets;
 
 const MAX_STEPS: usize = 20;
+const RECENT: u64 = 5;
 const MAX_ARGUMENT: usize = 100;
 const MAX_TYPED: usize = 60;
 
@@ -109,6 +110,8 @@ struct Entry {
 pub(crate) struct Steps {
     last: VecDeque<Entry>,
     count: u64,
+    /// How many steps came before the last Ctrl-Z that went to the terminal's first process.
+    before_ctrl_z: Option<u64>,
 }
 
 impl Steps {
@@ -124,16 +127,28 @@ impl Steps {
         self.count += 1;
     }
 
+    pub(crate) fn note_futile_ctrl_z(&mut self) {
+        self.before_ctrl_z = Some(self.count);
+    }
+
+    /// Whether such a Ctrl-Z is recent enough to explain a failure.
+    pub(super) fn follow_futile_ctrl_z(&self) -> bool {
+        self.before_ctrl_z
+            .is_some_and(|before| self.count - before <= RECENT)
+    }
+
     pub(crate) fn count(&self) -> u64 {
         self.count
     }
 
-    pub(super) fn lines(&self, secrets: &Secrets) -> Vec<String> {
-        let places = self.last.iter().map(|entry| entry.step.place().len());
+    /// The last steps, up to `most` of them.
+    pub(super) fn lines(&self, most: usize, secrets: &Secrets) -> Vec<String> {
+        let shown = self.last.range(self.last.len().saturating_sub(most)..);
+        let places = shown.clone().map(|entry| entry.step.place().len());
         let width = places.max().unwrap_or(0);
-        let earlier = self.count - self.last.len() as u64;
+        let earlier = self.count - shown.len() as u64;
         let earlier = (earlier > 0).then(|| format!("  … {earlier} earlier steps cut …"));
-        let lines = self.last.iter().map(|entry| {
+        let lines = shown.map(|entry| {
             let outcome = match entry.failure {
                 None => "",
                 Some(ErrorKind::Timeout) => "  timed out",

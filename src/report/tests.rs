@@ -32,6 +32,7 @@ pub(crate) fn report(bytes: &[u8], pattern: Pattern, screen: Screen, secrets: Se
         spec: &spec,
         child: ChildFacts {
             pid: 2,
+            is_closed: false,
             status: None,
             silence: None,
             discipline: None,

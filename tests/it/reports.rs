@@ -322,3 +322,83 @@ fn the_error_for_an_invalid_regex_is_short_and_holds_no_secret() {
         format!("the regex `{head}`… (99761 more bytes) is invalid: unclosed group")
     );
 }
+
+#[test]
+fn no_hint_comes_from_where_a_text_was_cut() {
+    let app = session!(puppet(&["repeat=2000,7", "say= items"]).size(2000, 4));
+    app.wait_exit();
+    for regex in [r"\d$", r"^\d+$", r"\A\d{1,1500}\b"] {
+        assert_eq!(hints(&app, re(regex)), [""; 0], "{regex}");
+    }
+    app.expect("777");
+    assert_eq!(hints(&app, r"^\d"), [""; 0]);
+}
+
+#[test]
+fn a_hint_tells_that_a_view_outlived_its_session() {
+    let view = session!(puppet(&["hang"])).within(LONG);
+    let hint = "the Session was dropped or closed while this view lived on, and that ends the \
+                child: keep the Session in a variable";
+    assert_eq!(hints(&view, "prompt"), [hint]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_hint_tells_that_env_clear_left_no_term() {
+    let hint = r#"env_clear left the child no TERM, which many programs need: add env("TERM", "xterm-256color")"#;
+    for (spec, wanted) in [
+        (puppet(&[]).env("TERM", "vt100").env_clear(), Some(hint)),
+        (puppet(&[]).env_clear().env("TERM", "vt100"), None),
+        (puppet(&[]).env_remove("TERM"), None),
+    ] {
+        let app = session!(spec);
+        assert_eq!(hints(&app, "prompt"), Vec::from_iter(wanted));
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_hint_tells_that_ctrl_z_cannot_stop_the_first_process() {
+    need!("bash");
+    let hint = "Ctrl-Z cannot stop the terminal's first process: run the program under a shell";
+    let app = session!(puppet(&["answer"]));
+    app.press(expectty::Key::Ctrl('z'));
+    assert_eq!(hints(&app.within(BRIEF), "Stopped"), [hint]);
+    (0..5).for_each(|_| app.send_line("it lives"));
+    app.expect("got <it lives>");
+    assert_eq!(hints(&app.within(BRIEF), "Stopped"), [""; 0]);
+
+    let shell = session!(
+        expectty::Spec::new("bash")
+            .arg("--norc")
+            .env("HISTFILE", "")
+    );
+    shell.send_line("cat");
+    shell.wait_foreground("cat");
+    shell.press(expectty::Key::Ctrl('z'));
+    shell.expect("Stopped");
+    assert_eq!(hints(&shell.within(BRIEF), "qqqq"), [""; 0]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_whole_screen_of_box_drawing_fits_and_a_larger_one_fills_the_report() {
+    for (rows, is_whole) in [(40, true), (60, false)] {
+        let boxes = format!("repeat={},─", 120 * usize::from(rows));
+        let app = session!(puppet(&[&boxes, "wait"]).size(120, rows).echo(false));
+        (0..30).for_each(|_| app.send("some earlier step"));
+        app.send_line("");
+        app.wait_exit();
+        for error in [
+            app.try_expect("never").unwrap_err(),
+            app.try_expect_screen("never").unwrap_err(),
+        ] {
+            let report = error.to_string();
+            let shown = (1..=rows).map(|row| format!("\n{row:3} │ {}\n", "─".repeat(120)));
+            let shown = shown.filter(|row| report.contains(row)).count();
+            assert_eq!(shown == usize::from(rows), is_whole, "{report}");
+            assert_eq!(report.contains("rows cut"), !is_whole, "{report}");
+            assert!((15 << 10..16 << 10).contains(&report.len()), "{report}");
+        }
+    }
+}

@@ -237,6 +237,13 @@ impl Backend {
         processes
     }
 
+    /// Whether keys raise their signals in the child's own process group. No shell watches over that
+    /// group, so the kernel does not let Ctrl-Z stop it.
+    pub(crate) fn is_child_in_foreground(&self) -> bool {
+        let group = self.device.foreground_group();
+        group.is_some_and(|group| group as u32 == self.pid())
+    }
+
     pub(crate) fn signal(&self, signal: i32) -> io::Result<()> {
         self.child.signal(signal)
     }

@@ -69,6 +69,11 @@ impl Backend {
         Ok(())
     }
 
+    /// A console has no foreground job, and Ctrl-Z stops nothing there.
+    pub(crate) fn is_child_in_foreground(&self) -> bool {
+        false
+    }
+
     pub(crate) fn has_exited(&self) -> bool {
         !matches!(self.status(), Ok(None))
     }

@@ -69,6 +69,7 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
         spec,
         child: ChildFacts {
             pid: backend.pid(),
+            is_closed: feed.is_closing(),
             status: feed.status(),
             silence: feed.last_output().map(|last| last.elapsed()),
             discipline: backend.discipline(),

@@ -331,6 +331,10 @@ impl Feed {
         self.unblocked.notify_one();
     }
 
+    pub(crate) fn is_closing(&self) -> bool {
+        self.state.lock().closing
+    }
+
     /// Waits for the child to exit. If reading has failed, its output is thrown away meanwhile.
     pub(crate) fn await_exit(&self, deadline: Deadline) {
         let mut state = self.state.lock();

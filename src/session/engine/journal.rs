@@ -114,6 +114,10 @@ impl Journal {
         self.record(|recording| recording.input(bytes));
     }
 
+    pub(super) fn note_futile_ctrl_z(&self) {
+        self.state.lock().steps.note_futile_ctrl_z();
+    }
+
     pub(super) fn resize(&self, size: (u16, u16)) {
         self.record(|recording| recording.resize(size));
     }

@@ -11,6 +11,7 @@ use super::journal::Journal;
 use crate::pty::{Backend, Deadline, LongLine};
 use crate::report::{Cause, Delay};
 
+const CTRL_Z: &[u8] = b"\x1a";
 /// A child that leaves this much unread gets no further replies until it reads.
 const MAX_REPLIES: usize = 64 << 10;
 
@@ -158,6 +159,9 @@ impl Turn<'_> {
         let wire = deadline
             .lock(&keyboard.wire)
             .ok_or(Cause::Timeout(Delay::EarlierInput))?;
+        if bytes == CTRL_Z && keyboard.backend.is_child_in_foreground() {
+            keyboard.journal.note_futile_ctrl_z();
+        }
         if let Some(LongLine { length, limit }) = keyboard.backend.long_line(bytes) {
             return Err(Cause::LineTooLong { length, limit });
         }
