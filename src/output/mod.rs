@@ -2,6 +2,7 @@
 
 mod decode;
 mod echo;
+mod finder;
 mod found;
 mod history;
 mod mark;
@@ -18,12 +19,13 @@ mod text;
 mod visible;
 
 pub(crate) use echo::{Echo, Input, SharedEcho, Showing, Sight};
+pub(crate) use finder::Finder;
 pub use found::Match;
 pub(crate) use history::Output;
 pub use mark::Mark;
 pub(crate) use outputs::Outputs;
 pub(crate) use replay::Checkpoint;
-pub(crate) use search::{Finder, Search};
+pub(crate) use search::Search;
 pub(crate) use stream::{Form, Offsets, Stream};
 pub use strip::strip_ansi;
 pub(crate) use visible::Visible;

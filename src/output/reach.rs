@@ -4,9 +4,7 @@
 //! open at the end of the text cannot start before the point where a count is exceeded: for `.*`,
 //! the last newline.
 
-use regex::Regex;
-use regex_syntax::ParserBuilder;
-use regex_syntax::hir::{Class, Hir, HirKind, Repetition};
+use regex_syntax::hir::{Class, Hir, HirKind};
 
 use crate::pattern::{Needle, floor_boundary};
 
@@ -33,7 +31,7 @@ impl Reach {
                     longest: usize::MAX,
                 }
             }
-            _ => match widest_reading(needle) {
+            _ => match needle.widest_reading() {
                 Some(hir) => {
                     let longest = hir.properties().maximum_len().unwrap_or(usize::MAX);
                     Self {
@@ -64,62 +62,6 @@ impl Reach {
             rest = head;
         }
         floor_boundary(text, earliest + rest.len())
-    }
-}
-
-/// A regex that matches wherever `needle` does, if `needle` has a Unicode word boundary. On non-ASCII
-/// text that forces a slow engine, which the sieve spares most of the text.
-pub(super) fn sieve(needle: &Needle) -> Option<Regex> {
-    let hir = widest_reading(needle)?;
-    let slow = hir.properties().look_set().contains_word_unicode();
-    Regex::new(&slow.then(|| without_looks(&hir))?.to_string()).ok()
-}
-
-/// A user's `Regex` hides its options, so this covers each that changes what it can match.
-fn widest_reading(needle: &Needle) -> Option<Hir> {
-    let source = needle.regex()?.as_str();
-    if let Needle::Re(_) = needle {
-        return regex_syntax::parse(source).ok();
-    }
-    let read = |(any_case, verbose)| {
-        let mut options = ParserBuilder::new();
-        options
-            .octal(true)
-            .dot_matches_new_line(true)
-            .case_insensitive(any_case);
-        options
-            .ignore_whitespace(verbose)
-            .build()
-            .parse(source)
-            .ok()
-    };
-    let options = [(false, false), (true, false), (false, true), (true, true)];
-    let readings: Vec<_> = options.into_iter().filter_map(read).collect();
-    (!readings.is_empty()).then(|| Hir::alternation(readings))
-}
-
-fn without_looks(hir: &Hir) -> Hir {
-    match hir.kind() {
-        HirKind::Look(_) => Hir::empty(),
-        HirKind::Capture(group) => without_looks(&group.sub),
-        HirKind::Repetition(repeat) => {
-            let (min, max, sub) = (repeat.min, repeat.max, Box::new(without_looks(&repeat.sub)));
-            // As a group, or `(?:a+)?` would print as the lazy `a+?`.
-            let group = regex_syntax::hir::Capture {
-                index: 1,
-                name: None,
-                sub,
-            };
-            Hir::repetition(Repetition {
-                min,
-                max,
-                greedy: false,
-                sub: Box::new(Hir::capture(group)),
-            })
-        }
-        HirKind::Concat(parts) => Hir::concat(parts.iter().map(without_looks).collect()),
-        HirKind::Alternation(parts) => Hir::alternation(parts.iter().map(without_looks).collect()),
-        _ => hir.clone(),
     }
 }
 

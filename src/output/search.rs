@@ -5,89 +5,16 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use regex::Regex;
-
-use super::reach::{self, Reach};
+use super::finder::Finder;
+use super::reach::Reach;
 use super::{Match, Visible};
-use crate::pattern::{Choice, Needle, Pattern, floor_boundary};
+use crate::pattern::{Choice, Cost, Needle, Pattern, floor_boundary};
 use crate::secrets::Secrets;
 
 /// Text shorter than this is searched again sooner than a pattern is analysed.
 const SMALL: usize = 2048;
 /// The most text taken in at once while the window stays small.
 const MAX_STEP: usize = 64 << 10;
-
-/// Searches a finished text.
-pub(crate) struct Finder {
-    pattern: Arc<Pattern>,
-    /// One for each choice, made when first worthwhile.
-    sieves: Vec<Option<Regex>>,
-}
-
-impl Finder {
-    pub(crate) fn new(pattern: Arc<Pattern>) -> Self {
-        Self {
-            pattern,
-            sieves: Vec::new(),
-        }
-    }
-
-    fn find_choice(&mut self, choice: usize, text: &str, mut from: usize) -> Option<Range<usize>> {
-        let needle = &self.pattern.choices[choice].needle;
-        if text.len() - from > 8 * SMALL && needle.regex().is_some() {
-            if self.sieves.is_empty() {
-                self.sieves = self.pattern.needles().map(reach::sieve).collect();
-            }
-            if let Some(sieve) = &self.sieves[choice] {
-                from = sieve.find_at(text, from)?.start();
-            }
-        }
-        needle.find(text, from)
-    }
-
-    /// The earliest match at or after `from`, and which choice it is of.
-    pub(crate) fn find(&mut self, text: &str, from: usize) -> Option<(usize, Range<usize>)> {
-        let mut best: Option<(usize, Range<usize>)> = None;
-        for choice in 0..self.pattern.choices.len() {
-            match (self.find_choice(choice, text, from), &best) {
-                (Some(found), Some((_, best))) if found.start >= best.start => {}
-                (Some(found), _) => best = Some((choice, found)),
-                (None, _) => {}
-            }
-        }
-        best
-    }
-
-    pub(crate) fn count(&mut self, text: &str, mut from: usize) -> usize {
-        // Each choice's next match is kept, or a rare one would be sought anew for each common one.
-        let choices = 0..self.pattern.choices.len();
-        let mut next: Vec<_> = choices
-            .map(|choice| self.find_choice(choice, text, from))
-            .collect();
-        let (mut count, mut last_end) = (0, None);
-        while let Some(found) = next
-            .iter()
-            .flatten()
-            .min_by_key(|found| found.start)
-            .cloned()
-        {
-            count += usize::from(!found.is_empty() || last_end != Some(found.end));
-            (from, last_end) = (found.end, Some(found.end));
-            if found.is_empty() {
-                let Some(skipped) = text[from..].chars().next() else {
-                    break;
-                };
-                from += skipped.len_utf8();
-            }
-            for (choice, slot) in next.iter_mut().enumerate() {
-                if slot.as_ref().is_some_and(|passed| passed.start < from) {
-                    *slot = self.find_choice(choice, text, from);
-                }
-            }
-        }
-        count
-    }
-}
 
 /// Searches a growing text.
 pub(crate) struct Search {
@@ -182,9 +109,9 @@ impl Search {
         true
     }
 
-    /// How many bytes `scan` searches.
-    pub(crate) fn size(&self) -> usize {
-        self.window.len()
+    /// What `scan` can cost.
+    pub(crate) fn cost(&self) -> Cost {
+        self.finder.pattern.cost(self.window.len())
     }
 
     /// Whether it has taken in all the output that there was at some moment.

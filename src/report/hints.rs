@@ -9,7 +9,7 @@ use super::facts::Facts;
 use super::steps::Aim;
 use super::words::{self, quote};
 use crate::output::{Finder, Form, Offsets, Outputs, Stream};
-use crate::pattern::{Needle, Pattern, floor_boundary};
+use crate::pattern::{Cost, Needle, Pattern, floor_boundary};
 use crate::pty::Source;
 use crate::screen::Screen;
 use crate::secrets::Secrets;
@@ -88,7 +88,7 @@ impl Passage {
     }
 
     /// A match that reaches a cut may be the cut's doing, as with `$` or `\b`.
-    fn has(&self, finder: &mut Finder) -> bool {
+    fn has(&self, finder: &Finder) -> bool {
         let found = finder.find(&self.text, self.from);
         found.is_some_and(|(_, found)| {
             found.start < self.until && (!self.is_cut || found.end < self.text.len())
@@ -165,17 +165,27 @@ impl Evidence {
         })
     }
 
-    /// How many bytes `hint` searches.
-    pub(crate) fn size(&self) -> usize {
+    /// What `hint` can cost.
+    pub(crate) fn cost(&self, screen: Option<&Screen>) -> Cost {
         let elsewhere = self.elsewhere.iter().map(|place| &place.passage);
-        elsewhere
-            .chain(&self.searched)
-            .map(|passage| passage.text.len())
-            .sum()
+        let lengths = elsewhere.chain(&self.searched).map(|it| it.text.len());
+        let (cols, rows) = screen.map_or((0, 0), Screen::size);
+        let cells = usize::from(cols) * usize::from(rows);
+        let searched = self.searched.as_ref().map_or(cells, |it| it.text.len());
+        let mistyping = |needle: &Needle| match needle {
+            Needle::Literal(text) if looks_like_regex(text) => Cost::of_new_regex(text, searched),
+            Needle::Literal(text) | Needle::Line(text) => {
+                Cost::of_bytes(searched.min(CLOSEST_REACH)).times(text.len())
+            }
+            _ => Cost::of_bytes(0),
+        };
+        let searches = self.pattern.cost(lengths.sum::<usize>() + 4 * cells);
+        let needles = self.pattern.needles();
+        needles.map(mistyping).fold(searches, Cost::plus)
     }
 
     pub(crate) fn hint(self, screen: Option<&Screen>, secrets: &Secrets) -> Option<String> {
-        let mut finder = Finder::new(Arc::clone(&self.pattern));
+        let finder = Finder::new(Arc::clone(&self.pattern));
         let on_screen = || screen.is_some_and(|screen| screen.locate(&self.pattern).is_some());
         let searched = match self.searched {
             Some(passage) => passage,
@@ -188,11 +198,11 @@ impl Evidence {
             },
         };
         // The child went on after the search gave up.
-        if searched.has(&mut finder) {
+        if searched.has(&finder) {
             return None;
         }
         let mut elsewhere = self.elsewhere.into_iter();
-        if let Some(place) = elsewhere.find(|place| place.passage.has(&mut finder)) {
+        if let Some(place) = elsewhere.find(|place| place.passage.has(&finder)) {
             return Some(place.hint);
         } else if on_screen() {
             return Some(
@@ -231,12 +241,15 @@ fn mistyped(pattern: &Pattern, searched: &Passage, secrets: &Secrets) -> Option<
     Some(format!("the closest text is {}", quote(best.text, secrets)))
 }
 
+fn looks_like_regex(literal: &str) -> bool {
+    literal.len() <= 1024
+        && literal.contains(['\\', '.', '+', '*', '?', '(', '|', '[', '{', '^', '$'])
+}
+
 fn matches_as_regex(literal: &str, searched: &Passage) -> bool {
     let matches = |regex: Regex| {
         let found = regex.find_at(&searched.text, searched.from);
         found.is_some_and(|found| !found.is_empty())
     };
-    literal.len() <= 1024
-        && regex::escape(literal) != literal
-        && Regex::new(&format!("(?m){literal}")).is_ok_and(matches)
+    looks_like_regex(literal) && Regex::new(&format!("(?m){literal}")).is_ok_and(matches)
 }

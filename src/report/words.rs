@@ -59,7 +59,7 @@ pub(crate) fn pattern(pattern: &Pattern, secrets: &Secrets) -> String {
     let one = |needle: &Needle| match needle {
         Needle::Literal(text) => quote(text, secrets),
         Needle::Line(text) => format!("the line {}", quote(text, secrets)),
-        Needle::Re(regex) | Needle::Regex(regex) => enclose(regex.as_str(), secrets, '/', |it| it),
+        Needle::Regex(regex) => enclose(regex.as_str(), secrets, '/', |it| it),
         Needle::Invalid(_) => "an invalid pattern".to_owned(),
     };
     shorten(

@@ -8,6 +8,8 @@ mod support;
 mod cleanup;
 #[cfg(unix)]
 mod configuring;
+#[cfg(unix)]
+mod deadlines;
 mod ending;
 mod floods;
 mod futures;

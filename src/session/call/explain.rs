@@ -12,8 +12,6 @@ use crate::session::engine::{Backlog, Engine};
 /// With these two limits, a report is ready within half a second.
 const SCREEN_LIMIT: Duration = Duration::from_millis(200);
 const HINT_LIMIT: Duration = Duration::from_millis(100);
-/// Evidence of fewer bytes than this is searched sooner than a thread starts on a busy machine.
-const LITTLE_EVIDENCE: usize = 32 << 10;
 
 /// How much of the output before a secret is read for the child's own uses of its words.
 const PROMPT_REACH: u64 = 8 << 10;
@@ -60,9 +58,9 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
     });
     let finding = evidence.and_then(|evidence| {
         let (screen, secrets) = (screen.clone(), journal.secrets());
-        let may_be_slow = evidence.size() >= LITTLE_EVIDENCE;
+        let cost = evidence.cost(screen.as_ref());
         let hint = move || evidence.hint(screen.as_ref(), &secrets);
-        worker::bounded(may_be_slow, Deadline::after(HINT_LIMIT), hint).ok()?
+        worker::bounded(cost, Deadline::after(HINT_LIMIT), hint).ok()?
     });
     Facts {
         failure,

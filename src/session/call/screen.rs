@@ -1,7 +1,11 @@
 //! Calls on the screen and the terminal's state.
 
+use std::sync::Arc;
+
 use super::idle;
+use super::text;
 use super::wait::{Call, Probe};
+use crate::pattern::Pattern;
 use crate::report::Cause;
 use crate::screen::Screen;
 use crate::session::engine::Engine;
@@ -19,14 +23,42 @@ pub(crate) fn passing(
     call: &Call,
     mut passes: impl FnMut(&Screen) -> bool,
 ) -> Result<Screen, Cause> {
+    first(call, |screen| Ok(passes(&screen).then_some(screen)))
+}
+
+/// A screen, and where on it a pattern matches.
+pub(crate) struct Sighting {
+    pub(crate) screen: Screen,
+    pub(crate) at: (u16, u16),
+}
+
+pub(crate) fn showing(call: &Call, pattern: &Arc<Pattern>) -> Result<Sighting, Cause> {
+    first(call, |screen| {
+        let ((cols, rows), pattern) = (screen.size(), Arc::clone(pattern));
+        // The text is searched both with and without the blanks at the ends of its rows.
+        let cost = pattern.cost(2 * usize::from(cols) * usize::from(rows));
+        text::bounded(call, cost, move || {
+            let at = screen.locate(&pattern)?;
+            Some(Sighting { screen, at })
+        })
+    })
+}
+
+/// Waits for the first whole screen that `look` makes something of.
+fn first<T>(
+    call: &Call,
+    mut look: impl FnMut(Screen) -> Result<Option<T>, Cause>,
+) -> Result<T, Cause> {
     call.require_terminal()?;
     let (painter, mut rejected) = (&call.engine().painter, None);
     call.catch_up()?;
     call.wait_on_child(|| {
         if rejected != Some(painter.version()) {
             let frame = painter.frame(call.last_moment())?;
-            if frame.is_whole() && passes(&frame.screen) {
-                return Ok(Probe::Done(frame.screen));
+            if frame.is_whole() {
+                if let Some(value) = look(frame.screen)? {
+                    return Ok(Probe::Done(value));
+                }
             }
             rejected = Some(frame.version);
         }

@@ -11,6 +11,7 @@ use std::time::Duration;
 use super::wait::{Call, Probe};
 use super::{Reader, text};
 use crate::output::{Form, Stream};
+use crate::pattern::Cost;
 use crate::report::{Aim, Cause, Step};
 use crate::session::engine::{Backlog, Engine};
 use crate::{ErrorKind, Spec, View, require_pty, session};
@@ -132,7 +133,7 @@ fn a_hold_keeps_the_history_and_holds_the_child_up() {
 fn a_heavy_search_is_left_behind_at_the_deadline() {
     let app = session!(Spec::new("sh").args(["-c", "yes | head -c 300000"]));
     app.wait_exit();
-    let endless = |_: &mut _, _: &str, _| thread::park();
+    let endless = |_: &_, _: &str, _| thread::park();
     let outcome = text::search_all(&call(&app, Duration::ZERO), Arc::new("x".into()), endless);
     assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Timeout);
 }
@@ -142,7 +143,12 @@ fn a_panic_in_a_search_on_its_own_thread_is_one_error_for_everyone() {
     require_pty!();
     let cat = Unread::new();
     cat.assert_everyone_learns("the search failed: expectty panicked: a bug", || {
-        text::bounded(&call(&cat.0, Duration::MAX), usize::MAX, || panic!("a bug")).unwrap_err()
+        text::bounded(
+            &call(&cat.0, Duration::MAX),
+            Cost::of_bytes(usize::MAX),
+            || panic!("a bug"),
+        )
+        .unwrap_err()
     });
 }
 

@@ -8,7 +8,7 @@ use super::reader::Progress;
 use super::wait::{Call, Probe};
 use super::worker;
 use crate::output::{Echo, Finder, Form, Match, Output, Search, Stream, Visible, strip_ansi};
-use crate::pattern::Pattern;
+use crate::pattern::{Cost, Pattern};
 use crate::pty::{Deadline, Source};
 use crate::report::{Cause, Origin, Position};
 use crate::session::engine::Hold;
@@ -17,8 +17,8 @@ use crate::session::engine::Hold;
 /// would take the CPU from the child and the reader thread.
 const FLOOD: u64 = 64 << 10;
 const FLOOD_PACE: Duration = Duration::from_micros(500);
-/// A search of more bytes than this could overrun a deadline.
-const HEAVY: usize = 256 << 10;
+/// A count searches again from each match, so it can cost many times what one search does.
+const RESTARTS: usize = 16;
 
 pub(crate) fn expect(call: &Call, pattern: &Arc<Pattern>) -> Result<Match, Cause> {
     loop {
@@ -119,7 +119,7 @@ impl Expectation {
                 continue;
             };
             self.hold.advance(needed);
-            search = bounded(call, search.size(), move || {
+            search = bounded(call, search.cost(), move || {
                 search.scan();
                 search
             })?;
@@ -180,13 +180,13 @@ impl Expectation {
     }
 }
 
-/// Runs a search of `size` bytes within the call's time.
+/// Runs a search within the call's time.
 pub(super) fn bounded<T: Send + 'static>(
     call: &Call,
-    size: usize,
+    cost: Cost,
     search: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Cause> {
-    worker::bounded(size > HEAVY, call.last_moment(), search).map_err(|cause| match cause {
+    worker::bounded(cost, call.last_moment(), search).map_err(|cause| match cause {
         Cause::Timeout(_) => cause,
         fault => call.engine().feed.end(fault),
     })
@@ -224,7 +224,7 @@ pub(crate) fn read_all<T>(
 pub(crate) fn search_all<T: Send + 'static>(
     call: &Call,
     pattern: Arc<Pattern>,
-    search: fn(&mut Finder, &str, usize) -> T,
+    search: fn(&Finder, &str, usize) -> T,
 ) -> Result<T, Cause> {
     let stream = call.reader().stream();
     let (text, from) = read_all(call, stream, |output, from| {
@@ -234,9 +234,12 @@ pub(crate) fn search_all<T: Send + 'static>(
             tape.context(from).len(),
         )
     })?;
-    bounded(call, text.len(), move || {
-        search(&mut Finder::new(pattern), &text, from)
-    })
+    let cost = pattern.cost(text.len()).times(RESTARTS);
+    let finder = Finder::new(pattern);
+    let its_finder = finder.clone();
+    let outcome = bounded(call, cost, move || search(&its_finder, &text, from));
+    finder.abandon();
+    outcome
 }
 
 /// All that went to a pipe, without its escapes.
@@ -249,5 +252,5 @@ pub(crate) fn piped(call: &Call, source: Source) -> Result<String, Cause> {
         form: Form::Raw,
     };
     let bytes = read_all(call, stream, Output::raw_bytes)?;
-    bounded(call, bytes.len(), || strip_ansi(bytes))
+    bounded(call, Cost::of_bytes(bytes.len()), || strip_ansi(bytes))
 }

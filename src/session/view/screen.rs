@@ -36,7 +36,7 @@ impl View {
     pub fn try_expect_screen(&self, pattern: impl Into<Pattern>) -> Result<Screen> {
         let pattern = self.checked(pattern)?;
         self.call("expect_screen", Aim::OnScreen(Arc::clone(&pattern)))
-            .run(|call| screen::passing(call, |screen| screen.locate(&pattern).is_some()))
+            .run(|call| Ok(screen::showing(call, &pattern)?.screen))
     }
 
     /// Waits until `passes` accepts the screen, and returns that screen.

@@ -98,7 +98,7 @@ impl View {
         &self,
         verb: &'static str,
         pattern: Pattern,
-        search: fn(&mut Finder, &str, usize) -> T,
+        search: fn(&Finder, &str, usize) -> T,
     ) -> T {
         let pattern = or_panic(self.checked(pattern));
         let call = self.quiet_call(verb, Aim::Search(Arc::clone(&pattern)));

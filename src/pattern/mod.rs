@@ -1,8 +1,15 @@
 //! What a test looks for.
 
+mod cost;
+mod expression;
+
 use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
+use regex_syntax::hir::{Hir, Repetition};
+
+pub(crate) use cost::Cost;
+use expression::Expression;
 
 use crate::error::{Error, Result};
 use crate::secrets::Secrets;
@@ -31,10 +38,7 @@ pub(crate) struct Choice {
 pub(crate) enum Needle {
     Literal(String),
     Line(String),
-    /// From `re`, so its options are known.
-    Re(Regex),
-    /// From the user, with options that it does not reveal.
-    Regex(Regex),
+    Regex(Expression),
     /// Reported by the call that uses it, so that `try_expect` can return it.
     Invalid(Flaw),
 }
@@ -75,7 +79,7 @@ impl Flaw {
 pub fn re(regex: impl AsRef<str>) -> Pattern {
     let source = regex.as_ref();
     Pattern::of(match RegexBuilder::new(source).multi_line(true).build() {
-        Ok(regex) => Needle::Re(regex),
+        Ok(regex) => Needle::Regex(Expression::ours(regex)),
         Err(error) => {
             let error = error.to_string();
             let cause = error
@@ -140,6 +144,18 @@ impl Pattern {
         Ok(())
     }
 
+    /// The most that one search of so many bytes can cost.
+    pub(crate) fn cost(&self, bytes: usize) -> Cost {
+        let weight = |needle: &Needle| match needle {
+            // It starts again at each line, and then reads as many lines as it has.
+            Needle::Line(line) => 4 * (1 + line.matches('\n').count()),
+            Needle::Regex(expression) => Cost::regex_weight(expression.as_str()),
+            _ => 1,
+        };
+        let weight = self.needles().map(weight).fold(0, usize::saturating_add);
+        Cost::of_bytes(bytes).times(weight)
+    }
+
     pub(crate) fn needles(&self) -> impl Iterator<Item = &Needle> {
         self.choices.iter().map(|choice| &choice.needle)
     }
@@ -148,8 +164,27 @@ impl Pattern {
 impl Needle {
     pub(crate) fn regex(&self) -> Option<&Regex> {
         match self {
-            Self::Re(regex) | Self::Regex(regex) => Some(regex),
+            Self::Regex(expression) => Some(&expression.regex),
             _ => None,
+        }
+    }
+
+    /// A regex that matches all that this does, or `None` if it cannot be told.
+    pub(crate) fn widest_reading(&self) -> Option<Hir> {
+        match self {
+            Self::Literal(text) => Some(Hir::literal(text.as_bytes())),
+            Self::Line(text) => {
+                let returns = Hir::repetition(Repetition {
+                    min: 0,
+                    max: None,
+                    greedy: true,
+                    sub: Box::new(Hir::literal(*b"\r")),
+                });
+                let parts = [Hir::literal(text.as_bytes()), returns, Hir::literal(*b"\n")];
+                Some(Hir::concat(parts.into()))
+            }
+            Self::Regex(expression) => expression.widest_reading(),
+            Self::Invalid(_) => None,
         }
     }
 
@@ -158,7 +193,7 @@ impl Needle {
         match self {
             Self::Literal(literal) => find_literal(literal, text, from),
             Self::Line(line) => find_line(line, text, from),
-            Self::Re(regex) | Self::Regex(regex) => Some(regex.find_at(text, from)?.range()),
+            Self::Regex(expression) => expression.find(text, from),
             Self::Invalid(_) => None,
         }
     }
@@ -205,7 +240,7 @@ impl From<&String> for Pattern {
 
 impl From<Regex> for Pattern {
     fn from(regex: Regex) -> Self {
-        Self::of(Needle::Regex(regex))
+        Self::of(Needle::Regex(Expression::users(regex)))
     }
 }
 
