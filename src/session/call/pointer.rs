@@ -18,7 +18,6 @@ pub(crate) fn send(
 /// The turn comes first, so that the click goes where the text is once earlier input has been dealt with.
 pub(crate) fn click_on(call: &Call, pattern: &Arc<Pattern>) -> Result<(), Cause> {
     drop(typing::turn(call, b"\x1b[M")?);
-    let shown = screen::passing(call, |screen| screen.locate(pattern).is_some())?;
-    let at = shown.locate(pattern).unwrap_or_default();
+    let at = screen::showing(call, pattern)?.at;
     send(call, |pointer| pointer.mouse(Mouse::Left, at))
 }
