@@ -1,7 +1,5 @@
 //! `strip_ansi`.
 
-use crate::term::scan::until_escape;
-
 /// Removes escape sequences and control characters from output that did not come from a terminal.
 ///
 /// Newlines and tabs stay, and invalid UTF-8 becomes U+FFFD. It ignores what cursor moves mean, so for
@@ -47,7 +45,8 @@ fn strip(text: &str) -> String {
                 Some(tail) => tail,
                 None => {
                     // The next Escape ends any sequence, so this part can be read on its own.
-                    let (start, length) = (text.len() - rest.len(), until_escape(body));
+                    let start = text.len() - rest.len();
+                    let length = memchr::memchr(0x1b, body).unwrap_or(body.len());
                     plain.extend(strip_slowly(&text[start..=start + length]).as_bytes());
                     &body[length..]
                 }
