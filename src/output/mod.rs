@@ -5,6 +5,7 @@ mod echo;
 mod finder;
 mod found;
 mod history;
+mod lookout;
 mod mark;
 mod outputs;
 mod reach;

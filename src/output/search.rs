@@ -1,11 +1,14 @@
 //! Searches output as it grows, and agrees at each point with one search of all the text so far.
 //!
 //! A search copies what it needs into a window of its own, so the reader never waits for a regex.
+//! Where that window would grow without end, a [`Lookout`] reads the text instead, and the window is
+//! copied again only when the lookout suspects a match.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::finder::Finder;
+use super::lookout::Lookout;
 use super::reach::Reach;
 use super::{Match, Visible};
 use crate::pattern::{Choice, Cost, Needle, Pattern, floor_boundary};
@@ -13,6 +16,10 @@ use crate::secrets::Secrets;
 
 /// Text shorter than this is searched again sooner than a pattern is analysed.
 const SMALL: usize = 2048;
+/// A window that cannot shrink below this is handed to a lookout.
+const LONG: usize = 4096;
+/// Once a pattern has been analysed, a window of this size is worth shrinking.
+const TINY: usize = 256;
 /// The most text taken in at once while the window stays small.
 const MAX_STEP: usize = 64 << 10;
 
@@ -33,6 +40,19 @@ pub(crate) struct Search {
     step: usize,
     history: u64,
     found: Option<Found>,
+    /// The window has not changed since it was last scanned.
+    is_scanned: bool,
+    /// Made when first needed.
+    lookout: Option<Lookout>,
+    /// Set while the lookout reads in the search's place. The window then holds only unread text.
+    watch: Option<Watch>,
+}
+
+#[derive(Clone, Copy)]
+struct Watch {
+    /// No match starts before this offset.
+    start: u64,
+    is_suspect: bool,
 }
 
 struct Found {
@@ -63,6 +83,9 @@ impl Search {
             step: SMALL,
             history,
             found: None,
+            is_scanned: false,
+            lookout: None,
+            watch: None,
         }
     }
 
@@ -72,18 +95,52 @@ impl Search {
         if self.end - self.from <= self.history + MAX_STEP as u64 {
             self.from
         } else {
-            self.end
+            self.earliest_start()
         }
+    }
+
+    fn earliest_start(&self) -> u64 {
+        (self.watch).map_or(self.offset_of(self.context), |watch| watch.start)
+    }
+
+    fn offset_of(&self, index: usize) -> u64 {
+        self.end - (self.window.len() - index) as u64
+    }
+
+    /// Whether the next step searches again text that has been searched before.
+    pub(crate) fn is_suspect(&self) -> bool {
+        self.watch.is_some_and(|watch| watch.is_suspect)
+    }
+
+    /// Whether so much text has come that searching the old text again adds only a constant factor.
+    pub(crate) fn is_outgrown(&self, visible: Visible<'_>) -> bool {
+        2 * visible.end().saturating_sub(self.end) >= self.end - self.earliest_start()
+    }
+
+    /// Takes the window back from the lookout.
+    fn rewind(&mut self, visible: Visible<'_>) {
+        let mut start = self.earliest_start();
+        while start > self.from && start < self.end && visible.context(start).is_empty() {
+            // That is inside a character.
+            start += 1;
+        }
+        self.window = visible.copy(start, self.end);
+        self.window.insert_str(0, visible.context(start));
+        self.context = visible.context(start).len();
+        (self.watch, self.is_scanned) = (None, false);
     }
 
     /// Takes in some more of the output. Steps start small, so that a near match is cheap however
     /// much follows it, and double. It gives `false` if its offsets no longer hold, or the history has
     /// dropped what comes next.
     pub(crate) fn fill(&mut self, visible: Visible<'_>) -> bool {
-        if self.revision != visible.revision() || self.end < visible.start() {
+        if self.revision != visible.revision() || self.earliest_start() < visible.start() {
             return false;
-        } else if self.end == self.goal {
+        } else if self.end == self.goal || self.is_suspect() {
             self.goal = visible.end().max(self.end);
+        }
+        if self.is_suspect() {
+            self.rewind(visible);
         }
         let unseen = visible.stretch(self.end, self.goal);
         let step = if self.step < self.window.len() {
@@ -103,6 +160,7 @@ impl Search {
         );
         self.window.push_str(&unseen[..taken]);
         self.end += taken as u64;
+        self.is_scanned &= taken == 0;
         if self.end < self.goal {
             self.step = MAX_STEP.min(2 * self.step);
         }
@@ -111,12 +169,17 @@ impl Search {
 
     /// What `scan` can cost.
     pub(crate) fn cost(&self) -> Cost {
-        self.finder.pattern.cost(self.window.len())
+        let bytes = if self.is_scanned {
+            0
+        } else {
+            self.window.len()
+        };
+        self.finder.pattern.cost(bytes)
     }
 
     /// Whether it has taken in all the output that there was at some moment.
     pub(crate) fn is_current(&self) -> bool {
-        self.end == self.goal
+        self.end == self.goal && !self.is_suspect()
     }
 
     pub(crate) fn has_found(&self) -> bool {
@@ -124,6 +187,12 @@ impl Search {
     }
 
     pub(crate) fn scan(&mut self) {
+        if std::mem::replace(&mut self.is_scanned, true) {
+            return;
+        } else if self.watch.is_some() {
+            return self.keep_watch();
+        }
+        let worth_shrinking = if self.reaches.is_empty() { SMALL } else { TINY };
         match self.finder.find(&self.window, self.context) {
             // Short of the goal, more text could lengthen the match or complete an earlier one.
             Some((choice, range)) if self.end == self.goal || range.start < self.keep_from() => {
@@ -139,9 +208,51 @@ impl Search {
                     range,
                 });
             }
-            _ if self.window.len() >= SMALL => self.shrink(),
+            unsettled if self.window.len() >= worth_shrinking => {
+                let keep = self.keep_from();
+                self.shrink(keep);
+                let has_regex = self.finder.pattern.needles().any(|it| it.regex().is_some());
+                if unsettled.is_none() && has_regex && self.window.len() >= LONG {
+                    self.begin_watch();
+                }
+            }
             _ => {}
         }
+    }
+
+    fn begin_watch(&mut self) {
+        let pattern = &self.finder.pattern;
+        let lookout = self.lookout.get_or_insert_with(|| Lookout::new(pattern));
+        lookout.restart(&self.window[self.context..]);
+        self.watch = Some(Watch {
+            start: self.offset_of(self.context),
+            is_suspect: false,
+        });
+        (self.window, self.context) = (String::new(), 0);
+    }
+
+    fn keep_watch(&mut self) {
+        let (unread, oldest) = (
+            self.offset_of(0),
+            self.end.saturating_sub(self.longest() as u64),
+        );
+        let (Some(lookout), Some(watch)) = (&mut self.lookout, &mut self.watch) else {
+            return;
+        };
+        let verdict = lookout.read(&self.window);
+        self.window.clear();
+        watch.is_suspect = verdict.is_suspect;
+        if let Some(index) = verdict.clear_at {
+            watch.start = unread + index as u64;
+        }
+        if !watch.is_suspect && self.end - self.from > self.history {
+            watch.start = watch.start.max(oldest);
+        }
+    }
+
+    /// Past the history, matches that are longer than this are given up.
+    fn longest(&self) -> usize {
+        (self.history / 2).max(MAX_STEP as u64) as usize
     }
 
     fn settled_until(&mut self) -> usize {
@@ -165,10 +276,10 @@ impl Search {
             .unwrap_or(0)
     }
 
-    /// Where the window must start. Past the history, matches longer than half of it are given up.
+    /// Where the window must start.
     fn keep_from(&mut self) -> usize {
         let settled = self.settled_until();
-        let longest = (self.history / 2).max(MAX_STEP as u64) as usize;
+        let longest = self.longest();
         if self.end - self.from > self.history
             && self.window.len() - settled > longest + longest / 4
         {
@@ -177,8 +288,7 @@ impl Search {
         settled
     }
 
-    fn shrink(&mut self) {
-        let keep = self.keep_from();
+    fn shrink(&mut self, keep: usize) {
         if keep > self.context {
             let cut = floor_boundary(&self.window, keep - 1);
             self.window.drain(..cut);
@@ -197,8 +307,7 @@ impl Search {
             range,
             groups,
         } = self.found.take().expect("it has found one");
-        let offset = |index: usize| self.end - (self.window.len() - index) as u64;
-        let (start, end) = (offset(range.start), offset(range.end));
+        let (start, end) = (self.offset_of(range.start), self.offset_of(range.end));
         let kept = end - self.from <= self.history && self.from >= visible.start();
         let choice = &self.finder.pattern.choices[choice];
         let within = |group: Range<usize>| group.start - range.start..group.end - range.start;

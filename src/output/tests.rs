@@ -310,6 +310,11 @@ fn patterns() -> &'static [Arc<Pattern>] {
             r"Z(a|ab)(é)?",
             r"(?:a+)?\bZ\w{2}",
             r"\AZ|Y\z",
+            r"(?s)é.*Z\B",
+            r"(?s)^Z[^Y]*Y$",
+            r"[^Z]*Y",
+            r"(?s)a.{12}Z|b.*Y",
+            r"(?s)Y.*Z|\A1Z?\z",
         ];
         let built = RegexBuilder::new("z . y")
             .case_insensitive(true)
@@ -324,6 +329,14 @@ fn patterns() -> &'static [Arc<Pattern>] {
             any(["Z", "aZb"]),
             re(r"a+Z1").or("Z"),
             built.unwrap().into(),
+            regex::Regex::new("a.*Z").unwrap().into(),
+            regex::Regex::new("Y.*z|Z1").unwrap().into(),
+            Pattern::from(regex::Regex::new("Y.*é1").unwrap()).or(line("Z")),
+            RegexBuilder::new("Z.*Y")
+                .line_terminator(b'1')
+                .build()
+                .unwrap()
+                .into(),
         ];
         regexes
             .map(re)
@@ -362,7 +375,7 @@ fn check_search(seed: u64) {
             loop {
                 search.fill(visible(&output));
                 search.scan();
-                if search.has_found() || search.end == output.ends().text {
+                if search.has_found() || (search.is_current() && search.end == output.ends().text) {
                     break;
                 }
             }
@@ -386,6 +399,35 @@ fn check_search(seed: u64) {
 #[test]
 fn after_each_read_the_search_agrees_with_one_over_all_the_text() {
     (0..400).for_each(check_search);
+}
+
+#[test]
+fn a_regex_that_could_span_lines_reads_a_drip_once_and_keeps_no_copy() {
+    let dotted = RegexBuilder::new("é.*Z").dot_matches_new_line(true).build();
+    for (regex, length) in [(regex::Regex::new("é.*Z"), 3), (dotted, 40_003)] {
+        let mut output = output(usize::MAX);
+        let mut search = Search::new(
+            Arc::new(regex.unwrap().into()),
+            visible(&output),
+            0,
+            output.limit,
+        );
+        let mut costly = 0;
+        for piece in ["é 123456\n"; 4000].into_iter().chain(["éZ"]) {
+            output.push(piece.as_bytes());
+            loop {
+                search.fill(visible(&output));
+                costly += usize::from(!search.cost().is_small());
+                search.scan();
+                if search.has_found() || search.is_current() {
+                    break;
+                }
+            }
+        }
+        assert!(costly < 300, "{costly} scans were of a long text");
+        let (found, _) = search.finish(visible(&output), Secrets::default()).unwrap();
+        assert_eq!(found.as_str().len(), length);
+    }
 }
 
 #[test]

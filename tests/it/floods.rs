@@ -140,3 +140,31 @@ fn a_child_that_just_fills_the_history_can_fall_quiet() {
     app.within(Duration::from_secs(10))
         .wait_quiet(Duration::from_millis(20));
 }
+
+#[test]
+#[cfg(unix)]
+fn a_regex_that_could_span_lines_outlasts_the_history() {
+    let spanning = expectty::Regex::new("(?s)<.*>").unwrap();
+    // The second nearly matches each line, and the third could start anywhere.
+    let others = ["né.*L|<.*>", ".*<"].map(|source| expectty::Regex::new(source).unwrap());
+    let flood = "repeat=300000,né l\n";
+    let script = [
+        "wait",
+        flood,
+        "say=<",
+        "repeat=9000,é",
+        "say=>\n",
+        flood,
+        "hang",
+    ];
+    let app = session!(puppet(&script).history(64 << 10).timeout(LONG));
+    let mut context = std::task::Context::from_waker(std::task::Waker::noop());
+    let waits = [&spanning, &others[0], &others[1]].map(|regex| {
+        let mut waiting = Box::pin(app.since(app.mark()).expect_async(regex));
+        assert!(waiting.as_mut().poll(&mut context).is_pending());
+        waiting
+    });
+    app.send_line("");
+    let lengths = waits.map(|waiting| pollster::block_on(waiting).unwrap().as_str().len());
+    assert_eq!(lengths, [18_002, 18_002, 1]);
+}

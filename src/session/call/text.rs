@@ -1,7 +1,7 @@
 //! Calls on the text: `expect`, and the looks that answer from the output so far.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::idle::{self, STILLNESS};
 use super::reader::Progress;
@@ -17,6 +17,8 @@ use crate::session::engine::Hold;
 /// would take the CPU from the child and the reader thread.
 const FLOOD: u64 = 64 << 10;
 const FLOOD_PACE: Duration = Duration::from_micros(500);
+/// After searching old text again in vain, a search rests for this many times as long as that took.
+const REST: u32 = 8;
 /// A count searches again from each match, so it can cost many times what one search does.
 const RESTARTS: usize = 16;
 
@@ -37,6 +39,8 @@ pub(super) struct Expectation {
     hold: Hold,
     /// When an open line stops being kept back as possible echo.
     benefit_of_doubt: Option<Deadline>,
+    /// Until when old text is not searched again.
+    rested: Deadline,
 }
 
 /// A match that has not moved the read position yet.
@@ -59,6 +63,7 @@ impl Expectation {
             search: None,
             hold,
             benefit_of_doubt: None,
+            rested: Deadline::after(Duration::ZERO),
         };
         expectation.search = Some(expectation.begin(call)?);
         Ok(expectation)
@@ -108,6 +113,8 @@ impl Expectation {
         let mut search = self.search.take().expect("each look puts it back");
         let seen = search.end;
         loop {
+            let recheck = search.is_suspect().then(|| self.rest(call, &search));
+            let began = recheck.transpose()?.map(|()| Instant::now());
             let needed = self.with_visible(call, |_, visible| {
                 search
                     .fill(visible)
@@ -119,10 +126,18 @@ impl Expectation {
                 continue;
             };
             self.hold.advance(needed);
+            let held = search.needs();
             search = bounded(call, search.cost(), move || {
                 search.scan();
                 search
             })?;
+            if let Some(began) = began {
+                self.rested = Deadline::after(REST * began.elapsed());
+            }
+            if search.needs() != held {
+                let needed = self.with_visible(call, |_, it| it.real_offset(search.needs()));
+                self.hold.advance(needed);
+            }
             if search.has_found() {
                 let (from, secrets) = (
                     self.progress.position.offset,
@@ -144,6 +159,21 @@ impl Expectation {
             true => Probe::At(Deadline::after(FLOOD_PACE)),
             false => Probe::AfterOutput,
         })
+    }
+
+    /// Keeps a pattern that every line nearly matches from taking a whole core. The deadline and the
+    /// child's end cut the rest short.
+    fn rest(&self, call: &Call, search: &Search) -> Result<(), Cause> {
+        let (feed, until) = (&call.engine().feed, self.rested.min(call.deadline()));
+        loop {
+            let news = feed.news();
+            let is_outgrown = self.with_visible(call, |_, visible| search.is_outgrown(visible));
+            if is_outgrown || news.end.is_some() || until.has_passed() {
+                return Ok(());
+            }
+            call.may_go_on()?;
+            feed.await_change(&news, until);
+        }
     }
 
     fn with_echo(&self, call: &Call, act: impl FnOnce(&mut Echo, &Output) -> bool) -> bool {
