@@ -329,7 +329,8 @@ impl Spec {
     /// Calls `apply` with each change to the inherited environment, in order. `None` removes.
     pub(crate) fn change_env(&self, mut apply: impl FnMut(&OsStr, Option<&OsStr>)) {
         if self.inherit_env {
-            for name in OUTER_TERMINAL.split(' ') {
+            let is_set = |name: &&str| std::env::var_os(name).is_some();
+            for name in OUTER_TERMINAL.split_ascii_whitespace().filter(is_set) {
                 apply(name.as_ref(), None);
             }
             apply("TERM".as_ref(), Some("xterm-256color".as_ref()));

@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 use std::io;
+use std::time::{Duration, Instant};
 
 use libc::pid_t;
 
@@ -15,20 +16,25 @@ const LONGEST_RANGE: pid_t = 8192;
 /// Pids start again from the bottom, passing over those in use. Until this share of them has been
 /// handed out, they cannot have come full circle.
 const SAFE_LAPS: f64 = 0.125;
+/// No machine comes near a full circle so soon. Counting is slow, more so with many CPUs.
+const SAFE_TIME: Duration = Duration::from_millis(10);
 
 #[derive(Clone)]
 pub(super) struct Births {
     newest: Option<pid_t>,
     laps: Option<f64>,
+    counted: Instant,
     /// What the last listing of every process held, if there was one.
     listed: Option<HashSet<pid_t>>,
 }
 
 impl Births {
-    pub(super) fn from_now() -> Self {
+    /// Those after a process that has just started.
+    pub(super) fn after(pid: pid_t) -> Self {
         Self {
+            newest: Some(pid),
+            counted: Instant::now(),
             laps: table::laps(),
-            newest: table::newest_pid(),
             listed: None,
         }
     }
@@ -40,7 +46,10 @@ impl Births {
         if newest.is_some() && newest == self.newest {
             return Ok(Vec::new());
         }
-        let laps = table::laps();
+        let mut laps = self.laps;
+        if self.counted.elapsed() > SAFE_TIME {
+            (self.counted, laps) = (Instant::now(), table::laps());
+        }
         let pids = match (self.newest.zip(newest), self.laps.zip(laps)) {
             (Some((last, newest)), Some((before, now)))
                 if (0..=LONGEST_RANGE).contains(&(newest - last)) && now - before < SAFE_LAPS =>
@@ -74,8 +83,8 @@ mod tests {
     #[test]
     fn older_processes_are_listed_only_when_pids_may_have_wrapped() {
         let own = std::process::id() as pid_t;
-        let start = Births::from_now();
-        let (Some(newest), Some(laps)) = (start.newest, start.laps) else {
+        let start = Births::after(table::newest_pid().unwrap_or(own));
+        let (Some(newest), Some(laps)) = (table::newest_pid(), start.laps) else {
             return assert!(start.clone().take().unwrap().contains(&own));
         };
         std::thread::spawn(|| ()).join().unwrap();
@@ -87,6 +96,7 @@ mod tests {
         for mut births in [
             Births {
                 laps: Some(laps - 1.0),
+                counted: start.counted - SAFE_TIME * 2,
                 ..start.clone()
             },
             Births {

@@ -23,7 +23,7 @@ use crate::pty::{Deadline, KILL_LIMIT};
 
 pub(super) struct Child {
     pub(super) pid: pid_t,
-    /// As it was just before the child started.
+    /// The pids after its own.
     pub(super) births: Births,
     /// A moment just before the child started.
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
@@ -68,14 +68,11 @@ impl Survivor {
 }
 
 impl Child {
-    pub(super) fn watch(
-        mut process: process::Child,
-        births: Births,
-        born: Instant,
-    ) -> io::Result<Self> {
+    pub(super) fn watch(mut process: process::Child, born: Instant) -> io::Result<Self> {
         let pid = process.id() as pid_t;
         let event = table::handle(pid).map_or_else(|| exit_event_from_thread(pid), Ok);
         let exit_event = event.inspect_err(|_| drop((process.kill(), process.wait())))?;
+        let births = Births::after(pid);
         let life = Life {
             process: Some(process),
             status: None,

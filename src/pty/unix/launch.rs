@@ -15,7 +15,6 @@ use std::{mem, ptr, thread};
 
 use nix::errno::Errno;
 
-use super::births::Births;
 use super::child::Child;
 use super::device::Device;
 use super::feeder::Feeder;
@@ -34,14 +33,14 @@ pub(super) fn launch(spec: &Spec, device: &Device) -> Result<(Child, Pipes)> {
     let failed = |cause| explain(spec, cause);
     let command = command(spec, device).map_err(failed)?;
     keep_exit_statuses();
-    let (births, born) = (Births::from_now(), Instant::now());
+    let born = Instant::now();
     let mut process = spawn(command).map_err(failed)?;
     let (stdin, stdout, stderr) = (
         process.stdin.take(),
         process.stdout.take(),
         process.stderr.take(),
     );
-    let child = Child::watch(process, births, born).map_err(failed)?;
+    let child = Child::watch(process, born).map_err(failed)?;
     let as_specified = stdin.is_some() == spec.stdin.is_some()
         && stdout.is_some() == spec.is_piped(Source::Stdout)
         && stderr.is_some() == spec.is_piped(Source::Stderr);

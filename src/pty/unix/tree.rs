@@ -19,7 +19,7 @@ const MOST_ROUNDS: usize = 32;
 /// The descendants of `root`, as they were last listed.
 pub(super) struct Tree {
     root: pid_t,
-    /// As it was just before the root started.
+    /// The pids after the root's.
     births: Births,
     sessions: HashSet<pid_t>,
     groups: HashSet<pid_t>,

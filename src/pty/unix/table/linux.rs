@@ -1,5 +1,6 @@
 //! The process table, from `/proc`.
 
+use std::io::Read;
 use std::os::fd::OwnedFd;
 use std::sync::LazyLock;
 use std::{fs, io};
@@ -39,7 +40,11 @@ pub(crate) fn laps() -> Option<f64> {
             .parse()
             .ok()
     });
-    let counters = fs::read_to_string("/proc/stat").ok()?;
+    let mut counters = String::with_capacity(8192);
+    fs::File::open("/proc/stat")
+        .ok()?
+        .read_to_string(&mut counters)
+        .ok()?;
     let (_, rest) = counters.rsplit_once("\nprocesses ")?;
     let started: f64 = rest.lines().next()?.parse().ok()?;
     // A sandbox that does not count says 0.
