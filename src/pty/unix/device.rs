@@ -6,11 +6,14 @@ use std::mem::ManuallyDrop;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
+use std::thread;
 use std::time::Duration;
 
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
-use nix::sys::termios::{FlushArg, LocalFlags, SetArg, tcflush, tcgetattr, tcsetattr};
+use nix::sys::termios::{
+    FlowArg, FlushArg, LocalFlags, SetArg, tcflow, tcflush, tcgetattr, tcsetattr,
+};
 use nix::unistd::{dup2, tcgetpgrp};
 use parking_lot::{Mutex, MutexGuard};
 use portable_pty::{PtyPair, PtySize};
@@ -20,6 +23,10 @@ use super::poll;
 use super::settings::Settings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pty::{Deadline, host};
+
+/// macOS refuses to open a terminal while others are closing, for tens of milliseconds among many
+/// threads, and gives the same error when all are in use.
+const SHORTAGE_LIMIT: Duration = Duration::from_secs(2);
 
 pub(super) struct Device {
     pub(super) master: ManuallyDrop<Master>,
@@ -37,8 +44,28 @@ fn take_turn() -> Option<MutexGuard<'static, ()>> {
 
 impl Device {
     pub(super) fn open(size: (u16, u16), echo: bool) -> Result<Self> {
-        let _turn = take_turn();
-        Self::adopt(&open_pair(size)?, echo).map_err(|cause| cannot_open(&cause))
+        let limit = Deadline::after(SHORTAGE_LIMIT);
+        loop {
+            let turn = take_turn();
+            let cause = match open_pair(size) {
+                Ok(pair) => return Self::adopt(&pair, echo).map_err(|cause| cannot_open(&cause)),
+                Err(cause) => cause,
+            };
+            // Only closing a terminal can free one, and that needs the turn too.
+            drop(turn);
+            match cause.raw_os_error() {
+                Some(libc::ENXIO) if cfg!(target_os = "macos") && !limit.has_passed() => {
+                    thread::sleep(Duration::from_millis(10));
+                }
+                Some(libc::ENOENT | libc::ENODEV | libc::ENOSYS | libc::EACCES | libc::EPERM) => {
+                    return Err(host::blocked(&format!("opening /dev/ptmx failed: {cause}")));
+                }
+                Some(libc::ENOSPC | libc::ENXIO) => {
+                    return Err(cannot_open(&format!("all are in use: {cause}")));
+                }
+                _ => return Err(cannot_open(&cause)),
+            }
+        }
     }
 
     /// Takes descriptors of our own: portable-pty's writer types Enter and Ctrl-D when dropped.
@@ -105,6 +132,13 @@ impl Device {
         (group > 1).then_some(group)
     }
 
+    /// On macOS and FreeBSD an exit waits until the output is read, which Ctrl-S prevents.
+    pub(super) fn restart_output(&self) {
+        if cfg!(not(target_os = "linux")) {
+            let _ = tcflow(&*self.slave, FlowArg::TCOON);
+        }
+    }
+
     /// Closes the master, as closing a terminal's window does. Other threads may be using its
     /// descriptor, so that is pointed at `/dev/null` and not freed.
     pub(super) fn disconnect(&self) -> io::Result<()> {
@@ -140,32 +174,18 @@ fn configure(slave: &File, echo: bool) -> io::Result<Settings> {
     Settings::of(slave)
 }
 
-fn open_pair((cols, rows): (u16, u16)) -> Result<PtyPair> {
-    let mut tries = 1;
-    loop {
-        let size = PtySize {
-            cols,
-            rows,
-            ..PtySize::default()
-        };
-        let message = match portable_pty::native_pty_system().openpty(size) {
-            Ok(pair) => return Ok(pair),
-            Err(error) => error.to_string(),
-        };
-        let Some(code) = host::os_code(&message) else {
-            return Err(cannot_open(&message));
-        };
-        let cause = io::Error::from_raw_os_error(code.abs());
-        match code.abs() {
-            // macOS gives this while another process closes a terminal, and when all are in use.
-            libc::ENXIO if cfg!(target_os = "macos") && tries < 20 => tries += 1,
-            libc::ENOENT | libc::ENODEV | libc::ENOSYS | libc::EACCES | libc::EPERM => {
-                return Err(host::blocked(&format!("opening /dev/ptmx failed: {cause}")));
-            }
-            libc::ENOSPC => return Err(cannot_open(&format!("all are in use: {cause}"))),
-            _ => return Err(cannot_open(&cause)),
-        }
-    }
+fn open_pair((cols, rows): (u16, u16)) -> io::Result<PtyPair> {
+    let size = PtySize {
+        cols,
+        rows,
+        ..PtySize::default()
+    };
+    let pair = portable_pty::native_pty_system().openpty(size);
+    pair.map_err(|error| match host::os_code(&error.to_string()) {
+        // macOS can give a negative code.
+        Some(code) => io::Error::from_raw_os_error(code.abs()),
+        None => io::Error::other(error.to_string()),
+    })
 }
 
 fn cannot_open(cause: &dyn std::fmt::Display) -> Error {

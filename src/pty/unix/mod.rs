@@ -254,6 +254,7 @@ impl Backend {
     }
 
     pub(crate) fn kill(&self) -> io::Result<()> {
+        self.device.restart_output();
         self.child.kill()
     }
 
