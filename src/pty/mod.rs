@@ -5,6 +5,8 @@
 #![allow(unsafe_code)]
 
 mod activity;
+#[cfg(any(windows, test))]
+mod batch;
 mod blocking;
 mod deadline;
 #[cfg(any(windows, test))]

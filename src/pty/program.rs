@@ -30,7 +30,7 @@ pub(super) fn check_dir(spec: &Spec) -> Result<()> {
     ))
 }
 
-/// The file that `std::process::Command` would run.
+/// The program's file: on Unix the one that `exec` would find.
 pub(super) fn locate(spec: &Spec) -> Result<PathBuf> {
     let program = Path::new(&spec.program);
     if program.components().nth(1).is_none() {
@@ -45,29 +45,47 @@ pub(super) fn locate(spec: &Spec) -> Result<PathBuf> {
             .find_map(|file| file)
             .ok_or_else(|| cannot_start(spec, why));
     }
-    existing_file(spec, program).ok_or_else(|| {
-        cannot_start(
-            spec,
-            if program.is_dir() {
-                "it is a directory"
-            } else {
-                "there is no such file"
-            },
-        )
-    })
+    // On Windows a path may name a program with any extension.
+    let as_it_is = || (cfg!(windows) && program.is_file()).then(|| program.to_owned());
+    existing_file(spec, program)
+        .or_else(as_it_is)
+        .ok_or_else(|| {
+            cannot_start(
+                spec,
+                if program.is_dir() {
+                    "it is a directory"
+                } else {
+                    "there is no such file"
+                },
+            )
+        })
 }
 
 fn existing_file(spec: &Spec, path: &Path) -> Option<PathBuf> {
-    let path = match &spec.dir {
+    if cfg!(unix) {
         // Unix changes directory before it looks for the program.
-        Some(dir) if cfg!(unix) => dir.join(path),
-        _ => path.to_owned(),
+        let file = spec
+            .dir
+            .as_ref()
+            .map_or(path.to_owned(), |dir| dir.join(path));
+        return file.is_file().then_some(file);
+    }
+    // Only these can be run. Beside `npm.cmd` stands `npm`, a script for a Unix shell.
+    const EXTENSIONS: [&str; 4] = ["exe", "com", "bat", "cmd"];
+    let with = |extension| {
+        let mut file = path.as_os_str().to_owned();
+        file.push(format!(".{extension}"));
+        PathBuf::from(file)
     };
-    let mut suffixed = path.clone().into_os_string();
-    suffixed.push(env::consts::EXE_SUFFIX);
-    [suffixed.into(), path]
+    let has = |wanted| {
+        path.extension()
+            .is_some_and(|found| found.eq_ignore_ascii_case(wanted))
+    };
+    let as_named = EXTENSIONS.into_iter().any(has).then(|| path.to_owned());
+    as_named
         .into_iter()
-        .find(|file: &PathBuf| file.is_file())
+        .chain(EXTENSIONS.map(with))
+        .find(|file| file.is_file())
 }
 
 fn search_path(spec: &Spec) -> Vec<PathBuf> {

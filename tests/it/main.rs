@@ -5,6 +5,8 @@
 mod installed;
 mod support;
 
+#[cfg(windows)]
+mod batch_files;
 mod cleanup;
 #[cfg(unix)]
 mod configuring;

@@ -13,7 +13,7 @@ use windows_sys::{s, w};
 
 use super::{Backend, Job, Relay};
 use crate::error::{Error, Result};
-use crate::pty::{Deadline, describe_exit, host, program};
+use crate::pty::{Deadline, batch, describe_exit, host, program};
 use crate::spec::Spec;
 
 /// portable-pty's errors are only strings.
@@ -36,7 +36,7 @@ pub(in crate::pty) fn probe() -> Result<()> {
         ));
     }
     let spec = Spec::new("cmd.exe").args(["/d", "/c", "exit"]);
-    let backend = launch(&spec, &program::locate(&spec)?).map_err(|cause| {
+    let backend = launch(command(&spec)?, spec.size).map_err(|cause| {
         let cause = cause.to_string();
         if host::is_windows_refusal(&cause) {
             host::blocked(&format!("ConPTY refused to run cmd.exe: {cause}"))
@@ -57,12 +57,10 @@ pub(in crate::pty) fn probe() -> Result<()> {
     Ok(())
 }
 
-pub(super) fn launch(spec: &Spec, file: &Path) -> Result<Backend, Cause> {
-    let command = command(spec, file)?;
+pub(super) fn launch(command: CommandBuilder, (cols, rows): (u16, u16)) -> Result<Backend, Cause> {
     // CI runners pass down a flag that makes every descendant ignore Ctrl-C.
     // SAFETY: it takes no pointers.
     unsafe { SetConsoleCtrlHandler(None, 0) };
-    let (cols, rows) = spec.size;
     let pair = portable_pty::native_pty_system().openpty(PtySize {
         cols,
         rows,
@@ -105,12 +103,25 @@ fn adopt(child: &dyn portable_pty::Child) -> Result<(u32, Arc<Job>), Cause> {
 }
 
 /// Spells everything out, because portable-pty's defaults come from the registry and the profile.
-fn command(spec: &Spec, file: &Path) -> std::io::Result<CommandBuilder> {
-    let mut command = CommandBuilder::new(path::absolute(file)?);
-    command.args(&spec.args);
-    command.cwd(path::absolute(
-        spec.dir.as_deref().unwrap_or(Path::new(".")),
-    )?);
+pub(super) fn command(spec: &Spec) -> Result<CommandBuilder> {
+    let absolute =
+        |path: &Path| path::absolute(path).map_err(|cause| program::cannot_start(spec, cause));
+    // This also drops dots and spaces from the end of the name, which would hide its extension.
+    let file = absolute(&program::locate(spec)?)?;
+    let (mut command, mut batch_command) = (CommandBuilder::new(&file), None);
+    if batch::is_batch_file(&file) {
+        let line = batch::command(&file, &spec.args);
+        batch_command = Some(line.map_err(|why| {
+            Error::invalid(format!("could not start \"{}\": {why}", file.display()))
+        })?);
+        let cmd = Path::new(&env::var_os("SystemRoot").unwrap_or(r"C:\Windows".into()))
+            .join(r"System32\cmd.exe");
+        command = CommandBuilder::new(cmd);
+        command.args(batch::cmd_arguments());
+    } else {
+        command.args(&spec.args);
+    }
+    command.cwd(absolute(spec.dir.as_deref().unwrap_or(Path::new(".")))?);
     command.env_clear();
     let mut names = Vec::new();
     if spec.inherit_env {
@@ -126,7 +137,9 @@ fn command(spec: &Spec, file: &Path) -> std::io::Result<CommandBuilder> {
         }
         None => command.env_remove(name),
     });
-    if names.iter().all(|name| command.get_env(name).is_none()) {
+    if let Some(line) = batch_command {
+        command.env(batch::VARIABLE, line);
+    } else if names.iter().all(|name| command.get_env(name).is_none()) {
         // An empty environment block needs two NULs, and portable-pty writes one.
         command.env("\0\0", "");
     }

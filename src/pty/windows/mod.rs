@@ -36,9 +36,9 @@ fn check(succeeded: windows_sys::core::BOOL) -> io::Result<()> {
 impl Backend {
     pub(super) fn start(spec: &Spec) -> Result<Self> {
         // First, so that a mistake in the test does not hide behind a skip.
-        let file = program::locate(spec)?;
+        let command = launch::command(spec)?;
         host::require_host()?;
-        launch::launch(spec, &file).map_err(|cause| program::cannot_start(spec, cause))
+        launch::launch(command, spec.size).map_err(|cause| program::cannot_start(spec, cause))
     }
 
     pub(crate) fn pid(&self) -> u32 {
