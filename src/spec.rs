@@ -322,6 +322,13 @@ impl Spec {
         self
     }
 
+    pub(crate) fn is_configured(&self) -> bool {
+        #[cfg(unix)]
+        return !self.configurers.is_empty();
+        #[cfg(not(unix))]
+        false
+    }
+
     pub(crate) fn is_piped(&self, source: Source) -> bool {
         self.pipes.contains(&source)
     }

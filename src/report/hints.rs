@@ -57,7 +57,7 @@ pub(super) fn all(facts: &Facts<'_>, leaks: bool) -> Vec<String> {
 
 fn lacks_term(spec: &Spec) -> bool {
     // What `configure` does to the environment cannot be seen.
-    let mut is_decided = spec.inherit_env || !spec.configurers.is_empty();
+    let mut is_decided = spec.inherit_env || spec.is_configured();
     spec.change_env(|name, _| is_decided |= name == "TERM");
     !is_decided
 }

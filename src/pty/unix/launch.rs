@@ -83,7 +83,7 @@ fn explain(spec: &Spec, cause: io::Error) -> Error {
     let hint = match fault {
         Some(Err(fault)) => return fault,
         _ if cause.kind() == ExecutableFileBusy => ". Its file is still open for writing",
-        _ if spec.configurers.is_empty() => "",
+        _ if !spec.is_configured() => "",
         _ => {
             ". The cause may be what Spec::configure set, such as a uid, a process_group or a pre_exec"
         }
