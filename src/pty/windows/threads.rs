@@ -1,6 +1,6 @@
 //! Whether a thread of some processes is at work. Windows does not show what the others wait for.
 
-use std::{ptr, slice};
+use std::ptr;
 
 use windows_sys::Wdk::System::SystemInformation::{
     NtQuerySystemInformation, SystemProcessInformation,
@@ -26,24 +26,21 @@ pub(super) fn find_worker(pids: &[u32]) -> Option<Worker> {
     let table = process_table()?;
     let mut entry = table.as_ptr().cast::<SYSTEM_PROCESS_INFORMATION>();
     // SAFETY: the system wrote a chain of entries, each followed by its threads and pointing to its
-    // name, all within `table`.
+    // name, all within `table`. Wine does not align them.
     unsafe {
         loop {
-            let process = &*entry;
+            let process = entry.read_unaligned();
             let pid = process.UniqueProcessId as u32;
-            let threads: &[SYSTEM_THREAD_INFORMATION] =
-                slice::from_raw_parts(entry.add(1).cast(), process.NumberOfThreads as usize);
-            let is_at_work = |thread: &SYSTEM_THREAD_INFORMATION| {
-                !matches!(thread.ThreadState, INITIALIZED | TERMINATED | WAITING)
-            };
-            if pids.contains(&pid) && threads.iter().any(is_at_work) {
-                let name = match usize::from(process.ImageName.Length / 2) {
-                    0 => String::new(),
-                    length => String::from_utf16_lossy(slice::from_raw_parts(
-                        process.ImageName.Buffer,
-                        length,
-                    )),
-                };
+            let threads = entry.add(1).cast::<SYSTEM_THREAD_INFORMATION>();
+            let mut states = (0..process.NumberOfThreads as usize)
+                .map(|index| threads.add(index).read_unaligned().ThreadState);
+            if pids.contains(&pid)
+                && states.any(|state| !matches!(state, INITIALIZED | TERMINATED | WAITING))
+            {
+                let name = process.ImageName;
+                let units = (0..usize::from(name.Length / 2))
+                    .map(|index| name.Buffer.add(index).read_unaligned());
+                let name = String::from_utf16_lossy(&units.collect::<Vec<_>>());
                 return Some(Worker { pid, name });
             }
             match process.NextEntryOffset {
