@@ -1,16 +1,22 @@
 //! The command line that makes cmd run a batch file with its arguments unchanged.
 //!
-//! cmd parses the arguments again, by rules of its own: `&` ends a command, and `%PATH%` is replaced
-//! even between quotes. It does not search the value of a variable for further variables, though. So
-//! the whole command travels in one, with each argument in quotes where it needs them.
+//! cmd parses the arguments again, by rules of its own: `&` ends a command unless it stands between
+//! quotes, and `%PATH%` is replaced even there.
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-/// The variable that carries the command. The command begins by removing it.
-pub(super) const VARIABLE: &str = "EXPECTTY_BATCH_COMMAND";
-/// The longest line that cmd takes.
-const MAX_LENGTH: usize = 8191;
+/// The longest line that cmd takes, less room for its own options.
+const MAX_LENGTH: usize = 8100;
+
+/// What to start cmd with.
+#[derive(Debug)]
+pub(super) struct Batch {
+    pub(super) args: Vec<OsString>,
+    /// portable-pty quotes only a word that has a space. Another word that needs quotes travels
+    /// with them in a variable, which cmd replaces.
+    pub(super) variables: Vec<(String, OsString)>,
+}
 
 pub(super) fn is_batch_file(file: &Path) -> bool {
     let has = |wanted| {
@@ -20,77 +26,100 @@ pub(super) fn is_batch_file(file: &Path) -> bool {
     has("bat") || has("cmd")
 }
 
-/// The arguments for cmd: no start-up commands, and no `!NAME!` variables.
-pub(super) fn cmd_arguments() -> [String; 4] {
-    [
-        "/d".into(),
-        "/v:off".into(),
-        "/c".into(),
-        format!("%{VARIABLE}%"),
-    ]
-}
-
-/// The value for [`VARIABLE`], or why there is none.
-pub(super) fn command(file: &Path, args: &[OsString]) -> Result<OsString, String> {
-    let mut line = OsString::from(format!("set {VARIABLE}=&"));
-    // cmd cannot run a path in the form that `canonicalize` gives.
-    let plain = file.to_str().and_then(|path| path.strip_prefix(r"\\?\"));
-    let plain = plain.filter(|path| path.get(1..2) == Some(":"));
-    push_quoted(&mut line, plain.map_or(file.as_os_str(), OsStr::new));
-    for arg in args {
-        let bytes = arg.as_encoded_bytes();
-        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || br"-_./\:+@".contains(byte);
-        let refuse = |what| {
-            Err(format!(
-                "a batch file cannot be given {arg:?} unchanged, because {what}"
-            ))
+impl Batch {
+    /// The error says why that cannot be done.
+    pub(super) fn new(file: &Path, args: &[OsString]) -> Result<Self, String> {
+        // No start-up commands run, and `!NAME!` is no variable. The `@` keeps the line from
+        // beginning with a quote, which cmd would remove.
+        let options = ["/d", "/v:off", "/c", "@"];
+        let mut batch = Self {
+            args: options.map(OsString::from).into(),
+            variables: Vec::new(),
         };
-        line.push(" ");
-        if !bytes.is_empty() && bytes.iter().all(is_plain) {
-            line.push(arg);
-        } else if bytes.iter().any(|byte| b"\"\r\n\x1a".contains(byte)) {
-            return refuse("it holds a quote or a line end");
-        } else if bytes.ends_with(b"\\") {
-            // A program that the batch file passes it on to would take `\"` for a quote in the text.
-            return refuse("it needs quotes and ends in a backslash");
-        } else {
-            push_quoted(&mut line, arg);
+        // cmd cannot run a path in the form that `canonicalize` gives.
+        let plain = file.to_str().and_then(|path| path.strip_prefix(r"\\?\"));
+        let plain = plain.filter(|path| path.get(1..2) == Some(":"));
+        let mut length = 0;
+        let file = plain.map_or(file.as_os_str(), OsStr::new);
+        for word in [file]
+            .into_iter()
+            .chain(args.iter().map(OsString::as_os_str))
+        {
+            batch
+                .push(word)
+                .map_err(|why| format!("cmd cannot pass {word:?} on unchanged, because {why}"))?;
+            length += word.to_string_lossy().encode_utf16().count() + r#" """#.len();
+        }
+        match length {
+            ..=MAX_LENGTH => Ok(batch),
+            _ => Err(format!(
+                "its command line has {length} characters, and cmd takes {MAX_LENGTH}"
+            )),
         }
     }
-    match line.to_string_lossy().encode_utf16().count() {
-        ..=MAX_LENGTH => Ok(line),
-        length => Err(format!(
-            "its command line has {length} characters, and cmd takes {MAX_LENGTH}"
-        )),
-    }
-}
 
-fn push_quoted(line: &mut OsString, word: &OsStr) {
-    line.extend(["\"".as_ref(), word, "\"".as_ref()]);
+    fn push(&mut self, word: &OsStr) -> Result<(), &'static str> {
+        let bytes = word.as_encoded_bytes();
+        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || br"-_./\:+@~#$".contains(byte);
+        let needs_quotes = !bytes.iter().all(is_plain);
+        if bytes.iter().any(|byte| b"\"%\r\n\x1a".contains(byte)) {
+            return Err("it holds a quote, a % or a line end");
+        } else if needs_quotes && bytes.ends_with(b"\\") {
+            // A program that the batch file passes it on to would take `\"` for a quote in the text.
+            return Err("it needs quotes and ends in a backslash");
+        }
+        if needs_quotes && !bytes.contains(&b' ') {
+            let name = format!("EXPECTTY_ARG_{}", self.variables.len());
+            self.args.push(format!("%{name}%").into());
+            let quote = OsStr::new("\"");
+            self.variables
+                .push((name, [quote, word, quote].into_iter().collect()));
+        } else {
+            self.args.push(word.to_owned());
+        }
+        Ok(())
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn line(args: &[&str]) -> Result<OsString, String> {
+    fn npm(args: &[&str]) -> Result<Batch, String> {
         let args: Vec<_> = args.iter().map(OsString::from).collect();
-        command(Path::new(r"\\?\C:\my tools\npm.cmd"), &args)
+        Batch::new(Path::new(r"\\?\C:\my tools\npm.cmd"), &args)
     }
 
     #[test]
-    fn an_argument_is_quoted_only_where_it_needs_to_be() {
+    fn only_a_word_that_would_go_unquoted_travels_in_a_variable() {
+        let batch = npm(&[r"dir\", "", "a & b", "a&b"]).unwrap();
         assert_eq!(
-            line(&["run", r"dir\", "", "a&b", "%PATH%", "k=v"]).unwrap(),
-            r#"set EXPECTTY_BATCH_COMMAND=&"C:\my tools\npm.cmd" run dir\ "" "a&b" "%PATH%" "k=v""#
+            batch.args[4..],
+            [
+                r"C:\my tools\npm.cmd",
+                r"dir\",
+                "",
+                "a & b",
+                "%EXPECTTY_ARG_0%"
+            ]
         );
-        assert!(cmd_arguments()[3].contains(VARIABLE));
+        assert_eq!(
+            batch.variables,
+            [("EXPECTTY_ARG_0".into(), "\"a&b\"".into())]
+        );
     }
 
     #[test]
     fn what_cmd_would_change_is_refused() {
-        for arg in ["a\"&b", "a\nb", "a\rb", r"my dir\", &"x".repeat(MAX_LENGTH)] {
-            line(&[arg]).unwrap_err();
+        for arg in [
+            "a\"&b",
+            "%PATH%",
+            "a\nb",
+            "a\rb",
+            r"my dir\",
+            &"x".repeat(MAX_LENGTH),
+        ] {
+            npm(&[arg]).unwrap_err();
         }
     }
 

@@ -26,8 +26,7 @@ fn tool(extension: &str) -> (TempDir, Spec) {
 fn a_batch_file_starts_by_its_bare_name_and_gives_its_exit_code() {
     for extension in ["cmd", "BAT"] {
         let (_dir, spec) = tool(extension);
-        let app = session!(spec.args(["env=EXPECTTY_BATCH_COMMAND", "greet", "exit=7"]));
-        app.expect("EXPECTTY_BATCH_COMMAND is unset");
+        let app = session!(spec.args(["greet", "exit=7"]));
         app.expect("name? ");
         app.send_line("tom");
         app.expect("hello, tom!");
@@ -46,8 +45,8 @@ fn cmd_acts_on_no_argument() {
         "(x)",
         "a^b",
         "!PATH!",
-        "%PATH%",
-        "50%",
+        "a & b",
+        "é日本",
         "k=v,w;",
         "dir\\",
     ];
@@ -63,11 +62,11 @@ fn cmd_acts_on_no_argument() {
 #[test]
 fn an_argument_that_would_not_arrive_whole_is_refused() {
     let (_dir, spec) = tool("cmd");
-    for arg in ["a\"&calc", "two\nlines", "my dir\\"] {
+    for arg in ["a\"&b", "%PATH%", "two\nlines", "my dir\\"] {
         fails(
             Session::spawn(spec.clone().arg(arg)),
             ErrorKind::Invalid,
-            "a batch file cannot be given",
+            "cmd cannot pass",
         );
     }
 }

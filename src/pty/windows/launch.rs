@@ -13,7 +13,8 @@ use windows_sys::{s, w};
 
 use super::{Backend, Job, Relay};
 use crate::error::{Error, Result};
-use crate::pty::{Deadline, batch, describe_exit, host, program};
+use crate::pty::batch::{self, Batch};
+use crate::pty::{Deadline, describe_exit, host, program};
 use crate::spec::Spec;
 
 /// portable-pty's errors are only strings.
@@ -108,19 +109,21 @@ pub(super) fn command(spec: &Spec) -> Result<CommandBuilder> {
         |path: &Path| path::absolute(path).map_err(|cause| program::cannot_start(spec, cause));
     // This also drops dots and spaces from the end of the name, which would hide its extension.
     let file = absolute(&program::locate(spec)?)?;
-    let (mut command, mut batch_command) = (CommandBuilder::new(&file), None);
-    if batch::is_batch_file(&file) {
-        let line = batch::command(&file, &spec.args);
-        batch_command = Some(line.map_err(|why| {
-            Error::invalid(format!("could not start \"{}\": {why}", file.display()))
-        })?);
-        let cmd = Path::new(&env::var_os("SystemRoot").unwrap_or(r"C:\Windows".into()))
-            .join(r"System32\cmd.exe");
-        command = CommandBuilder::new(cmd);
-        command.args(batch::cmd_arguments());
+    let (program, args, variables) = if batch::is_batch_file(&file) {
+        let refused =
+            |why| Error::invalid(format!("could not start \"{}\": {why}", file.display()));
+        let batch = Batch::new(&file, &spec.args).map_err(refused)?;
+        let windows = env::var_os("SystemRoot").unwrap_or(r"C:\Windows".into());
+        (
+            Path::new(&windows).join(r"System32\cmd.exe"),
+            batch.args,
+            batch.variables,
+        )
     } else {
-        command.args(&spec.args);
-    }
+        (file, spec.args.clone(), Vec::new())
+    };
+    let mut command = CommandBuilder::new(program);
+    command.args(args);
     command.cwd(absolute(spec.dir.as_deref().unwrap_or(Path::new(".")))?);
     command.env_clear();
     let mut names = Vec::new();
@@ -137,9 +140,11 @@ pub(super) fn command(spec: &Spec) -> Result<CommandBuilder> {
         }
         None => command.env_remove(name),
     });
-    if let Some(line) = batch_command {
-        command.env(batch::VARIABLE, line);
-    } else if names.iter().all(|name| command.get_env(name).is_none()) {
+    for (name, value) in variables {
+        command.env(&name, value);
+        names.push(name.into());
+    }
+    if names.iter().all(|name| command.get_env(name).is_none()) {
         // An empty environment block needs two NULs, and portable-pty writes one.
         command.env("\0\0", "");
     }
