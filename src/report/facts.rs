@@ -29,6 +29,8 @@ pub(crate) struct Facts<'a> {
     /// What the [`Evidence`](super::Evidence) showed.
     pub(crate) finding: Option<String>,
     pub(crate) saved: Option<Saved>,
+    /// The seed of `EXPECTTY_SHAKE`.
+    pub(crate) shake: Option<u64>,
     pub(crate) steps: Steps,
     pub(crate) secrets: Secrets,
 }

@@ -95,6 +95,12 @@ fn surround(
     }
     writeln!(f, "command   {}", command(facts))?;
     writeln!(f, "terminal  {}", terminal(facts))?;
+    if let Some(seed) = facts.shake {
+        writeln!(
+            f,
+            "shaken    EXPECTTY_SHAKE={seed}: output is taken in late and in small pieces"
+        )?;
+    }
     let sections = sections(facts, detail.text);
     let leaks = leaks_on_screen || sections.iter().any(|section| section.excerpt.leaks);
     for hint in hints::all(facts, leaks) {

@@ -45,6 +45,7 @@ pub(crate) fn report(bytes: &[u8], pattern: Pattern, screen: Screen, secrets: Se
         finding: evidence.and_then(|evidence| evidence.hint(Some(&screen), &secrets)),
         screen: Some(screen),
         saved: None,
+        shake: None,
         steps: Default::default(),
         secrets,
     };

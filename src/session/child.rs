@@ -8,7 +8,7 @@ use std::thread::{self, JoinHandle};
 use std::{fmt, io};
 
 use super::call::{Reader, explain, relay};
-use super::engine::{Backlog, Engine};
+use super::engine::Engine;
 use super::view::View;
 use crate::error::{Error, Result, or_panic};
 use crate::output::{Form, Stream};
@@ -82,7 +82,7 @@ impl Session {
 
     /// The exit status, if the child has ended and all its output is in. It does not wait.
     pub fn exit_status(&self) -> Option<ExitStatus> {
-        let _ = self.engine().feed.drain(&mut Backlog::new());
+        let _ = self.engine().feed.is_current();
         self.engine().feed.status()
     }
 

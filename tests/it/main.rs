@@ -36,6 +36,7 @@ mod recipes;
 mod recordings;
 mod reports;
 mod screens;
+mod shaking;
 mod sharing;
 mod skips;
 mod starting;

@@ -77,6 +77,7 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
         saved: journal.save(screen.as_ref()),
         screen,
         finding,
+        shake: reader.engine().settings.shake,
         steps: journal.steps(),
         secrets: journal.secrets(),
     }

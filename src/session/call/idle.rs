@@ -20,7 +20,7 @@ pub(super) const PATIENCE: Duration = Duration::from_millis(500);
 pub(crate) fn before_look(call: &Call) -> Result<(), Cause> {
     match call.engine().spec.lockstep {
         true => idle(call).map(drop),
-        false => call.catch_up(),
+        false => call.freshen(),
     }
 }
 

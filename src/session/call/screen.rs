@@ -15,7 +15,7 @@ pub(crate) fn now(call: &Call) -> Result<Screen, Cause> {
     if call.engine().spec.lockstep {
         return idle::idle(call);
     }
-    call.catch_up()?;
+    call.freshen()?;
     Ok(call.engine().painter.frame(call.last_moment())?.screen)
 }
 
@@ -51,7 +51,7 @@ fn first<T>(
 ) -> Result<T, Cause> {
     call.require_terminal()?;
     let (painter, mut rejected) = (&call.engine().painter, None);
-    call.catch_up()?;
+    call.freshen()?;
     call.wait_on_child(|| {
         if rejected != Some(painter.version()) {
             let frame = painter.frame(call.last_moment())?;

@@ -222,6 +222,14 @@ impl Call {
         })
     }
 
+    /// `catch_up` for an immediate look, which `EXPECTTY_SHAKE` leaves as stale as it is on Windows.
+    pub(super) fn freshen(&self) -> Result<(), Cause> {
+        match self.engine().settings.shake {
+            Some(_) => self.engine().feed.is_current().map(drop),
+            None => self.catch_up(),
+        }
+    }
+
     /// Does the call's work, and enters it in the step log.
     pub(crate) fn run<T>(self, work: impl FnOnce(&Self) -> Result<T, Cause>) -> Result<T> {
         let value = work(&self).map_err(|cause| self.fail(cause))?;

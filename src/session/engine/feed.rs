@@ -14,6 +14,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::journal::Journal;
 use super::keyboard::Keyboard;
+use super::shake::Shaker;
 use crate::output::{Form, Output, Outputs, Stream};
 use crate::pty::{Backend, Deadline, Source};
 use crate::report::Cause;
@@ -37,6 +38,7 @@ pub(crate) struct Feed {
 
 struct State {
     outputs: Outputs,
+    shaker: Option<Shaker>,
     buffer: Vec<u8>,
     last_output: Option<Instant>,
     news: News,
@@ -76,12 +78,14 @@ impl Backlog {
 impl Feed {
     pub(super) fn new(
         spec: &Spec,
+        shake: Option<u64>,
         backend: Arc<Backend>,
         keyboard: Arc<Keyboard>,
         journal: Arc<Journal>,
     ) -> Self {
         let state = State {
             outputs: Outputs::new(spec),
+            shaker: shake.map(Shaker::new),
             buffer: vec![0; 8192],
             last_output: None,
             news: News::default(),
@@ -232,6 +236,20 @@ impl Feed {
         complete?
     }
 
+    /// Tells whether all that the child has written is taken in. It drains, unless output is being
+    /// shaken, which that would undo.
+    pub(crate) fn is_current(&self) -> Result<bool, Cause> {
+        let state = self.state.lock();
+        let Some(shaker) = state.shaker.as_ref().filter(|_| state.news.end.is_none()) else {
+            drop(state);
+            return self.drain(&mut Backlog::new());
+        };
+        let ready = self.backend.await_output(Deadline::after(Duration::ZERO));
+        let is_empty =
+            ready.is_ok_and(|ready| !Source::ALL.into_iter().any(|source| ready.has(source)));
+        Ok(is_empty && !shaker.is_holding())
+    }
+
     /// The reader thread. `draw` draws some of the screen towards a raw offset that is about to be
     /// cut from the history, and tells whether it got there.
     pub(super) fn read_to_end(&self, draw: impl Fn(u64) -> bool) {
@@ -241,13 +259,17 @@ impl Feed {
                 let ready = self.backend.await_output(Deadline::NEVER)?;
                 let mut state = self.state.lock();
                 self.make_room(&mut state, &draw);
+                self.shake(&mut state, &draw)?;
                 if state.news.end.is_some() {
                     return Ok(());
                 } else if ready.ended && self.read_backlog(&mut state, &mut last_words)? {
                     return self.note_exit(&mut state);
                 }
                 for source in Source::ALL {
-                    if ready.has(source) && !ready.ended {
+                    if ready.has(source)
+                        && !ready.ended
+                        && (state.shaker.is_none() || state.closing)
+                    {
                         self.read(&mut state, source)?;
                     }
                 }
@@ -256,6 +278,34 @@ impl Feed {
                 self.changed.notify_all();
             }
         });
+    }
+
+    /// Takes output in piece by piece, for as long as there is a shaker that holds any.
+    fn shake(
+        &self,
+        state: &mut MutexGuard<'_, State>,
+        draw: impl Fn(u64) -> bool,
+    ) -> io::Result<()> {
+        while state.news.end.is_none() && !state.closing {
+            let Some(shaker) = &mut state.shaker else {
+                break;
+            };
+            let pause = Deadline::after(shaker.gather(&self.backend, self.backend.has_exited())?);
+            if !shaker.is_holding() {
+                break;
+            }
+            while !state.closing && pause.wait(&self.unblocked, state) {}
+            self.make_room(state, &draw);
+            for source in Source::ALL {
+                let State { shaker, buffer, .. } = &mut **state;
+                let count = shaker
+                    .as_mut()
+                    .map_or(Ok(0), |shaker| shaker.read_piece(source, buffer))?;
+                self.take_in(state, source, count)?;
+            }
+            self.changed.notify_all();
+        }
+        Ok(())
     }
 
     fn read_backlog(&self, state: &mut State, backlog: &mut Backlog) -> io::Result<bool> {
@@ -276,7 +326,19 @@ impl Feed {
     }
 
     fn read(&self, state: &mut State, source: Source) -> io::Result<usize> {
-        let count = self.backend.read(source, &mut state.buffer)?;
+        let held = state
+            .shaker
+            .as_mut()
+            .map(|shaker| shaker.read(source, &mut state.buffer));
+        let count = match held.transpose()? {
+            Some(count @ 1..) => count,
+            _ => self.backend.read(source, &mut state.buffer)?,
+        };
+        self.take_in(state, source, count)
+    }
+
+    /// Adds the first `count` bytes of the buffer to the source's output.
+    fn take_in(&self, state: &mut State, source: Source, count: usize) -> io::Result<usize> {
         if count > 0 {
             state.last_output = Some(Instant::now());
             state.news.changes += 1;

@@ -9,6 +9,7 @@ mod keyboard;
 mod observe;
 mod painter;
 mod settings;
+mod shake;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -51,7 +52,13 @@ impl Engine {
         let backend = Arc::new(Backend::spawn(&spec)?);
         journal.log(|log, _| log.start(&spec, backend.pid()));
         let keyboard = Arc::new(Keyboard::new(backend.clone(), journal.clone()));
-        let feed = Feed::new(&spec, backend.clone(), keyboard.clone(), journal.clone());
+        let feed = Feed::new(
+            &spec,
+            settings.shake,
+            backend.clone(),
+            keyboard.clone(),
+            journal.clone(),
+        );
         let feed = Arc::new(feed);
         Ok(Self {
             id: SESSIONS.fetch_add(1, Ordering::Relaxed),

@@ -1,6 +1,6 @@
 //! Tells what the child is doing, from its threads, its unread input and its unread output together.
 
-use super::feed::{Backlog, Feed, News};
+use super::feed::{Feed, News};
 use super::keyboard::Keyboard;
 use crate::pty::{Activity, Backend, Doing};
 use crate::report::Cause;
@@ -31,7 +31,7 @@ impl Observation {
                 has_read_all,
             });
         }
-        let is_drained = feed.drain(&mut Backlog::new())? && !feed.has_changed_since(&news);
+        let is_drained = feed.is_current()? && !feed.has_changed_since(&news);
         // Threads hand work to each other in the middle of a scan, so it takes two to see them all asleep.
         let activity = backend.activity();
         let is_asleep = activity.doing != Doing::Working && activity.nothing_ran_since(&first);

@@ -12,6 +12,8 @@ pub(crate) struct Settings {
     pub(crate) log: bool,
     pub(crate) attach: bool,
     pub(crate) record: Option<PathBuf>,
+    /// The seed.
+    pub(crate) shake: Option<u64>,
 }
 
 pub(crate) fn is_on(name: &str) -> bool {
@@ -35,7 +37,16 @@ impl Settings {
                 ))
             })
         })?;
+        let seed = |value: std::ffi::OsString| {
+            let seed = value.to_str().and_then(|text| text.trim().parse().ok());
+            seed.ok_or_else(|| {
+                Error::invalid(format!(
+                    "EXPECTTY_SHAKE is {value:?}, but must be a whole number from 0, such as 7"
+                ))
+            })
+        };
         Ok(Self {
+            shake: given("EXPECTTY_SHAKE").map(seed).transpose()?,
             scale,
             log: is_on("EXPECTTY_LOG"),
             attach: is_on("EXPECTTY_ATTACH"),
