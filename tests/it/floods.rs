@@ -70,7 +70,10 @@ fn a_running_expect_and_the_screen_outlast_the_history() {
     let found = pollster::block_on(waiting).unwrap();
     assert_eq!(found.as_str().len(), 30_002);
     assert!(panic_message(|| found.before().len()).contains("Spec::history"));
-    assert_eq!(app.expect_screen(line("line 300000")).row(0), "line 299962");
+    let is_last = |screen: &expectty::Screen| {
+        screen.contains(line("line 300000")) && screen.row(39).is_empty()
+    };
+    assert_eq!(app.wait_screen(is_last).row(0), "line 299962");
 }
 
 #[test]

@@ -67,11 +67,12 @@ fn a_failure_is_logged_and_recorded_without_its_secret() {
         log.iter().any(|line| line.ends_with("  send_secret")),
         "{printed}"
     );
-    assert!(
-        log.iter()
-            .any(|line| line.contains("│ ") && line.contains("word")),
-        "{printed}"
-    );
+    // The text is logged in the pieces that it came in.
+    let text: String = log
+        .iter()
+        .filter_map(|line| Some(line.split_once("│ ")?.1))
+        .collect();
+    assert!(text.contains("word"), "{printed}");
 
     let (cast, svg) = (
         fs::read_to_string(cast).unwrap(),

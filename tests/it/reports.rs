@@ -21,7 +21,8 @@ fn the_whole_report_reads_as_designed() {
     assert_eq!(format!("{error:?}"), error.to_string());
 
     let varying = [
-        // EXPECTTY_RECORD adds these two lines, which the tests of recordings check.
+        // Two variables add these lines, which their own tests check.
+        (r"shaken .*\n", ""),
         (r"recording .*\npicture .*\n", ""),
         (r"\S*puppet", "puppet"),
         (r"pid \d+", "pid N"),

@@ -173,6 +173,9 @@ fn half_of_an_update_that_a_resize_forced_onto_the_screen_does_not_pass() {
 /// Prints on the child's terminal, through `act`, for as long as a slow resize takes.
 #[cfg(unix)]
 fn during_a_resize(act: impl Fn(&expectty::Session, &mut std::fs::File)) {
+    if crate::support::reran_unshaken() {
+        return;
+    }
     let slow = "repeat=40000,\x1b[9;9Hslow to draw\x1b[H";
     let script = ["stty=raw -echo", slow, "say=drawn", "keys"];
     let app = session!(puppet(&script).size(2000, 20).timeout(crate::support::LONG));

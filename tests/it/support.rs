@@ -71,6 +71,17 @@ pub(crate) fn rerun() -> Command {
     command
 }
 
+/// For a test of what `EXPECTTY_SHAKE` takes away: if that is set, runs the test again without it.
+#[cfg(unix)]
+#[track_caller]
+pub(crate) fn reran_unshaken() -> bool {
+    let is_shaken = env::var_os("EXPECTTY_SHAKE").is_some();
+    if is_shaken {
+        outcome(rerun().env_remove("EXPECTTY_SHAKE"), true);
+    }
+    is_shaken
+}
+
 /// Runs it, checks whether its one test passes, and gives all that it printed.
 #[track_caller]
 pub(crate) fn outcome(command: &mut Command, passes: bool) -> String {

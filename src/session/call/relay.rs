@@ -19,6 +19,8 @@ use crate::term::Relayed;
 static CONSOLE: Mutex<()> = Mutex::new(());
 /// A resize is announced by a signal, which belongs to the test's process, so the size is polled.
 const SIZE_POLL: Duration = Duration::from_millis(50);
+/// Output that ends in what could be the start of a secret waits this long for the rest.
+const SECRETS_REST: Duration = Duration::from_millis(50);
 /// Ctrl-\ as a byte, and as the two keyboard protocols that a child can turn on send it.
 const LEAVE: [&[u8]; 3] = [b"\x1c", b"\x1b[27;5;92~", b"\x1b[92;5u"];
 
@@ -110,15 +112,28 @@ fn relay(call: &Call, console: &Console) -> Result<(), Cause> {
 fn show(call: &Call, console: &Console, mut shown: u64) -> Result<(), Cause> {
     let Engine { feed, journal, .. } = call.engine();
     let mut relayed = Relayed::default();
+    let mut kept_back: Option<Deadline> = None;
     call.wait(|| {
+        let (secrets, is_last) = (
+            journal.secrets(),
+            feed.news().end.is_some() || call.may_go_on().is_err(),
+        );
         let text = feed.with(|outputs| {
             let raw = outputs.tape(Stream::terminal(Form::Raw));
-            let (kept, new) = (raw.since(0), raw.since(shown).len());
-            shown = raw.end();
-            journal
-                .secrets()
-                .mask_part(kept, kept.len() - new..kept.len())
+            let (kept, from) = (raw.since(0), raw.since(0).len() - raw.since(shown).len());
+            let text = secrets.mask_part(kept, from..kept.len());
+            let is_overdue = is_last || kept_back.is_some_and(Deadline::has_passed);
+            (is_overdue || secrets.is_empty() || text == secrets.mask_live(kept, from)).then(|| {
+                shown = raw.end();
+                text
+            })
         });
+        let Some(text) = text else {
+            return Ok(Probe::At(
+                *kept_back.get_or_insert_with(|| Deadline::after(SECRETS_REST)),
+            ));
+        };
+        kept_back = None;
         console
             .write(&relayed.pass(&text))
             .map_err(console_failed)?;
