@@ -15,7 +15,7 @@ mod stream;
 mod strip;
 mod tape;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod text;
 mod visible;
 

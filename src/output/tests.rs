@@ -1,5 +1,4 @@
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use regex::RegexBuilder;
@@ -33,7 +32,7 @@ fn visible(output: &Output) -> Visible<'_> {
     Visible::new(output.tape(Form::Text), None)
 }
 
-fn split<'a>(random: &mut Rng, mut bytes: &'a [u8], longest: usize) -> Vec<&'a [u8]> {
+pub(crate) fn split<'a>(random: &mut Rng, mut bytes: &'a [u8], longest: usize) -> Vec<&'a [u8]> {
     let next = || {
         let (piece, rest) = bytes.split_at(random.usize(1..=longest).min(bytes.len()));
         bytes = rest;
@@ -43,7 +42,7 @@ fn split<'a>(random: &mut Rng, mut bytes: &'a [u8], longest: usize) -> Vec<&'a [
 }
 
 /// Sequences, some of them damaged by random bytes and huge numbers.
-fn hostile(random: &mut Rng, pieces: usize) -> Vec<u8> {
+pub(crate) fn hostile(random: &mut Rng, pieces: usize) -> Vec<u8> {
     let mut bytes = escapes(random, pieces).into_bytes();
     for _ in 0..random.usize(..=pieces / 3) {
         let odd = [
@@ -134,7 +133,7 @@ fn an_overlong_command_is_cut_and_what_follows_is_text() {
 }
 
 /// Everything from bytes to a report, in two different splits.
-fn check_any_bytes(seed: u64) {
+pub(crate) fn check_any_bytes(seed: u64) {
     let mut random = Rng::with_seed(seed);
     let bytes = hostile(&mut random, 150);
     let (whole, pieces) = (read([&bytes[..]]), read(split(&mut random, &bytes, 9)));
@@ -191,19 +190,6 @@ fn any_bytes_read_the_same_however_they_are_split() {
 }
 
 #[test]
-#[ignore = "runs for ten minutes"]
-fn fuzz() {
-    let (start, mut cases) = (Instant::now(), 0);
-    while start.elapsed() < Duration::from_secs(600) {
-        let seed = fastrand::u64(..);
-        let check = || [check_any_bytes, check_search].map(|check| check(seed));
-        assert!(std::panic::catch_unwind(check).is_ok(), "seed {seed}");
-        cases += 1;
-    }
-    println!("{cases} cases");
-}
-
-#[test]
 fn the_fast_path_agrees_with_vte_alone() {
     for seed in 0..300 {
         let raw = escapes(&mut Rng::with_seed(seed), 200) + "e\u{301}\u{ad}\u{483}ʰ";
@@ -248,7 +234,7 @@ fn strip_ansi_keeps_tabs_and_unfinished_lines() {
     );
 }
 
-fn check_strip(seed: u64) {
+pub(crate) fn check_strip(seed: u64) {
     let mut random = Rng::with_seed(seed);
     let odd =
         "\x1b]8;;é\x1b\\|\x1b(B|\x1b[1\n2m|\x1b]\n\x07|\x1b_a\x1b\\|\u{9b}|§|\x7f|\t|\x1b[ 1m";
@@ -348,9 +334,32 @@ fn patterns() -> &'static [Arc<Pattern>] {
     &PATTERNS
 }
 
-fn check_search(seed: u64) {
+/// A regex with hidden options, which never matches the empty text.
+fn random_regex(random: &mut Rng) -> regex::Regex {
+    let parts = r".* .*? . [^Y]* \s* \n é é+ a 1{2} (a|b1)? ^ $ (?-u:\b) (?-u:\B) Y y |Y";
+    let parts: Vec<_> = parts.split(' ').collect();
+    let mut some = || -> String {
+        let count = random.usize(..4);
+        (0..count)
+            .map(|_| *random.choice(&parts).unwrap())
+            .collect()
+    };
+    let source = format!("(?:{})Z{}", some(), some());
+    let mut builder = RegexBuilder::new(&source);
+    builder
+        .dot_matches_new_line(random.bool())
+        .case_insensitive(random.bool())
+        .multi_line(random.bool())
+        .swap_greed(random.bool());
+    builder.build().unwrap()
+}
+
+pub(crate) fn check_search(seed: u64) {
     let mut random = Rng::with_seed(seed);
-    let pattern = random.choice(patterns()).unwrap();
+    let pattern = &match random.bool() {
+        true => Arc::clone(random.choice(patterns()).unwrap()),
+        false => Arc::new(random_regex(&mut random).into()),
+    };
     let rare = random.choice([20, 300, 3000]).unwrap();
     let mut word = || match random.usize(..rare) {
         0 => random.choice(["Z", "Y", "Z\nY", "\nZ\n", "aZb"]).unwrap(),

@@ -5,6 +5,8 @@ mod excerpt;
 mod facts;
 mod failure;
 mod files;
+#[cfg(test)]
+mod fuzz;
 mod hints;
 mod layout;
 mod log;
