@@ -119,11 +119,7 @@ impl Search {
 
     /// Takes the window back from the lookout.
     fn rewind(&mut self, visible: Visible<'_>) {
-        let mut start = self.earliest_start();
-        while start > self.from && start < self.end && visible.context(start).is_empty() {
-            // That is inside a character.
-            start += 1;
-        }
+        let start = visible.next_boundary(self.earliest_start());
         self.window = visible.copy(start, self.end);
         self.window.insert_str(0, visible.context(start));
         self.context = visible.context(start).len();

@@ -132,7 +132,19 @@ impl<'a> Visible<'a> {
     }
 
     pub(crate) fn end(self) -> u64 {
-        self.offset_of(self.tape.end().min(self.gaps.decided))
+        self.offset_of(self.decided())
+    }
+
+    /// The tape's offset up to which it is known what is echo.
+    pub(crate) fn decided(self) -> u64 {
+        self.tape.end().min(self.gaps.decided)
+    }
+
+    /// The first offset from this one on that is not inside a character.
+    pub(crate) fn next_boundary(self, offset: u64) -> u64 {
+        let is_inside =
+            |&at: &u64| at > self.start() && at < self.end() && self.context(at).is_empty();
+        (offset..).find(|at| !is_inside(at)).unwrap_or(offset)
     }
 
     /// The character before `offset`, which tells whether a line or a word starts there.

@@ -1,14 +1,15 @@
 //! Every hint. One is given only when it is true.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use regex::Regex;
 
 use super::closest::closest;
-use super::facts::Facts;
+use super::facts::{Facts, Origin, Position};
 use super::steps::Aim;
 use super::words::{self, quote};
-use crate::output::{Finder, Form, Offsets, Outputs, Stream};
+use crate::output::{Finder, Form, Offsets, Outputs, Stream, Visible};
 use crate::pattern::{Cost, Needle, Pattern, floor_boundary};
 use crate::pty::Source;
 use crate::screen::Screen;
@@ -88,6 +89,24 @@ impl Passage {
         }
     }
 
+    /// The end of what a reader sees from an offset on.
+    fn seen(visible: Visible<'_>, from: u64) -> Self {
+        let (from, end) = (visible.offset_of(from), visible.end());
+        let oldest = end.saturating_sub(REACH).max(visible.start());
+        let from = if from < oldest {
+            visible.next_boundary(oldest)
+        } else {
+            from
+        };
+        let context = visible.context(from);
+        Self {
+            text: context.to_owned() + &visible.copy(from, end),
+            from: context.len(),
+            until: usize::MAX,
+            is_cut: false,
+        }
+    }
+
     /// A match that reaches a cut may be the cut's doing, as with `$` or `\b`.
     fn has(&self, finder: &Finder) -> bool {
         let found = finder.find(&self.text, self.from);
@@ -113,13 +132,14 @@ pub(crate) struct Evidence {
 }
 
 impl Evidence {
-    /// `start` is the view's mark, and `position` its read position.
+    /// `start` is the view's mark, `position` its read position, and `visible` what it sees.
     pub(crate) fn gather(
         aim: &Aim,
         outputs: &Outputs,
         stream: Stream,
         start: Offsets,
-        position: u64,
+        position: Position,
+        visible: Visible<'_>,
     ) -> Option<Self> {
         let place = |stream, from, to, hint: &str| Elsewhere {
             passage: Passage::new(outputs, stream, from, to),
@@ -136,14 +156,18 @@ impl Evidence {
                 let passed = "it came before the read position, so an earlier step passed over it";
                 let split =
                     "it is in the text, but escapes or line ends split it in the raw output";
-                let mut elsewhere = vec![
-                    place(stream, mark, position, passed),
+                let echo = "it is only in the echo of the entered line, which expect leaves out";
+                let echo = echo_span(outputs, stream, position, visible)
+                    .map(|span| place(stream, span.start, span.end, echo));
+                let mut elsewhere = Vec::from_iter(echo);
+                elsewhere.extend([
+                    place(stream, mark, position.offset, passed),
                     place(stream, 0, mark, "it came before the mark"),
                     match stream.form {
                         Form::Text => whole(Form::Raw, "it is in the raw output only: use raw()"),
                         Form::Raw => whole(Form::Text, split),
                     },
-                ];
+                ]);
                 for source in Source::ALL {
                     let other = Stream {
                         source,
@@ -154,7 +178,7 @@ impl Evidence {
                         elsewhere.push(place(other, 0, u64::MAX, &hint));
                     }
                 }
-                let searched = Passage::new(outputs, stream, position, u64::MAX);
+                let searched = Passage::seen(visible, position.offset);
                 (pattern, Some(searched), elsewhere)
             }
             _ => return None,
@@ -212,6 +236,26 @@ impl Evidence {
         }
         mistyped(&self.pattern, &searched, secrets)
     }
+}
+
+/// The text in which a reader passes over an echo, if it does. Just after `enter`, that begins with the
+/// line that was typed on.
+fn echo_span(
+    outputs: &Outputs,
+    stream: Stream,
+    position: Position,
+    visible: Visible<'_>,
+) -> Option<Range<u64>> {
+    let (from, end) = (position.offset, visible.decided());
+    if let Origin::Entered(_) = position.origin {
+        let before = outputs
+            .tape(stream)
+            .between(from.saturating_sub(REACH), from);
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        return Some(from - line.len() as u64..end);
+    }
+    let seen = visible.end().saturating_sub(visible.offset_of(from));
+    (from + seen < end).then_some(from..end)
 }
 
 /// A literal that was meant as a regex, or one that is nearly there.

@@ -15,6 +15,8 @@ use crate::screen::Screen;
 const MAX_REPORT: usize = (16 << 10) - 1;
 /// The most bytes of a row, when not all of the screen fits.
 const MAX_ROW: usize = 600;
+/// How much of each end of the screen is read. Even cut to `MAX_ROW`, its rows overfill a report.
+const END_CELLS: usize = 64 << 10;
 /// More than the line that stands for the rows which are cut.
 const CUT_NOTE: usize = 40;
 
@@ -58,7 +60,8 @@ struct Section {
 
 impl fmt::Display for Facts<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rows = self.screen.as_ref().map(rows).unwrap_or_default();
+        let ends = self.screen.as_ref().map(|screen| screen.ends(END_CELLS));
+        let rows = ends.as_ref().map(rows).unwrap_or_default();
         let whole = match &self.screen {
             None => Some("\n  (not shown: it is too far behind the output)".to_owned()),
             Some(_) if rows.is_empty() => Some("\n  (blank)".to_owned()),
@@ -67,7 +70,7 @@ impl fmt::Display for Facts<'_> {
         let leaks_in = |screen: &Screen| self.secrets.leak_in(&screen.text());
         let leaks_on_screen = !self.secrets.is_empty()
             && rows.iter().any(|row| row.contains('*'))
-            && self.screen.as_ref().is_some_and(leaks_in);
+            && ends.as_ref().is_some_and(leaks_in);
         if let Some(whole) = whole {
             for detail in Detail::ALL {
                 let Surround { above, below } = surround(self, detail, leaks_on_screen)?;
@@ -209,9 +212,13 @@ fn write_saved(f: &mut String, saved: &Saved) -> fmt::Result {
                 write!(f, "   (without the first {cut} bytes of output)")?;
             }
             writeln!(f)?;
-            picture
-                .iter()
-                .try_for_each(|path| writeln!(f, "picture   {}", name(path)))
+            match picture {
+                Some(path) => writeln!(f, "picture   {}", name(path)),
+                None => writeln!(
+                    f,
+                    "picture   none: the screen is too large, or too far behind"
+                ),
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use super::{
     Aim, Cause, ChildFacts, Evidence, Facts, Failure, Origin, OutputFacts, Position, Recording,
     Step,
 };
-use crate::output::{Form, Offsets, Outputs, Stream};
+use crate::output::{Form, Offsets, Outputs, Stream, Visible};
 use crate::pattern::Pattern;
 use crate::pty::Source;
 use crate::screen::Screen;
@@ -22,11 +22,12 @@ pub(crate) fn report(bytes: &[u8], pattern: Pattern, screen: Screen, secrets: Se
         cause: Cause::TIMEOUT,
         timeout: Duration::from_secs(1),
     };
-    let evidence = Evidence::gather(&failure.step.aim, &outputs, stream, Offsets::default(), 0);
     let position = Position {
         offset: 0,
         origin: Origin::Start,
     };
+    let (aim, visible) = (&failure.step.aim, Visible::new(outputs.tape(stream), None));
+    let evidence = Evidence::gather(aim, &outputs, stream, Offsets::default(), position, visible);
     let facts = Facts {
         failure: Some(&failure),
         spec: &spec,

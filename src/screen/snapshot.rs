@@ -7,7 +7,7 @@ use super::area::{self, Area};
 use super::cell::Cell;
 use super::frame::Frame;
 use super::picture::Picture;
-use super::row::without_blanks;
+use super::row::{Row, without_blanks};
 use super::{escapes, search, styled, svg};
 use crate::error::or_panic;
 use crate::pattern::Pattern;
@@ -208,6 +208,27 @@ impl Screen {
     /// Whether the terminal wrapped this row on to the next.
     pub(crate) fn wraps(&self, row: u16) -> bool {
         self.frame.rows[usize::from(row)].wraps
+    }
+
+    /// How many cells it stores, which leaves out the plain blanks at the ends of its rows.
+    pub(crate) fn filled_cells(&self) -> usize {
+        self.frame.rows.iter().map(|row| row.cells.len()).sum()
+    }
+
+    /// The screen with only its first and last rows, up to so many cells of text at each end.
+    pub(crate) fn ends(&self, cells: usize) -> Self {
+        let fitting = |rows: &mut dyn Iterator<Item = &Row>| {
+            let sums = rows.scan(0, |sum, row| {
+                *sum += row.used();
+                Some(*sum)
+            });
+            sums.take_while(|&sum| sum <= cells).count()
+        };
+        let mut frame = self.frame.clone();
+        let top = fitting(&mut frame.rows.iter());
+        let bottom = frame.rows.len() - fitting(&mut frame.rows[top..].iter().rev());
+        frame.rows[top..bottom].fill(Row::default());
+        self.with_frame(frame)
     }
 
     pub(crate) fn locate(&self, pattern: &Pattern) -> Option<(u16, u16)> {

@@ -209,3 +209,20 @@ fn a_folder_that_cannot_be_written_does_not_hide_the_failure() {
         "{printed}"
     );
 }
+
+#[test]
+#[cfg(unix)]
+fn a_huge_screen_is_recorded_without_its_picture() {
+    require_pty!();
+    if is_rerun() {
+        let app = session!(puppet(&["repeat=100001,x"]).size(500, 300));
+        app.expect_screen("never");
+    }
+    let dir = tempfile::tempdir().unwrap();
+    let printed = outcome(rerun().env("EXPECTTY_RECORD", dir.path()), false);
+    assert!(
+        printed.contains("picture   none: the screen is too large"),
+        "{printed}"
+    );
+    assert_eq!(files(dir.path()).len(), 1);
+}

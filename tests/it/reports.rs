@@ -403,3 +403,41 @@ fn a_whole_screen_of_box_drawing_fits_and_a_larger_one_fills_the_report() {
         }
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_hint_tells_of_text_that_is_only_in_an_echo() {
+    let hint = ["it is only in the echo of the entered line, which expect leaves out"];
+    let repaint = "say=\x1b[Kok Name: tom\r\nwelcome\r\n";
+    let script = [
+        "stty=raw -echo",
+        "say=hello\r\nName? ",
+        "copy=3",
+        "copy=1",
+        repaint,
+    ];
+    let app = session!(puppet(&script));
+    app.expect("Name? ");
+    app.enter("tom");
+    app.wait_exit();
+    assert_eq!(hints(&app, "? tom"), hint);
+    assert_eq!(hints(&app, "ok Name"), hint);
+    let passed = ["it came before the read position, so an earlier step passed over it"];
+    assert_eq!(hints(&app, "hello"), passed);
+    app.expect("welcome");
+    assert_eq!(hints(&app, "tom"), passed);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_report_on_a_huge_screen_shows_its_true_ends() {
+    let script = ["say=first", "repeat=595000,x", "say=last"];
+    let app = session!(puppet(&script).size(2000, 400).timeout(LONG));
+    app.wait_exit();
+    app.screen();
+    let report = app.try_expect_screen("never").unwrap_err().to_string();
+    let rows: Vec<_> = report.lines().filter(|line| line.contains(" │")).collect();
+    assert!(rows.iter().all(|row| row.contains("xxx")), "{report}");
+    assert!(rows[0].starts_with("  1 │ first") && rows[rows.len() - 1].starts_with("298 │"));
+    assert!(report.contains(&format!("… {} rows cut …", 298 - rows.len())));
+}

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::reader::Reader;
+use super::reader::{Progress, Reader};
 use super::worker;
-use crate::output::Form;
+use crate::output::{Form, Visible};
 use crate::pty::{Deadline, Source};
 use crate::report::{ChildFacts, Evidence, Facts, Failure, OutputFacts};
 use crate::session::engine::{Backlog, Engine};
@@ -40,15 +40,18 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
     let _ = feed.drain(&mut Backlog::new());
     let frame = painter.frame(Deadline::after(SCREEN_LIMIT));
     let screen = frame.ok().map(|frame| frame.screen);
-    let (stream, position) = (reader.stream(), reader.position());
+    let (stream, Progress { position, echo }) = (reader.stream(), reader.progress());
     let (output, evidence) = feed.with(|outputs| {
+        let echo = echo.as_ref().map(|echo| echo.lock());
+        let visible = Visible::new(outputs.tape(stream), echo.as_ref().map(|echo| echo.gaps()));
         let gather = |failure: &Failure| {
             Evidence::gather(
                 &failure.step.aim,
                 outputs,
                 stream,
                 reader.start(),
-                position.offset,
+                position,
+                visible,
             )
         };
         (

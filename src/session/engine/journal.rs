@@ -14,6 +14,8 @@ use crate::screen::Screen;
 use crate::secrets::Secrets;
 use crate::spec::Spec;
 
+/// The most cells in a picture. A larger one would take a report past its half second.
+const MAX_PICTURE: usize = 100_000;
 /// Of the errors that a test keeps, only so many are followed.
 const MAX_RECEIPTS: usize = 64;
 
@@ -128,6 +130,7 @@ impl Journal {
         let recording = recorder.recording.lock().clone();
         let cut = recording.cut;
         let cast = recording.into_cast(&self.test, &self.secrets());
+        let screen = screen.filter(|screen| screen.filled_cells() <= MAX_PICTURE);
         let (svg, mut files) = (screen.map(Screen::to_svg), recorder.files.lock());
         let claimed = files
             .take()
