@@ -408,7 +408,7 @@ fn a_whole_screen_of_box_drawing_fits_and_a_larger_one_fills_the_report() {
 #[cfg(unix)]
 fn a_hint_tells_of_text_that_is_only_in_an_echo() {
     let hint = ["it is only in the echo of the entered line, which expect leaves out"];
-    let repaint = "say=\x1b[Kok Name: tom\r\nwelcome\r\n";
+    let repaint = "say=\x1b[K✔ Name · tom\r\nwelcome\r\n";
     let script = [
         "stty=raw -echo",
         "say=hello\r\nName? ",
@@ -421,7 +421,7 @@ fn a_hint_tells_of_text_that_is_only_in_an_echo() {
     app.enter("tom");
     app.wait_exit();
     assert_eq!(hints(&app, "? tom"), hint);
-    assert_eq!(hints(&app, "ok Name"), hint);
+    assert_eq!(hints(&app, "✔ Name"), hint);
     let passed = ["it came before the read position, so an earlier step passed over it"];
     assert_eq!(hints(&app, "hello"), passed);
     app.expect("welcome");
