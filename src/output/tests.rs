@@ -440,6 +440,30 @@ fn a_regex_that_could_span_lines_reads_a_drip_once_and_keeps_no_copy() {
 }
 
 #[test]
+fn a_long_match_can_depend_on_the_character_that_comes_after_it() {
+    let mut output = output(usize::MAX);
+    let pattern = Arc::new(re(r"(?s)<.*Z\B"));
+    let mut search = Search::new(pattern, visible(&output), 0, output.limit);
+    for piece in ["<", &" ".repeat(9000), "Z", "a"] {
+        assert!(!search.has_found());
+        output.push(piece.as_bytes());
+        while !(search.has_found() || search.is_current() && search.end == output.ends().text) {
+            search.fill(visible(&output));
+            search.scan();
+        }
+    }
+    assert!(search.has_found());
+}
+
+#[test]
+fn a_count_that_is_abandoned_stops() {
+    let finder = Finder::new(Arc::new("a".into()));
+    assert_eq!(finder.count("aaa", 0), 3);
+    finder.clone().abandon();
+    assert_eq!(finder.count("aaa", 0), 0);
+}
+
+#[test]
 fn the_sieve_changes_no_result() {
     let mut random = Rng::with_seed(2);
     let text: String = (0..14_000)
