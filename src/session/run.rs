@@ -33,12 +33,7 @@ pub fn run(spec: impl Into<Spec>) -> Result<Output> {
         .quiet_call("collect the output", Aim::ACTION)
         .look(|call| {
             let collect = |source| match call.engine().spec.is_piped(source) {
-                true => {
-                    let form = Form::Raw;
-                    text::read_all(call, Stream { source, form }, |output, from| {
-                        output.raw_bytes(from)
-                    })
-                }
+                true => text::piped_bytes(call, source),
                 false if source == Source::Stderr => Ok(Vec::new()),
                 false => text::read_all(call, Stream::terminal(Form::Text), |output, from| {
                     output.tape(Form::Text).since(from).into()

@@ -7,7 +7,7 @@ use super::idle::{self, STILLNESS};
 use super::reader::Progress;
 use super::wait::{Call, Probe};
 use super::worker;
-use crate::output::{Echo, Finder, Form, Match, Output, Search, Stream, Visible, strip_ansi};
+use crate::output::{Echo, Finder, Form, Match, Output, Search, Stream, Visible};
 use crate::pattern::{Cost, Pattern};
 use crate::pty::{Deadline, Source};
 use crate::report::{Cause, Origin, Position};
@@ -272,8 +272,8 @@ pub(crate) fn search_all<T: Send + 'static>(
     outcome
 }
 
-/// All that went to a pipe, without its escapes.
-pub(crate) fn piped(call: &Call, source: Source) -> Result<String, Cause> {
+/// All that went to a pipe, byte for byte.
+pub(crate) fn piped_bytes(call: &Call, source: Source) -> Result<Vec<u8>, Cause> {
     if !call.engine().spec.is_piped(source) {
         return Err(Cause::NotPiped(source));
     }
@@ -281,6 +281,14 @@ pub(crate) fn piped(call: &Call, source: Source) -> Result<String, Cause> {
         source,
         form: Form::Raw,
     };
-    let bytes = read_all(call, stream, Output::raw_bytes)?;
-    bounded(call, Cost::of_bytes(bytes.len()), || strip_ansi(bytes))
+    read_all(call, stream, Output::raw_bytes)
+}
+
+/// All that went to a pipe, without its escapes.
+#[cfg(unix)]
+pub(crate) fn piped(call: &Call, source: Source) -> Result<String, Cause> {
+    let bytes = piped_bytes(call, source)?;
+    bounded(call, Cost::of_bytes(bytes.len()), || {
+        crate::output::strip_ansi(bytes)
+    })
 }
