@@ -115,7 +115,8 @@ impl Modes {
             (self.alternate_screen, "alternate screen"),
             (self.mouse != 0, "mouse reporting on"),
             (self.bracketed_paste, "bracketed paste on"),
-            (self.focus, "focus reports on"),
+            // ConPTY turns these on for itself, and leaves them on.
+            (self.focus && !cfg!(windows), "focus reports on"),
             (kitty != 0, "kitty keys on"),
             (self.other_keys != 0, "modifyOtherKeys on"),
             (self.backspace_sends_bs, "Backspace sends Ctrl-H"),

@@ -291,6 +291,7 @@ fn each_screen_has_its_own_stack_of_kitty_flags() {
 #[test]
 fn each_thing_that_would_harm_the_next_program_is_named_until_it_is_undone() {
     for (on, off, name) in [
+        #[cfg(unix)]
         ("\x1b[?1004h", "\x1b[?1004l", "focus reports on"),
         ("\x1b[>1u", "\x1b[<u", "kitty keys on"),
         (
