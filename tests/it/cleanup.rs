@@ -136,11 +136,12 @@ fn signals_that_the_test_ignores_or_blocks_still_reach_the_child() {
         return;
     }
     let app = session!(sh(
-        "trap 'stty size' WINCH; echo ready; while :; do :; done"
+        "trap 'stty size; echo shown' WINCH; echo ready; while :; do :; done"
     ));
     app.expect("ready");
     app.resize(50, 10);
-    app.expect("10 50");
+    // macOS's shell discards a Ctrl-C that comes while `stty` is exiting.
+    app.expect("10 50\nshown");
     app.send_ctrl_c();
     assert!(!app.wait_exit().success());
 }

@@ -47,6 +47,8 @@ pub(crate) fn isolated(program: &str, home: &Path) -> Spec {
         .env("PATH", env::var_os("PATH").unwrap())
         .env("TERM", "xterm-256color")
         .env("LC_ALL", locale)
+        // Without this, macOS's bash opens with advice to change to zsh.
+        .env("BASH_SILENCE_DEPRECATION_WARNING", "1")
 }
 
 /// A shell whose prompt is `sh> `.

@@ -23,8 +23,8 @@ fn resources() -> [usize; 3] {
     ]
 }
 
-/// The lowest free descriptors or handles, which a leak would have taken.
-#[cfg(not(target_os = "linux"))]
+/// The lowest free descriptors or handles, which a leak would have taken. Wine does not count handles.
+#[cfg(any(wine, all(unix, not(target_os = "linux"))))]
 fn resources() -> Vec<usize> {
     let files: Vec<_> = (0..20)
         .map(|_| std::fs::File::open("Cargo.toml").unwrap())
@@ -36,6 +36,20 @@ fn resources() -> Vec<usize> {
     let mut numbers: Vec<_> = files.iter().map(number).collect();
     numbers.sort();
     numbers
+}
+
+/// The open handles. Windows does not always reuse the lowest.
+#[cfg(all(windows, not(wine)))]
+#[allow(unsafe_code)]
+fn resources() -> u32 {
+    use windows_sys::Win32::System::Threading::{GetCurrentProcess, GetProcessHandleCount};
+    let mut count = 0;
+    // SAFETY: it writes one integer.
+    assert_ne!(
+        unsafe { GetProcessHandleCount(GetCurrentProcess(), &mut count) },
+        0
+    );
+    count
 }
 
 fn dialogue(name: &str, finish: bool) {
@@ -56,7 +70,10 @@ fn a_thousand_starts_leave_nothing_behind() {
         outcome(&mut rerun(), true);
         return;
     }
+    // The system's libraries keep some of what they open when first used.
     dialogue("first", true);
+    dialogue("first", false);
+    Session::spawn(Spec::new("./no-such-program")).unwrap_err();
     let before = resources();
     // A start takes a hundred times as long on ConPTY.
     for round in 0..if cfg!(windows) { 20 } else { 500 } {

@@ -25,10 +25,9 @@ fn childs_side(app: &Session) -> std::fs::File {
 fn flush_input(app: &Session) {
     let terminal = childs_side(app);
     // SAFETY: it takes no pointers.
-    assert_eq!(
-        unsafe { libc::tcflush(std::os::fd::AsRawFd::as_raw_fd(&terminal), libc::TCIFLUSH) },
-        0
-    );
+    let result =
+        unsafe { libc::tcflush(std::os::fd::AsRawFd::as_raw_fd(&terminal), libc::TCIFLUSH) };
+    assert_eq!(result, 0);
 }
 
 #[test]

@@ -101,7 +101,10 @@ fn an_echo_that_the_kernel_holds_back_cannot_match_but_the_answer_can() {
     let app = session!(expectty::Spec::new("cat"));
     app.send("\x13");
     app.enter("status");
-    app.send("\x11\x04");
+    app.send("\x11");
+    // macOS echoes Ctrl-D, so that comes after the answer.
+    app.expect_screen("status\nstatus");
+    app.send_ctrl_d();
     app.wait_exit();
     assert_eq!(app.expect("status\n").before(), "");
     fails(app.try_expect("status"), ErrorKind::Exited, "status");

@@ -228,7 +228,8 @@ fn a_report_is_short_and_holds_no_control_characters() {
             .timeout(LONG)
     );
     app.expect_screen("last");
-    (0..100).for_each(|_| app.send("\x01".repeat(30)));
+    // They make one line, of which macOS keeps 1,023 bytes.
+    (0..100).for_each(|_| app.send("\x01".repeat(10)));
     let report = fails(
         app.raw().within(BRIEF).try_expect("\x1b\r".repeat(5000)),
         ErrorKind::Timeout,
@@ -325,6 +326,7 @@ fn the_error_for_an_invalid_regex_is_short_and_holds_no_secret() {
 }
 
 #[test]
+#[cfg_attr(wine, ignore = "Wine's console ends a full row with a newline")]
 fn no_hint_comes_from_where_a_text_was_cut() {
     let app = session!(puppet(&["repeat=2000,7", "say= items"]).size(2000, 4));
     app.wait_exit();

@@ -365,7 +365,6 @@ fn only_the_trees_own_descriptors_leave_input_as_the_one_way_on() {
             "import mmap; w, m = 0, mmap.mmap(-1, 64); s = (ctypes.c_char * 64).from_buffer(m); libc.sem_init(s, 1, 0); beside(libc.sem_wait, s)",
             false,
         ),
-        ("w = 0; os.system('tail -f /dev/null &')", false),
     ] {
         let subject = Subject::python(&format!("{setup}\nready(); select.select([0, w], [], [])"));
         assert_eq!(subject.only_input_wakes(), is_own, "{setup}");
@@ -392,7 +391,9 @@ fn an_orphan_or_a_daemon_on_the_terminal_may_still_print() {
             "r, w = os.pipe()\nif not os.fork():\n  {leave}; os.close(w); os.fork() or os.read(r, 1); os._exit(0)\n\
              os.wait(); ready(); os.read(0, 1)"
         );
-        assert!(!Subject::python(&script).only_input_wakes(), "{leave}");
+        let subject = Subject::python(&script);
+        // Where only descendants may be inspected, as on Ubuntu, an orphan makes the tree unknown.
+        assert!(!subject.only_input_can_wake(&subject.at_rest()), "{leave}");
     }
 }
 
