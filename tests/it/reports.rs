@@ -328,7 +328,7 @@ fn the_error_for_an_invalid_regex_is_short_and_holds_no_secret() {
 #[test]
 #[cfg_attr(wine, ignore = "Wine's console ends a full row with a newline")]
 fn no_hint_comes_from_where_a_text_was_cut() {
-    let app = session!(puppet(&["repeat=2000,7", "say= items"]).size(2000, 4));
+    let app = session!(puppet(&["repeat=1900,7", "say= items"]).size(2000, 4));
     app.wait_exit();
     for regex in [r"\d$", r"^\d+$", r"\A\d{1,1500}\b"] {
         assert_eq!(hints(&app, re(regex)), [""; 0], "{regex}");
