@@ -31,11 +31,13 @@ jobs:
       - run: rustup toolchain install ${{ matrix.rust }} --profile minimal --no-self-update
       - if: runner.os == 'Linux'
         run: |
-          sudo apt-get update && sudo apt-get install -y fish fzf less vim
+          sudo apt-get update && sudo apt-get install -y fish fzf less nano sqlite3 tmux vim zsh
           # Some tests mount file systems in a user namespace, which Ubuntu forbids by default.
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - if: runner.os == 'macOS'
-        run: brew install fish fzf
+        run: brew install fish fzf tmux
+      - if: runner.os != 'Windows'
+        run: python3 -m pip install --break-system-packages prompt_toolkit==3.0.52
       - run: cargo +${{ matrix.rust }} test ${{ matrix.scope }} --locked --no-fail-fast
       - if: failure()
         uses: actions/upload-artifact@v4

@@ -52,15 +52,33 @@ fn resources() -> u32 {
     count
 }
 
-fn dialogue(name: &str, finish: bool) {
-    let app = Session::spawn(puppet(&["greet", "lines=20", "exit=3"])).unwrap();
-    app.expect("name? ");
-    if finish {
-        app.send_line(name);
-        assert_eq!(app.wait_exit().code(), Some(3));
-        let lines: String = (1..=20).map(|line| format!("line {line}\n")).collect();
-        assert_eq!(app.text(), format!("name? {name}\nhello, {name}!\n{lines}"));
+/// The ways to get through one dialogue.
+#[derive(Clone, Copy, PartialEq)]
+enum Manner {
+    Plain,
+    Lockstep,
+    Enter,
+    Abandoned,
+}
+
+fn dialogue(name: &str, manner: Manner) {
+    let spec = puppet(&["greet", "lines=20", "exit=3"]).lockstep(manner == Manner::Lockstep);
+    let app = Session::spawn(spec).unwrap();
+    match manner {
+        Manner::Lockstep => assert_eq!(app.text(), "name? "),
+        _ => drop(app.expect("name? ")),
     }
+    match manner {
+        Manner::Abandoned => return,
+        Manner::Enter => {
+            app.enter(name);
+            assert_eq!(app.expect(name).before(), "hello, ");
+        }
+        _ => app.send_line(name),
+    }
+    assert_eq!(app.wait_exit().code(), Some(3));
+    let lines: String = (1..=20).map(|line| format!("line {line}\n")).collect();
+    assert_eq!(app.text(), format!("name? {name}\nhello, {name}!\n{lines}"));
 }
 
 #[test]
@@ -71,13 +89,13 @@ fn a_thousand_starts_leave_nothing_behind() {
         return;
     }
     // The system's libraries keep some of what they open when first used.
-    dialogue("first", true);
-    dialogue("first", false);
+    dialogue("first", Manner::Plain);
+    dialogue("first", Manner::Abandoned);
     Session::spawn(Spec::new("./no-such-program")).unwrap_err();
     let before = resources();
     // A start takes a hundred times as long on ConPTY.
     for round in 0..if cfg!(windows) { 20 } else { 500 } {
-        dialogue("tom", round % 2 == 0);
+        dialogue("tom", [Manner::Plain, Manner::Abandoned][round % 2]);
         Session::spawn(Spec::new("./no-such-program")).unwrap_err();
     }
     assert_eq!(resources(), before);
@@ -143,21 +161,25 @@ fn waiting_does_not_wake_anyone() {
 }
 
 #[test]
-#[ignore = "a soak that takes minutes"]
+#[ignore = "100,000 dialogues, which take minutes"]
 fn soak() {
     require_pty!();
     if !is_rerun() {
         outcome(&mut rerun(), true);
         return;
     }
-    dialogue("first", true);
+    dialogue("first", Manner::Plain);
     let (before, done) = (resources(), &AtomicBool::new(false));
     thread::scope(|scope| {
         let cores = thread::available_parallelism().unwrap().get();
         let spin = || while !done.load(Ordering::Relaxed) {};
         let load: Vec<_> = (0..cores).map(|_| scope.spawn(spin)).collect();
-        let talk =
-            |id| move || (0..625).for_each(|round| dialogue(&format!("t{id}r{round}"), true));
+        let manners = [Manner::Plain, Manner::Lockstep, Manner::Enter];
+        let talk = |id| {
+            move || {
+                (0..3125).for_each(|round| dialogue(&format!("t{id}r{round}"), manners[round % 3]))
+            }
+        };
         let talkers: Vec<_> = (0..32).map(|id| scope.spawn(talk(id))).collect();
         let failures = talkers
             .into_iter()
