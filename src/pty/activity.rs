@@ -3,13 +3,7 @@
 //! Threads can hand work to each other while a scan goes from one to the next, so one scan proves
 //! nothing. Two scans with nothing run in between prove that all threads slept at the same moment.
 // Only Linux tells more than whether something is at work.
-#![cfg_attr(
-    not(all(
-        target_os = "linux",
-        any(target_arch = "x86_64", target_arch = "aarch64")
-    )),
-    allow(dead_code)
-)]
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 use std::time::Duration;
 

@@ -20,10 +20,7 @@ use crate::pty::Deadline;
 pub(super) struct Feeder {
     /// The thread owns the pipe, so that its end is the child's end-of-file.
     pipe: Weak<File>,
-    #[cfg(all(
-        target_os = "linux",
-        any(target_arch = "x86_64", target_arch = "aarch64")
-    ))]
+    #[cfg(target_os = "linux")]
     pub(super) inode: u64,
     stop: UnixStream,
     thread: Option<JoinHandle<io::Result<()>>>,
@@ -37,10 +34,7 @@ impl Feeder {
         let thread = thread::Builder::new().name("expectty stdin".into());
         Ok(Self {
             pipe: Arc::downgrade(&pipe),
-            #[cfg(all(
-                target_os = "linux",
-                any(target_arch = "x86_64", target_arch = "aarch64")
-            ))]
+            #[cfg(target_os = "linux")]
             inode: std::os::unix::fs::MetadataExt::ino(&pipe.metadata()?),
             stop,
             thread: Some(thread.spawn(move || feed(&pipe, &bytes, &stopped))?),

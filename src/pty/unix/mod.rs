@@ -5,20 +5,8 @@ mod child;
 mod console;
 mod device;
 mod feeder;
-#[cfg_attr(
-    all(
-        target_os = "linux",
-        any(target_arch = "x86_64", target_arch = "aarch64")
-    ),
-    path = "inspect/mod.rs"
-)]
-#[cfg_attr(
-    not(all(
-        target_os = "linux",
-        any(target_arch = "x86_64", target_arch = "aarch64")
-    )),
-    path = "glance.rs"
-)]
+#[cfg_attr(target_os = "linux", path = "inspect/mod.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "glance.rs")]
 mod inspect;
 mod launch;
 mod master;

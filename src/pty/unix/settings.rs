@@ -60,10 +60,7 @@ impl Settings {
     }
 
     /// How long a read in raw mode waits for the next byte, if not for ever.
-    #[cfg(all(
-        target_os = "linux",
-        any(target_arch = "x86_64", target_arch = "aarch64")
-    ))]
+    #[cfg(target_os = "linux")]
     pub(super) fn read_timeout(&self) -> Option<std::time::Duration> {
         let tenths = u64::from(self.0.c_cc[libc::VTIME]);
         (tenths > 0 && !self.local(libc::ICANON))

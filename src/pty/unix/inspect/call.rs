@@ -76,6 +76,9 @@ impl Interest {
 /// x86-64 container on an ARM machine, it has other numbers.
 pub(super) fn are_shown() -> bool {
     static ARE_SHOWN: std::sync::OnceLock<bool> = std::sync::OnceLock::new();
+    if cfg!(not(any(target_arch = "x86_64", target_arch = "aarch64"))) {
+        return false;
+    }
     ARE_SHOWN.get().copied().unwrap_or_else(|| {
         // The call that this thread is in is the very read of this file.
         let own = procfs::read_line("/proc/thread-self/syscall");

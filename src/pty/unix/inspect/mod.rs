@@ -4,7 +4,7 @@ mod call;
 mod descriptor;
 mod scan;
 mod sockets;
-#[cfg(test)]
+#[cfg(all(test, any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod tests;
 mod verdict;
 mod wakers;

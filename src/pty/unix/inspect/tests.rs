@@ -54,16 +54,21 @@ impl Subject {
         }
     }
 
-    /// The first two scans that agree and find nothing at work, by the rule that sessions follow.
+    /// The second of two scans that agree, with all input read in between.
     fn scan_until(&self, drains: bool, is_done: impl Fn(&Activity) -> bool) -> Activity {
         let deadline = Deadline::after(MINUTE);
         loop {
             let first = self.activity();
+            let is_read = !self.has_unread_input();
             if drains {
                 self.drain();
             }
             let second = self.activity();
-            if first.doing == second.doing && second.nothing_ran_since(&first) && is_done(&second) {
+            if is_read
+                && first.doing == second.doing
+                && second.nothing_ran_since(&first)
+                && is_done(&second)
+            {
                 return second;
             }
             assert!(!deadline.has_passed(), "{}: {second:?}", self.script);
@@ -221,11 +226,7 @@ fn harmful_settings_are_named_and_raw_mode_stands_for_its_flags() {
 fn a_blocked_write_is_work_unless_ctrl_s_holds_it() {
     let subject = Subject::sh("echo ready; read x; exec yes");
     subject.write(b"\r").unwrap();
-    let has_filled_the_terminal = |_: &Activity| !subject.has_unread_input();
-    assert_eq!(
-        subject.scan_until(false, has_filled_the_terminal).doing,
-        Doing::Working
-    );
+    assert_eq!(subject.scan_until(false, |_| true).doing, Doing::Working);
     subject.write(b"\x13").unwrap();
     subject.rests(Doing::Held);
     subject.write(b"\x11").unwrap();
@@ -425,7 +426,7 @@ fn input_is_unread_from_the_write_until_the_child_has_it() {
     let waits_for_more =
         Subject::python("os.system('stty -icanon min 5'); ready(); select.select([0], [], [])");
     waits_for_more.write(b"a").unwrap();
-    waits_for_more.scan_until(true, |_| !waits_for_more.has_unread_input());
+    waits_for_more.rests(Doing::WaitingForInput);
 }
 
 #[test]

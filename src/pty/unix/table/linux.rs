@@ -83,10 +83,7 @@ pub(crate) fn children(pid: pid_t) -> io::Result<Vec<pid_t>> {
     Ok(leaders)
 }
 
-#[cfg(not(all(
-    target_os = "linux",
-    any(target_arch = "x86_64", target_arch = "aarch64")
-)))]
+#[cfg(not(target_os = "linux"))]
 pub(crate) fn is_at_work(pid: pid_t) -> bool {
     thread_folders(pid)
         .any(|thread| matches!(Stat::read(&thread), Ok(Some(stat)) if stat.state == procfs::State::AtWork))
