@@ -89,7 +89,8 @@ fn check_session(seed: u64) {
             .clone()
             .into_cast("\u{2028}\"", &Secrets::default()),
     );
-    assert_eq!(play(&plain), feed(&mut grid, ""), "seed {seed}");
+    let (played, live) = (play(&plain), feed(&mut grid, ""));
+    assert_eq!(played, live, "seed {seed}");
 
     let mut secrets = Secrets::default();
     secrets.add(SECRET);
@@ -123,7 +124,9 @@ fn check_session(seed: u64) {
 
 #[test]
 fn a_recording_plays_back_any_session_and_shows_no_secret() {
-    (0..100).for_each(check_session);
+    (0..100)
+        .chain([10958792508364912255])
+        .for_each(check_session);
 }
 
 #[test]

@@ -220,8 +220,10 @@ impl Sheet {
         self.copies[..mem::take(&mut self.moved)].fill(None);
         let rows = self.cells.screen().visible_rows().zip(&mut self.copies);
         let copied = rows.map(|(row, copy)| {
-            copy.get_or_insert_with(|| Row::new(row.cells(), row.wraps_to_next()))
-                .clone()
+            let copy = copy.get_or_insert_with(|| Row::new(row.cells(), false));
+            // An edit of the row below can end the wrap without touching this row's cells.
+            copy.wraps = row.wraps_to_next();
+            copy.clone()
         });
         copied.collect()
     }

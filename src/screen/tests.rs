@@ -552,3 +552,10 @@ fn a_transcript_has_the_same_lines_after_any_resizes() {
         assert_eq!(shown.text(), wanted.trim_end(), "seed {seed}");
     }
 }
+
+#[test]
+fn a_row_stops_wrapping_when_the_next_is_deleted_after_a_look() {
+    let mut grid = Grid::new((3, 4));
+    assert!(feed(&mut grid, "abcd\r\nx").contains("cd"));
+    assert!(!feed(&mut grid, "\x1b[2H\x1b[M").contains("cx"));
+}
