@@ -34,9 +34,7 @@ impl Source {
     /// so a drain that stops here is complete, and ends even if a grandchild prints for ever.
     pub(crate) fn capacity(self) -> usize {
         match self {
-            // ConPTY's queue stops growing once the child has ended, so a drain needs no bound.
-            Self::Terminal if cfg!(windows) => usize::MAX,
-            // Linux holds about 20 KB of a terminal's output, and the BSDs less.
+            // Linux holds about 20 KB of a terminal's output, the BSDs less, and ConPTY's queue 72 KB.
             Self::Terminal => 128 << 10,
             Self::Stdout | Self::Stderr => 1 << 20,
         }

@@ -2,9 +2,10 @@
 
 use std::mem;
 
+use super::conpty::Conpty;
 use super::decode::Decoder;
 use super::echo::SharedEcho;
-use super::replay::{Replay, Resize};
+use super::replay::{Checkpoint, Replay, Resize};
 use super::stream::{Form, Offsets};
 use super::tape::Tape;
 use super::text::TextView;
@@ -18,6 +19,8 @@ const MIN_KEPT: u64 = 1 << 20;
 pub(crate) struct Output {
     pub(crate) view: TextView,
     decoder: Decoder,
+    /// Nothing has come since `settle`.
+    is_settled: bool,
     raw: Tape,
     replay: Replay,
     /// The bytes behind each U+FFFD in `raw`. All have their top bit set, so the last byte of each
@@ -44,6 +47,7 @@ impl Output {
             replay: Replay::new(&terminal),
             view: TextView::new(terminal),
             decoder: Decoder::default(),
+            is_settled: true,
             raw: Tape::default(),
             replaced: Vec::new(),
             partial: Vec::new(),
@@ -84,6 +88,7 @@ impl Output {
             self.push_invalid(&partial);
         }
         self.open_update = None;
+        self.expect_no_repaints();
         self.stop_watching();
     }
 
@@ -134,23 +139,67 @@ impl Output {
             self.open_update = None;
         }
         self.raw.kept.push_str(text);
-        if let Some(echo) = &self.echo {
-            let strokes = self.view.strokes.replace(Vec::new()).unwrap_or_default();
-            if !echo.lock().follow(&self.view, &strokes) {
-                self.stop_watching();
-            }
-        }
+        self.is_settled = false;
+        self.judge_echo();
         if self.decoder.is_between_sequences() {
             self.replay.pass(self.raw.end(), &self.view.terminal);
         }
     }
 
     pub(crate) fn resize(&mut self, size: (u16, u16), places: Reflowed) {
+        if let Some(conpty) = &mut self.decoder.conpty {
+            conpty.resize(size, &mut self.view);
+            self.judge_echo();
+        }
         // The input's rows have moved.
         self.stop_watching();
         self.view.resize(size, places);
         let offset = self.raw.end();
         self.replay.add_resize(Resize { offset, size });
+    }
+
+    fn judge_echo(&mut self) {
+        if let Some(echo) = &self.echo {
+            let strokes = self.view.strokes.replace(Vec::new()).unwrap_or_default();
+            if !echo.lock().follow(&self.view, &strokes) {
+                self.stop_watching();
+            }
+        }
+    }
+
+    /// Says, before any output, that it will be painted by ConPTY.
+    pub(crate) fn expect_repaints(&mut self) {
+        self.decoder.conpty = Some(Box::new(Conpty::new(self.view.terminal.size())));
+    }
+
+    pub(crate) fn expect_no_repaints(&mut self) {
+        self.decoder.drop_conpty(&mut self.view);
+        self.judge_echo();
+    }
+
+    /// Whether text is held back that `settle` may let through.
+    pub(crate) fn is_unsettled(&self) -> bool {
+        match &self.decoder.conpty {
+            Some(conpty) => conpty.is_holding() && !self.is_settled,
+            None => false,
+        }
+    }
+
+    /// Nothing has come for a while.
+    pub(crate) fn settle(&mut self) {
+        self.is_settled = true;
+        if let Some(conpty) = &mut self.decoder.conpty {
+            conpty.settle(&mut self.view);
+            self.judge_echo();
+        }
+    }
+
+    /// The latest point from which the output can be drawn again.
+    pub(crate) fn checkpoint(&self) -> Option<Checkpoint> {
+        match self.decoder.is_between_sequences() {
+            true => Some(self.replay.checkpoint(self.raw.end(), &self.view.terminal)),
+            false => self.replay.before(self.raw.end()),
+        }
     }
 
     pub(crate) fn replay(&self) -> &Replay {

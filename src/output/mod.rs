@@ -1,5 +1,6 @@
 //! What the child printed, with no I/O: its history, the text view, marks and search.
 
+mod conpty;
 mod decode;
 mod echo;
 mod finder;

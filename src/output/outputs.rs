@@ -16,10 +16,14 @@ impl Outputs {
     pub(crate) fn new(spec: &Spec) -> Self {
         Self(Source::ALL.map(|source| {
             let answers = spec.answer_queries && source == Source::Terminal;
-            Output::new(
+            let mut output = Output::new(
                 Terminal::new(spec.size, answers).with_kitty_keyboard(spec.kitty_keyboard),
                 spec.history,
-            )
+            );
+            if cfg!(windows) && source == Source::Terminal {
+                output.expect_repaints();
+            }
+            output
         }))
     }
 

@@ -6,6 +6,9 @@
 use super::tape::Tape;
 use crate::term::{Handler, Join, Place, Reflowed, Run, Sequence, Terminal};
 
+const SPACES: &str = "                                ";
+const NEWLINES: &str = "\n\n\n\n\n\n\n\n";
+
 /// A run of the text, or a line feed, and where the child put it.
 pub(super) struct Stroke {
     pub(super) text: std::ops::Range<u64>,
@@ -41,7 +44,7 @@ impl TextView {
     }
 
     pub(super) fn resize(&mut self, size: (u16, u16), places: Reflowed) {
-        self.line_gone |= self.line_open && self.terminal.cursor.at != self.end;
+        self.leave_at(self.terminal.cursor.at);
         self.terminal.resize(size, places);
         self.end = places.at;
     }
@@ -50,7 +53,27 @@ impl TextView {
         std::mem::take(&mut self.opened_update)
     }
 
-    fn append(&mut self, run: &str) {
+    /// The place on the screen where the text ends.
+    pub(super) fn text_end(&self) -> Place {
+        self.end
+    }
+
+    /// Says that the text's end is now at this place, because it has been drawn again.
+    pub(super) fn resume_at(&mut self, end: Place) {
+        let cols = self.terminal.cursor.cols;
+        self.end = Place {
+            col: end.col.min(cols),
+            ..end
+        };
+    }
+
+    /// Says that the rows are about to move, while the cursor is at this place.
+    pub(super) fn leave_at(&mut self, cursor: Place) {
+        self.line_gone |= self.line_open && cursor != self.end;
+        self.end = cursor;
+    }
+
+    pub(super) fn append(&mut self, run: &str) {
         let at = self.terminal.cursor.at;
         if self.line_gone || at.col != self.end.col || at.row != self.end.row {
             if self.line_gone || at < self.end {
@@ -78,12 +101,21 @@ impl TextView {
         self.text.kept.push_str(run);
     }
 
-    fn end_line(&mut self, newlines: usize) {
-        self.text.kept.push_str(&"\n".repeat(newlines));
+    /// Adds `count` bytes from a run of equal ones. Unoptimised, `str::repeat` is several times slower.
+    fn push_copies(&mut self, run: &str, mut count: usize) {
+        while count > 0 {
+            let length = if count < run.len() { count } else { run.len() };
+            self.text.kept.push_str(&run[..length]);
+            count -= length;
+        }
+    }
+
+    pub(super) fn end_line(&mut self, newlines: usize) {
+        self.push_copies(NEWLINES, newlines);
         (self.line_open, self.line_gone) = (false, false);
     }
 
-    fn fill_gap(&mut self) {
+    pub(super) fn fill_gap(&mut self) {
         let at = self.terminal.cursor.at;
         if self.line_gone || at <= self.end {
             return;
@@ -92,7 +124,7 @@ impl TextView {
             self.end_line(at.row - self.end.row);
             self.end.col = 0;
         }
-        self.text.kept.push_str(&" ".repeat(at.col - self.end.col));
+        self.push_copies(SPACES, at.col - self.end.col);
         self.line_open |= at.col > self.end.col;
         self.end = at;
     }
@@ -142,9 +174,7 @@ impl Handler for TextView {
 
     fn join(&mut self, join: Join) {
         self.append(join.mark.encode_utf8(&mut [0; 4]));
-        if let Some(width) = self.terminal.cursor.return_to_joined(join) {
-            self.terminal.cursor.print(1, width);
-        }
+        self.terminal.cursor.join(join);
         self.end = self.terminal.cursor.at;
     }
 

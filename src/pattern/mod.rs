@@ -156,6 +156,19 @@ impl Pattern {
         Cost::of_bytes(bytes).times(weight)
     }
 
+    /// The length of the longest match that ends where `text` does.
+    pub(crate) fn length_at_end(&self, text: &str) -> Option<usize> {
+        let at_end = |needle: &Needle| {
+            let mut found = needle.find(text, 0)?;
+            while found.end < text.len() {
+                let first = text[found.start..].chars().next()?;
+                found = needle.find(text, found.start + first.len_utf8())?;
+            }
+            Some(found.len())
+        };
+        self.needles().filter_map(at_end).max()
+    }
+
     pub(crate) fn needles(&self) -> impl Iterator<Item = &Needle> {
         self.choices.iter().map(|choice| &choice.needle)
     }

@@ -168,7 +168,7 @@ impl Pty {
             let count = self.backend.read(Source::Terminal, &mut chunk)?;
             inbox.bytes.extend(&chunk[..count]);
             taken += count;
-            if !ended || count == 0 || taken >= Source::Terminal.capacity() {
+            if !ended || count == 0 || (cfg!(unix) && taken >= Source::Terminal.capacity()) {
                 inbox.ended = ended;
                 return Ok(());
             }

@@ -11,6 +11,7 @@ pub(super) struct Handshake {
     unasked: Vec<(&'static [u8], &'static [u8])>,
     /// The start of a sequence that was split across reads.
     held: Vec<u8>,
+    asked_for_attributes: bool,
 }
 
 impl Handshake {
@@ -18,6 +19,7 @@ impl Handshake {
         Self {
             unasked: vec![CURSOR, ATTRIBUTES],
             held: Vec::new(),
+            asked_for_attributes: false,
         }
     }
 
@@ -32,6 +34,7 @@ impl Handshake {
                 .position(|question| rest.starts_with(question))
             {
                 let (question, answer) = self.unasked.remove(index);
+                self.asked_for_attributes |= question == ATTRIBUTES.0;
                 input.extend(answer);
                 rest = &rest[question.len()..];
             } else if let Some(greeting) = GREETINGS.iter().find(|known| rest.starts_with(known)) {
@@ -56,6 +59,11 @@ impl Handshake {
         output
     }
 
+    /// Only the versions that pass the child's output through ask that.
+    pub(super) fn asked_for_attributes(&self) -> bool {
+        self.asked_for_attributes
+    }
+
     /// What is still held when the output ends.
     pub(super) fn finish(self) -> Vec<u8> {
         self.held
@@ -74,12 +82,14 @@ mod tests {
             let mut shown: Vec<u8> = chunks
                 .flat_map(|chunk| handshake.filter(chunk, &mut answers))
                 .collect();
+            let handshake_asked = handshake.asked_for_attributes();
             shown.extend(handshake.finish());
             assert_eq!(
                 (&shown[..], &answers[..]),
                 (output.as_bytes(), input.as_bytes()),
                 "{size}"
             );
+            assert_eq!(handshake_asked, input.contains('c'));
         }
     }
 

@@ -2,12 +2,14 @@
 
 use std::fmt::Display;
 use std::process::ExitStatus;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::occupation::Occupation;
 use super::steps::{Aim, Step};
 use super::words::{self, duration};
 use crate::error::ErrorKind;
+use crate::pattern::Pattern;
 use crate::pty::{Source, describe_exit};
 use crate::screen::{MAX_CELLS, MAX_ROWS};
 use crate::secrets::Secrets;
@@ -55,6 +57,8 @@ pub(crate) enum Delay {
         length: usize,
     },
     Unrest(Unrest, Occupation),
+    /// The prompt that ends an answer.
+    Prompt(Arc<Pattern>),
     EchoOff,
     Quiet,
     #[cfg(unix)]
@@ -207,6 +211,10 @@ impl Failure {
                     child.describe(secrets)
                 )
             }
+            (Delay::Prompt(prompt), _) => format!(
+                "{} did not come just before the cursor",
+                words::pattern(prompt, secrets)
+            ),
             (Delay::EchoOff, _) => "it would show: the child did not turn echo off".into(),
             (Delay::Quiet, _) => "the child did not fall quiet".into(),
             #[cfg(unix)]

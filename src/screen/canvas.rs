@@ -164,7 +164,7 @@ impl Canvas {
             let room = (cursor.cols - cursor.at.col) / run.width;
             let no_wrap = cursor.no_wrap;
             if room > 0 {
-                self.draw_on_row(take_cells(&mut run, room), style);
+                self.draw_on_row(run.take_cells(room), style);
             }
             let cursor = &mut self.terminal.cursor;
             if run.width > cursor.cols {
@@ -173,7 +173,7 @@ impl Canvas {
                     self.wrap(run.width, style);
                 }
                 self.terminal.cursor.print(usize::from(no_wrap), run.width);
-                take_cells(&mut run, 1);
+                run.take_cells(1);
                 if run.count == 0 {
                     return;
                 }
@@ -181,7 +181,7 @@ impl Canvas {
                 // Each character that is left overwrites the one before it.
                 cursor.at.col = cursor.cols - run.width;
                 let hidden = run.count - 1;
-                take_cells(&mut run, hidden);
+                run.take_cells(hidden);
             } else {
                 self.wrap(run.width, style);
             }
@@ -255,25 +255,6 @@ fn sheet_of<'a>(main: &'a mut Sheet, alternate: &'a mut Option<Alternate>) -> &'
     match alternate {
         Some(alternate) => &mut alternate.sheet,
         None => main,
-    }
-}
-
-/// Splits the first `count` cells off a run.
-fn take_cells<'a>(run: &mut Run<'a>, count: usize) -> Run<'a> {
-    let length = match run.text.len() == run.count {
-        true => count,
-        false => run
-            .text
-            .char_indices()
-            .nth(count)
-            .map_or(run.text.len(), |(at, _)| at),
-    };
-    let (text, rest) = run.text.split_at(length);
-    (run.text, run.count) = (rest, run.count - count);
-    Run {
-        text,
-        count,
-        ..*run
     }
 }
 

@@ -2,12 +2,22 @@
 
 use super::canvas::Canvas;
 use super::frame::Frame;
+use super::rewrap::InLine;
 use super::row::Row;
 use super::scrolled;
+use super::search::{Blanks, Lines};
 use super::snapshot::Screen;
 use crate::pattern::floor_boundary;
 use crate::secrets::Secrets;
 use crate::term::{Parser, Place, Reflowed, Terminal, scan};
+
+/// What a screen says, with wrapped rows joined.
+pub(crate) struct Shown {
+    /// The cursor's line reaches at least to the cursor.
+    pub(crate) lines: Vec<String>,
+    /// The number of the cursor's line, and its column in that line.
+    pub(crate) cursor: Place,
+}
 
 pub(crate) struct Grid {
     parser: Parser,
@@ -70,6 +80,20 @@ impl Grid {
 
     pub(crate) fn screen(&mut self, title: String, secrets: Secrets) -> Screen {
         Screen::new(self.frame(), title, secrets)
+    }
+
+    /// The lines, with the cursor taken to be at this place.
+    pub(crate) fn shown(&mut self, cursor: Place) -> Shown {
+        let frame = Frame {
+            cursor,
+            ..self.frame()
+        };
+        let text = Lines::new(&frame, Blanks::BeforeCursor).text;
+        let InLine { line, col } = InLine::of(cursor, &frame.rows);
+        Shown {
+            lines: text.lines().map(str::to_owned).collect(),
+            cursor: Place { row: line, col },
+        }
     }
 
     pub(super) fn frame(&mut self) -> Frame {

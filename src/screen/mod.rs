@@ -22,6 +22,6 @@ pub(crate) mod tests;
 mod transcript;
 
 pub use cell::Cell;
-pub(crate) use grid::Grid;
+pub(crate) use grid::{Grid, Shown};
 pub use snapshot::Screen;
 pub(crate) use transcript::{MAX_CELLS, MAX_ROWS, TooLong, Transcript};

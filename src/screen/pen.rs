@@ -6,24 +6,26 @@ use crate::term::{Attribute, Color, Style};
 
 /// What turns the pen of the style `old` into that of `new`.
 pub(super) fn change(old: &Style, new: &Style) -> Function<'static> {
-    let foreground =
-        to_avt(new.foreground).map_or(SgrOp::ResetForegroundColor, SgrOp::SetForegroundColor);
-    let background =
-        to_avt(new.background).map_or(SgrOp::ResetBackgroundColor, SgrOp::SetBackgroundColor);
-    let mut changes = vec![foreground, background];
-    if !old.has_attributes_of(new) {
-        changes.insert(0, SgrOp::Reset);
-        changes.extend(new.attributes().filter_map(|attribute| match attribute {
-            Attribute::Bold => Some(SgrOp::SetBoldIntensity),
-            Attribute::Dim => Some(SgrOp::SetFaintIntensity),
-            Attribute::Italic => Some(SgrOp::SetItalic),
-            Attribute::Underlined => Some(SgrOp::SetUnderline),
-            Attribute::Blinking => Some(SgrOp::SetBlink),
-            Attribute::Inverse => Some(SgrOp::SetInverse),
-            Attribute::Struck => Some(SgrOp::SetStrikethrough),
-            Attribute::Hidden => None,
-        }));
+    let foreground = match to_avt(new.foreground) {
+        Some(color) => SgrOp::SetForegroundColor(color),
+        None => SgrOp::ResetForegroundColor,
+    };
+    // This is by far the commonest change, and each part costs time.
+    if old.has_attributes_of(new) && old.background == new.background {
+        return Function::Sgr([foreground].as_slice().into());
     }
+    let mut changes = vec![SgrOp::Reset, foreground];
+    changes.extend(to_avt(new.background).map(SgrOp::SetBackgroundColor));
+    changes.extend(new.attributes().filter_map(|attribute| match attribute {
+        Attribute::Bold => Some(SgrOp::SetBoldIntensity),
+        Attribute::Dim => Some(SgrOp::SetFaintIntensity),
+        Attribute::Italic => Some(SgrOp::SetItalic),
+        Attribute::Underlined => Some(SgrOp::SetUnderline),
+        Attribute::Blinking => Some(SgrOp::SetBlink),
+        Attribute::Inverse => Some(SgrOp::SetInverse),
+        Attribute::Struck => Some(SgrOp::SetStrikethrough),
+        Attribute::Hidden => None,
+    }));
     Function::Sgr(changes.into())
 }
 

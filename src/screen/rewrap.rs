@@ -30,8 +30,8 @@ fn fits(line: &[Row], cols: usize) -> bool {
 /// A place by its line and its column in that line, which no resize changes.
 #[derive(Clone, Copy)]
 pub(super) struct InLine {
-    line: usize,
-    col: usize,
+    pub(super) line: usize,
+    pub(super) col: usize,
 }
 
 impl InLine {

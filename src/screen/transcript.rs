@@ -1,10 +1,14 @@
 //! The main screen together with the rows that have left its top, from a starting place on.
 
+use unicode_width::UnicodeWidthStr;
+
 use super::frame::Frame;
 use super::grid::Grid;
 use super::rewrap::{InLine, rewrap};
 use super::row::{Row, without_blanks};
+use super::search::{Blanks, Lines};
 use super::snapshot::Screen;
+use crate::pattern::floor_boundary;
 use crate::secrets::Secrets;
 use crate::term::{Place, Terminal};
 
@@ -34,6 +38,15 @@ impl Transcript {
 
     pub(crate) fn start_at_cursor(&mut self) {
         self.start_at(self.grid.canvas.main_cursor());
+    }
+
+    /// Starts on the row below this one, which counts the rows that have scrolled away.
+    pub(crate) fn start_below(&mut self, row: usize) {
+        let scrolled = self.grid.canvas.terminal.cursor.scrolled;
+        self.start_at(Place {
+            row: (row + 1).saturating_sub(scrolled),
+            col: 0,
+        });
     }
 
     fn start_at(&mut self, start: Place) {
@@ -94,11 +107,12 @@ impl Transcript {
     }
 
     /// The rows from the start down to the last that shows anything or has the cursor.
-    fn frame(&mut self) -> Result<Frame, TooLong> {
-        let (start, cols) = (self.start.unwrap_or_default(), self.cols());
-        let mut cursor = self.grid.canvas.main_cursor();
-        cursor.row += self.departed.len();
-        let mut rows = self.all_rows();
+    fn frame(&mut self, mut start: Place) -> Result<Frame, TooLong> {
+        let (cols, mut cursor) = (self.cols(), self.grid.canvas.main_cursor());
+        let passed = start.row.min(self.departed.len());
+        let mut rows = [&self.departed[passed..], &self.grid.canvas.main_rows()].concat();
+        cursor.row += self.departed.len() - passed;
+        start.row -= passed;
         rows.drain(..start.row.min(rows.len()));
         if let Some(first) = rows.first_mut() {
             let mut cells = first.cells.to_vec();
@@ -134,8 +148,59 @@ impl Transcript {
         })
     }
 
+    /// The text from `start` to the cursor with wrapped rows joined, unless the cursor is before it.
+    fn text_to_cursor(&mut self, start: Place) -> Result<Option<String>, TooLong> {
+        let mut cursor = self.grid.canvas.main_cursor();
+        cursor.row += self.departed.len();
+        if cursor < start {
+            return Ok(None);
+        }
+        let mut frame = self.frame(start)?;
+        let Place { row, col } = frame.cursor;
+        frame.rows.truncate(row + 1);
+        let last = &mut frame.rows[row];
+        *last = Row::new(&last.cells[..col.min(last.cells.len())], false);
+        let text = Lines::new(&frame, Blanks::BeforeCursor).text;
+        let blanked = text
+            .bytes()
+            .take(start.col)
+            .take_while(|&byte| byte == b' ')
+            .count();
+        Ok(Some(text[blanked..text.len() - 1].to_owned()))
+    }
+
+    /// That part of the text up to the cursor which is still on the screen.
+    pub(crate) fn screen_before_cursor(&mut self) -> Result<Option<String>, TooLong> {
+        let top = Place {
+            row: self.departed.len(),
+            col: 0,
+        };
+        self.text_to_cursor(top.max(self.start.unwrap_or_default()))
+    }
+
+    /// All the text before a prompt of this many bytes, which ends at the cursor.
+    pub(crate) fn all_before_prompt(&mut self, length: usize) -> Result<String, TooLong> {
+        let mut text = self
+            .text_to_cursor(self.start.unwrap_or_default())?
+            .unwrap_or_default();
+        let prompt = text.split_off(floor_boundary(&text, text.len().saturating_sub(length)));
+        // An input that fills its last row exactly may wrap on to one more, which stays empty.
+        let start = self.start.unwrap_or_default();
+        let above = start.row.checked_sub(1).filter(|_| start.col == 0);
+        let above = above.and_then(|row| self.all_rows().into_iter().nth(row));
+        if text.starts_with('\n') && above.is_some_and(|row| row.wraps) {
+            text.remove(0);
+        }
+        // After an unfinished line, zsh and fish reach the next row by filling this one with spaces.
+        if text.ends_with("  ") && prompt.width() == self.grid.canvas.main_cursor().col {
+            text.truncate(text.trim_end_matches(' ').len());
+            text.push('\n');
+        }
+        Ok(text)
+    }
+
     pub(crate) fn screen(&mut self, title: String, secrets: Secrets) -> Result<Screen, TooLong> {
-        let mut frame = self.frame()?;
+        let mut frame = self.frame(self.start.unwrap_or_default())?;
         frame.cursor.col = frame.cursor.col.min(frame.cols - 1);
         Ok(Screen::new(frame, title, secrets))
     }

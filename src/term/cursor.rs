@@ -114,6 +114,19 @@ impl Cursor {
         self.printed_to
     }
 
+    /// Whether printing this many columns would scroll the screen.
+    pub(crate) fn would_scroll(&self, columns: usize) -> bool {
+        let wraps = (self.at.col + columns).saturating_sub(1) / self.cols;
+        self.at.row + wraps > self.bottom
+    }
+
+    /// Follows a cell's change of width, if it has one.
+    pub(crate) fn join(&mut self, join: Join) {
+        if let Some(width) = self.return_to_joined(join) {
+            self.print(1, width);
+        }
+    }
+
     /// Goes back to the start of a cell that has changed its width, and gives the new width.
     pub(crate) fn return_to_joined(&mut self, join: Join) -> Option<usize> {
         let new_width = join.new_width?;

@@ -13,6 +13,27 @@ pub(crate) struct Run<'a> {
     pub(crate) width: usize,
 }
 
+impl Run<'_> {
+    /// Splits the first `count` cells off a run that has one character in each.
+    pub(crate) fn take_cells(&mut self, count: usize) -> Self {
+        let length = match self.text.len() == self.count {
+            true => count,
+            false => self
+                .text
+                .char_indices()
+                .nth(count)
+                .map_or(self.text.len(), |(at, _)| at),
+        };
+        let (text, rest) = self.text.split_at(length);
+        (self.text, self.count) = (rest, self.count - count);
+        Self {
+            text,
+            count,
+            ..*self
+        }
+    }
+}
+
 /// Each method must also apply what it is given to the handler's terminal. The parser itself applies
 /// what changes no cell and moves no cursor: colours, character sets, titles.
 pub(crate) trait Handler {

@@ -54,11 +54,15 @@ pub(super) fn after_narrow(mut bytes: &[u8]) -> (&[u8], usize) {
             b' '..=b'~',
             b' '..=b'~',
             b' '..=b'~',
+            b' '..=b'~',
+            b' '..=b'~',
+            b' '..=b'~',
+            b' '..=b'~',
             tail @ ..,
         ] = bytes
         {
             bytes = tail;
-            count += 4;
+            count += 8;
         }
         while let [b' '..=b'~', tail @ ..] = bytes {
             bytes = tail;

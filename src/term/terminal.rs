@@ -88,6 +88,11 @@ impl Terminal {
         }
     }
 
+    /// Takes the screen that shows for the main one, whose rows a transcript keeps.
+    pub(crate) fn make_screen_main(&mut self) {
+        self.modes.alternate_screen = false;
+    }
+
     pub(crate) fn size(&self) -> (u16, u16) {
         (self.cursor.cols as u16, self.cursor.rows as u16)
     }

@@ -5,11 +5,15 @@
 mod installed;
 mod support;
 
+#[cfg(unix)]
+mod asking;
 #[cfg(windows)]
 mod batch_files;
 mod cleanup;
 #[cfg(unix)]
 mod configuring;
+#[cfg(wine)]
+mod conpty;
 #[cfg(unix)]
 mod deadlines;
 mod ending;

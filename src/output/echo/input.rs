@@ -147,6 +147,10 @@ impl Input {
         }
     }
 
+    pub(crate) fn showing(&self) -> Showing {
+        self.showing
+    }
+
     /// The input's last row, counting the rows that have scrolled away.
     pub(crate) fn last_row(&self) -> usize {
         *self.rows.end()

@@ -12,9 +12,17 @@ const SIZE: (u16, u16) = (20, 4);
 /// What the reader sees once the child has printed `after` and come to rest, at every split of it.
 #[track_caller]
 fn assert_sees(shown: &str, typed: &str, after: &str, wanted: &str) {
+    assert_sees_through(false, shown, typed, after, wanted);
+}
+
+#[track_caller]
+fn assert_sees_through(conpty: bool, shown: &str, typed: &str, after: &str, wanted: &str) {
     for (rows_above, piece) in [(0, after.len()), (0, 1), (9, after.len()), (9, 1)] {
         let shown = "\r\n".repeat(rows_above) + shown;
         let mut output = Output::new(Terminal::new(SIZE, true), 1 << 20);
+        if conpty {
+            output.expect_repaints();
+        }
         output.push(shown.as_bytes());
         let (screen, scrolled) = (
             feed(&mut Grid::new(SIZE), &shown),
@@ -129,5 +137,28 @@ fn the_inputs_row_is_followed_when_the_screen_is_scrolled_under_it() {
         "tom",
         "\x1b[2S\x1b[2A\r> tom\r\nhi\r\n",
         "hi\n",
+    );
+}
+
+#[test]
+fn the_echo_is_found_in_the_shapes_that_conpty_paints() {
+    let (full, long) = ("012345678901234567", "012345678901234567wrapped");
+    let wrapped = format!("\n\n\n> {full}\r\n\x1b[3;20H7wrapped");
+    assert_sees_through(
+        true,
+        &wrapped,
+        long,
+        "\r\nanswer is here      \r\n>\x1b[1C",
+        "answer is here\n> ",
+    );
+    let answer = format!("\r\n{full}wr\r\n\x1b[3;20Hrapped\r\n");
+    assert_sees_through(true, &wrapped, long, &answer, &format!("{long}\n"));
+    assert_sees_through(true, &format!("\n\n\n> {full}"), full, "\r\nok\r\n", "ok\n");
+    assert_sees_through(
+        true,
+        "> almost all of   ",
+        "almost all of",
+        "  \r\nok\r\n",
+        "ok\n",
     );
 }

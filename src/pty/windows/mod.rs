@@ -63,6 +63,11 @@ impl Backend {
         Ok(self.relay.await_output(deadline))
     }
 
+    /// Whether this ConPTY sends what the child wrote, and not a picture of it.
+    pub(crate) fn passes_output_through(&self) -> bool {
+        self.relay.passes_output_through()
+    }
+
     /// Also returns when the child exits.
     pub(crate) fn await_writable(&self, deadline: Deadline) -> io::Result<()> {
         self.relay.await_writable(deadline);

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
+use std::mem;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -30,6 +31,9 @@ struct Queues {
     /// Bytes stay here until the pipe has taken them.
     input: Vec<u8>,
     input_failed: bool,
+    /// Output has been read since the last wait for it ended.
+    was_read: bool,
+    passes_through: bool,
     /// The console is closing, and blocks until its output is read.
     closing: bool,
     output_ended: bool,
@@ -102,6 +106,7 @@ impl Relay {
                 queues
                     .output
                     .extend(handshake.filter(&chunk[..count], &mut queues.input));
+                queues.passes_through = handshake.asked_for_attributes();
             }
             self.changed.notify_all();
         }
@@ -124,7 +129,14 @@ impl Relay {
     }
 
     pub(super) fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.update(|queues| queues.output.read(buffer))
+        self.update(|queues| {
+            queues.was_read |= !queues.output.is_empty();
+            queues.output.read(buffer)
+        })
+    }
+
+    pub(super) fn passes_output_through(&self) -> bool {
+        self.queues.lock().passes_through
     }
 
     pub(super) fn write(&self, bytes: &[u8]) -> io::Result<usize> {
@@ -153,7 +165,10 @@ impl Relay {
             let last_output = queues.last_output_deadline();
             let ended =
                 queues.exited_at.is_some() && (queues.output_ended || last_output.has_passed());
-            if ended || !queues.output.is_empty() || deadline.has_passed() {
+            // The waiter also learns of output that another thread took, since it may have to let
+            // the end of that through after a silence.
+            let is_over = deadline.has_passed() || mem::take(&mut queues.was_read);
+            if ended || !queues.output.is_empty() || is_over {
                 return Ready {
                     terminal: !queues.output.is_empty(),
                     ended,

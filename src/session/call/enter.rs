@@ -17,8 +17,21 @@ use crate::session::engine::Engine;
 const SHOWING_LIMIT: Duration = Duration::from_secs(2);
 const TEXT: Stream = Stream::terminal(Form::Text);
 
-/// Gives the input's last row, counting the rows that have scrolled away.
-pub(crate) fn enter(call: &Call, line: &str) -> Result<usize, Cause> {
+/// Where the input was when Enter was pressed.
+pub(crate) struct Entered {
+    pub(super) showing: Showing,
+    /// It counts the rows that have scrolled away.
+    pub(super) last_row: usize,
+    /// The end of the raw output.
+    pub(super) offset: u64,
+}
+
+/// `before_typing` is called once the child is ready for the line.
+pub(crate) fn enter(
+    call: &Call,
+    line: &str,
+    before_typing: impl FnOnce(),
+) -> Result<Entered, Cause> {
     let Engine {
         feed,
         backend,
@@ -43,6 +56,7 @@ pub(crate) fn enter(call: &Call, line: &str) -> Result<usize, Cause> {
     }
     call.catch_up()?;
     let (before, typed_at) = (sight(call)?, feed.with(|outputs| outputs.tape(TEXT).end()));
+    before_typing();
     // An empty line submits what was typed earlier, which is on the screen already.
     let earlier = Some(turn.earlier_typing().to_owned()).filter(|_| line.is_empty());
     typing::write(call, &mut turn, line.as_bytes())?;
@@ -52,7 +66,11 @@ pub(crate) fn enter(call: &Call, line: &str) -> Result<usize, Cause> {
         None if line_mode.is_some() => echoed_by_kernel(call, line, &before)?,
         None => shown_by_child(call, line, &before)?,
     };
-    let last_row = input.last_row();
+    let entered = Entered {
+        showing: input.showing(),
+        last_row: input.last_row(),
+        offset: feed.with(|outputs| outputs.tape(Stream::terminal(Form::Raw)).end()),
+    };
     let (echo, offset) = feed.change(|output| {
         let text = output.tape(Form::Text);
         let is_owed = line_mode.is_some() && !text.since(typed_at).contains(line);
@@ -65,8 +83,8 @@ pub(crate) fn enter(call: &Call, line: &str) -> Result<usize, Cause> {
     call.reader().pass_over(Position { offset, origin }, echo);
     match typing::write(call, &mut turn, b"\r") {
         // A prompt that takes a single key may have taken the line as its whole answer.
-        Err(Cause::Exited(_)) if !line.is_empty() => Ok(last_row),
-        outcome => outcome.map(|()| last_row),
+        Err(Cause::Exited(_)) if !line.is_empty() => Ok(entered),
+        outcome => outcome.map(|()| entered),
     }
 }
 

@@ -1,5 +1,6 @@
 //! One call by the test: its deadline, the one wait loop, and what each kind of call waits for.
 
+pub(super) mod ask;
 pub(super) mod background;
 pub(super) mod child;
 pub(super) mod enter;

@@ -13,6 +13,7 @@ const RAW: Stream = Stream::terminal(Form::Raw);
 const PIECE: u64 = 256 << 10;
 
 pub(crate) fn now(call: &Call) -> Result<Screen, Cause> {
+    call.require_terminal()?;
     idle::before_look(call)?;
     let (feed, start) = (&call.engine().feed, call.reader().start().raw);
     let (checkpoint, end, title) = feed.with(|outputs| {

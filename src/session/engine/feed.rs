@@ -22,6 +22,8 @@ use crate::spec::Spec;
 
 /// How far past a full history a drain may read. It is more than a terminal holds.
 const DRAIN_ALLOWANCE: u64 = 256 << 10;
+/// ConPTY sends the parts of one frame closer together than this.
+const SETTLING: Duration = Duration::from_millis(50);
 
 pub(crate) struct Feed {
     backend: Arc<Backend>,
@@ -72,6 +74,16 @@ pub(crate) struct Backlog([usize; 3]);
 impl Backlog {
     pub(crate) fn new() -> Self {
         Self(Source::ALL.map(Source::capacity))
+    }
+
+    /// For a child that has ended. ConPTY's queue has no limit while the console closes, but it then
+    /// stops growing.
+    fn last_words() -> Self {
+        if cfg!(windows) {
+            Self([usize::MAX; 3])
+        } else {
+            Self::new()
+        }
     }
 }
 
@@ -224,7 +236,7 @@ impl Feed {
                 .ended;
             if ended {
                 // An earlier part of this drain may have been before the child's last words.
-                *backlog = Backlog::new();
+                *backlog = Backlog::last_words();
             }
             let complete = self.read_backlog(&mut state, backlog)?;
             if ended && complete {
@@ -253,10 +265,10 @@ impl Feed {
     /// The reader thread. `draw` draws some of the screen towards a raw offset that is about to be
     /// cut from the history, and tells whether it got there.
     pub(super) fn read_to_end(&self, draw: impl Fn(u64) -> bool) {
-        let mut last_words = Backlog::new();
+        let (mut last_words, mut silence) = (Backlog::last_words(), Deadline::NEVER);
         let _ = self.guard("reading the child's output", || {
             loop {
-                let ready = self.backend.await_output(Deadline::NEVER)?;
+                let ready = self.backend.await_output(silence)?;
                 let mut state = self.state.lock();
                 self.make_room(&mut state, &draw);
                 self.shake(&mut state, &draw)?;
@@ -273,6 +285,7 @@ impl Feed {
                         self.read(&mut state, source)?;
                     }
                 }
+                silence = self.settle(&mut state, ready.has(Source::Terminal));
                 // Unlocked first, or a waiter would wake only to wait for the lock.
                 drop(state);
                 self.changed.notify_all();
@@ -306,6 +319,24 @@ impl Feed {
             self.changed.notify_all();
         }
         Ok(())
+    }
+
+    /// Lets through the text that is held back for ConPTY's sake, once the terminal has been silent for
+    /// long enough. Until then, it tells when that will be.
+    fn settle(&self, state: &mut State, had_output: bool) -> Deadline {
+        let output = &mut state.outputs[Source::Terminal];
+        let (true, Some(last)) = (output.is_unsettled(), state.last_output) else {
+            return Deadline::NEVER;
+        };
+        let due = Deadline::at(last, SETTLING);
+        if had_output || !due.has_passed() {
+            return due;
+        }
+        let before = output.ends();
+        output.settle();
+        self.journal.output(output, before);
+        state.news.changes += 1;
+        Deadline::NEVER
     }
 
     fn read_backlog(&self, state: &mut State, backlog: &mut Backlog) -> io::Result<bool> {
@@ -344,6 +375,10 @@ impl Feed {
             state.news.changes += 1;
             let output = &mut state.outputs[source];
             let before = output.ends();
+            #[cfg(windows)]
+            if self.backend.passes_output_through() {
+                output.expect_no_repaints();
+            }
             output.push(&state.buffer[..count]);
             if source == Source::Terminal {
                 self.journal.output(output, before);

@@ -1,10 +1,11 @@
-//! The output as a person would scroll back through it.
+//! The output as a person sees it: all of it, or the answer to one line.
 
 use super::base::View;
 use crate::error::Result;
+use crate::pattern::Pattern;
 use crate::report::Aim;
 use crate::screen::Screen;
-use crate::session::call::transcript;
+use crate::session::call::{ask, transcript};
 
 impl View {
     /// What a person would scroll back through: the main screen with all the rows that have left its
@@ -32,5 +33,31 @@ impl View {
     pub fn try_transcript(&self) -> Result<Screen> {
         self.quiet_call("draw the transcript", Aim::ACTION)
             .look(transcript::now)
+    }
+
+    /// [Enters](Self::enter) the line, waits until `prompt` matches just before the cursor, and returns
+    /// all that a person sees between the input and that match.
+    ///
+    /// ```no_run
+    /// # let python = expectty::Session::spawn(expectty::Spec::new("python3")).unwrap();
+    /// python.expect(">>> ");
+    /// assert_eq!(python.ask("6 * 7", ">>> "), "42\n");
+    /// ```
+    ///
+    /// Give the whole prompt, with its last space: what the pattern leaves out of its start is part of
+    /// the answer. Wrapped rows are joined, repaints are resolved, and an unfinished last line is
+    /// included. The read position stays where `enter` leaves it. The limits of
+    /// [`transcript`](Self::transcript) apply to the answer.
+    #[track_caller]
+    pub fn ask(&self, line: impl AsRef<str>, prompt: impl Into<Pattern>) -> String {
+        self.or_panic(self.try_ask(line, prompt))
+    }
+
+    /// Like [`ask`](Self::ask), but returns the failure.
+    #[track_caller]
+    pub fn try_ask(&self, line: impl AsRef<str>, prompt: impl Into<Pattern>) -> Result<String> {
+        let (line, prompt) = (line.as_ref(), self.checked(prompt)?);
+        self.call("ask", Aim::typing(line.as_bytes()))
+            .run(|call| ask::ask(call, line, &prompt))
     }
 }

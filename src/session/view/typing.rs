@@ -65,7 +65,7 @@ impl View {
     pub fn try_enter(&self, line: impl AsRef<str>) -> Result<()> {
         let line = line.as_ref();
         self.call("enter", Aim::typing(line.as_bytes()))
-            .run(|call| enter::enter(call, line).map(drop))
+            .run(|call| enter::enter(call, line, || ()).map(drop))
     }
 
     /// Waits until the terminal's echo is off, then types the secret and Enter. On Windows, which

@@ -1,0 +1,15 @@
+//! Reads the text out of what ConPTY paints.
+//!
+//! The console host in Windows keeps a screen of its own and sends pictures of it. Drawn, they are
+//! right. Taken as text, they break wrapped lines, pad rows and say old things again. This stage
+//! stands between the parser and the text view. Every sequence still reaches the terminal at once,
+//! and only text is held back, until what follows shows what it is.
+
+mod margin;
+mod repaint;
+mod spot;
+mod stage;
+#[cfg(test)]
+mod tests;
+
+pub(super) use stage::Conpty;

@@ -1,0 +1,129 @@
+use std::time::Duration;
+
+use expectty::{ErrorKind, Spec, re, session};
+
+use crate::installed::{has, isolated, shell};
+use crate::support::{fails, puppet};
+
+#[test]
+fn each_shell_gives_just_the_answer() {
+    let home = tempfile::tempdir().unwrap();
+    let (long, many) = (
+        "日本語 word ".repeat(9) + "end",
+        (1..=50).map(|n| format!("{n}\n")).collect::<String>(),
+    );
+    for name in ["bash", "zsh", "fish", "dash"]
+        .into_iter()
+        .filter(|name| has(name))
+    {
+        for lockstep in [false, true] {
+            let app = session!(shell(name, home.path()).size(30, 8).lockstep(lockstep));
+            app.expect("sh> ");
+            let ask = |line: &str| app.ask(line, "sh> ");
+            assert_eq!(ask("echo 42"), "42\n", "{name}");
+            assert_eq!(
+                (ask("true"), ask("")),
+                (String::new(), String::new()),
+                "{name}"
+            );
+            assert_eq!(ask("seq 50"), many, "{name}");
+            assert_eq!(ask(&format!("echo {long}")), format!("{long}\n"), "{name}");
+            assert_eq!(
+                ask(r"printf '\n1%%\r2%%\rdone\n\n'"),
+                "\ndone\n\n",
+                "{name}"
+            );
+            assert_eq!(ask(r"printf '\033[H\033[2Jnew\n'"), "new\n", "{name}");
+            // Each of these lines ends just before, at or just after the margin.
+            for length in 20..23 {
+                let word = "x".repeat(length);
+                assert_eq!(ask(&format!("echo {word}")), format!("{word}\n"), "{name}");
+            }
+            let unfinished = match name {
+                "zsh" => &["abc%\n", "abc#\n"][..],
+                "fish" => &["abc⏎\n", "abc¶\n"],
+                _ => &["abc"],
+            };
+            let answer = ask("printf abc");
+            assert!(unfinished.contains(&&*answer), "{name}: {answer:?}");
+        }
+    }
+}
+
+#[test]
+fn python_and_node_give_just_the_answer() {
+    let home = tempfile::tempdir().unwrap();
+    for (program, prompt) in [("python3", ">>> "), ("node", "> ")] {
+        if has(program) {
+            let app = session!(isolated(program, home.path()).size(30, 8));
+            app.expect(prompt);
+            for _ in 0..10 {
+                assert_eq!(app.ask("6 * 7", prompt), "42\n", "{program}");
+            }
+            assert_eq!(
+                app.ask("'x'", re(format!("^{prompt}"))),
+                "'x'\n",
+                "{program}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_shell_inside_tmux_gives_just_the_answer() {
+    need!("tmux");
+    let home = tempfile::tempdir().unwrap();
+    let tmux = isolated("tmux", home.path()).args(["-S", "socket", "-f", "/dev/null"]);
+    let app = session!(
+        tmux.args(["new", "env", "PS1=sh> ", "bash", "--norc"])
+            .size(40, 8)
+    );
+    app.expect_screen("sh> ");
+    let answers: Vec<_> = (0..6).map(|_| app.try_ask("seq 2", "sh> ").ok()).collect();
+    app.send_line("exit");
+    app.wait_exit();
+    assert_eq!(answers, vec![Some("1\n2\n".to_owned()); 6]);
+}
+
+#[test]
+fn where_nothing_echoes_the_first_line_of_the_answer_is_kept() {
+    need!("bash");
+    let home = tempfile::tempdir().unwrap();
+    let app = session!(shell("bash", home.path()).env("TERM", "dumb").echo(false));
+    app.expect("sh> ");
+    assert_eq!(app.ask("echo one; echo two", "sh> "), "one\ntwo\n");
+}
+
+#[test]
+fn an_answer_does_not_depend_on_earlier_output() {
+    let script = ["lines=200000", "say=> ", "wait", "say=a > b\n> ", "hang"];
+    let app = session!(puppet(&script).history(1000).timeout(crate::support::LONG));
+    app.expect_screen("> ");
+    assert_eq!(app.ask("go", re("^> ")), "a > b\n");
+}
+
+#[test]
+fn rows_that_conpty_wrapped_and_padded_are_joined_and_trimmed() {
+    let answer = "say=0123456789\r\n\x1b[2;10H9ab\r\nshort     \r\n> ";
+    let app = session!(puppet(&["say=\n\n> ", "wait", answer, "hang"]).size(10, 3));
+    app.expect("> ");
+    assert_eq!(app.ask("go", "> "), "0123456789ab\nshort\n");
+    assert_eq!(
+        app.transcript().text(),
+        "\n\n> go\n0123456789\nab\nshort\n>"
+    );
+}
+
+#[test]
+fn a_prompt_that_does_not_come_is_a_timeout_or_an_exit() {
+    let app = session!(puppet(&["say=> ", "wait", "say=> not yet", "wait"]));
+    app.expect("> ");
+    fails(
+        app.within(Duration::from_millis(500)).try_ask("go", "> "),
+        ErrorKind::Timeout,
+        r#"tried to ask "go", but "> " did not come just before the cursor within"#,
+    );
+    fails(app.try_ask("", "> "), ErrorKind::Exited, "the child exited");
+    let cat = session!(Spec::new("cat"));
+    fails(cat.try_ask("x", re("(")), ErrorKind::Invalid, "is invalid");
+}
