@@ -6,6 +6,9 @@ pub mod reading {}
 #[doc = include_str!("recipes.md")]
 pub mod recipes {}
 
+#[doc = include_str!("snapshots.md")]
+pub mod snapshots {}
+
 #[doc = include_str!("flakes.md")]
 pub mod flakes {}
 
