@@ -86,6 +86,7 @@ impl TextView {
         self.line_open = true;
     }
 
+    #[inline(always)]
     fn push_stroke(&mut self, run: &str) {
         if let Some(strokes) = &mut self.strokes {
             let (start, cursor) = (self.text.end(), &self.terminal.cursor);
@@ -157,10 +158,12 @@ impl TextView {
 }
 
 impl Handler for TextView {
+    #[inline(always)]
     fn terminal(&mut self) -> &mut Terminal {
         &mut self.terminal
     }
 
+    #[inline(always)]
     fn print(&mut self, run: Run<'_>) {
         self.append(run.text);
         self.terminal.cursor.print(run.count, run.width);

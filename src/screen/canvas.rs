@@ -103,14 +103,11 @@ impl Canvas {
         if size == self.terminal.size() {
             return places;
         }
-        let (cols, rows) = (self.terminal.cursor.cols, self.terminal.cursor.rows);
-        let (old, new) = (
-            Size { cols, rows },
-            Size {
-                cols: size.0.into(),
-                rows: size.1.into(),
-            },
-        );
+        let old_cols = self.terminal.cursor.cols;
+        let new = Size {
+            cols: size.0.into(),
+            rows: size.1.into(),
+        };
         let on_main = Reflowed {
             at: self.main_cursor(),
             ..places
@@ -118,7 +115,7 @@ impl Canvas {
         let mut departed = self.main.departed.take();
         // The old cells go before the new ones are made.
         let rows = mem::replace(&mut self.main, Sheet::new(1)).rows();
-        let main = rewrap::reflow(rows, old, new, on_main);
+        let main = rewrap::reflow(rows, old_cols, new, on_main);
         self.main = Sheet::with_rows(new.cols, &main.shown);
         if let Some(departed) = &mut departed {
             departed.extend(main.departed);
@@ -126,7 +123,8 @@ impl Canvas {
         self.main.departed = departed;
         let at = mem::replace(&mut places, main.places).at;
         if let Some(Alternate { sheet, left_at }) = &mut self.alternate {
-            let alternate = rewrap::clip(mem::replace(sheet, Sheet::new(1)).rows(), old, new, at);
+            let alternate =
+                rewrap::clip(mem::replace(sheet, Sheet::new(1)).rows(), old_cols, new, at);
             *sheet = Sheet::with_rows(new.cols, &alternate.shown);
             *left_at = mem::replace(&mut places.at, alternate.places.at);
         }
@@ -251,6 +249,7 @@ impl Canvas {
     }
 }
 
+#[inline(always)]
 fn sheet_of<'a>(main: &'a mut Sheet, alternate: &'a mut Option<Alternate>) -> &'a mut Sheet {
     match alternate {
         Some(alternate) => &mut alternate.sheet,
@@ -259,6 +258,7 @@ fn sheet_of<'a>(main: &'a mut Sheet, alternate: &'a mut Option<Alternate>) -> &'
 }
 
 impl Handler for Canvas {
+    #[inline(always)]
     fn terminal(&mut self) -> &mut Terminal {
         &mut self.terminal
     }

@@ -163,7 +163,7 @@ pub(super) struct Resized {
 }
 
 /// Lays out the main screen's rows. Only those that stay in view are cut to the new width.
-pub(super) fn reflow(mut rows: Vec<Row>, old: Size, new: Size, places: Reflowed) -> Resized {
+pub(super) fn reflow(mut rows: Vec<Row>, old_cols: usize, new: Size, places: Reflowed) -> Resized {
     let last = rows
         .iter()
         .rposition(|row| row.wraps || !without_blanks(&row.cells).is_empty());
@@ -173,7 +173,7 @@ pub(super) fn reflow(mut rows: Vec<Row>, old: Size, new: Size, places: Reflowed)
         .max(lowest)
         + 1;
     rows.resize(height, Row::default());
-    if old.cols == new.cols {
+    if old_cols == new.cols {
         let top = (places.at.row + 1).saturating_sub(new.rows);
         let mut shown = rows.split_off(top);
         shown.truncate(new.rows);
@@ -212,7 +212,7 @@ pub(super) fn reflow(mut rows: Vec<Row>, old: Size, new: Size, places: Reflowed)
         saved: place(saved),
     };
     // Longer lines push rows off the top. A lower screen first loses the rows below the cursor.
-    let pushed = rows_before(lines.len()).saturating_sub(old.rows.max(new.rows));
+    let pushed = rows_before(lines.len()).saturating_sub(height.max(new.rows));
     let top = pushed.clamp((places.at.row + 1).saturating_sub(new.rows), places.at.row);
     let (mut departed, mut shown, mut above) = (Vec::new(), Vec::new(), top);
     for line in &lines {
@@ -230,15 +230,15 @@ pub(super) fn reflow(mut rows: Vec<Row>, old: Size, new: Size, places: Reflowed)
 }
 
 /// Lays out the alternate screen's rows, which are cut and not wrapped.
-pub(super) fn clip(mut rows: Vec<Row>, old: Size, new: Size, at: Place) -> Resized {
+pub(super) fn clip(mut rows: Vec<Row>, old_cols: usize, new: Size, at: Place) -> Resized {
     rows.iter_mut()
-        .for_each(|row| row.wraps &= old.cols == new.cols);
+        .for_each(|row| row.wraps &= old_cols == new.cols);
     let lower = Size {
-        cols: old.cols,
+        cols: old_cols,
         ..new
     };
-    let mut resized = reflow(rows, old, lower, Reflowed { at, saved: at });
-    if old.cols != new.cols {
+    let mut resized = reflow(rows, old_cols, lower, Reflowed { at, saved: at });
+    if old_cols != new.cols {
         for row in &mut resized.shown {
             let fitting = new.cols - usize::from(row.cell(new.cols).width() == 0);
             *row = Row::new(&row.cells[..fitting.min(row.cells.len())], false);

@@ -314,3 +314,6 @@ impl fmt::Debug for Screen {
             .finish()
     }
 }
+
+#[cfg(test)]
+mod tests;

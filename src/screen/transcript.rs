@@ -205,3 +205,6 @@ impl Transcript {
         Ok(Screen::new(frame, title, secrets))
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -48,15 +48,18 @@ fn is_skin_tone(c: char) -> bool {
 }
 
 impl LastCell {
+    #[inline(always)]
     pub(super) fn start(&mut self, base: char, width: usize) {
         (self.base, self.width) = (Some(base), width);
         (self.has_marks, self.is_open) = (false, true);
     }
 
+    #[inline(always)]
     pub(super) fn close(&mut self) {
         self.is_open = false;
     }
 
+    #[inline(always)]
     pub(super) fn forget(&mut self) {
         (self.base, self.is_open) = (None, false);
     }

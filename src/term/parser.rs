@@ -148,6 +148,7 @@ fn take_plain<'a>(text: &str, mut rest: &'a [u8], handler: &mut impl Handler) ->
     }
 }
 
+#[inline(always)]
 fn control(byte: u8, handler: &mut impl Handler) {
     match byte {
         b'\n' | 0x0b | 0x0c => handler.terminal().last.forget(),

@@ -26,7 +26,7 @@ pub(super) fn print<'a>(text: &str, from: &'a [u8], handler: &mut impl Handler) 
     if count == 0 {
         return &from[print_others(&text[start..], handler)..];
     }
-    let text = &text[start..start + from.len() - rest.len()];
+    let text = &text[start..text.len() - rest.len()];
     print_run(
         Run {
             text,
@@ -38,6 +38,7 @@ pub(super) fn print<'a>(text: &str, from: &'a [u8], handler: &mut impl Handler) 
     rest
 }
 
+#[inline(always)]
 fn print_run(run: Run<'_>, handler: &mut impl Handler) {
     let last = match run.text.as_bytes() {
         [.., last @ 0..0x80] => *last as char,

@@ -15,6 +15,7 @@ pub(crate) struct Sequence<'a> {
 
 impl Sequence<'_> {
     /// One of the numbers. A missing one, or 0, means `default`.
+    #[inline(always)]
     pub(crate) fn parameter(&self, index: usize, default: usize) -> usize {
         if index < self.values.len() && self.values[index] != 0 {
             self.values[index] as usize

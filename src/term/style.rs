@@ -78,6 +78,7 @@ impl Style {
         attributes: 0,
     };
 
+    #[inline(always)]
     pub(crate) fn has(&self, attribute: Attribute) -> bool {
         self.attributes & 1 << attribute as u16 != 0
     }

@@ -39,6 +39,7 @@ pub(crate) struct Pen {
 }
 
 impl Pen {
+    #[inline(always)]
     pub(super) fn draws_lines(&self) -> bool {
         if self.shifted_out {
             self.g1_draws_lines
