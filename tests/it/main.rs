@@ -39,6 +39,8 @@ mod reading;
 mod recipes;
 mod recordings;
 mod reports;
+#[cfg(unix)]
+mod restoring;
 mod screens;
 mod shaking;
 mod sharing;
