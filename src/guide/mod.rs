@@ -3,6 +3,9 @@
 #[doc = include_str!("reading.md")]
 pub mod reading {}
 
+#[doc = include_str!("lockstep.md")]
+pub mod lockstep {}
+
 #[doc = include_str!("recipes.md")]
 pub mod recipes {}
 

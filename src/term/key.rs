@@ -31,7 +31,9 @@ pub enum Key {
     Delete,
     /// Insert.
     Insert,
-    /// Escape. What is typed next waits a moment, so that the two are not read as Alt with a key.
+    /// Escape. What is typed next waits until the child has read it, so that the two are not read as
+    /// Alt with a key. On Linux it also waits out the child's own timer of up to a second for the rest
+    /// of a sequence, and elsewhere 60 ms.
     Esc,
     /// The up arrow.
     Up,

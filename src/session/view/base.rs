@@ -23,6 +23,10 @@ use crate::session::call::{Call, Reader, idle, relay};
 /// assert!(app.since(mark).raw().contains("\x1b[31merror"));
 /// ```
 ///
+/// [`mark`](Self::mark), [`text`](Self::text), [`contains`](Self::contains), [`screen`](Self::screen)
+/// and the other **immediate looks** answer from the output so far. In
+/// [lockstep](crate::Spec::lockstep) they first wait until the child is idle.
+///
 /// A call that fails panics at the caller's line with a report. Each that waits has a `try_` twin,
 /// which returns the same report as an [`Error`](crate::Error).
 #[must_use = "a view does nothing until it is read"]
@@ -33,7 +37,8 @@ pub struct View {
 impl View {
     /// Names the present end of the output. It changes nothing.
     ///
-    /// Take it just before a `send`. One taken straight after the start races with the first prompt.
+    /// Take it just before a `send`. Outside lockstep, one taken straight after the start races with
+    /// the first prompt.
     #[track_caller]
     pub fn mark(&self) -> Mark {
         let (engine, source) = (self.reader.engine(), self.reader.stream().source);

@@ -11,13 +11,14 @@ use crate::session::call::screen;
 use crate::spec::check_size;
 
 impl View {
-    /// What a person would see now, short of a synchronized update that is still open.
+    /// What a person would see now, short of a synchronized update that is still open. In
+    /// [lockstep](crate::Spec::lockstep) it first waits until the child is idle.
     #[track_caller]
     pub fn screen(&self) -> Screen {
         self.or_panic(self.try_screen())
     }
 
-    /// Like [`screen`](Self::screen), but returns the failure if a flood cannot be drawn in time.
+    /// Like [`screen`](Self::screen), but returns the failure.
     #[track_caller]
     pub fn try_screen(&self) -> Result<Screen> {
         self.quiet_call("draw the screen", Aim::ACTION)
@@ -57,8 +58,8 @@ impl View {
 
     /// Changes the size of the terminal and of the screen, and tells the child.
     ///
-    /// Programs such as `less` miss a resize that comes between their prompt and their next read, so on
-    /// Linux and FreeBSD a busy child first gets up to half a second to fall idle.
+    /// Programs such as `less` miss a resize that comes between their prompt and their next read, so a
+    /// child that is at work first gets up to half a second to finish.
     #[track_caller]
     pub fn resize(&self, cols: u16, rows: u16) {
         self.or_panic(self.try_resize(cols, rows));
@@ -72,13 +73,12 @@ impl View {
             .run(|call| screen::resize(call, (cols, rows)))
     }
 
-    /// Fails, naming each one, if the child has left anything that would harm the next program: echo
-    /// or line mode changed, the cursor hidden, the alternate screen, mouse or focus reports, bracketed
+    /// Fails, naming each one, if the child has left anything that would harm the next program: a
+    /// terminal setting such as echo, line mode or `opost` changed, the cursor hidden, the alternate screen, mouse or focus reports, bracketed
     /// paste, kitty or modifyOtherKeys keys, a scroll region, wrapping off, insert, origin or newline
     /// mode, line drawing, a colour, or an open synchronized update.
     ///
-    /// It does not wait, so call it after [`wait_exit`](Self::wait_exit). Windows does not show echo
-    /// and line mode.
+    /// Call it after [`wait_exit`](Self::wait_exit). Windows does not show the settings.
     #[track_caller]
     pub fn assert_restored(&self) {
         or_panic(

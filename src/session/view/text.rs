@@ -68,7 +68,7 @@ impl View {
         self.read_all("read the raw bytes", Form::Raw, Output::raw_bytes)
     }
 
-    /// Whether the pattern is in the output so far, wherever the read position is. It does not wait.
+    /// Whether the pattern is in the output so far, wherever the read position is.
     #[track_caller]
     pub fn contains(&self, pattern: impl Into<Pattern>) -> bool {
         self.search_all("look for", pattern.into(), |finder, text, from| {
@@ -76,7 +76,7 @@ impl View {
         })
     }
 
-    /// How many matches, not overlapping, are in the output so far. It does not wait.
+    /// How many matches, not overlapping, are in the output so far.
     #[track_caller]
     pub fn count(&self, pattern: impl Into<Pattern>) -> usize {
         self.search_all("count", pattern.into(), Finder::count)

@@ -71,9 +71,12 @@ impl View {
     /// Waits until the terminal's echo is off, then types the secret and Enter. On Windows, which
     /// does not show echo, it waits for a moment of quiet.
     ///
-    /// It fails if echo stays on. A program can still print the secret itself, as line editors do, so
-    /// from here on it is masked in reports, logs, recordings and SVGs. It is not masked in
-    /// [`text`](Self::text): `assert!(!app.contains(secret))` checks that it was never printed.
+    /// It fails if echo stays on. It cannot catch that behind `ssh`, `script` or tmux, which turn this
+    /// terminal's echo off for their own, or under `Spec::echo(false)`. A program can also print the
+    /// secret itself, as line editors do. `assert!(!app.contains(secret))` catches all of these.
+    ///
+    /// From here on the secret is masked in reports, logs, recordings and SVGs, but not in
+    /// [`text`](Self::text).
     #[track_caller]
     pub fn send_secret(&self, secret: impl AsRef<str>) {
         self.or_panic(self.try_send_secret(secret));
