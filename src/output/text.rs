@@ -14,6 +14,7 @@ pub(super) struct Stroke {
     pub(super) text: std::ops::Range<u64>,
     /// Its row counts those that have scrolled away.
     pub(super) at: Place,
+    pub(super) is_in_editor: bool,
 }
 
 pub(crate) struct TextView {
@@ -97,6 +98,7 @@ impl TextView {
             strokes.push(Stroke {
                 text: start..start + run.len() as u64,
                 at,
+                is_in_editor: self.terminal.modes.bracketed_paste,
             });
         }
         self.text.kept.push_str(run);

@@ -10,7 +10,7 @@ pub(crate) struct Modes {
     pub(super) application_cursor: bool,
     pub(crate) hidden_cursor: bool,
     pub(super) alternate_screen: bool,
-    pub(super) bracketed_paste: bool,
+    pub(crate) bracketed_paste: bool,
     pub(crate) synchronized: bool,
     pub(super) backspace_sends_bs: bool,
     pub(super) focus: bool,

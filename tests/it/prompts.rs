@@ -155,3 +155,21 @@ fn when_nothing_echoes_an_answer_equal_to_the_line_is_kept() {
     app.enter("same");
     app.expect(expectty::line("same"));
 }
+
+#[test]
+#[cfg(unix)]
+fn what_a_program_prints_on_a_single_key_is_not_passed_over() {
+    for (ending, key) in [("hang", "y"), ("exit=0", "q")] {
+        let script = [
+            "stty=-icanon -echo",
+            "say=Sure? ",
+            "key",
+            "say=\nGone\n",
+            ending,
+        ];
+        let app = session!(puppet(&script));
+        app.expect("Sure? ");
+        app.enter(key);
+        app.expect("Gone");
+    }
+}

@@ -19,6 +19,23 @@ pub(crate) struct Sight {
 }
 
 impl Sight {
+    /// Whether the cursor has gone further down than one character could take it.
+    pub(crate) fn is_below(&self, before: &Self) -> bool {
+        let from = before.cursor();
+        self.cursor().row > from.row + usize::from(from.col + 2 >= before.cols())
+    }
+
+    /// How much of `text`, which the child printed for a key that it acted on at once, is its echo.
+    pub(crate) fn echo_of_key(&self, now: &Self, key: &str, text: &str) -> usize {
+        let (row, start) = (self.cursor().row, text.len() - text.trim_start().len());
+        let line = text[start..]
+            .split_inclusive('\n')
+            .next()
+            .unwrap_or_default();
+        let is_shown = self.row(row) != now.row(row) && line.contains(key);
+        if is_shown { start + line.len() } else { 0 }
+    }
+
     fn rows(&self) -> std::ops::Range<usize> {
         self.scrolled..self.scrolled + usize::from(self.screen.size().1)
     }
@@ -185,6 +202,13 @@ impl Input {
             || is_inner
             || (!letters.is_empty() && typed.ends_with(&letters));
         is_whole || (self.is_wrapped() && is_piece)
+    }
+
+    /// Whether the line has the prompt, or its words, and then the typed text.
+    pub(super) fn is_summed_up_by(&self, line: &str) -> bool {
+        let (typed, letters) = (self.typed.letters(), self.typed.letters_of(line));
+        let has_prompt = self.after_prompt(line).is_some() || !letters.starts_with(typed);
+        has_prompt && !typed.is_empty() && letters.contains(typed) && self.is_restated_by(line)
     }
 
     pub(super) fn is_wrapped(&self) -> bool {

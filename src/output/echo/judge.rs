@@ -19,6 +19,7 @@ pub(crate) struct Echo {
     gaps: Gaps,
     /// The kernel's echo of the line, if that had not come by Enter.
     owed: Option<String>,
+    ahead: Ahead,
     was_alternate: bool,
     scanned: u64,
     line: Line,
@@ -30,6 +31,14 @@ pub(crate) struct Echo {
     is_over: bool,
 }
 
+/// A line that is typed ahead of a line editor is echoed by the kernel, and later by the editor.
+#[derive(Clone, Copy, PartialEq)]
+enum Ahead {
+    No,
+    EditorToCome,
+    EditorShowing,
+}
+
 /// The line of the text that is still open.
 #[derive(Default)]
 struct Line {
@@ -39,6 +48,8 @@ struct Line {
     /// Where its first visible character is, or else its line feed.
     row: Option<usize>,
     has_text: bool,
+    /// It was begun with bracketed paste on, which is how a line editor makes itself known.
+    is_in_editor: bool,
     /// The line before it held some of the echo.
     follows_echo: bool,
     /// It changes a cell of the input.
@@ -72,6 +83,7 @@ impl Echo {
             input,
             gaps: Gaps::new(start),
             owed,
+            ahead: Ahead::No,
             was_alternate: view.terminal.modes.is_alternate(),
             scanned: start,
             line: Line {
@@ -84,6 +96,11 @@ impl Echo {
             has_answer: false,
             is_over: false,
         }
+    }
+
+    /// The child was not reading when the line was typed.
+    pub(crate) fn typed_ahead(&mut self) {
+        self.ahead = Ahead::EditorToCome;
     }
 
     pub(crate) fn gaps(&self) -> &Gaps {
@@ -104,6 +121,7 @@ impl Echo {
                 self.line.row =
                     Some(stroke.at.row + usize::from(is_visible && stroke.at.col >= cursor.cols));
             }
+            self.line.is_in_editor |= is_visible && !self.line.has_text && stroke.is_in_editor;
             self.line.has_text |= is_visible;
             if self.is_on_input() && !self.line.is_new {
                 self.line.is_new = !self.input.is_redrawn_by(drawn, stroke.at, cursor.cols);
@@ -114,6 +132,7 @@ impl Echo {
         self.gaps.decide_until(self.doubt_begins(text));
         let is_out_of_sight = self.input.last_row() < cursor.scrolled && self.has_answer;
         if self.owed.is_none()
+            && self.ahead == Ahead::No
             && (is_out_of_sight || self.was_alternate != view.terminal.modes.is_alternate())
         {
             self.finish(text);
@@ -202,6 +221,11 @@ impl Echo {
         let range = self.line.start..end;
         let verdict = self.verdict(text.between(range.start, end));
         let follows_echo = !matches!(verdict, Verdict::Answer);
+        if self.is_shown_by_editor() {
+            self.ahead = Ahead::EditorShowing;
+        } else if self.ahead == Ahead::EditorShowing && self.line.has_text {
+            self.ahead = Ahead::No;
+        }
         match verdict {
             Verdict::Echo => {
                 if let Some(row) = self
@@ -244,10 +268,13 @@ impl Echo {
             } else {
                 Verdict::Answer
             };
+        } else if self.is_above_input() && self.input.is_summed_up_by(text) {
+            // A prompt that takes its error away moves the input up.
+            return Verdict::Echo;
         } else if !self.is_on_input() {
             // A prompt that writes over its input draws it again elsewhere. Otherwise this is the answer.
             let has_moved = self.is_displaced && self.repeats_input(text);
-            return if has_moved {
+            return if has_moved || self.is_shown_by_editor() {
                 Verdict::Quotes
             } else {
                 Verdict::Answer
@@ -294,7 +321,12 @@ impl Echo {
         let line = text.since(start);
         if line.len() as u64 > self.input.longest_line() {
             return text.end();
-        } else if self.is_on_input() || !self.line.has_text || self.may_go_on_with_input() {
+        } else if self.is_on_input()
+            || self.is_above_input()
+            || !self.line.has_text
+            || self.may_go_on_with_input()
+            || self.is_shown_by_editor()
+        {
             return start;
         }
         let rest = self
@@ -328,6 +360,16 @@ impl Echo {
         self.line
             .row
             .is_some_and(|row| self.input.rows.contains(&row))
+    }
+
+    fn is_above_input(&self) -> bool {
+        self.line
+            .row
+            .is_some_and(|row| row < *self.input.rows.start())
+    }
+
+    fn is_shown_by_editor(&self) -> bool {
+        self.ahead != Ahead::No && self.line.is_in_editor
     }
 
     fn is_cursor_in_last_echo(&self, view: &TextView) -> bool {

@@ -44,10 +44,11 @@ pub(crate) fn enter(
         return Err(Cause::RawHasNoLines);
     }
     let mut turn = typing::turn(call, b"\r")?;
-    if !spec.lockstep {
-        // A program may print its prompt before it sets the terminal up.
-        idle::rest(call, false)?;
-    }
+    // A program may print its prompt before it sets the terminal up.
+    let is_reading = spec.lockstep || {
+        let seen = idle::rest(call, false)?;
+        seen.is_listening() || seen.may_be_listening()
+    };
     let line_mode = backend
         .discipline()
         .filter(|discipline| discipline.line_mode);
@@ -60,12 +61,23 @@ pub(crate) fn enter(
     // An empty line submits what was typed earlier, which is on the screen already.
     let earlier = Some(turn.earlier_typing().to_owned()).filter(|_| line.is_empty());
     typing::write(call, &mut turn, line.as_bytes())?;
-    let input = match earlier {
+    let mut input = match earlier {
         Some(earlier) => Input::find(&earlier, None, &before)
             .unwrap_or_else(|| Input::at_cursor("", Showing::Shown, &before, &before)),
         None if line_mode.is_some() => echoed_by_kernel(call, line, &before)?,
         None => shown_by_child(call, line, &before)?,
     };
+    let mut answer_at = None;
+    if line_mode.is_none() && line.chars().count() == 1 {
+        let now = sight(call)?;
+        // A prompt that takes a single key has answered already.
+        if now.is_below(&before) || backend.has_exited() {
+            let echo = feed
+                .with(|outputs| before.echo_of_key(&now, line, outputs.tape(TEXT).since(typed_at)));
+            answer_at = Some(typed_at + echo as u64);
+            input = Input::at_cursor(line, Showing::Never, &before, &before);
+        }
+    }
     let entered = Entered {
         showing: input.showing(),
         last_row: input.last_row(),
@@ -75,9 +87,13 @@ pub(crate) fn enter(
         let text = output.tape(Form::Text);
         let is_owed = line_mode.is_some() && !text.since(typed_at).contains(line);
         let (offset, owed) = (text.end(), is_owed.then(|| line.to_owned()));
-        let echo = Arc::new(Mutex::new(Echo::new(input, owed, &output.view)));
+        let mut echo = Echo::new(input, owed, &output.view);
+        if line_mode.is_some() && !is_reading {
+            echo.typed_ahead();
+        }
+        let echo = Arc::new(Mutex::new(echo));
         output.watch(Arc::clone(&echo));
-        (echo, offset)
+        (echo, answer_at.unwrap_or(offset))
     });
     let origin = Origin::Entered(call.step().caller);
     call.reader().pass_over(Position { offset, origin }, echo);

@@ -46,14 +46,15 @@ pub(super) fn listening(call: &Call) -> Result<(), Cause> {
 }
 
 /// Gives the child a moment to finish what it is doing, and with `reading`, to read its input.
-pub(super) fn rest(call: &Call, reading: bool) -> Result<(), Cause> {
+pub(super) fn rest(call: &Call, reading: bool) -> Result<Observation, Cause> {
     let limit = call.patience(PATIENCE);
     call.wait(|| {
         let seen = call.engine().observe()?;
         let is_done = seen.is_at_rest && (seen.has_read_all || !reading);
-        Ok(Probe::poll(
-            is_done || limit.has_passed() || call.engine().backend.has_exited(),
-        ))
+        Ok(
+            Probe::poll(is_done || limit.has_passed() || call.engine().backend.has_exited())
+                .map(|()| seen),
+        )
     })
 }
 
