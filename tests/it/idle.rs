@@ -286,6 +286,19 @@ mod exact {
     }
 
     #[test]
+    fn a_key_on_its_way_through_a_second_terminal_is_not_taken_for_answered() {
+        need!("script");
+        let relay = Spec::new("script").args(["-qc", "echo ready; cat", "/dev/null"]);
+        let app = session!(relay.lockstep(true));
+        app.expect("ready");
+        app.send("x");
+        assert_eq!(app.screen().text(), "ready\nx");
+        // That race is lost once in hundreds of keys, so this checks that nothing is taken for certain.
+        let report = app.within(BRIEF).try_expect("never").unwrap_err();
+        assert!(report.to_string().contains(", running, "), "{report}");
+    }
+
+    #[test]
     fn the_key_after_escape_waits_for_the_childs_own_timer() {
         need!("perl");
         let app = session!(perl("key(); print key(0.5) ? '<alt>' : '<escape>'; key()"));

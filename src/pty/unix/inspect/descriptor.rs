@@ -40,6 +40,8 @@ pub(super) struct Watch {
 pub(super) enum Target {
     /// `/dev/tty`, which is the process's controlling terminal.
     ControllingTerminal,
+    /// `/dev/ptmx`: the far end of a terminal that the process made.
+    PtyMaster,
     Device(FileId),
     /// A pipe that has no name, by its inode.
     Pipe(u64),
@@ -161,11 +163,11 @@ impl Table<'_> {
             _ => return Ok(Target::Opaque),
         };
         if metadata.file_type().is_char_device() {
-            let is_dev_tty = metadata.rdev() == libc::makedev(5, 0);
-            return Ok(if is_dev_tty {
-                Target::ControllingTerminal
-            } else {
-                Target::Device(metadata.into())
+            let number = metadata.rdev();
+            return Ok(match (libc::major(number), libc::minor(number)) {
+                (5, 0) => Target::ControllingTerminal,
+                (5, 2) => Target::PtyMaster,
+                _ => Target::Device(metadata.into()),
             });
         }
         Ok(

@@ -53,9 +53,12 @@ impl<'a> Surroundings<'a> {
             _ if scan.is_partial && !scan.saw_an_exit => Activity::only(Doing::Unknown, None),
             _ => Activity::only(Doing::Working, None),
         };
-        if activity.doing == Doing::Sleeping
-            && scan.threads.iter().any(|thread| self.may_be_served(thread))
-        {
+        let is_in_doubt = |thread| match activity.doing {
+            Doing::Sleeping => self.may_be_served(thread),
+            Doing::WaitingForInput => relays_to_a_terminal(thread),
+            _ => false,
+        };
+        if scan.threads.iter().any(is_in_doubt) {
             activity.doing = Doing::Unknown;
         }
         activity.timers = scan
@@ -181,6 +184,13 @@ impl<'a> Surroundings<'a> {
         }
         timer
     }
+}
+
+/// A program such as `script` copies to and from a terminal of its own. While the kernel carries bytes
+/// through that one, every thread is asleep, and nothing shows that they are on their way.
+fn relays_to_a_terminal(thread: &Thread) -> bool {
+    matches!(&thread.sight, Sight::Waiting(wait)
+        if wait.watches.iter().any(|watch| watch.target == Target::PtyMaster))
 }
 
 fn is_opaque(wait: &Wait) -> bool {
