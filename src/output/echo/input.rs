@@ -83,7 +83,7 @@ pub(crate) struct Input {
     pub(super) showing: Showing,
     pub(super) rows: RangeInclusive<usize>,
     /// What the rows show before the typed text.
-    prompt: String,
+    pub(super) prompt: String,
     /// Their cells that are not blank.
     cells: BTreeMap<Place, char>,
 }
@@ -221,16 +221,20 @@ impl Input {
         self.is_wrapped() && (1..typed.len()).contains(&letters.len()) && typed.contains(&letters)
     }
 
-    /// Where the prompt ends in a line that begins with it. A blank prompt begins none.
     pub(super) fn after_prompt(&self, line: &str) -> Option<usize> {
-        let mut shown = line.char_indices().filter(|(_, c)| !c.is_whitespace());
-        let mut end = None;
-        for wanted in self.prompt.chars().filter(|c| !c.is_whitespace()) {
-            let (at, c) = shown.next().filter(|&(_, c)| c == wanted)?;
-            end = Some(at + c.len_utf8());
-        }
-        end
+        end_of_prompt(&self.prompt, line)
     }
+}
+
+/// Where the prompt ends in a line that begins with it. A blank prompt begins none.
+pub(super) fn end_of_prompt(prompt: &str, line: &str) -> Option<usize> {
+    let mut shown = line.char_indices().filter(|(_, c)| !c.is_whitespace());
+    let mut end = None;
+    for wanted in prompt.chars().filter(|c| !c.is_whitespace()) {
+        let (at, c) = shown.next().filter(|&(_, c)| c == wanted)?;
+        end = Some(at + c.len_utf8());
+    }
+    end
 }
 
 /// The characters of `text` that show, each with its place when it is drawn from `at` on.

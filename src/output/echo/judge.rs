@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::input::{Input, Showing};
+use super::input::{Input, Showing, end_of_prompt};
 use crate::output::tape::Tape;
 use crate::output::text::{Stroke, TextView};
 use crate::output::visible::Gaps;
@@ -20,6 +20,8 @@ pub(crate) struct Echo {
     /// The kernel's echo of the line, if that had not come by Enter.
     owed: Option<String>,
     ahead: Ahead,
+    /// The prompt of the last line that was typed at a line editor, this one included.
+    editors_prompt: Option<String>,
     was_alternate: bool,
     scanned: u64,
     line: Line,
@@ -84,6 +86,7 @@ impl Echo {
             gaps: Gaps::new(start),
             owed,
             ahead: Ahead::No,
+            editors_prompt: None,
             was_alternate: view.terminal.modes.is_alternate(),
             scanned: start,
             line: Line {
@@ -98,9 +101,18 @@ impl Echo {
         }
     }
 
+    /// The child showed the line itself.
+    pub(crate) fn typed_at_editor(&mut self) {
+        self.editors_prompt = Some(self.input.prompt.clone());
+    }
+
     /// The child was not reading when the line was typed.
-    pub(crate) fn typed_ahead(&mut self) {
-        self.ahead = Ahead::EditorToCome;
+    pub(crate) fn typed_ahead(&mut self, editors_prompt: Option<String>) {
+        (self.ahead, self.editors_prompt) = (Ahead::EditorToCome, editors_prompt);
+    }
+
+    pub(crate) fn editors_prompt(&self) -> Option<String> {
+        self.editors_prompt.clone()
     }
 
     pub(crate) fn gaps(&self) -> &Gaps {
@@ -219,9 +231,10 @@ impl Echo {
     fn end_line(&mut self, text: &Tape, end: u64) {
         self.collect_owed(text, end);
         let range = self.line.start..end;
-        let verdict = self.verdict(text.between(range.start, end));
+        let line = text.between(range.start, end);
+        let verdict = self.verdict(line);
         let follows_echo = !matches!(verdict, Verdict::Answer);
-        if self.is_shown_by_editor() {
+        if self.is_shown_by_editor(line) {
             self.ahead = Ahead::EditorShowing;
         } else if self.ahead == Ahead::EditorShowing && self.line.has_text {
             self.ahead = Ahead::No;
@@ -274,7 +287,7 @@ impl Echo {
         } else if !self.is_on_input() {
             // A prompt that writes over its input draws it again elsewhere. Otherwise this is the answer.
             let has_moved = self.is_displaced && self.repeats_input(text);
-            return if has_moved || self.is_shown_by_editor() {
+            return if has_moved || self.is_shown_by_editor(text) {
                 Verdict::Quotes
             } else {
                 Verdict::Answer
@@ -325,7 +338,7 @@ impl Echo {
             || self.is_above_input()
             || !self.line.has_text
             || self.may_go_on_with_input()
-            || self.is_shown_by_editor()
+            || self.is_shown_by_editor(line)
         {
             return start;
         }
@@ -368,8 +381,9 @@ impl Echo {
             .is_some_and(|row| row < *self.input.rows.start())
     }
 
-    fn is_shown_by_editor(&self) -> bool {
-        self.ahead != Ahead::No && self.line.is_in_editor
+    fn is_shown_by_editor(&self, line: &str) -> bool {
+        let has_prompt = || end_of_prompt(self.editors_prompt.as_ref()?, line);
+        self.ahead != Ahead::No && (self.line.is_in_editor || has_prompt().is_some())
     }
 
     fn is_cursor_in_last_echo(&self, view: &TextView) -> bool {

@@ -11,9 +11,9 @@ use super::wait::{Call, Probe};
 use crate::output::{Echo, Form, Input, Showing, Sight, Stream};
 use crate::pty::Deadline;
 use crate::report::{Cause, Origin, Position};
-use crate::session::engine::Engine;
+use crate::session::engine::{Engine, Observation};
 
-/// How long a child that is at work gets to show the line, times the timeout scale.
+/// How long a child gets to come to its first prompt, and to show the line, times the timeout scale.
 const SHOWING_LIMIT: Duration = Duration::from_secs(2);
 const TEXT: Stream = Stream::terminal(Form::Text);
 
@@ -44,11 +44,8 @@ pub(crate) fn enter(
         return Err(Cause::RawHasNoLines);
     }
     let mut turn = typing::turn(call, b"\r")?;
-    // A program may print its prompt before it sets the terminal up.
-    let is_reading = spec.lockstep || {
-        let seen = idle::rest(call, false)?;
-        seen.is_listening() || seen.may_be_listening()
-    };
+    let last_echo = call.reader().progress().echo;
+    let is_reading = spec.lockstep || await_reading(call, last_echo.is_none())?;
     let line_mode = backend
         .discipline()
         .filter(|discipline| discipline.line_mode);
@@ -83,13 +80,16 @@ pub(crate) fn enter(
         last_row: input.last_row(),
         offset: feed.with(|outputs| outputs.tape(Stream::terminal(Form::Raw)).end()),
     };
+    let editors_prompt = last_echo.and_then(|echo| echo.lock().editors_prompt());
     let (echo, offset) = feed.change(|output| {
         let text = output.tape(Form::Text);
         let is_owed = line_mode.is_some() && !text.since(typed_at).contains(line);
         let (offset, owed) = (text.end(), is_owed.then(|| line.to_owned()));
         let mut echo = Echo::new(input, owed, &output.view);
-        if line_mode.is_some() && !is_reading {
-            echo.typed_ahead();
+        if line_mode.is_none() {
+            echo.typed_at_editor();
+        } else if !is_reading {
+            echo.typed_ahead(editors_prompt);
         }
         let echo = Arc::new(Mutex::new(echo));
         output.watch(Arc::clone(&echo));
@@ -102,6 +102,27 @@ pub(crate) fn enter(
         Err(Cause::Exited(_)) if !line.is_empty() => Ok(entered),
         outcome => outcome.map(|()| entered),
     }
+}
+
+/// Gives the child a moment to come to its read, since a program may print its prompt before it sets
+/// the terminal up, and tells whether it has.
+///
+/// A line editor shows a line that was typed ahead of it once more, after its prompt. Before the first
+/// line that prompt is not known yet, so a child that may still be starting gets longer.
+fn await_reading(call: &Call, is_first_line: bool) -> Result<bool, Cause> {
+    let engine = call.engine();
+    let limit = call.patience(engine.settings.scaled(SHOWING_LIMIT));
+    let is_reading = |seen: Observation| seen.is_listening() || seen.may_be_listening();
+    let was_reading = is_reading(idle::rest(call, false)?);
+    if was_reading || !is_first_line {
+        return Ok(was_reading);
+    }
+    call.wait(|| {
+        let is_reading = is_reading(engine.observe()?);
+        let may_be_starting = !engine.backend.has_exited()
+            && engine.backend.discipline().is_some_and(|now| now.line_mode);
+        Ok(Probe::poll(is_reading || !may_be_starting || limit.has_passed()).map(|()| is_reading))
+    })
 }
 
 fn sight(call: &Call) -> Result<Sight, Cause> {

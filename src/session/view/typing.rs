@@ -51,8 +51,9 @@ impl View {
     /// only the typed text. Nothing else is passed over, and `text`, `contains`, `count`, other readers
     /// and the screen keep the echo. It does not wait for the command to finish.
     ///
-    /// Wait for the prompt first, or use [lockstep](crate::Spec::lockstep): a line editor shows a line
-    /// that was typed ahead of it a second time, as output of its own.
+    /// A child that is not reading yet gets up to 2 s to come to its first prompt. If a line editor may
+    /// take longer to start, wait for its prompt or use [lockstep](crate::Spec::lockstep), since it shows
+    /// a line that was typed ahead of it as output of its own.
     ///
     /// In line mode with echo off it fails and types nothing: use [`send_line`](Self::send_line).
     #[track_caller]
