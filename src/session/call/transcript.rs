@@ -9,8 +9,6 @@ use crate::screen::{Screen, TooLong, Transcript};
 use crate::session::engine::Hold;
 
 const RAW: Stream = Stream::terminal(Form::Raw);
-/// How much raw output is copied at a time.
-const PIECE: u64 = 256 << 10;
 
 pub(crate) fn now(call: &Call) -> Result<Screen, Cause> {
     call.require_terminal()?;
@@ -80,11 +78,7 @@ impl<'a> Drawing<'a> {
 
     fn draw(&mut self, until: u64) -> Result<(), Cause> {
         let from = self.undrawn.start();
-        let piece = self.call.engine().feed.with(|outputs| {
-            let raw = outputs.tape(RAW);
-            (from >= raw.start()).then(|| raw.between(from, until.min(from + PIECE)).to_owned())
-        });
-        let (piece, mut done) = (piece.ok_or(Cause::HistoryDropped)?, 0);
+        let (piece, mut done) = (self.undrawn.piece(until)?, 0);
         while done < piece.len() {
             self.call.may_go_on()?;
             done += self.transcript.step(&piece[done..])?;

@@ -22,6 +22,8 @@ use crate::spec::Spec;
 
 /// How far past a full history a drain may read. It is more than a terminal holds.
 const DRAIN_ALLOWANCE: u64 = 256 << 10;
+/// How much a hold copies at a time. The grid can skip nearly all of a plain piece.
+const PIECE: u64 = 512 << 10;
 /// ConPTY sends the parts of one frame closer together than this.
 const SETTLING: Duration = Duration::from_millis(50);
 
@@ -204,6 +206,7 @@ impl Feed {
         Hold {
             feed: Arc::clone(self),
             id,
+            stream,
             from,
         }
     }
@@ -477,12 +480,24 @@ impl State {
 pub(crate) struct Hold {
     feed: Arc<Feed>,
     id: u64,
+    stream: Stream,
     from: u64,
 }
 
 impl Hold {
     pub(crate) fn start(&self) -> u64 {
         self.from
+    }
+
+    /// A copy of the next piece of what it holds, up to `until`. Only cleanup can have cut that.
+    pub(crate) fn piece(&self, until: u64) -> Result<String, Cause> {
+        self.feed.with(|outputs| {
+            let tape = outputs.tape(self.stream);
+            match self.from >= tape.start() {
+                true => Ok(tape.between(self.from, until.min(self.from + PIECE)).into()),
+                false => Err(Cause::HistoryDropped),
+            }
+        })
     }
 
     /// Lets the history before `from` go.

@@ -14,8 +14,6 @@ use crate::report::Cause;
 use crate::screen::{Grid, Screen};
 
 const RAW: Stream = Stream::terminal(Form::Raw);
-/// How much raw output is copied at a time. The grid can skip nearly all of a plain piece.
-const PIECE: u64 = 512 << 10;
 /// This many of the grid's steps are taken even past the deadline, so that a short output shows on a
 /// busy machine.
 const MIN_STEPS: usize = 8;
@@ -151,11 +149,7 @@ impl Painter {
         let mut steps = 0;
         while canvas.undrawn.start() < until {
             let from = canvas.undrawn.start();
-            let piece = self.feed.with(|outputs| {
-                let raw = outputs.tape(RAW);
-                (from >= raw.start()).then(|| raw.between(from, until.min(from + PIECE)).to_owned())
-            });
-            let (piece, mut done) = (piece.ok_or(Cause::HistoryDropped)?, 0);
+            let (piece, mut done) = (canvas.undrawn.piece(until)?, 0);
             self.feed.guard("drawing the screen", || {
                 while done < piece.len() && (steps < MIN_STEPS || !deadline.has_passed()) {
                     done += grid.step(&piece[done..]);
