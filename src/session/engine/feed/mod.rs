@@ -3,6 +3,8 @@
 //! The reader thread takes output in as it comes, and a call that must be current drains it too.
 //! Every read happens under the feed's lock, so bytes enter the history in order whoever reads.
 
+mod guards;
+
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitStatus;
@@ -10,6 +12,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{io, mem};
 
+pub(crate) use guards::Hold;
+use guards::{Holds, Pause};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::journal::Journal;
@@ -22,8 +26,6 @@ use crate::spec::Spec;
 
 /// How far past a full history a drain may read. It is more than a terminal holds.
 const DRAIN_ALLOWANCE: u64 = 256 << 10;
-/// How much a hold copies at a time. The grid can skip nearly all of a plain piece.
-const PIECE: u64 = 512 << 10;
 /// ConPTY sends the parts of one frame closer together than this.
 const SETTLING: Duration = Duration::from_millis(50);
 
@@ -46,8 +48,7 @@ struct State {
     buffer: Vec<u8>,
     last_output: Option<Instant>,
     news: News,
-    holds: Vec<Held>,
-    last_hold: u64,
+    holds: Holds,
     paused: bool,
     closing: bool,
 }
@@ -62,12 +63,6 @@ pub(crate) struct News {
     alarms: u64,
     /// Why no more output will come. An exit is set only once all the output is in.
     pub(crate) end: Option<Cause>,
-}
-
-struct Held {
-    id: u64,
-    stream: Stream,
-    from: u64,
 }
 
 /// How much each source may still hold of what was written before a drain began.
@@ -103,8 +98,7 @@ impl Feed {
             buffer: vec![0; 8192],
             last_output: None,
             news: News::default(),
-            holds: Vec::new(),
-            last_hold: 0,
+            holds: Holds::default(),
             paused: false,
             closing: false,
         };
@@ -199,28 +193,18 @@ impl Feed {
     /// Keeps the history of a stream from an offset on, until the hold is dropped. Once the history is
     /// full, that holds the child up, as a slow terminal would.
     pub(crate) fn hold(self: &Arc<Self>, stream: Stream, from: u64) -> Hold {
-        let mut state = self.state.lock();
-        state.last_hold += 1;
-        let id = state.last_hold;
-        state.holds.push(Held { id, stream, from });
-        Hold {
-            feed: Arc::clone(self),
-            id,
-            stream,
-            from,
-        }
+        Hold::new(self, stream, from)
     }
 
     #[cfg(all(test, unix))]
     pub(crate) fn hold_count(&self) -> usize {
-        self.state.lock().holds.len()
+        self.state.lock().holds.count()
     }
 
     /// Takes in what is there, and then nothing until the pause is dropped.
     pub(super) fn pause(&self) -> Result<Pause<'_>, Cause> {
         self.drain(&mut Backlog::new())?;
-        self.state.lock().paused = true;
-        Ok(Pause(self))
+        Ok(Pause::new(self))
     }
 
     /// Takes in what the child has already written. It gives `false` if a pause or a full history
@@ -463,74 +447,13 @@ impl State {
     }
 
     fn cut(&mut self) {
-        let holds = if self.closing { &[][..] } else { &self.holds };
         for source in Source::ALL {
             self.outputs[source].cut(|form| {
-                let holds = holds
-                    .iter()
-                    .filter(|held| held.stream == Stream { source, form });
-                holds.map(|held| held.from).min().unwrap_or(u64::MAX)
+                let held = self.holds.earliest(Stream { source, form });
+                held.filter(|_| !self.closing).unwrap_or(u64::MAX)
             });
         }
         self.news.changes += 1;
-    }
-}
-
-/// See [`Feed::hold`].
-pub(crate) struct Hold {
-    feed: Arc<Feed>,
-    id: u64,
-    stream: Stream,
-    from: u64,
-}
-
-impl Hold {
-    pub(crate) fn start(&self) -> u64 {
-        self.from
-    }
-
-    /// A copy of the next piece of what it holds, up to `until`. Only cleanup can have cut that.
-    pub(crate) fn piece(&self, until: u64) -> Result<String, Cause> {
-        self.feed.with(|outputs| {
-            let tape = outputs.tape(self.stream);
-            match self.from >= tape.start() {
-                true => Ok(tape.between(self.from, until.min(self.from + PIECE)).into()),
-                false => Err(Cause::HistoryDropped),
-            }
-        })
-    }
-
-    /// Lets the history before `from` go.
-    pub(crate) fn advance(&mut self, from: u64) {
-        if mem::replace(&mut self.from, from) != from {
-            let holds = &mut self.feed.state.lock().holds;
-            holds
-                .iter_mut()
-                .filter(|held| held.id == self.id)
-                .for_each(|held| held.from = from);
-            self.feed.unblocked.notify_one();
-        }
-    }
-}
-
-impl Drop for Hold {
-    fn drop(&mut self) {
-        self.feed
-            .state
-            .lock()
-            .holds
-            .retain(|held| held.id != self.id);
-        self.feed.unblocked.notify_one();
-    }
-}
-
-/// See [`Feed::pause`].
-pub(super) struct Pause<'a>(&'a Feed);
-
-impl Drop for Pause<'_> {
-    fn drop(&mut self) {
-        self.0.state.lock().paused = false;
-        self.0.alarm();
     }
 }
 
