@@ -45,10 +45,8 @@ fn resources() -> u32 {
     use windows_sys::Win32::System::Threading::{GetCurrentProcess, GetProcessHandleCount};
     let mut count = 0;
     // SAFETY: it writes one integer.
-    assert_ne!(
-        unsafe { GetProcessHandleCount(GetCurrentProcess(), &mut count) },
-        0
-    );
+    let result = unsafe { GetProcessHandleCount(GetCurrentProcess(), &mut count) };
+    assert_ne!(result, 0);
     count
 }
 

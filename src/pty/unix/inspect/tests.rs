@@ -199,10 +199,8 @@ fn a_process_that_may_not_be_inspected_is_unknown_or_at_work() {
     // Root may inspect any process, so this thread gives up its capabilities.
     let (version_3, none) = ([0x2008_0522_u32, 0], [0_u32; 6]);
     // SAFETY: the call reads a header of two words, and two sets of three.
-    assert_eq!(
-        unsafe { libc::syscall(libc::SYS_capset, &version_3, &none) },
-        0
-    );
+    let result = unsafe { libc::syscall(libc::SYS_capset, &version_3, &none) };
+    assert_eq!(result, 0);
     assert!(!subject.only_input_can_wake(&subject.rests(Doing::Unknown)));
     subject.write(b"\r").unwrap();
     subject.expect("ready");
