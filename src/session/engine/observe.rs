@@ -22,23 +22,20 @@ impl Observation {
         // of the input makes the kernel deliver them, and whoever that wakes shows in the scans.
         let news = feed.news();
         let has_read_all = !keyboard.has_unsent_replies() && !backend.has_unread_input();
-        let first = backend.activity();
-        if first.doing == Doing::Working {
-            return Ok(Self {
-                activity: first,
-                news,
-                is_at_rest: false,
-                has_read_all,
-            });
+        let mut activity = backend.activity();
+        let mut is_at_rest = activity.doing != Doing::Working
+            && feed.is_current()?
+            && !feed.has_changed_since(&news);
+        if is_at_rest {
+            // Threads hand work to each other in the middle of a scan, so it takes two to see them all
+            // asleep.
+            let first = std::mem::replace(&mut activity, backend.activity());
+            is_at_rest = activity.doing != Doing::Working && activity.nothing_ran_since(&first);
         }
-        let is_drained = feed.is_current()? && !feed.has_changed_since(&news);
-        // Threads hand work to each other in the middle of a scan, so it takes two to see them all asleep.
-        let activity = backend.activity();
-        let is_asleep = activity.doing != Doing::Working && activity.nothing_ran_since(&first);
         Ok(Self {
             activity,
             news,
-            is_at_rest: is_drained && is_asleep,
+            is_at_rest,
             has_read_all,
         })
     }
