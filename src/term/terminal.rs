@@ -1,7 +1,5 @@
 //! Applies escape sequences to the cursor, the pen, the modes and the title.
 
-use std::collections::BTreeMap;
-
 use super::cluster::LastCell;
 use super::cursor::{Cursor, PerScreen, Reflowed};
 use super::modes::Modes;
@@ -25,7 +23,7 @@ pub(crate) struct Terminal {
     saved_pens: PerScreen<Pen>,
     saved_titles: Vec<String>,
     /// For each private mode that was saved, the change that brings it back.
-    saved_modes: BTreeMap<u16, Switch>,
+    saved_modes: Vec<SavedMode>,
 }
 
 /// How the next character is drawn.
@@ -49,8 +47,10 @@ impl Pen {
     }
 }
 
+/// Restoring `name` switches `mode`, which differs from it where another had been chosen instead.
 #[derive(Clone, Copy)]
-struct Switch {
+struct SavedMode {
+    name: u16,
     mode: u16,
     on: bool,
 }
@@ -66,7 +66,7 @@ impl Terminal {
             last: LastCell::default(),
             saved_pens: PerScreen::default(),
             saved_titles: Vec::new(),
-            saved_modes: BTreeMap::new(),
+            saved_modes: Vec::new(),
         }
     }
 
@@ -229,18 +229,20 @@ impl Terminal {
         }
     }
 
-    fn save_mode(&mut self, mode: u16) {
-        if let Some(on) = self.modes.get(mode, &self.cursor) {
-            let switch = match self.modes.chosen_instead(mode) {
-                Some(mode) => Switch { mode, on: true },
-                None => Switch { mode, on },
+    fn save_mode(&mut self, name: u16) {
+        if let Some(on) = self.modes.get(name, &self.cursor) {
+            let (mode, on) = match self.modes.chosen_instead(name) {
+                Some(other) => (other, true),
+                None => (name, on),
             };
-            self.saved_modes.insert(mode, switch);
+            self.saved_modes.retain(|saved| saved.name != name);
+            self.saved_modes.push(SavedMode { name, mode, on });
         }
     }
 
-    fn restore_mode(&mut self, mode: u16) {
-        if let Some(&Switch { mode, on }) = self.saved_modes.get(&mode) {
+    fn restore_mode(&mut self, name: u16) {
+        let saved = self.saved_modes.iter().find(|saved| saved.name == name);
+        if let Some(&SavedMode { mode, on, .. }) = saved {
             if self.modes.get(mode, &self.cursor) != Some(on) {
                 self.set(mode, on);
             }

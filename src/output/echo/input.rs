@@ -1,6 +1,5 @@
 //! Finds the input on the screen, just before Enter.
 
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
@@ -84,8 +83,8 @@ pub(crate) struct Input {
     pub(super) rows: RangeInclusive<usize>,
     /// What the rows show before the typed text.
     pub(super) prompt: String,
-    /// Their cells that are not blank.
-    cells: BTreeMap<Place, char>,
+    /// Their cells that are not blank, in reading order.
+    cells: Vec<(Place, char)>,
 }
 
 impl Input {
@@ -151,7 +150,7 @@ impl Input {
         prompt: String,
         now: &Sight,
     ) -> Self {
-        let mut cells = BTreeMap::new();
+        let mut cells = Vec::new();
         for row in now.rows().filter(|row| rows.contains(row)) {
             cells.extend(placed(&now.row(row), Place { row, col: 0 }, now.cols()));
         }
@@ -180,7 +179,7 @@ impl Input {
 
     /// Whether drawing `text` there leaves the cells as they were.
     pub(super) fn is_redrawn_by(&self, text: &str, at: Place, cols: usize) -> bool {
-        placed(text, at, cols).all(|(place, c)| self.cells.get(&place) == Some(&c))
+        placed(text, at, cols).all(|cell| self.cells.binary_search(&cell).is_ok())
     }
 
     /// Whether the line is the input in another dress, as `✔ Name · tom` is for `? Name › tom`.

@@ -1,10 +1,11 @@
 //! Keeps a deadline around work that cannot be interrupted, such as a regex search.
 
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, OnceLock};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{mem, thread};
+
+use parking_lot::{Condvar, Mutex};
 
 use crate::pattern::Cost;
 use crate::pty::Deadline;
@@ -30,29 +31,43 @@ pub(super) fn bounded<T: Send + 'static>(
     }
 }
 
+/// The latest news of work on another thread. A channel would do, but it is slow to compile.
+enum Progress<T> {
+    NothingNew,
+    RunningUntil(Deadline),
+    Done(T),
+}
+
 /// The time that `start` takes to get a thread running is not the work's, so it does not count.
 fn apart<T: Send + 'static>(
     start: impl FnOnce(Box<dyn FnOnce() + Send>) -> Result<(), Cause>,
     deadline: Deadline,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Cause> {
-    let (sender, outcome) = mpsc::channel();
-    let (allowed, began) = (
-        deadline.remaining().max(LEAST_TIME),
-        Arc::new(OnceLock::new()),
-    );
-    let its_began = Arc::clone(&began);
+    let allowed = deadline.remaining().max(LEAST_TIME);
+    let shared = Arc::new((Mutex::new(Progress::NothingNew), Condvar::new()));
+    let its_shared = Arc::clone(&shared);
     start(Box::new(move || {
-        its_began.get_or_init(Instant::now);
-        let _ = sender.send(work());
+        let (progress, moved) = &*its_shared;
+        let report = |now| {
+            *progress.lock() = now;
+            moved.notify_one();
+        };
+        report(Progress::RunningUntil(Deadline::after(allowed)));
+        report(Progress::Done(work()));
     }))?;
+    let (progress, moved) = &*shared;
+    let (mut progress, mut limit) = (progress.lock(), Deadline::NEVER);
     loop {
-        let limit = began.get().map(|&began| Deadline::at(began, allowed));
-        match outcome.recv_timeout(limit.map_or(allowed, Deadline::remaining)) {
-            Ok(value) => return Ok(value),
-            Err(RecvTimeoutError::Timeout) if limit.is_none() => {}
-            Err(_) => return Err(Cause::TIMEOUT),
+        match mem::replace(&mut *progress, Progress::NothingNew) {
+            Progress::Done(value) => return Ok(value),
+            Progress::RunningUntil(end) => limit = end,
+            Progress::NothingNew => {}
         }
+        if limit.has_passed() {
+            return Err(Cause::TIMEOUT);
+        }
+        limit.wait(moved, &mut progress);
     }
 }
 
