@@ -278,7 +278,7 @@ impl Spec {
 
     /// Makes standard output a pipe, as in `app | cat`. Unix only.
     ///
-    /// Read it with [`Session::piped_stdout`](crate::Session::piped_stdout).
+    /// Read it with [`Session::stdout`](crate::Session::stdout).
     #[cfg(any(unix, doc))]
     pub fn pipe_stdout(mut self) -> Self {
         self.pipes.push(Source::Stdout);
@@ -287,7 +287,7 @@ impl Spec {
 
     /// Makes standard error a pipe, as in `app 2>log`. Unix only.
     ///
-    /// Read it with [`Session::piped_stderr`](crate::Session::piped_stderr).
+    /// Read it with [`Session::stderr`](crate::Session::stderr).
     #[cfg(any(unix, doc))]
     pub fn pipe_stderr(mut self) -> Self {
         self.pipes.push(Source::Stderr);

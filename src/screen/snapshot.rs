@@ -185,8 +185,8 @@ impl Screen {
     /// ```
     ///
     /// Equal cells give equal text, however the child spelled its escapes. What
-    /// [`send_secret`](crate::View::send_secret) typed is masked. The guide's page on snapshots has
-    /// the whole format.
+    /// [`send_secret`](crate::View::send_secret) typed is masked. The manual has
+    /// [the whole format](crate::guide::snapshots#the-styled-format).
     pub fn styled(&self) -> impl fmt::Display + fmt::Debug + use<> {
         styled::render(&self.picture())
     }

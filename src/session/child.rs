@@ -168,7 +168,8 @@ impl Session {
     }
 
     /// Asks the child and its descendants to close, as closing a terminal's window does. It does not
-    /// wait, and what they print meanwhile can still be read.
+    /// wait. What the child prints until it ends can still be read, and so can what its descendants print
+    /// within [`Spec::grace`].
     #[track_caller]
     pub fn hang_up(&self) {
         self.act("hang_up", Aim::ACTION, |child| child.hang_up().map(drop));

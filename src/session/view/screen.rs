@@ -74,9 +74,10 @@ impl View {
     }
 
     /// Fails, naming each one, if the child has left anything that would harm the next program: a
-    /// terminal setting such as echo, line mode or `opost` changed, the cursor hidden, the alternate screen, mouse or focus reports, bracketed
-    /// paste, kitty or modifyOtherKeys keys, a scroll region, wrapping off, insert, origin or newline
-    /// mode, line drawing, a colour, or an open synchronized update.
+    /// terminal setting such as echo, line mode or `opost` changed, the cursor hidden, the alternate
+    /// screen, mouse or focus reports, bracketed paste, kitty or modifyOtherKeys keys, a scroll region,
+    /// wrapping off, insert, origin or newline mode, line drawing, a colour, or an open synchronized
+    /// update. The cursor's shape, the application keypad and cursor keys, `ixon` and `iutf8` may stay.
     ///
     /// Call it after [`wait_exit`](Self::wait_exit). Windows does not show the settings.
     #[track_caller]

@@ -12,7 +12,7 @@ impl View {
     /// All are delivered, or the call fails at the timeout and says how many were. Concurrent calls
     /// never interleave their bytes. It fails with [`Exited`](crate::ErrorKind::Exited) if the child
     /// has ended, and with [`LineTooLong`](crate::ErrorKind::LineTooLong), sending nothing, if the
-    /// kernel would cut the line.
+    /// kernel would [cut the line](crate::guide::platforms#long-lines).
     #[track_caller]
     pub fn send(&self, bytes: impl AsRef<[u8]>) {
         self.or_panic(self.try_send(bytes));
