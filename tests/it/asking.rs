@@ -103,6 +103,15 @@ fn an_answer_does_not_depend_on_earlier_output() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn an_answer_that_pauses_after_the_prompts_text_is_not_cut_there() {
+    let script = r"printf '> '; read x; printf 'a > '; sleep 0.05; printf 'b\n> '; read x";
+    let app = session!(crate::support::sh(script));
+    app.expect("> ");
+    assert_eq!(app.ask("go", "> "), "a > b\n");
+}
+
+#[test]
 fn rows_that_conpty_wrapped_and_padded_are_joined_and_trimmed() {
     let answer = "say=0123456789\r\n\x1b[2;10H9ab\r\nshort     \r\n> ";
     let app = session!(puppet(&["say=\n\n> ", "wait", answer, "hang"]).size(10, 3));

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::idle::PATIENCE;
 use super::transcript::Drawing;
 use super::wait::{Call, Probe};
 use super::{enter, text};
@@ -14,7 +15,7 @@ use crate::report::{Cause, Delay};
 const MAX_PROMPT: usize = 4096;
 
 pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<String, Cause> {
-    let feed = &call.engine().feed;
+    let (engine, feed) = (call.engine(), &call.engine().feed);
     let (mut drawing, mut typed_at) = (None, 0);
     let entered = enter::enter(call, line, || {
         let checkpoint = feed.with(|outputs| {
@@ -35,23 +36,38 @@ pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<Stri
         drawing.advance(typed_at, false)?;
         drawing.transcript.start_at_cursor();
     }
+    let mut doubt = None;
     let prompt_length = call.wait_on_child(|| {
-        drawing.advance(
-            feed.with(|outputs| outputs[Source::Terminal].whole_until()),
-            true,
-        )?;
-        let Some(mut tail) = drawing.transcript.screen_before_cursor()? else {
+        let Some(length) = prompt_before_cursor(call, &mut drawing, prompt)? else {
+            doubt = None;
             return Ok(Probe::AfterOutput);
         };
-        tail.drain(..floor_boundary(&tail, tail.len().saturating_sub(MAX_PROMPT)));
-        let (cost, prompt) = (prompt.cost(tail.len()), Arc::clone(prompt));
-        let length = text::bounded(call, cost, move || prompt.length_at_end(&tail))?;
-        Ok(length.map_or(Probe::AfterOutput, Probe::Done))
+        // The answer may hold the prompt's text too, so the child gets a moment to come to its read.
+        let doubt = doubt.get_or_insert_with(|| call.patience(engine.settings.scaled(PATIENCE)));
+        let is_sure = doubt.has_passed()
+            || feed.status().is_some()
+            || (engine.observe()?.seems_to_listen() && drawing.is_current());
+        Ok(Probe::poll(is_sure).map(|()| length))
     });
     let prompt_length =
         prompt_length.map_err(|cause| cause.or_delay(Delay::Prompt(Arc::clone(prompt))))?;
     let answer = drawing.transcript.all_before_prompt(prompt_length)?;
     Ok(without_input(answer, line, entered.showing))
+}
+
+/// Draws what is new, and gives the length of the prompt if it now ends at the cursor.
+fn prompt_before_cursor(
+    call: &Call,
+    drawing: &mut Drawing<'_>,
+    prompt: &Arc<Pattern>,
+) -> Result<Option<usize>, Cause> {
+    drawing.advance(drawing.end(), true)?;
+    let Some(mut tail) = drawing.transcript.screen_before_cursor()? else {
+        return Ok(None);
+    };
+    tail.drain(..floor_boundary(&tail, tail.len().saturating_sub(MAX_PROMPT)));
+    let (cost, prompt) = (prompt.cost(tail.len()), Arc::clone(prompt));
+    text::bounded(call, cost, move || prompt.length_at_end(&tail))
 }
 
 /// Where the line had not shown before Enter, the answer starts at the prompt's end. Its first line

@@ -11,7 +11,7 @@ use super::wait::{Call, Probe};
 use crate::output::{Echo, Form, Input, Showing, Sight, Stream};
 use crate::pty::Deadline;
 use crate::report::{Cause, Origin, Position};
-use crate::session::engine::{Engine, Observation};
+use crate::session::engine::Engine;
 
 /// How long a child gets to come to its first prompt, and to show the line, times the timeout scale.
 const SHOWING_LIMIT: Duration = Duration::from_secs(2);
@@ -112,13 +112,12 @@ pub(crate) fn enter(
 fn await_reading(call: &Call, is_first_line: bool) -> Result<bool, Cause> {
     let engine = call.engine();
     let limit = call.patience(engine.settings.scaled(SHOWING_LIMIT));
-    let is_reading = |seen: Observation| seen.is_listening() || seen.may_be_listening();
-    let was_reading = is_reading(idle::rest(call, false)?);
+    let was_reading = idle::rest(call, false)?.seems_to_listen();
     if was_reading || !is_first_line {
         return Ok(was_reading);
     }
     call.wait(|| {
-        let is_reading = is_reading(engine.observe()?);
+        let is_reading = engine.observe()?.seems_to_listen();
         let may_be_starting = !engine.backend.has_exited()
             && engine.backend.discipline().is_some_and(|now| now.line_mode);
         Ok(Probe::poll(is_reading || !may_be_starting || limit.has_passed()).map(|()| is_reading))
@@ -161,8 +160,7 @@ fn shown_by_child(call: &Call, line: &str, before: &Sight) -> Result<Input, Caus
             return Ok(Probe::Done(input));
         }
         // What reads the terminal may be outside the child's tree, as tmux's server is.
-        let has_slept = !seen.is_listening()
-            && !seen.may_be_listening()
+        let has_slept = !seen.seems_to_listen()
             && asleep_until
                 .get_or_insert_with(|| Deadline::after(engine.settings.scaled(STILLNESS)))
                 .has_passed();

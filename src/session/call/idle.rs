@@ -86,7 +86,7 @@ impl Stillness {
             ));
         } else if engine.backend.has_exited() {
             return Ok(Probe::AfterExit);
-        } else if !seen.is_listening() && !seen.may_be_listening() {
+        } else if !seen.seems_to_listen() {
             self.waiting_at = None;
             self.note(
                 seen,

@@ -54,6 +54,16 @@ impl<'a> Drawing<'a> {
         }
     }
 
+    /// The raw offset up to which the output can be drawn now.
+    pub(super) fn end(&self) -> u64 {
+        let feed = &self.call.engine().feed;
+        feed.with(|outputs| outputs[Source::Terminal].whole_until())
+    }
+
+    pub(super) fn is_current(&self) -> bool {
+        self.undrawn.start() >= self.end()
+    }
+
     /// Draws up to a raw offset, and if `inclusive`, makes the resizes that came right there.
     pub(super) fn advance(&mut self, until: u64, inclusive: bool) -> Result<(), Cause> {
         let feed = &self.call.engine().feed;

@@ -49,4 +49,9 @@ impl Observation {
     pub(crate) fn may_be_listening(&self) -> bool {
         self.is_at_rest && self.has_read_all && self.activity.doing == Doing::Unknown
     }
+
+    /// Whether nothing shows that it is not listening.
+    pub(crate) fn seems_to_listen(&self) -> bool {
+        self.is_listening() || self.may_be_listening()
+    }
 }

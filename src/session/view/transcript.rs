@@ -48,6 +48,9 @@ impl View {
     /// the answer. Wrapped rows are joined, repaints are resolved, and an unfinished last line is
     /// included. The read position stays where `enter` leaves it. The limits of
     /// [`transcript`](Self::transcript) apply to the answer.
+    ///
+    /// The answer may hold the prompt's text too. So while the child can be seen not to wait for input,
+    /// a match counts only once it has stayed for half a second.
     #[track_caller]
     pub fn ask(&self, line: impl AsRef<str>, prompt: impl Into<Pattern>) -> String {
         self.or_panic(self.try_ask(line, prompt))
