@@ -38,6 +38,12 @@ fn each_shell_gives_just_the_answer() {
             for length in 20..23 {
                 let word = "x".repeat(length);
                 assert_eq!(ask(&format!("echo {word}")), format!("{word}\n"), "{name}");
+                // Here the last row holds no letter.
+                assert_eq!(
+                    ask(&format!("echo '{word}' ;")),
+                    format!("{word}\n"),
+                    "{name}"
+                );
             }
             let unfinished = match name {
                 "zsh" => &["abc%\n", "abc#\n"][..],

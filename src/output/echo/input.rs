@@ -116,7 +116,13 @@ impl Input {
                     rows.end().abs_diff(cursor),
                 )
             })?;
-        let (first, last) = (now.line_start(*rows.start()), *rows.end());
+        // Closing punctuation can wrap on to rows that have no letter.
+        let is_trail = |&row: &usize| {
+            let shown = now.row(row);
+            !shown.is_empty() && typed.trail().contains(shown.trim_start())
+        };
+        let last = (*rows.end() + 1..).take_while(is_trail).last();
+        let (first, last) = (now.line_start(*rows.start()), last.unwrap_or(*rows.end()));
         let line: String = (first..=last).map(|row| now.row(row)).collect();
         let start = typed.places_in(&line).pop().map_or(0, |place| place.start);
         Some(Self::new(

@@ -41,6 +41,11 @@ impl Typed {
         text.chars().filter(|&c| self.counts(c)).collect()
     }
 
+    /// The punctuation after its last letter.
+    pub(super) fn trail(&self) -> &str {
+        &self.text[self.text.trim_end_matches(|c| !self.counts(c)).len()..]
+    }
+
     /// Where `line` shows it.
     pub(super) fn places_in(&self, line: &str) -> Vec<Range<usize>> {
         if self.letters.is_empty() {
@@ -50,7 +55,7 @@ impl Typed {
         let letters = line.char_indices().filter(|&(_, c)| self.counts(c));
         let offsets: Vec<_> = letters.flat_map(|(at, c)| at..at + c.len_utf8()).collect();
         let lead = &self.text[..self.text.find(|c| self.counts(c)).unwrap_or(0)];
-        let trail = &self.text[self.text.trim_end_matches(|c| !self.counts(c)).len()..];
+        let trail = self.trail();
         let with_punctuation = |(at, _)| {
             let (start, end) = (offsets[at], offsets[at + self.letters.len() - 1] + 1);
             let before = line[..start].strip_suffix(lead).map_or(start, str::len);
