@@ -125,7 +125,7 @@ fn check_session(seed: u64) {
 #[test]
 fn a_recording_plays_back_any_session_and_shows_no_secret() {
     (0..100)
-        .chain([10958792508364912255])
+        .chain([10958792508364912255, 2097947107089000573])
         .for_each(check_session);
 }
 

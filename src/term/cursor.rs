@@ -304,9 +304,7 @@ impl Cursor {
             alternate.col = alternate.col.min(cols - 1);
         }
         alternate.row = alternate.row.min(rows - 1);
-        if (cols, rows) != (self.cols, self.rows) {
-            (self.cols, self.rows, self.top, self.bottom) = (cols, rows, 0, rows - 1);
-        }
+        (self.cols, self.rows, self.top, self.bottom) = (cols, rows, 0, rows - 1);
         (self.at, self.saved.main.at) = (places.at, places.saved);
     }
 }

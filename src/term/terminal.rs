@@ -106,8 +106,10 @@ impl Terminal {
     }
 
     pub(crate) fn resize(&mut self, (cols, rows): (u16, u16), places: Reflowed) {
-        self.last.close();
-        self.cursor.resize(cols.into(), rows.into(), places);
+        if (cols, rows) != self.size() {
+            self.last.close();
+            self.cursor.resize(cols.into(), rows.into(), places);
+        }
     }
 
     /// The names of all that would harm the next program if the child ended now.
