@@ -121,6 +121,42 @@ mod exact {
     }
 
     #[test]
+    fn processes_that_hand_work_round_are_not_idle() {
+        need!("perl");
+        // A scan often finds each of them asleep, since the work has moved on by the time it looks.
+        let ring = r"use Time::HiRes 'time'; key(); $end = time + 0.5; pipe $in[$_], $out[$_] for 0..7;
+            for $i (0..7) {
+                next if fork;
+                while (sysread $in[$i], $_, 1) {
+                    print('done'), sleep if time > $end;
+                    syswrite $out[($i + 1) % 8], $_
+                }
+            }
+            syswrite $out[0], 'x'; key()";
+        let app = session!(perl(ring));
+        app.send("x");
+        assert_eq!(app.screen().text(), "done");
+    }
+
+    #[test]
+    fn in_lockstep_each_look_waits_for_what_follows_a_sleep() {
+        let script = r"read x; sleep 0.1; echo late; read x; sleep 0.1; printf '\033[?25l'; read x";
+        let app = session!(sh(script).lockstep(true));
+        app.send_line("");
+        assert_eq!(app.transcript().text(), "\nlate");
+        app.send_line("");
+        assert!(panic_message(|| app.assert_restored()).contains("left with: cursor hidden"));
+    }
+
+    #[test]
+    fn in_lockstep_a_secret_needs_echo_to_be_off_at_the_read() {
+        let script = "stty -echo; printf 'password: '; sleep 0.2; stty echo; read x";
+        let app = session!(sh(script).lockstep(true));
+        app.expect("password: ");
+        fails(app.try_send_secret("hunter2"), ErrorKind::Idle, "is idle");
+    }
+
+    #[test]
     fn a_child_that_waits_for_a_reply_is_not_idle() {
         need!("perl");
         let app = session!(perl(

@@ -12,9 +12,10 @@ use super::wait::{Call, Probe};
 use super::{Reader, text};
 use crate::output::{Form, Stream};
 use crate::pattern::Cost;
+use crate::pty::{Deadline, Source};
 use crate::report::{Aim, Cause, Step};
 use crate::session::engine::{Backlog, Engine};
-use crate::{ErrorKind, Spec, View, require_pty, session};
+use crate::{ErrorKind, Key, Spec, View, require_pty, session};
 
 const TEXT: Stream = Stream::terminal(Form::Text);
 
@@ -38,6 +39,15 @@ impl Unread {
             .write(true)
             .open(self.engine().backend.tty_name());
         terminal.unwrap().write_all(text.as_bytes()).unwrap();
+    }
+
+    /// Takes output in until the text has all of these parts, and gives it.
+    fn text_with(&self, parts: &[&str]) -> String {
+        until(&self.0, || {
+            self.engine().feed.drain(&mut Backlog::new()).unwrap();
+            parts.iter().all(|&part| self.0.contains(part))
+        });
+        self.0.text()
     }
 
     /// Checks that `fault` gives an `Io` error, and the same one to waits of each kind.
@@ -89,6 +99,67 @@ fn a_wait_takes_in_the_output_itself_at_its_deadline() {
     let cat = Unread::new();
     cat.print("in time");
     cat.0.within(Duration::from_millis(1)).expect("in time");
+}
+
+#[test]
+fn a_key_is_encoded_for_modes_that_have_not_been_taken_in_yet() {
+    require_pty!();
+    let cat = Unread::new();
+    cat.print("\x1b[?1h");
+    cat.0.press(Key::Down);
+    assert_eq!(cat.text_with(&["B"]), "^[OB");
+}
+
+#[test]
+fn a_reply_does_not_land_inside_an_input() {
+    require_pty!();
+    let cat = Unread::new();
+    let mut turn = cat.engine().keyboard.turn(Deadline::NEVER).unwrap();
+    let mut delivery = turn.deliver(b"typed", Deadline::NEVER).unwrap();
+    cat.print("\x1b[5n>");
+    cat.text_with(&[">"]);
+    assert!(delivery.advance().unwrap());
+    drop(delivery);
+    assert_eq!(cat.text_with(&["0n", "typed"]), ">typed^[[0n");
+}
+
+#[test]
+fn only_the_key_straight_after_escape_waits_for_it() {
+    let cat = session!(Spec::new("cat"));
+    let keyboard = &cat.reader.engine().keyboard;
+    let follows_escape = || keyboard.turn(Deadline::NEVER).unwrap().follows_escape();
+    cat.press(Key::Esc);
+    assert!(follows_escape());
+    cat.send("x");
+    assert!(!follows_escape());
+}
+
+#[test]
+fn a_child_is_not_at_rest_in_the_look_that_takes_its_output_in() {
+    require_pty!();
+    let cat = Unread::new();
+    let is_at_rest = || cat.engine().observe().unwrap().is_at_rest;
+    until(&cat.0, is_at_rest);
+    // That output could hold a query, whose reply would wake it.
+    cat.print("late");
+    until(&cat.0, || {
+        let ready = cat
+            .engine()
+            .backend
+            .await_output(Deadline::after(Duration::ZERO));
+        ready.unwrap().has(Source::Terminal)
+    });
+    assert!(!is_at_rest());
+}
+
+#[test]
+fn no_wait_fails_early_while_another_call_is_about_to_type() {
+    let spec = Spec::new("cat").lockstep(true);
+    let cat = session!(spec.timeout(Duration::from_millis(300)));
+    cat.within(Duration::from_secs(60)).wait_idle();
+    let _turn = cat.reader.engine().keyboard.turn(Deadline::NEVER).unwrap();
+    let error = cat.try_expect("never").unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Timeout);
 }
 
 #[test]
@@ -175,7 +246,7 @@ fn a_panic_in_a_resize_is_one_error_for_everyone() {
     } = cat.engine();
     cat.assert_everyone_learns("resizing the screen failed: expectty panicked", || {
         painter
-            .resize(backend, (0, 0), crate::pty::Deadline::NEVER)
+            .resize(backend, (0, 0), Deadline::NEVER)
             .unwrap_err()
     });
 }
