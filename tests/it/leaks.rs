@@ -13,8 +13,16 @@ fn resources() -> [usize; 3] {
     let has = |entry: &std::fs::DirEntry, file, words: &str| {
         std::fs::read_to_string(entry.path().join(file)).is_ok_and(|text| text.contains(words))
     };
-    // A joined thread stays listed for a moment, but by then it has no memory.
-    let threads = entries("/proc/self/task").filter(|task| has(task, "status", "VmRSS"));
+    // A joined thread stays listed for a moment, but by then its flags say that it is exiting.
+    let threads = entries("/proc/self/task").filter(|task| {
+        const PF_EXITING: u64 = 4;
+        let stat = std::fs::read_to_string(task.path().join("stat")).unwrap_or_default();
+        let flags = stat
+            .rsplit(") ")
+            .next()
+            .and_then(|rest| rest.split(' ').nth(6));
+        flags.is_some_and(|flags| flags.parse::<u64>().unwrap() & PF_EXITING == 0)
+    });
     let children = entries("/proc").filter(|process| has(process, "status", &ours));
     [
         entries("/proc/self/fd").count(),
