@@ -82,7 +82,7 @@ fn call(view: &View, timeout: Duration) -> Call {
 }
 
 #[track_caller]
-fn until(view: &View, is_so: impl Fn() -> bool) {
+fn until(view: &View, mut is_so: impl FnMut() -> bool) {
     let probe = || {
         Ok(if is_so() {
             Probe::Done(())
@@ -108,6 +108,21 @@ fn a_key_is_encoded_for_modes_that_have_not_been_taken_in_yet() {
     cat.print("\x1b[?1h");
     cat.0.press(Key::Down);
     assert_eq!(cat.text_with(&["B"]), "^[OB");
+}
+
+#[test]
+fn a_drain_that_goes_on_after_the_childs_end_takes_its_last_words() {
+    require_pty!();
+    let (cat, mut backlog) = (Unread::new(), Backlog::new());
+    let Engine { feed, backend, .. } = cat.engine();
+    feed.drain(&mut backlog).unwrap();
+    cat.print("last words");
+    backend.kill().unwrap();
+    until(&cat.0, || {
+        feed.drain(&mut backlog).unwrap();
+        feed.status().is_some()
+    });
+    assert_eq!(cat.0.text(), "last words");
 }
 
 #[test]
