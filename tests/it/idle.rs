@@ -308,9 +308,11 @@ mod exact {
             perl(&format!("{hide} {work} key(); print ' asleep'; sleep 1000"))
                 .timeout(Duration::from_secs(4))
         );
-        app.expect("hidden");
+        // The work is counted in processor time, of which a busy machine gives little.
+        let patient = app.within(crate::support::LONG);
+        patient.expect("hidden");
         app.send("x");
-        assert_eq!(app.screen().text(), "hidden worked");
+        assert_eq!(patient.screen().text(), "hidden worked");
         let report = fails(
             app.try_expect("never"),
             ErrorKind::Timeout,
