@@ -47,6 +47,20 @@ fn ctrl_d_is_end_of_file_and_raw_mode_reads_both_as_keys() {
 
 #[test]
 #[cfg(unix)]
+fn in_newline_mode_every_way_to_end_a_line_sends_two_bytes() {
+    let app = session!(puppet(&["stty=raw -echo", "say=\x1b[20h> ", "keys"]));
+    app.expect("> ");
+    app.send_line("one");
+    app.send_secret("hunter2");
+    app.enter("");
+    app.press(expectty::Key::Enter);
+    app.send("!");
+    app.wait_exit();
+    assert_eq!(app.text(), "> keys <one\\r\\nhunter2\\r\\n\\r\\n\\r\\n>\n");
+}
+
+#[test]
+#[cfg(unix)]
 fn a_child_that_never_reads_times_out_with_the_count() {
     let app = session!(puppet(&["stty=raw -echo", "say=ready", "hang"]));
     app.expect("ready");

@@ -97,7 +97,7 @@ pub(crate) fn enter(
     });
     let origin = Origin::Entered(call.step().caller);
     call.reader().pass_over(Position { offset, origin }, echo);
-    match typing::write(call, &mut turn, b"\r") {
+    match typing::write(call, &mut turn, typing::line_end(call)) {
         // A prompt that takes a single key may have taken the line as its whole answer.
         Err(Cause::Exited(_)) if !line.is_empty() => Ok(entered),
         outcome => outcome.map(|()| entered),

@@ -32,7 +32,17 @@ pub(super) fn pass_on(call: &Call, bytes: &[u8]) -> Result<(), Cause> {
 }
 
 pub(crate) fn send_line(call: &Call, line: &[u8]) -> Result<(), Cause> {
-    send(call, &[line, b"\r"].concat())
+    let mut turn = turn(call, &[line, b"\r"].concat())?;
+    write(call, &mut turn, &[line, line_end(call)].concat())
+}
+
+/// What Enter sends after a line of text.
+pub(super) fn line_end(call: &Call) -> &'static [u8] {
+    let feed = &call.engine().feed;
+    match feed.with(|outputs| outputs.terminal().modes.new_line) {
+        true => b"\r\n",
+        false => b"\r",
+    }
 }
 
 /// Sends what the terminal makes of an event under the modes that the child has set.

@@ -26,7 +26,7 @@ impl View {
             .run(|call| typing::send(call, bytes))
     }
 
-    /// Types the line, and Enter.
+    /// Types the line, and Enter. That is `\r`, or `\r\n` if the child has turned newline mode on.
     ///
     /// Its echo is output like any other, and can satisfy the next `expect`. Where that matters, use
     /// [`enter`](Self::enter).
