@@ -256,7 +256,8 @@ fn enter_holds_in_tmux_once_the_pane_scrolls() {
         "PS1='sh> ' bash --norc",
     ];
     let tmux = session!(isolated("tmux", home.path()).args(args).size(60, 8));
-    tmux.expect_screen("sh>");
+    // The status bar shows the command, with its `sh>`, before the shell has started.
+    tmux.wait_screen(|screen| screen.row(0) == "sh>");
     for round in 0..12 {
         tmux.enter(format!("true SUCCESS{round}; expr {round} + 1000"));
         assert!(

@@ -52,8 +52,8 @@ impl View {
     /// and the screen keep the echo. It does not wait for the command to finish.
     ///
     /// A child that is not reading yet gets up to 2 s to come to its first prompt. If a line editor may
-    /// take longer to start, wait for its prompt or use [lockstep](crate::Spec::lockstep), since it shows
-    /// a line that was typed ahead of it as output of its own.
+    /// take longer to start, or starts out of sight behind `ssh` or tmux, wait for its prompt first,
+    /// since it shows a line that was typed ahead of it as output of its own.
     ///
     /// In line mode with echo off it fails and types nothing: use [`send_line`](Self::send_line).
     #[track_caller]
