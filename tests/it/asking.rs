@@ -84,7 +84,7 @@ fn a_shell_inside_tmux_gives_just_the_answer() {
         tmux.args(["new", "env", "PS1=sh> ", "bash", "--norc"])
             .size(40, 8)
     );
-    app.expect_screen("sh> ");
+    app.wait_screen(|screen| screen.row(0) == "sh>");
     let answers: Vec<_> = (0..6).map(|_| app.try_ask("seq 2", "sh> ").ok()).collect();
     app.send_line("exit");
     app.wait_exit();
