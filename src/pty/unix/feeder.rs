@@ -16,10 +16,12 @@ use super::outlet::is_passing;
 use super::poll;
 use crate::pty::Deadline;
 
-/// The thread ends with the bytes, with the last reader, or when this is dropped.
+/// The thread ends with the bytes, or at the latest when this is dropped.
 pub(super) struct Feeder {
     /// The thread owns the pipe, so that its end is the child's end-of-file.
     pipe: Weak<File>,
+    /// The child's end, where it can be opened again. It is only polled.
+    far_end: Option<File>,
     #[cfg(target_os = "linux")]
     pub(super) inode: u64,
     stop: UnixStream,
@@ -29,11 +31,15 @@ pub(super) struct Feeder {
 impl Feeder {
     pub(super) fn start(pipe: OwnedFd, bytes: Arc<Vec<u8>>) -> io::Result<Self> {
         fcntl(pipe.as_raw_fd(), FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
+        let far_end = cfg!(target_os = "linux")
+            .then(|| File::open(format!("/proc/self/fd/{}", pipe.as_raw_fd())).ok())
+            .flatten();
         let pipe = Arc::new(File::from(pipe));
         let (stop, stopped) = UnixStream::pair()?;
         let thread = thread::Builder::new().name("expectty stdin".into());
         Ok(Self {
             pipe: Arc::downgrade(&pipe),
+            far_end,
             #[cfg(target_os = "linux")]
             inode: std::os::unix::fs::MetadataExt::ino(&pipe.metadata()?),
             stop,
@@ -41,8 +47,21 @@ impl Feeder {
         })
     }
 
-    /// Whether the pipe has room for bytes that are still to come.
+    /// Whether more bytes, or their end, are about to reach the child.
     pub(super) fn is_due(&self) -> bool {
+        self.has_room_for_more() || self.is_empty_and_open()
+    }
+
+    /// Closing our end is not yet end-of-file. A process that another thread has just forked holds a
+    /// copy until it runs its program.
+    fn is_empty_and_open(&self) -> bool {
+        self.far_end.as_ref().is_some_and(|pipe| {
+            let mut watched = [poll::readable(pipe.as_fd())];
+            poll::any(&mut watched, Deadline::after(Duration::ZERO)).is_ok_and(|any| !any)
+        })
+    }
+
+    fn has_room_for_more(&self) -> bool {
         self.pipe.upgrade().is_some_and(|pipe| {
             let mut watched = [poll::writable(pipe.as_fd())];
             let _ = poll::any(&mut watched, Deadline::after(Duration::ZERO));
@@ -95,4 +114,26 @@ fn silence_sigpipe(pipe: &File) {
     const F_SETNOSIGPIPE: libc::c_int = 73;
     // SAFETY: this request takes no pointers.
     unsafe { libc::fcntl(pipe.as_raw_fd(), F_SETNOSIGPIPE, 1) };
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::io::Read;
+
+    use super::*;
+
+    #[test]
+    fn the_end_is_due_while_a_forked_process_holds_a_copy_of_the_pipe() {
+        let (reader, writer) = nix::unistd::pipe2(OFlag::O_CLOEXEC).unwrap();
+        let (mut reader, copy) = (File::from(reader), writer.try_clone().unwrap());
+        let mut feeder = Feeder::start(writer, Arc::new(b"xy".into())).unwrap();
+        feeder.thread.take().unwrap().join().unwrap().unwrap();
+        reader.read_exact(&mut [0]).unwrap();
+        assert!(!feeder.is_due(), "a byte is left unread");
+        reader.read_exact(&mut [0]).unwrap();
+        assert!(feeder.is_due());
+        drop(copy);
+        assert_eq!(reader.read(&mut [0]).unwrap(), 0);
+        assert!(!feeder.is_due());
+    }
 }
