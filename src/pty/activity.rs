@@ -58,6 +58,15 @@ impl Activity {
         }
     }
 
+    /// One thread that waits for input, with this count of runs.
+    #[cfg(test)]
+    pub(crate) fn waiting_after(runs: u64) -> Self {
+        Self {
+            threads: vec![ThreadRuns { id: 2, runs }],
+            ..Self::only(Doing::WaitingForInput, None)
+        }
+    }
+
     /// Whether the same threads are there, and none has run since the earlier scan. Where the system
     /// does not count runs, it is always true.
     pub(crate) fn nothing_ran_since(&self, earlier: &Self) -> bool {

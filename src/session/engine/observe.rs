@@ -22,16 +22,10 @@ impl Observation {
         // of the input makes the kernel deliver them, and whoever that wakes shows in the scans.
         let news = feed.news();
         let has_read_all = !keyboard.has_unsent_replies() && !backend.has_unread_input();
-        let mut activity = backend.activity();
-        let mut is_at_rest = activity.doing != Doing::Working
-            && feed.is_current()?
-            && !feed.has_changed_since(&news);
-        if is_at_rest {
-            // Threads hand work to each other in the middle of a scan, so it takes two to see them all
-            // asleep.
-            let first = std::mem::replace(&mut activity, backend.activity());
-            is_at_rest = activity.doing != Doing::Working && activity.nothing_ran_since(&first);
-        }
+        let (activity, is_at_rest) = scan_for_rest(
+            || backend.activity(),
+            || Ok(feed.is_current()? && !feed.has_changed_since(&news)),
+        )?;
         Ok(Self {
             activity,
             news,
@@ -53,5 +47,37 @@ impl Observation {
     /// Whether nothing shows that it is not listening.
     pub(crate) fn seems_to_listen(&self) -> bool {
         self.is_listening() || self.may_be_listening()
+    }
+}
+
+/// Gives the last scan, and whether the tree is at rest. Threads hand work to each other in the middle of
+/// a scan, so it takes two to see them all asleep.
+fn scan_for_rest(
+    mut scan: impl FnMut() -> Activity,
+    is_silent: impl FnOnce() -> Result<bool, Cause>,
+) -> Result<(Activity, bool), Cause> {
+    let first = scan();
+    if first.doing == Doing::Working || !is_silent()? {
+        return Ok((first, false));
+    }
+    let second = scan();
+    let is_at_rest = second.doing != Doing::Working && second.nothing_ran_since(&first);
+    Ok((second, is_at_rest))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_that_ran_between_two_scans_is_not_at_rest() {
+        let is_at_rest = |runs: [u64; 2], is_silent| {
+            let mut scans = runs.into_iter().map(Activity::waiting_after);
+            let outcome = scan_for_rest(|| scans.next().unwrap(), || Ok(is_silent));
+            matches!(outcome, Ok((_, true)))
+        };
+        assert!(is_at_rest([7, 7], true));
+        assert!(!is_at_rest([7, 8], true));
+        assert!(!is_at_rest([7, 7], false));
     }
 }
