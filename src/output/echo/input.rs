@@ -216,6 +216,12 @@ impl Input {
         has_prompt && !typed.is_empty() && letters.contains(typed) && self.is_restated_by(line)
     }
 
+    /// Whether these are the letters of the prompt and of all that was typed, and no others.
+    pub(super) fn is_spelled_by(&self, letters: &str) -> bool {
+        let head = letters.strip_suffix(self.typed.letters());
+        !letters.is_empty() && head == Some(&self.typed.letters_of(&self.prompt))
+    }
+
     pub(super) fn is_wrapped(&self) -> bool {
         self.rows.start() != self.rows.end()
     }

@@ -27,6 +27,7 @@ pub(crate) struct Echo {
     line: Line,
     /// The last whole line that was left out.
     last_echo: Option<Judged>,
+    drawing: Drawing,
     /// Something else has been drawn on the input's rows.
     is_displaced: bool,
     has_answer: bool,
@@ -49,6 +50,8 @@ struct Line {
     is_carried_over: bool,
     /// Where its first visible character is, or else its line feed.
     row: Option<usize>,
+    /// The lowest row that it has reached.
+    last_row: usize,
     has_text: bool,
     /// It was begun with bracketed paste on, which is how a line editor makes itself known.
     is_in_editor: bool,
@@ -56,6 +59,13 @@ struct Line {
     follows_echo: bool,
     /// It changes a cell of the input.
     is_new: bool,
+}
+
+/// The latest lines of echo that were drawn one beneath the other.
+#[derive(Default)]
+struct Drawing {
+    letters: String,
+    last_row: usize,
 }
 
 struct Judged {
@@ -95,6 +105,7 @@ impl Echo {
                 ..Line::default()
             },
             last_echo: None,
+            drawing: Drawing::default(),
             is_displaced: false,
             has_answer: false,
             is_over: false,
@@ -135,6 +146,7 @@ impl Echo {
             }
             self.line.is_in_editor |= is_visible && !self.line.has_text && stroke.is_in_editor;
             self.line.has_text |= is_visible;
+            self.line.last_row = self.line.last_row.max(stroke.at.row);
             if self.is_on_input() && !self.line.is_new {
                 self.line.is_new = !self.input.is_redrawn_by(drawn, stroke.at, cursor.cols);
             }
@@ -239,8 +251,15 @@ impl Echo {
         } else if self.ahead == Ahead::EditorShowing && self.line.has_text {
             self.ahead = Ahead::No;
         }
+        if self.line.has_text && !self.is_beneath_drawing() {
+            self.drawing = Drawing::default();
+        }
         match verdict {
             Verdict::Echo => {
+                if self.line.has_text {
+                    self.drawing.letters += &self.input.typed.letters_of(line);
+                    self.drawing.last_row = self.line.last_row;
+                }
                 if let Some(row) = self
                     .line
                     .row
@@ -294,6 +313,7 @@ impl Echo {
             };
         } else if text.len() as u64 > self.input.longest_line()
             || (showing == Showing::Never && !self.redraws_prompt(text))
+            || self.follows_whole_input(text)
         {
             return Verdict::Answer;
         }
@@ -304,6 +324,17 @@ impl Echo {
         } else {
             Verdict::Answer
         }
+    }
+
+    /// A summary can take fewer rows than the input did, and the answer then begins on one of those.
+    fn follows_whole_input(&self, text: &str) -> bool {
+        self.is_beneath_drawing()
+            && self.input.is_spelled_by(&self.drawing.letters)
+            && !self.input.typed.trail().contains(text.trim())
+    }
+
+    fn is_beneath_drawing(&self) -> bool {
+        self.line.row.is_some_and(|row| row > self.drawing.last_row)
     }
 
     fn redraws_prompt(&self, text: &str) -> bool {

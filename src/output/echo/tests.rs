@@ -90,6 +90,31 @@ fn an_answer_that_repeats_the_line_beneath_it_is_no_echo() {
 }
 
 #[test]
+fn an_answer_is_kept_on_a_row_that_a_shorter_summary_has_left() {
+    // The input is wrapped at its words on to three rows, and its summary takes two.
+    let typed = "to abcdefghijklmnopqr stuvwx";
+    let shown = "> to\r\nabcdefghijklmnopqr\r\nstuvwx";
+    let summary = "\r\x1b[2A\x1b[J> to abcdefghijklmno\r\npqr stuvwx\r\n";
+    for answer in ["stuvwx\n", "no abcdefgh here\n", &format!("{typed}\n")] {
+        let after = summary.to_owned() + &answer.replace('\n', "\r\n");
+        assert_sees(shown, typed, &after, answer);
+    }
+    // The same rows are echo while they are being drawn, however often that is.
+    let again = format!("{summary}\x1b[2A\x1b[J{shown}\r\nok\r\n");
+    assert_sees(shown, typed, &again, "ok\n");
+}
+
+#[test]
+fn a_row_of_the_input_that_follows_its_last_letter_is_echo() {
+    let typed = "f(abcdefghijklmnop)";
+    let shown = "> f(abcdefghijklmnop\r\n)";
+    assert_sees(shown, typed, &format!("\r\x1b[A{shown}\r\nok\r\n"), "ok\n");
+    let typed = "abcdefghijklmnopqrstuvwx";
+    let twice = format!("\r\x1b[A> {typed}\r\n\x1b[Astuvwx\r\nok\r\n");
+    assert_sees(&format!("> {typed}"), typed, &twice, "ok\n");
+}
+
+#[test]
 fn an_error_is_kept_wherever_it_is_drawn() {
     assert_sees(
         "Port: x",
