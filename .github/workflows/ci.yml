@@ -37,7 +37,9 @@ jobs:
       - if: runner.os == 'macOS'
         run: brew install fish fzf tmux
       - if: runner.os != 'Windows'
-        run: python3 -m pip install --break-system-packages prompt_toolkit==3.0.52
+        run: |
+          python3 -m pip install --break-system-packages prompt_toolkit==3.0.52
+          npm install --no-package-lock --prefix fixtures/apps/scripts
       - run: cargo +${{ matrix.rust }} test ${{ matrix.scope }} --locked --no-fail-fast
       - if: failure()
         uses: actions/upload-artifact@v4
