@@ -266,6 +266,8 @@ impl Spec {
     ///   a second.
     /// - `mark`, `screen`, `text`, `contains` and the other immediate looks first wait until it is
     ///   [idle](crate::View::wait_idle), and panic at the timeout.
+    /// - [`expect_screen`](crate::View::expect_screen) and `wait_screen` give the child up to half a
+    ///   second to finish the screen that they return.
     /// - On Linux a wait fails with [`Idle`](crate::ErrorKind::Idle) as soon as the child can do nothing
     ///   more without input. Async waits, waits off the thread that started the session and waits
     ///   through [`within`](crate::View::within) never do.

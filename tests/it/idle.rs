@@ -103,6 +103,35 @@ mod exact {
     }
 
     #[test]
+    fn a_wait_for_the_screen_gives_the_finished_frame() {
+        need!("perl");
+        let app = session!(perl(
+            r#"while (key()) { print "\e[H\e[J$key top"; key(0.05); print "\r\nbottom" }"#
+        ));
+        app.send("a");
+        assert_eq!(app.expect_screen("a top").text(), "a top\nbottom");
+        app.send("b");
+        let screen = app.wait_screen(|screen| screen.contains("b top"));
+        assert_eq!(screen.text(), "b top\nbottom");
+    }
+
+    #[test]
+    fn a_screen_that_passed_is_kept_if_it_goes_away_or_the_child_is_never_idle() {
+        need!("perl");
+        let app = session!(perl(r#"print "saving"; key(); print "\r\e[Ksaved"; key()"#));
+        let screen = app.wait_screen(|screen| {
+            let is_saving = screen.contains("saving");
+            if is_saving {
+                app.send("x");
+            }
+            is_saving
+        });
+        assert_eq!(screen.text(), "saving");
+        let sleeper = session!(puppet(&["say=asleep", "hang"]).lockstep(true));
+        assert_eq!(sleeper.expect_screen("asleep").text(), "asleep");
+    }
+
+    #[test]
     fn a_child_that_animates_is_listening_but_not_idle() {
         need!("perl");
         let app = session!(perl(

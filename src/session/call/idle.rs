@@ -30,6 +30,12 @@ pub(crate) fn idle(call: &Call) -> Result<Screen, Cause> {
     outcome.map_err(|cause| cause.or_delay(stillness.delay()))
 }
 
+/// Gives the child a moment to become idle, and gives its screen if it does.
+pub(super) fn idle_soon(call: &Call) -> Option<Screen> {
+    let limit = call.patience(call.engine().settings.scaled(PATIENCE));
+    idle(&call.until(limit)).ok()
+}
+
 /// Waits until the child is listening.
 pub(super) fn listening(call: &Call) -> Result<(), Cause> {
     let (engine, mut stillness) = (call.engine(), Stillness::default());

@@ -23,7 +23,7 @@ pub(crate) fn passing(
     call: &Call,
     mut passes: impl FnMut(&Screen) -> bool,
 ) -> Result<Screen, Cause> {
-    first(call, |screen| Ok(passes(&screen).then_some(screen)))
+    accepted(call, |screen| Ok(passes(&screen).then_some(screen)))
 }
 
 /// A screen, and where on it a pattern matches.
@@ -33,7 +33,7 @@ pub(crate) struct Sighting {
 }
 
 pub(crate) fn showing(call: &Call, pattern: &Arc<Pattern>) -> Result<Sighting, Cause> {
-    first(call, |screen| {
+    accepted(call, |screen| {
         let ((cols, rows), pattern) = (screen.size(), Arc::clone(pattern));
         // The text is searched both with and without the blanks at the ends of its rows.
         let cost = pattern.cost(2 * usize::from(cols) * usize::from(rows));
@@ -42,6 +42,21 @@ pub(crate) fn showing(call: &Call, pattern: &Arc<Pattern>) -> Result<Sighting, C
             Some(Sighting { screen, at })
         })
     })
+}
+
+/// Waits for a screen that `look` makes something of. In lockstep, the frame that the child goes on
+/// to finish takes its place, if `look` accepts that too.
+fn accepted<T>(
+    call: &Call,
+    mut look: impl FnMut(Screen) -> Result<Option<T>, Cause>,
+) -> Result<T, Cause> {
+    let found = first(call, &mut look)?;
+    if !call.engine().spec.lockstep {
+        return Ok(found);
+    }
+    // The wait has succeeded, so running out of time from here on is no failure.
+    let finished = idle::idle_soon(call).and_then(|screen| look(screen).ok()?);
+    Ok(finished.unwrap_or(found))
 }
 
 /// Waits for the first whole screen that `look` makes something of.

@@ -78,7 +78,7 @@ impl Call {
         }
     }
 
-    /// The same call with another deadline, for `interact`, which has none as a whole.
+    /// The same call with another deadline, for one part of its work.
     pub(super) fn until(&self, deadline: Deadline) -> Self {
         Self {
             deadline,

@@ -27,6 +27,9 @@ impl View {
 
     /// Waits until the screen [contains](Screen::contains) the pattern, and returns that screen. The
     /// read position does not move.
+    ///
+    /// That can be in the middle of a repaint. In [lockstep](crate::Spec::lockstep) the child then gets
+    /// up to half a second to become idle, and the finished screen is returned if it has the pattern too.
     #[track_caller]
     pub fn expect_screen(&self, pattern: impl Into<Pattern>) -> Screen {
         self.or_panic(self.try_expect_screen(pattern))
@@ -43,7 +46,8 @@ impl View {
     /// Waits until `passes` accepts the screen, and returns that screen.
     ///
     /// It is asked now and after each change, but a screen that is replaced at once may be missed. It
-    /// never sees half of a synchronized update.
+    /// never sees half of a synchronized update. In lockstep it is asked about the finished screen too,
+    /// as in [`expect_screen`](Self::expect_screen).
     #[track_caller]
     pub fn wait_screen(&self, passes: impl FnMut(&Screen) -> bool) -> Screen {
         self.or_panic(self.try_wait_screen(passes))
