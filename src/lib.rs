@@ -1,5 +1,6 @@
 #![doc = include_str!("guide/tutorial.md")]
 
+mod cause;
 mod error;
 #[cfg(any(doc, doctest))]
 pub mod guide;

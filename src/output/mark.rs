@@ -1,4 +1,4 @@
-//! `Mark`: a name for one point in the output.
+//! Points in the output: the marks that a test takes, and a reader's position.
 
 use std::panic::Location;
 
@@ -19,4 +19,20 @@ impl Mark {
     pub(crate) fn offset(&self, form: Form) -> u64 {
         self.offsets.of(form)
     }
+}
+
+/// A read position.
+#[derive(Clone, Copy)]
+pub(crate) struct Position {
+    pub(crate) offset: u64,
+    pub(crate) origin: Origin,
+}
+
+/// What put a read position where it is, and at which line of the test.
+#[derive(Clone, Copy)]
+pub(crate) enum Origin {
+    Start,
+    Mark(&'static Location<'static>),
+    Match(&'static Location<'static>),
+    Entered(&'static Location<'static>),
 }

@@ -25,6 +25,7 @@ pub(crate) use finder::Finder;
 pub use found::Match;
 pub(crate) use history::Output;
 pub use mark::Mark;
+pub(crate) use mark::{Origin, Position};
 pub(crate) use outputs::Outputs;
 pub(crate) use replay::Checkpoint;
 pub(crate) use search::Search;

@@ -49,7 +49,7 @@ pub(crate) struct Timer {
 
 impl Activity {
     /// For a scan that knows nothing of single threads.
-    pub(super) fn only(doing: Doing, descendant: Option<String>) -> Self {
+    pub(crate) fn only(doing: Doing, descendant: Option<String>) -> Self {
         Self {
             doing,
             descendant,

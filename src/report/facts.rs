@@ -1,15 +1,13 @@
 //! All that a report says, as plain values that are copied out of the session.
 
-use std::panic::Location;
 use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::time::Duration;
 
 use super::failure::Failure;
-use super::occupation::Occupation;
 use super::steps::{Aim, Steps};
-use crate::output::{Form, Outputs, Stream};
-use crate::pty::{LineDiscipline, Source};
+use crate::output::{Form, Origin, Outputs, Position, Stream};
+use crate::pty::{Activity, LineDiscipline, Source};
 use crate::screen::Screen;
 use crate::secrets::Secrets;
 use crate::spec::Spec;
@@ -59,23 +57,7 @@ pub(crate) struct ChildFacts {
     /// `None` if it has printed nothing.
     pub(crate) silence: Option<Duration>,
     pub(crate) discipline: Option<LineDiscipline>,
-    pub(crate) occupation: Occupation,
-}
-
-/// A read position.
-#[derive(Clone, Copy)]
-pub(crate) struct Position {
-    pub(crate) offset: u64,
-    pub(crate) origin: Origin,
-}
-
-/// What put a read position where it is, and at which line of the test.
-#[derive(Clone, Copy)]
-pub(crate) enum Origin {
-    Start,
-    Mark(&'static Location<'static>),
-    Match(&'static Location<'static>),
-    Entered(&'static Location<'static>),
+    pub(crate) activity: Activity,
 }
 
 pub(crate) struct OutputFacts {

@@ -1,108 +1,14 @@
-//! Why a call failed, and the report's first line, which says so.
+//! The report's first line, which says why a call failed.
 
-use std::fmt::Display;
-use std::process::ExitStatus;
-use std::sync::Arc;
 use std::time::Duration;
 
-use super::occupation::Occupation;
 use super::steps::{Aim, Step};
 use super::words::{self, duration};
-use crate::error::ErrorKind;
-use crate::pattern::Pattern;
-use crate::pty::{Source, describe_exit};
+use crate::cause::{Cause, Delay, Obstacle};
+use crate::pty::describe_exit;
 use crate::screen::{MAX_CELLS, MAX_ROWS};
 use crate::secrets::Secrets;
 use crate::spec::Spec;
-
-/// Why a call cannot go on.
-#[derive(Clone, Debug)]
-pub(crate) enum Cause {
-    Timeout(Delay),
-    Exited(ExitStatus),
-    /// The child is waiting for input, and nothing else can wake it.
-    Idle,
-    HistoryDropped,
-    LineTooLong {
-        length: usize,
-        limit: usize,
-    },
-    /// An operation, named as a noun, went wrong.
-    Failed {
-        what: &'static str,
-        error: String,
-    },
-    /// The future was dropped, so nobody reads the report.
-    Cancelled,
-    /// The terminal's own reason that it cannot do this.
-    Unsupported(String),
-    TranscriptTooLong,
-    NotOneLine,
-    RawHasNoLines,
-    EchoIsOff,
-    NotPiped(Source),
-    OnPipe(Source),
-    NoConsole,
-    Unrestored(Vec<&'static str>),
-}
-
-/// What had still not happened at the deadline.
-#[derive(Clone, Debug)]
-pub(crate) enum Delay {
-    /// The call's own aim.
-    Aim,
-    EarlierInput,
-    Delivery {
-        count: usize,
-        length: usize,
-    },
-    Unrest(Unrest, Occupation),
-    /// The prompt that ends an answer.
-    Prompt(Arc<Pattern>),
-    EchoOff,
-    Quiet,
-    #[cfg(unix)]
-    Foreground {
-        holder: Option<String>,
-    },
-}
-
-/// What kept the child from being idle.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Unrest {
-    Activity,
-    UnreadInput,
-    Screen,
-}
-
-impl Cause {
-    pub(crate) const TIMEOUT: Self = Self::Timeout(Delay::Aim);
-
-    pub(crate) fn failed(what: &'static str, error: impl Display) -> Self {
-        let error = error.to_string();
-        Self::Failed { what, error }
-    }
-
-    /// Says what a timeout was waiting for. Any other cause stays as it is.
-    pub(crate) fn or_delay(self, delay: Delay) -> Self {
-        match self {
-            Self::Timeout(_) => Self::Timeout(delay),
-            other => other,
-        }
-    }
-
-    pub(crate) fn kind(&self) -> ErrorKind {
-        match self {
-            Self::Timeout(_) => ErrorKind::Timeout,
-            Self::Exited(_) => ErrorKind::Exited,
-            Self::Idle => ErrorKind::Idle,
-            Self::HistoryDropped => ErrorKind::HistoryDropped,
-            Self::LineTooLong { .. } => ErrorKind::LineTooLong,
-            Self::Failed { .. } => ErrorKind::Io,
-            _ => ErrorKind::Invalid,
-        }
-    }
-}
 
 /// A call that failed.
 pub(crate) struct Failure {
@@ -198,17 +104,17 @@ impl Failure {
             (Delay::Delivery { count, length }, _) => {
                 format!("only {count} of {length} bytes were delivered")
             }
-            (Delay::Unrest(Unrest::Screen, _), _) => "the screen did not stop changing".into(),
-            (Delay::Unrest(Unrest::UnreadInput, child), _) => {
+            (Delay::NotIdle(Obstacle::Screen, _), _) => "the screen did not stop changing".into(),
+            (Delay::NotIdle(Obstacle::UnreadInput, child), _) => {
                 format!(
                     "the child was {}, and did not read its input",
-                    child.describe(secrets)
+                    words::activity(child, secrets)
                 )
             }
-            (Delay::Unrest(Unrest::Activity, child), _) => {
+            (Delay::NotIdle(Obstacle::Activity, child), _) => {
                 format!(
                     "the child was {}, and did not come to wait for input",
-                    child.describe(secrets)
+                    words::activity(child, secrets)
                 )
             }
             (Delay::Prompt(prompt), _) => format!(

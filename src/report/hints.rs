@@ -6,10 +6,10 @@ use std::sync::Arc;
 use regex::Regex;
 
 use super::closest::closest;
-use super::facts::{Facts, Origin, Position};
+use super::facts::Facts;
 use super::steps::Aim;
 use super::words::{self, quote};
-use crate::output::{Finder, Form, Offsets, Outputs, Stream, Visible};
+use crate::output::{Finder, Form, Offsets, Origin, Outputs, Position, Stream, Visible};
 use crate::pattern::{Cost, Needle, Pattern, floor_boundary};
 use crate::pty::Source;
 use crate::screen::Screen;

@@ -4,11 +4,11 @@ use std::fmt::{self, Write};
 use std::path::Path;
 
 use super::excerpt::Excerpt;
-use super::facts::{Facts, Origin, Saved};
+use super::facts::{Facts, Saved};
 use super::hints;
 use super::steps::Aim;
 use super::words::{self, duration, shorten, visible};
-use crate::output::Form;
+use crate::output::{Form, Origin};
 use crate::pty::{Source, describe_exit};
 use crate::screen::Screen;
 
@@ -126,7 +126,7 @@ fn surround(
 
 fn command(facts: &Facts<'_>) -> String {
     let child = &facts.child;
-    let doing = child.occupation.describe(&facts.secrets);
+    let doing = words::activity(&child.activity, &facts.secrets);
     let life = match (child.status, child.silence) {
         (Some(status), _) => describe_exit(status),
         (None, Some(silence)) => format!("{doing}, silent for {}", duration(silence)),

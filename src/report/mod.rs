@@ -10,15 +10,14 @@ mod fuzz;
 mod hints;
 mod layout;
 mod log;
-mod occupation;
 mod recording;
 mod steps;
 #[cfg(test)]
 pub(crate) mod tests;
 mod words;
 
-pub(crate) use facts::{ChildFacts, Facts, Origin, OutputFacts, Position, Saved};
-pub(crate) use failure::{Cause, Delay, Failure, Unrest};
+pub(crate) use facts::{ChildFacts, Facts, OutputFacts, Saved};
+pub(crate) use failure::Failure;
 pub(crate) use files::Files;
 pub(crate) use hints::Evidence;
 pub(crate) use log::{Log, say, say_attached};

@@ -1,13 +1,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{
-    Aim, Cause, ChildFacts, Evidence, Facts, Failure, Origin, OutputFacts, Position, Recording,
-    Step,
-};
-use crate::output::{Form, Offsets, Outputs, Stream, Visible};
+use super::{Aim, ChildFacts, Evidence, Facts, Failure, OutputFacts, Recording, Step};
+use crate::cause::Cause;
+use crate::output::{Form, Offsets, Origin, Outputs, Position, Stream, Visible};
 use crate::pattern::Pattern;
-use crate::pty::Source;
+use crate::pty::{Activity, Doing, Source};
 use crate::screen::Screen;
 use crate::secrets::Secrets;
 use crate::spec::Spec;
@@ -37,10 +35,7 @@ pub(crate) fn report(bytes: &[u8], pattern: Pattern, screen: Screen, secrets: Se
             status: None,
             silence: None,
             discipline: None,
-            occupation: super::occupation::Occupation {
-                doing: crate::pty::Doing::Unknown,
-                descendant: None,
-            },
+            activity: Activity::only(Doing::Unknown, None),
         },
         output: OutputFacts::new(&outputs, &spec, stream, position),
         finding: evidence.and_then(|evidence| evidence.hint(Some(&screen), &secrets)),

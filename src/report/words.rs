@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::pattern::{Needle, Pattern, floor_boundary};
-use crate::pty::Source;
+use crate::pty::{Activity, Doing, Source};
 use crate::secrets::Secrets;
 use crate::spec::Spec;
 
@@ -81,6 +81,22 @@ pub(crate) fn stream(from: Source) -> String {
     match from {
         Source::Terminal => "the terminal".into(),
         pipe => format!("the piped {}", source(pipe)),
+    }
+}
+
+/// As in "the child was sleeping".
+pub(super) fn activity(activity: &Activity, secrets: &Secrets) -> String {
+    let doing = match activity.doing {
+        Doing::Working => "working",
+        Doing::WaitingForInput => "waiting for input",
+        Doing::Sleeping => "sleeping",
+        Doing::Stopped => "stopped",
+        Doing::Held => "held by Ctrl-S",
+        Doing::Unknown => return "running".into(),
+    };
+    match &activity.descendant {
+        Some(name) => format!("{doing} in {}", quote(name, secrets)),
+        None => doing.into(),
     }
 }
 

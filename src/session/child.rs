@@ -10,10 +10,11 @@ use std::{fmt, io};
 use super::call::{Reader, explain, relay};
 use super::engine::Engine;
 use super::view::View;
+use crate::cause::Cause;
 use crate::error::{Error, Result, or_panic};
 use crate::output::{Form, Stream};
 use crate::pty::{Backend, Source};
-use crate::report::{Aim, Cause};
+use crate::report::Aim;
 use crate::spec::Spec;
 
 /// A program running on a pseudo-terminal. Tests start one with [`session!`](crate::session!).

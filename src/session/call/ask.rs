@@ -6,10 +6,10 @@ use super::idle::PATIENCE;
 use super::transcript::Drawing;
 use super::wait::{Call, Probe};
 use super::{enter, text};
+use crate::cause::{Cause, Delay};
 use crate::output::Showing;
 use crate::pattern::{Pattern, floor_boundary};
 use crate::pty::Source;
-use crate::report::{Cause, Delay};
 
 /// A prompt is looked for in this many bytes before the cursor.
 const MAX_PROMPT: usize = 4096;

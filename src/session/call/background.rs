@@ -11,10 +11,10 @@ use parking_lot::Mutex;
 use super::text::Expectation;
 use super::wait::Call;
 use super::{child, worker};
+use crate::cause::Cause;
 use crate::error::Result;
 use crate::output::Match;
 use crate::pattern::Pattern;
-use crate::report::Cause;
 use crate::session::engine::panic_text;
 
 /// The read position moves only in the poll that completes this.

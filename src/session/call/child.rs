@@ -4,8 +4,8 @@ use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use super::wait::{Call, Probe};
+use crate::cause::Cause;
 use crate::pty::Deadline;
-use crate::report::Cause;
 use crate::session::engine::Backlog;
 
 pub(crate) fn exit(call: &Call) -> Result<ExitStatus, Cause> {
@@ -42,5 +42,5 @@ pub(crate) fn foreground(call: &Call, name: &str) -> Result<(), Cause> {
         names.iter().any(|known| known == name)
     });
     let holder = names.into_iter().next();
-    outcome.map_err(|cause| cause.or_delay(crate::report::Delay::Foreground { holder }))
+    outcome.map_err(|cause| cause.or_delay(crate::cause::Delay::Foreground { holder }))
 }

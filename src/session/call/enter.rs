@@ -8,9 +8,9 @@ use parking_lot::Mutex;
 use super::idle::{self, STILLNESS, Stillness};
 use super::typing;
 use super::wait::{Call, Probe};
-use crate::output::{Echo, Form, Input, Showing, Sight, Stream};
+use crate::cause::Cause;
+use crate::output::{Echo, Form, Input, Origin, Position, Showing, Sight, Stream};
 use crate::pty::Deadline;
-use crate::report::{Cause, Origin, Position};
 use crate::session::engine::Engine;
 
 /// How long a child gets to come to its first prompt, and to show the line, times the timeout scale.

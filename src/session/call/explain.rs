@@ -74,7 +74,7 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
             status: feed.status(),
             silence: feed.last_output().map(|last| last.elapsed()),
             discipline: backend.discipline(),
-            occupation: (&backend.activity()).into(),
+            activity: backend.activity(),
         },
         output,
         saved: journal.save(screen.as_ref()),

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use super::wait::{Call, Probe};
+use crate::cause::{Cause, Delay, Obstacle};
 use crate::pty::{Deadline, Timer};
-use crate::report::{Cause, Delay, Unrest};
 use crate::screen::Screen;
 use crate::session::engine::Observation;
 
@@ -97,9 +97,9 @@ impl Stillness {
             self.note(
                 seen,
                 if seen.has_read_all {
-                    Unrest::Activity
+                    Obstacle::Activity
                 } else {
-                    Unrest::UnreadInput
+                    Obstacle::UnreadInput
                 },
             );
             return Ok(Probe::Soon);
@@ -124,7 +124,7 @@ impl Stillness {
             .waiting_at
             .replace(now)
             .map_or(Duration::ZERO, |then| now - then);
-        self.note(seen, Unrest::Screen);
+        self.note(seen, Obstacle::Screen);
         match &mut self.spell {
             Some(spell) if spell.screen == frame.screen => {
                 spell.length += waited;
@@ -148,11 +148,11 @@ impl Stillness {
         Ok(Probe::Soon)
     }
 
-    fn note(&mut self, seen: &Observation, unrest: Unrest) {
+    fn note(&mut self, seen: &Observation, obstacle: Obstacle) {
         // A child that animates is caught at work now and then, which is not the news.
         let animates = self.spell.is_some() && !seen.is_at_rest;
         if !animates || self.last_delay.is_none() {
-            self.last_delay = Some(Delay::Unrest(unrest, (&seen.activity).into()));
+            self.last_delay = Some(Delay::NotIdle(obstacle, seen.activity.clone()));
         }
     }
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::wait::Call;
 use super::{screen, typing};
+use crate::cause::Cause;
 use crate::pattern::Pattern;
-use crate::report::Cause;
 use crate::term::{Mouse, Pointer};
 
 pub(crate) fn send(

@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::output::{Mark, Offsets, SharedEcho, Stream};
-use crate::report::{Origin, Position};
+use crate::output::{Mark, Offsets, Origin, Position, SharedEcho, Stream};
 use crate::session::engine::Engine;
 
 /// What a view is made of. A clone shares the read position.

@@ -7,10 +7,11 @@ use parking_lot::Mutex;
 
 use super::typing;
 use super::wait::{Call, Probe};
+use crate::cause::Cause;
 use crate::error::Error;
 use crate::output::{Form, Stream};
 use crate::pty::{Console, Deadline};
-use crate::report::{self, Cause};
+use crate::report;
 use crate::session::engine::Engine;
 use crate::spec::check_size;
 use crate::term::Relayed;

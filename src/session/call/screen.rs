@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::idle;
 use super::text;
 use super::wait::{Call, Probe};
+use crate::cause::Cause;
 use crate::pattern::Pattern;
-use crate::report::Cause;
 use crate::screen::Screen;
 use crate::session::engine::Engine;
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::wait::Call;
 use super::{child, explain, idle, typing};
-use crate::report::{Cause, Delay};
+use crate::cause::{Cause, Delay};
 use crate::session::engine::Engine;
 
 /// ConPTY does not show whether echo is on, so there a password waits for this much quiet.

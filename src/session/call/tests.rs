@@ -10,10 +10,11 @@ use std::time::Duration;
 
 use super::wait::{Call, Probe};
 use super::{Reader, text};
+use crate::cause::Cause;
 use crate::output::{Form, Stream};
 use crate::pattern::Cost;
 use crate::pty::{Deadline, Source};
-use crate::report::{Aim, Cause, Step};
+use crate::report::{Aim, Step};
 use crate::session::engine::{Backlog, Engine};
 use crate::{ErrorKind, Key, Spec, View, require_pty, session};
 

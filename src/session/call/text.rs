@@ -7,10 +7,10 @@ use super::idle::{self, STILLNESS};
 use super::reader::Progress;
 use super::wait::{Call, Probe};
 use super::worker;
-use crate::output::{Echo, Finder, Form, Match, Output, Search, Stream, Visible};
+use crate::cause::Cause;
+use crate::output::{Echo, Finder, Form, Match, Origin, Output, Position, Search, Stream, Visible};
 use crate::pattern::{Cost, Pattern};
 use crate::pty::{Deadline, Source};
-use crate::report::{Cause, Origin, Position};
 use crate::session::engine::Hold;
 
 /// Once a search has passed over this many bytes, it lets reads gather between scans. Waking for each

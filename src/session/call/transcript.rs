@@ -2,9 +2,9 @@
 
 use super::idle;
 use super::wait::Call;
+use crate::cause::Cause;
 use crate::output::{Checkpoint, Form, Stream};
 use crate::pty::Source;
-use crate::report::Cause;
 use crate::screen::{Screen, TooLong, Transcript};
 use crate::session::engine::Hold;
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::idle::{self, PATIENCE};
 use super::wait::{Call, Probe};
+use crate::cause::Cause;
 use crate::pty::{Deadline, Source, Timer};
-use crate::report::Cause;
 use crate::session::engine::{Engine, Turn};
 use crate::term::{Key, Terminal};
 

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use super::explain::explain;
 use super::reader::Reader;
+use crate::cause::Cause;
 use crate::error::{Error, Result};
 use crate::pty::{Deadline, Source};
-use crate::report::{Cause, Failure, Step};
+use crate::report::{Failure, Step};
 use crate::session::engine::{Backlog, Engine};
 
 /// How long a call may go on looking at output that had arrived by its deadline.

@@ -7,9 +7,9 @@ use std::{mem, thread};
 
 use parking_lot::{Condvar, Mutex};
 
+use crate::cause::Cause;
 use crate::pattern::Cost;
 use crate::pty::Deadline;
-use crate::report::Cause;
 use crate::session::engine::panic_text;
 
 /// Work that is begun has at least this long, as a call on a busy machine may come to it late.

@@ -8,8 +8,8 @@ use std::thread::{self, JoinHandle};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::journal::Journal;
+use crate::cause::{Cause, Delay};
 use crate::pty::{Backend, Deadline, LongLine};
-use crate::report::{Cause, Delay};
 
 const CTRL_Z: &[u8] = b"\x1a";
 /// A child that leaves this much unread gets no further replies until it reads.

@@ -24,9 +24,9 @@ use painter::Painter;
 use settings::Settings;
 pub(crate) use settings::is_on;
 
+use crate::cause::Cause;
 use crate::error::Result;
 use crate::pty::{Backend, Deadline};
-use crate::report::Cause;
 use crate::spec::Spec;
 
 /// What a session, its views and its reader thread share.

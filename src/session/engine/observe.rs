@@ -2,8 +2,8 @@
 
 use super::feed::{Feed, News};
 use super::keyboard::Keyboard;
+use crate::cause::Cause;
 use crate::pty::{Activity, Backend, Doing};
-use crate::report::Cause;
 
 /// The child at one moment.
 pub(crate) struct Observation {

@@ -8,9 +8,9 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::feed::{Feed, Hold};
 use super::journal::Journal;
+use crate::cause::Cause;
 use crate::output::{Form, Outputs, Stream};
 use crate::pty::{Backend, Deadline, Source};
-use crate::report::Cause;
 use crate::screen::{Grid, Screen};
 
 const RAW: Stream = Stream::terminal(Form::Raw);

@@ -4,8 +4,8 @@ use std::mem;
 use std::sync::Arc;
 
 use super::Feed;
+use crate::cause::Cause;
 use crate::output::Stream;
-use crate::report::Cause;
 
 /// How much a hold copies at a time. The grid can skip nearly all of a plain piece.
 const PIECE: u64 = 512 << 10;

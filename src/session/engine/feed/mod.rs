@@ -19,9 +19,9 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use super::journal::Journal;
 use super::keyboard::Keyboard;
 use super::shake::Shaker;
+use crate::cause::Cause;
 use crate::output::{Form, Output, Outputs, Stream};
 use crate::pty::{Backend, Deadline, Source};
-use crate::report::Cause;
 use crate::spec::Spec;
 
 /// How far past a full history a drain may read. It is more than a terminal holds.

@@ -1,0 +1,98 @@
+//! Why a call cannot go on. The calls give these causes, and the report puts them into words.
+
+use std::fmt::Display;
+use std::process::ExitStatus;
+use std::sync::Arc;
+
+use crate::error::ErrorKind;
+use crate::pattern::Pattern;
+use crate::pty::{Activity, Source};
+
+/// Why a call cannot go on.
+#[derive(Clone, Debug)]
+pub(crate) enum Cause {
+    Timeout(Delay),
+    Exited(ExitStatus),
+    /// The child is waiting for input, and nothing else can wake it.
+    Idle,
+    HistoryDropped,
+    LineTooLong {
+        length: usize,
+        limit: usize,
+    },
+    /// An operation, named as a noun, went wrong.
+    Failed {
+        what: &'static str,
+        error: String,
+    },
+    /// The future was dropped, so nobody reads the report.
+    Cancelled,
+    /// The terminal's own reason that it cannot do this.
+    Unsupported(String),
+    TranscriptTooLong,
+    NotOneLine,
+    RawHasNoLines,
+    EchoIsOff,
+    NotPiped(Source),
+    OnPipe(Source),
+    NoConsole,
+    Unrestored(Vec<&'static str>),
+}
+
+/// What had still not happened at the deadline.
+#[derive(Clone, Debug)]
+pub(crate) enum Delay {
+    /// The call's own aim.
+    Aim,
+    EarlierInput,
+    Delivery {
+        count: usize,
+        length: usize,
+    },
+    NotIdle(Obstacle, Activity),
+    /// The prompt that ends an answer.
+    Prompt(Arc<Pattern>),
+    EchoOff,
+    Quiet,
+    #[cfg(unix)]
+    Foreground {
+        holder: Option<String>,
+    },
+}
+
+/// What kept the child from being idle.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Obstacle {
+    Activity,
+    UnreadInput,
+    Screen,
+}
+
+impl Cause {
+    pub(crate) const TIMEOUT: Self = Self::Timeout(Delay::Aim);
+
+    pub(crate) fn failed(what: &'static str, error: impl Display) -> Self {
+        let error = error.to_string();
+        Self::Failed { what, error }
+    }
+
+    /// Says what a timeout was waiting for. Any other cause stays as it is.
+    pub(crate) fn or_delay(self, delay: Delay) -> Self {
+        match self {
+            Self::Timeout(_) => Self::Timeout(delay),
+            other => other,
+        }
+    }
+
+    pub(crate) fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Timeout(_) => ErrorKind::Timeout,
+            Self::Exited(_) => ErrorKind::Exited,
+            Self::Idle => ErrorKind::Idle,
+            Self::HistoryDropped => ErrorKind::HistoryDropped,
+            Self::LineTooLong { .. } => ErrorKind::LineTooLong,
+            Self::Failed { .. } => ErrorKind::Io,
+            _ => ErrorKind::Invalid,
+        }
+    }
+}
