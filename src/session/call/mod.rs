@@ -6,7 +6,6 @@ pub(super) mod child;
 pub(super) mod enter;
 mod explain;
 pub(super) mod idle;
-pub(super) mod pointer;
 mod reader;
 pub(super) mod relay;
 pub(super) mod screen;

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::idle;
-use super::text;
 use super::wait::{Call, Probe};
+use super::{idle, text, typing};
 use crate::cause::Cause;
 use crate::pattern::Pattern;
 use crate::screen::Screen;
 use crate::session::engine::Engine;
+use crate::term::Mouse;
 
 pub(crate) fn now(call: &Call) -> Result<Screen, Cause> {
     call.require_terminal()?;
@@ -27,21 +27,28 @@ pub(crate) fn passing(
 }
 
 /// A screen, and where on it a pattern matches.
-pub(crate) struct Sighting {
+pub(crate) struct Located {
     pub(crate) screen: Screen,
     pub(crate) at: (u16, u16),
 }
 
-pub(crate) fn showing(call: &Call, pattern: &Arc<Pattern>) -> Result<Sighting, Cause> {
+pub(crate) fn showing(call: &Call, pattern: &Arc<Pattern>) -> Result<Located, Cause> {
     accepted(call, |screen| {
         let ((cols, rows), pattern) = (screen.size(), Arc::clone(pattern));
         // The text is searched both with and without the blanks at the ends of its rows.
         let cost = pattern.cost(2 * usize::from(cols) * usize::from(rows));
         text::bounded(call, cost, move || {
             let at = screen.locate(&pattern)?;
-            Some(Sighting { screen, at })
+            Some(Located { screen, at })
         })
     })
+}
+
+/// The turn comes first, so that the click goes where the text is once earlier input has been dealt with.
+pub(crate) fn click_on(call: &Call, pattern: &Arc<Pattern>) -> Result<(), Cause> {
+    drop(typing::turn(call, b"\x1b[M")?);
+    let at = showing(call, pattern)?.at;
+    typing::send_event(call, |pointer| pointer.mouse(Mouse::Left, at))
 }
 
 /// Waits for a screen that `look` makes something of. In lockstep, the frame that the child goes on

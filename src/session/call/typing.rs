@@ -8,7 +8,7 @@ use super::wait::{Call, Probe};
 use crate::cause::Cause;
 use crate::pty::{Deadline, Source, Timer};
 use crate::session::engine::{Engine, Turn};
-use crate::term::{Key, Terminal};
+use crate::term::{Key, Pointer, Terminal};
 
 /// Longer than most programs wait after reading Escape to see whether a sequence follows.
 const ESCAPE_GAP: Duration = Duration::from_millis(60);
@@ -48,10 +48,11 @@ pub(super) fn line_end(call: &Call) -> &'static [u8] {
 /// Sends what the terminal makes of an event under the modes that the child has set.
 pub(crate) fn send_event(
     call: &Call,
-    encode: impl FnOnce(&Terminal) -> Result<Vec<u8>, String>,
+    encode: impl FnOnce(Pointer) -> Result<Vec<u8>, String>,
 ) -> Result<(), Cause> {
     let mut turn = turn(call, b"\x1b")?;
-    write(call, &mut turn, &encoded(call, encode)?)
+    let bytes = encoded(call, |terminal| encode(terminal.pointer()))?;
+    write(call, &mut turn, &bytes)
 }
 
 pub(crate) fn press(call: &Call, key: Key) -> Result<(), Cause> {
