@@ -19,8 +19,8 @@ const MIN_KEPT: u64 = 1 << 20;
 pub(crate) struct Output {
     pub(crate) view: TextView,
     decoder: Decoder,
-    /// Nothing has come since `settle`.
-    is_settled: bool,
+    /// Nothing has come since `note_silence`.
+    is_silent: bool,
     raw: Tape,
     replay: Replay,
     /// The bytes behind each U+FFFD in `raw`. All have their top bit set, so the last byte of each
@@ -47,7 +47,7 @@ impl Output {
             replay: Replay::new(&terminal),
             view: TextView::new(terminal),
             decoder: Decoder::default(),
-            is_settled: true,
+            is_silent: true,
             raw: Tape::default(),
             replaced: Vec::new(),
             partial: Vec::new(),
@@ -139,7 +139,7 @@ impl Output {
             self.open_update = None;
         }
         self.raw.kept.push_str(text);
-        self.is_settled = false;
+        self.is_silent = false;
         self.judge_echo();
         if self.decoder.is_between_sequences() {
             self.replay.pass(self.raw.end(), &self.view.terminal);
@@ -177,19 +177,19 @@ impl Output {
         self.judge_echo();
     }
 
-    /// Whether text is held back that `settle` may let through.
-    pub(crate) fn is_unsettled(&self) -> bool {
+    /// Whether text is held back that `note_silence` may let through.
+    pub(crate) fn awaits_silence(&self) -> bool {
         match &self.decoder.conpty {
-            Some(conpty) => conpty.is_holding() && !self.is_settled,
+            Some(conpty) => conpty.is_holding() && !self.is_silent,
             None => false,
         }
     }
 
     /// Nothing has come for a while.
-    pub(crate) fn settle(&mut self) {
-        self.is_settled = true;
+    pub(crate) fn note_silence(&mut self) {
+        self.is_silent = true;
         if let Some(conpty) = &mut self.decoder.conpty {
-            conpty.settle(&mut self.view);
+            conpty.note_silence(&mut self.view);
             self.judge_echo();
         }
     }

@@ -48,7 +48,7 @@ impl Reach {
     }
 
     /// More text cannot change whether, or how, a match starts before this offset.
-    pub(super) fn settled_until(&self, text: &str) -> usize {
+    pub(super) fn decided_until(&self, text: &str) -> usize {
         let earliest = text.len().saturating_sub(self.longest);
         let (mut left, mut rest) = (self.counts, &text.as_bytes()[earliest..]);
         if left == [UNLIMITED; 256] {

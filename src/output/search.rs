@@ -1,14 +1,14 @@
 //! Searches output as it grows, and agrees at each point with one search of all the text so far.
 //!
 //! A search copies what it needs into a window of its own, so the reader never waits for a regex.
-//! Where that window would grow without end, a [`Lookout`] reads the text instead, and the window is
-//! copied again only when the lookout suspects a match.
+//! Where that window would grow without end, a [`Prefilter`] reads the text instead, and the window is
+//! copied again only when the prefilter suspects a match.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::finder::Finder;
-use super::lookout::Lookout;
+use super::prefilter::Prefilter;
 use super::reach::Reach;
 use super::{Match, Visible};
 use crate::pattern::{Choice, Cost, Needle, Pattern, floor_boundary};
@@ -16,7 +16,7 @@ use crate::secrets::Secrets;
 
 /// Text shorter than this is searched again sooner than a pattern is analysed.
 const SMALL: usize = 2048;
-/// A window that cannot shrink below this is handed to a lookout.
+/// A window that cannot shrink below this is handed to a prefilter.
 const LONG: usize = 4096;
 /// Once a pattern has been analysed, a window of this size is worth shrinking.
 const TINY: usize = 256;
@@ -43,13 +43,13 @@ pub(crate) struct Search {
     /// The window has not changed since it was last scanned.
     is_scanned: bool,
     /// Made when first needed.
-    lookout: Option<Lookout>,
-    /// Set while the lookout reads in the search's place. The window then holds only unread text.
-    watch: Option<Watch>,
+    prefilter: Option<Prefilter>,
+    /// Set while the prefilter reads in the search's place. The window then holds only unread text.
+    filtering: Option<Filtering>,
 }
 
 #[derive(Clone, Copy)]
-struct Watch {
+struct Filtering {
     /// No match starts before this offset.
     start: u64,
     is_suspect: bool,
@@ -84,8 +84,8 @@ impl Search {
             history,
             found: None,
             is_scanned: false,
-            lookout: None,
-            watch: None,
+            prefilter: None,
+            filtering: None,
         }
     }
 
@@ -100,7 +100,7 @@ impl Search {
     }
 
     fn earliest_start(&self) -> u64 {
-        (self.watch).map_or(self.offset_of(self.context), |watch| watch.start)
+        (self.filtering).map_or(self.offset_of(self.context), |filtering| filtering.start)
     }
 
     fn offset_of(&self, index: usize) -> u64 {
@@ -109,7 +109,7 @@ impl Search {
 
     /// Whether the next step searches again text that has been searched before.
     pub(crate) fn is_suspect(&self) -> bool {
-        self.watch.is_some_and(|watch| watch.is_suspect)
+        self.filtering.is_some_and(|filtering| filtering.is_suspect)
     }
 
     /// Whether so much text has come that searching the old text again adds only a constant factor.
@@ -117,13 +117,13 @@ impl Search {
         2 * visible.end().saturating_sub(self.end) >= self.end - self.earliest_start()
     }
 
-    /// Takes the window back from the lookout.
+    /// Takes the window back from the prefilter.
     fn rewind(&mut self, visible: Visible<'_>) {
         let start = visible.next_boundary(self.earliest_start());
         self.window = visible.copy(start, self.end);
         self.window.insert_str(0, visible.context(start));
         self.context = visible.context(start).len();
-        (self.watch, self.is_scanned) = (None, false);
+        (self.filtering, self.is_scanned) = (None, false);
     }
 
     /// Takes in some more of the output. Steps start small, so that a near match is cheap however
@@ -185,8 +185,8 @@ impl Search {
     pub(crate) fn scan(&mut self) {
         if std::mem::replace(&mut self.is_scanned, true) {
             return;
-        } else if self.watch.is_some() {
-            return self.keep_watch();
+        } else if self.filtering.is_some() {
+            return self.filter();
         }
         let worth_shrinking = if self.reaches.is_empty() { SMALL } else { TINY };
         match self.finder.find(&self.window, self.context) {
@@ -204,45 +204,47 @@ impl Search {
                     range,
                 });
             }
-            unsettled if self.window.len() >= worth_shrinking => {
+            undecided if self.window.len() >= worth_shrinking => {
                 let keep = self.keep_from();
                 self.shrink(keep);
                 let has_regex = self.finder.pattern.needles().any(|it| it.regex().is_some());
-                if unsettled.is_none() && has_regex && self.window.len() >= LONG {
-                    self.begin_watch();
+                if undecided.is_none() && has_regex && self.window.len() >= LONG {
+                    self.begin_filtering();
                 }
             }
             _ => {}
         }
     }
 
-    fn begin_watch(&mut self) {
+    fn begin_filtering(&mut self) {
         let pattern = &self.finder.pattern;
-        let lookout = self.lookout.get_or_insert_with(|| Lookout::new(pattern));
-        lookout.restart(&self.window[self.context..]);
-        self.watch = Some(Watch {
+        let prefilter = self
+            .prefilter
+            .get_or_insert_with(|| Prefilter::new(pattern));
+        prefilter.restart(&self.window[self.context..]);
+        self.filtering = Some(Filtering {
             start: self.offset_of(self.context),
             is_suspect: false,
         });
         (self.window, self.context) = (String::new(), 0);
     }
 
-    fn keep_watch(&mut self) {
+    fn filter(&mut self) {
         let (unread, oldest) = (
             self.offset_of(0),
             self.end.saturating_sub(self.longest() as u64),
         );
-        let (Some(lookout), Some(watch)) = (&mut self.lookout, &mut self.watch) else {
+        let (Some(prefilter), Some(filtering)) = (&mut self.prefilter, &mut self.filtering) else {
             return;
         };
-        let verdict = lookout.read(&self.window);
+        let verdict = prefilter.read(&self.window);
         self.window.clear();
-        watch.is_suspect = verdict.is_suspect;
+        filtering.is_suspect = verdict.is_suspect;
         if let Some(index) = verdict.clear_at {
-            watch.start = unread + index as u64;
+            filtering.start = unread + index as u64;
         }
-        if !watch.is_suspect && self.end - self.from > self.history {
-            watch.start = watch.start.max(oldest);
+        if !filtering.is_suspect && self.end - self.from > self.history {
+            filtering.start = filtering.start.max(oldest);
         }
     }
 
@@ -251,7 +253,7 @@ impl Search {
         (self.history / 2).max(MAX_STEP as u64) as usize
     }
 
-    fn settled_until(&mut self) -> usize {
+    fn decided_until(&mut self) -> usize {
         let pattern = &self.finder.pattern;
         if let [
             Choice {
@@ -267,21 +269,21 @@ impl Search {
         }
         self.reaches
             .iter()
-            .map(|reach| reach.settled_until(&self.window))
+            .map(|reach| reach.decided_until(&self.window))
             .min()
             .unwrap_or(0)
     }
 
     /// Where the window must start.
     fn keep_from(&mut self) -> usize {
-        let settled = self.settled_until();
+        let decided = self.decided_until();
         let longest = self.longest();
         if self.end - self.from > self.history
-            && self.window.len() - settled > longest + longest / 4
+            && self.window.len() - decided > longest + longest / 4
         {
             return floor_boundary(&self.window, self.window.len() - longest);
         }
-        settled
+        decided
     }
 
     fn shrink(&mut self, keep: usize) {

@@ -51,7 +51,7 @@ impl Margin {
 
     /// Nothing has come for a while. Spaces that fill the row stay held, since only a wrap can show
     /// that they are text.
-    pub(super) fn settle(&mut self, view: &mut TextView) {
+    pub(super) fn note_silence(&mut self, view: &mut TextView) {
         if !self.is_padded(view) || !matches!(self.wrap, Wrap::No | Wrap::Repeated) {
             self.release(view);
         }

@@ -87,7 +87,7 @@ impl Repaint {
     }
 
     /// Nothing has come for a while, so an unfinished line that is plainly new must not wait.
-    pub(super) fn settle(&mut self, view: &mut TextView) {
+    pub(super) fn note_silence(&mut self, view: &mut TextView) {
         let Some(mut line) = self.line.take() else {
             return;
         };

@@ -90,10 +90,10 @@ impl Conpty {
     }
 
     /// Nothing has come for a while.
-    pub(in crate::output) fn settle(&mut self, view: &mut TextView) {
-        self.margin.settle(view);
+    pub(in crate::output) fn note_silence(&mut self, view: &mut TextView) {
+        self.margin.note_silence(view);
         if let Some(repaint) = &mut self.repaint {
-            repaint.settle(view);
+            repaint.note_silence(view);
         }
     }
 

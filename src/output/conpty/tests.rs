@@ -35,7 +35,7 @@ impl Console {
                 [head @ .., event @ 0x1d..=0x1f] => {
                     self.output.push(head);
                     match event {
-                        0x1d => self.output.settle(),
+                        0x1d => self.output.note_silence(),
                         0x1e => self.resize(),
                         _ => {}
                     }

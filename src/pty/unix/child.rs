@@ -15,7 +15,7 @@ use nix::errno::Errno;
 use nix::poll::PollFd;
 use parking_lot::Mutex;
 
-use super::births::Births;
+use super::new_pids::NewPids;
 use super::table::{self, Process};
 use super::tree::Tree;
 use super::{poll, signal};
@@ -24,7 +24,7 @@ use crate::pty::{Deadline, KILL_LIMIT};
 pub(super) struct Child {
     pub(super) pid: pid_t,
     /// The pids after its own.
-    pub(super) births: Births,
+    pub(super) new_pids: NewPids,
     /// A moment just before the child started.
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub(super) born: Instant,
@@ -72,18 +72,18 @@ impl Child {
         let pid = process.id() as pid_t;
         let event = table::handle(pid).map_or_else(|| exit_event_from_thread(pid), Ok);
         let exit_event = event.inspect_err(|_| drop((process.kill(), process.wait())))?;
-        let births = Births::after(pid);
+        let new_pids = NewPids::after(pid);
         let life = Life {
             process: Some(process),
             status: None,
-            descendants: Tree::new(pid, births.clone()),
+            descendants: Tree::new(pid, new_pids.clone()),
             unlisted: None,
             refused: false,
             farewell: None,
         };
         Ok(Self {
             pid,
-            births,
+            new_pids,
             born,
             exit_event,
             life: Mutex::new(life),
@@ -100,7 +100,7 @@ impl Child {
 
     /// The child and its descendants as they are now, parents mostly first.
     pub(super) fn processes(&self) -> Vec<Process> {
-        let mut tree = Tree::new(self.pid, self.births.clone());
+        let mut tree = Tree::new(self.pid, self.new_pids.clone());
         let _ = tree.discover();
         let child = table::process(self.pid).ok().flatten();
         child.iter().chain(tree.members()).cloned().collect()

@@ -1,15 +1,15 @@
 //! The Unix back end: a non-blocking master, `poll`, and a child in a process session of its own.
 
-mod births;
 mod child;
 mod console;
 mod device;
 mod feeder;
 #[cfg_attr(target_os = "linux", path = "inspect/mod.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "glance.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "run_state.rs")]
 mod inspect;
 mod launch;
 mod master;
+mod new_pids;
 mod outlet;
 mod pipes;
 mod poll;

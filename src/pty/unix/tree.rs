@@ -7,7 +7,7 @@ use std::io;
 
 use libc::pid_t;
 
-use super::births::Births;
+use super::new_pids::NewPids;
 use super::signal;
 use super::table::{self, Process, group_of, session_of};
 use crate::pty::{Deadline, KILL_LIMIT};
@@ -20,17 +20,17 @@ const MOST_ROUNDS: usize = 32;
 pub(super) struct Tree {
     root: pid_t,
     /// The pids after the root's.
-    births: Births,
+    new_pids: NewPids,
     sessions: HashSet<pid_t>,
     groups: HashSet<pid_t>,
     members: Vec<Process>,
 }
 
 impl Tree {
-    pub(super) fn new(root: pid_t, births: Births) -> Self {
+    pub(super) fn new(root: pid_t, new_pids: NewPids) -> Self {
         Self {
             root,
-            births,
+            new_pids,
             sessions: HashSet::new(),
             groups: HashSet::new(),
             members: Vec::new(),
@@ -53,9 +53,9 @@ impl Tree {
     pub(super) fn discover(&mut self) -> io::Result<()> {
         self.groups = HashSet::from([self.root]);
         table::check()?;
-        let mut births = self.births.clone();
-        let mut pids = births.take()?;
-        if births.may_have_wrapped() {
+        let mut new_pids = self.new_pids.clone();
+        let mut pids = new_pids.take()?;
+        if new_pids.may_have_wrapped() {
             // The id of a session with no known member left may be a stranger's by now.
             self.sessions.clear();
         }
@@ -74,7 +74,7 @@ impl Tree {
                     others.push(pid);
                 }
             }
-            pids = births.take()?;
+            pids = new_pids.take()?;
             if self.sessions.len() > sessions {
                 pids.splice(..0, others.drain(..));
             } else if pids.is_empty() {

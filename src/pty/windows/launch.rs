@@ -18,7 +18,7 @@ use crate::pty::{Deadline, describe_exit, host, program};
 use crate::spec::Spec;
 
 /// portable-pty's errors are only strings.
-type Cause = Box<dyn std::error::Error + Send + Sync>;
+type AnyError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Runs a child that is known to work, so that its failure can only be the host's doing.
 pub(in crate::pty) fn probe() -> Result<()> {
@@ -58,7 +58,10 @@ pub(in crate::pty) fn probe() -> Result<()> {
     Ok(())
 }
 
-pub(super) fn launch(command: CommandBuilder, (cols, rows): (u16, u16)) -> Result<Backend, Cause> {
+pub(super) fn launch(
+    command: CommandBuilder,
+    (cols, rows): (u16, u16),
+) -> Result<Backend, AnyError> {
     // CI runners pass down a flag that makes every descendant ignore Ctrl-C.
     // SAFETY: it takes no pointers.
     unsafe { SetConsoleCtrlHandler(None, 0) };
@@ -72,7 +75,7 @@ pub(super) fn launch(command: CommandBuilder, (cols, rows): (u16, u16)) -> Resul
     let started = pair.slave.spawn_command(command);
     // The console closes only when both of its halves are dropped.
     drop(pair.slave);
-    let started = started.map_err(Cause::from).and_then(|mut child| {
+    let started = started.map_err(AnyError::from).and_then(|mut child| {
         let adopted = adopt(&*child);
         adopted.inspect_err(|_| drop(child.kill()))
     });
@@ -87,13 +90,13 @@ pub(super) fn launch(command: CommandBuilder, (cols, rows): (u16, u16)) -> Resul
             relay.join(Deadline::after(crate::pty::KILL_LIMIT));
             Err(started
                 .err()
-                .or(relayed.err().map(Cause::from))
+                .or(relayed.err().map(AnyError::from))
                 .unwrap_or_else(|| "failed".into()))
         }
     }
 }
 
-fn adopt(child: &dyn portable_pty::Child) -> Result<(u32, Arc<Job>), Cause> {
+fn adopt(child: &dyn portable_pty::Child) -> Result<(u32, Arc<Job>), AnyError> {
     let (pid, handle) = child
         .process_id()
         .zip(child.as_raw_handle())

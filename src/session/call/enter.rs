@@ -112,7 +112,7 @@ pub(crate) fn enter(
 fn await_reading(call: &Call, is_first_line: bool) -> Result<bool, Cause> {
     let engine = call.engine();
     let limit = call.patience(engine.settings.scaled(SHOWING_LIMIT));
-    let was_reading = idle::rest(call, false)?.seems_to_listen();
+    let was_reading = idle::asleep(call, false)?.seems_to_listen();
     if was_reading || !is_first_line {
         return Ok(was_reading);
     }
@@ -142,7 +142,7 @@ fn echoed_by_kernel(call: &Call, line: &str, before: &Sight) -> Result<Input, Ca
     Ok(found.unwrap_or_else(|| Input::at_cursor(line, Showing::Unknown, &now, &now)))
 }
 
-/// Waits until the child has shown the line and come to rest, or is plainly not going to show it.
+/// Waits until the child has shown the line and stopped working, or is plainly not going to show it.
 fn shown_by_child(call: &Call, line: &str, before: &Sight) -> Result<Input, Cause> {
     let engine = call.engine();
     let limit = call.patience(engine.settings.scaled(SHOWING_LIMIT));
@@ -150,7 +150,7 @@ fn shown_by_child(call: &Call, line: &str, before: &Sight) -> Result<Input, Caus
     call.wait(|| {
         let seen = engine.observe()?;
         let is_over = limit.has_passed() || engine.feed.status().is_some();
-        if !seen.is_at_rest && !is_over {
+        if !seen.is_asleep && !is_over {
             asleep_until = None;
             return Ok(Probe::Soon);
         }

@@ -1,4 +1,4 @@
-//! Waits for what the child is doing: until it rests, listens or is idle.
+//! Waits for what the child is doing: until it is asleep, listens or is idle.
 
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,7 @@ const SHORT_TIMER: Duration = Duration::from_millis(120);
 /// Where the system does not show what the child waits for, a screen that stays the same for this
 /// long, times the timeout scale, passes for idle.
 pub(super) const STILLNESS: Duration = Duration::from_millis(100);
-/// How long a call waits for a child that may never rest.
+/// How long a call waits for a child that may never stop working.
 pub(super) const PATIENCE: Duration = Duration::from_millis(500);
 
 /// In lockstep waits until the child is idle, and otherwise only takes in what it has written.
@@ -52,11 +52,11 @@ pub(super) fn listening(call: &Call) -> Result<(), Cause> {
 }
 
 /// Gives the child a moment to finish what it is doing, and with `reading`, to read its input.
-pub(super) fn rest(call: &Call, reading: bool) -> Result<Observation, Cause> {
+pub(super) fn asleep(call: &Call, reading: bool) -> Result<Observation, Cause> {
     let limit = call.patience(PATIENCE);
     call.wait(|| {
         let seen = call.engine().observe()?;
-        let is_done = seen.is_at_rest && (seen.has_read_all || !reading);
+        let is_done = seen.is_asleep && (seen.has_read_all || !reading);
         Ok(
             Probe::poll(is_done || limit.has_passed() || call.engine().backend.has_exited())
                 .map(|()| seen),
@@ -150,7 +150,7 @@ impl Stillness {
 
     fn note(&mut self, seen: &Observation, obstacle: Obstacle) {
         // A child that animates is caught at work now and then, which is not the news.
-        let animates = self.spell.is_some() && !seen.is_at_rest;
+        let animates = self.spell.is_some() && !seen.is_asleep;
         if !animates || self.last_delay.is_none() {
             self.last_delay = Some(Delay::NotIdle(obstacle, seen.activity.clone()));
         }

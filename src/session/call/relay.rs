@@ -21,7 +21,7 @@ static CONSOLE: Mutex<()> = Mutex::new(());
 /// A resize is announced by a signal, which belongs to the test's process, so the size is polled.
 const SIZE_POLL: Duration = Duration::from_millis(50);
 /// Output that ends in what could be the start of a secret waits this long for the rest.
-const SECRETS_REST: Duration = Duration::from_millis(50);
+const SECRETS_DELAY: Duration = Duration::from_millis(50);
 /// Ctrl-\ as a byte, and as the two keyboard protocols that a child can turn on send it.
 const LEAVE: [&[u8]; 3] = [b"\x1c", b"\x1b[27;5;92~", b"\x1b[92;5u"];
 
@@ -131,7 +131,7 @@ fn show(call: &Call, console: &Console, mut shown: u64) -> Result<(), Cause> {
         });
         let Some(text) = text else {
             return Ok(Probe::At(
-                *kept_back.get_or_insert_with(|| Deadline::after(SECRETS_REST)),
+                *kept_back.get_or_insert_with(|| Deadline::after(SECRETS_DELAY)),
             ));
         };
         kept_back = None;

@@ -90,7 +90,7 @@ fn first<T>(
 
 pub(crate) fn resize(call: &Call, size: (u16, u16)) -> Result<(), Cause> {
     call.require_terminal()?;
-    idle::rest(call, call.engine().spec.lockstep)?;
+    idle::asleep(call, call.engine().spec.lockstep)?;
     call.catch_up()?;
     let Engine {
         painter, backend, ..

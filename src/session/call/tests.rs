@@ -151,11 +151,11 @@ fn only_the_key_straight_after_escape_waits_for_it() {
 }
 
 #[test]
-fn a_child_is_not_at_rest_in_the_look_that_takes_its_output_in() {
+fn a_child_is_not_asleep_in_the_look_that_takes_its_output_in() {
     require_pty!();
     let cat = Unread::new();
-    let is_at_rest = || cat.engine().observe().unwrap().is_at_rest;
-    until(&cat.0, is_at_rest);
+    let is_asleep = || cat.engine().observe().unwrap().is_asleep;
+    until(&cat.0, is_asleep);
     // That output could hold a query, whose reply would wake it.
     cat.print("late");
     until(&cat.0, || {
@@ -165,7 +165,7 @@ fn a_child_is_not_at_rest_in_the_look_that_takes_its_output_in() {
             .await_output(Deadline::after(Duration::ZERO));
         ready.unwrap().has(Source::Terminal)
     });
-    assert!(!is_at_rest());
+    assert!(!is_asleep());
 }
 
 #[test]

@@ -98,7 +98,7 @@ impl Expectation {
         call.wait_on_child(|| {
             let mut probe = self.look(call)?;
             if !matches!(probe, Probe::Done(_)) && self.awaits_rest(call) {
-                probe = if self.settle_echo(call)? {
+                probe = if self.decide_echo(call)? {
                     self.look(call)?
                 } else {
                     Probe::Soon
@@ -190,7 +190,7 @@ impl Expectation {
     }
 
     /// Decides on a line that may be echo, once the child has stopped drawing it. Tells whether it did.
-    fn settle_echo(&mut self, call: &Call) -> Result<bool, Cause> {
+    fn decide_echo(&mut self, call: &Call) -> Result<bool, Cause> {
         let engine = call.engine();
         let seen = engine.observe()?;
         let doubt = self
@@ -198,15 +198,15 @@ impl Expectation {
             .get_or_insert_with(|| call.patience(engine.settings.scaled(STILLNESS)));
         let is_overdue = doubt.has_passed();
         let ends = engine.feed.with(|outputs| outputs[Source::Terminal].ends());
-        let is_at_rest = seen.is_at_rest && !engine.feed.has_changed_since(&seen.news);
-        let settled = self.with_echo(call, |echo, output| {
-            let is_at_rest = is_at_rest && output.ends() == ends;
-            let is_done = (is_at_rest && (seen.is_listening() || is_overdue))
+        let is_asleep = seen.is_asleep && !engine.feed.has_changed_since(&seen.news);
+        let decided = self.with_echo(call, |echo, output| {
+            let is_asleep = is_asleep && output.ends() == ends;
+            let is_done = (is_asleep && (seen.is_listening() || is_overdue))
                 || (is_overdue && !echo.is_being_drawn(&output.view));
             is_done.then(|| echo.settle(&output.view)).is_some()
         });
-        self.benefit_of_doubt.take_if(|_| settled);
-        Ok(settled)
+        self.benefit_of_doubt.take_if(|_| decided);
+        Ok(decided)
     }
 }
 

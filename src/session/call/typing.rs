@@ -114,7 +114,7 @@ pub(super) fn turn<'a>(call: &'a Call, bytes: &[u8]) -> Result<Turn<'a>, Cause> 
         )?;
     }
     if spec.lockstep && acts_at_once() {
-        idle::rest(call, true)?;
+        idle::asleep(call, true)?;
     } else if spec.lockstep {
         idle::listening(call)?;
     }
@@ -125,19 +125,19 @@ pub(super) fn turn<'a>(call: &'a Call, bytes: &[u8]) -> Result<Turn<'a>, Cause> 
 /// Waits until the child has read Escape, and has stopped waiting for the rest of a sequence.
 fn escape_gap(call: &Call, patience: Duration) -> Result<(), Cause> {
     let (engine, limit) = (call.engine(), call.patience(patience));
-    let mut never_rests = None;
-    let mut first_rest: Option<(Deadline, Vec<Timer>)> = None;
+    let mut never_sleeps = None;
+    let mut first_sleep: Option<(Deadline, Vec<Timer>)> = None;
     call.wait(|| {
         let seen = engine.observe()?;
         if limit.has_passed() || engine.backend.has_exited() {
             return Ok(Probe::Done(()));
         } else if !seen.has_read_all {
             return Ok(Probe::Soon);
-        } else if !seen.is_at_rest {
+        } else if !seen.is_asleep {
             // The gap counts from when it waits again, which under load is long after the write. Some
             // never do.
             return Ok(Probe::poll(
-                never_rests
+                never_sleeps
                     .get_or_insert_with(|| Deadline::after(PATIENCE))
                     .has_passed(),
             ));
@@ -151,7 +151,8 @@ fn escape_gap(call: &Call, patience: Duration) -> Result<(), Cause> {
         if seen.is_listening() && timers.is_empty() {
             return Ok(Probe::Done(()));
         }
-        let (gap, timers) = first_rest.get_or_insert_with(|| (Deadline::after(ESCAPE_GAP), timers));
+        let (gap, timers) =
+            first_sleep.get_or_insert_with(|| (Deadline::after(ESCAPE_GAP), timers));
         Ok(Probe::poll(
             gap.has_passed()
                 && timers

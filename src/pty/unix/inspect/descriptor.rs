@@ -6,7 +6,7 @@ use std::os::fd::RawFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::time::Duration;
 
-use super::call::Interest;
+use super::syscall::Interest;
 
 /// The kernel allows no deeper nesting of `epoll`.
 const DEEPEST: usize = 5;

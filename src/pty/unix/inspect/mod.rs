@@ -1,9 +1,9 @@
 //! The child's activity on Linux, where `/proc` shows what each thread is waiting for.
 
-mod call;
 mod descriptor;
 mod scan;
 mod sockets;
+mod syscall;
 #[cfg(all(test, any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod tests;
 mod verdict;
@@ -25,7 +25,7 @@ pub(super) struct Inspector {
 impl Inspector {
     pub(super) fn new(child: &Child) -> Self {
         Self {
-            orphans: Mutex::new(Orphans::new(child.births.clone())),
+            orphans: Mutex::new(Orphans::new(child.new_pids.clone())),
         }
     }
 
@@ -46,6 +46,6 @@ impl Inspector {
         let now = surroundings.judge(&scan);
         now.doing == Doing::WaitingForInput
             && now.nothing_ran_since(earlier)
-            && wakers::are_all_inside(&scan, &surroundings, child.births.clone()).unwrap_or(false)
+            && wakers::are_all_inside(&scan, &surroundings, child.new_pids.clone()).unwrap_or(false)
     }
 }

@@ -5,10 +5,10 @@ use std::io;
 
 use libc::pid_t;
 
-use super::call::{self, Kind, Timeout};
 use super::descriptor::{self, Watch};
+use super::syscall::{self, Kind, Timeout};
 use crate::pty::activity::ThreadRuns;
-use crate::pty::unix::births::Births;
+use crate::pty::unix::new_pids::NewPids;
 use crate::pty::unix::procfs::{self, Stat, State};
 use crate::pty::unix::table::{self, session_of};
 
@@ -18,10 +18,10 @@ pub(super) struct Thread {
     pub(super) name: String,
     pub(super) folder: String,
     pub(super) runs: ThreadRuns,
-    pub(super) sight: Sight,
+    pub(super) status: Status,
 }
 
-pub(super) enum Sight {
+pub(super) enum Status {
     AtWork,
     Stopped,
     /// It is not at work, and may not be inspected.
@@ -38,14 +38,14 @@ pub(super) struct Wait {
 /// The members of the tree whose parents have exited, and where to look for more.
 pub(super) struct Orphans {
     pids: Vec<pid_t>,
-    births: Births,
+    new_pids: NewPids,
 }
 
 impl Orphans {
-    pub(super) fn new(births: Births) -> Self {
+    pub(super) fn new(new_pids: NewPids) -> Self {
         Self {
             pids: Vec::new(),
-            births,
+            new_pids,
         }
     }
 }
@@ -73,9 +73,9 @@ impl Scan {
     }
 
     fn cover(&mut self, root: pid_t, orphans: &mut Orphans) -> io::Result<()> {
-        let mut births = orphans.births.clone();
+        let mut new_pids = orphans.new_pids.clone();
         let mut candidates = orphans.pids.clone();
-        candidates.extend(births.take()?);
+        candidates.extend(new_pids.take()?);
         self.descend(root)?;
         let mut found = Vec::new();
         for pid in candidates {
@@ -87,14 +87,14 @@ impl Scan {
         // A process that keeps forking and exiting can be gone each time that its pid is asked about.
         let is_member =
             |pid| session_of(pid).is_some_and(|session| self.sessions.contains(&session));
-        self.saw_an_exit |= births.clone().take()?.into_iter().any(is_member);
+        self.saw_an_exit |= new_pids.clone().take()?.into_iter().any(is_member);
         self.has_orphans = !found.is_empty();
         // While a member may be inside `fork`, a pid that seemed free may be about to appear.
         if !self.saw_an_exit
             && !self
                 .threads
                 .iter()
-                .any(|thread| matches!(thread.sight, Sight::AtWork))
+                .any(|thread| matches!(thread.status, Status::AtWork))
         {
             // Any member can be an orphan by the next scan.
             orphans.pids = self
@@ -104,7 +104,7 @@ impl Scan {
                 .filter(|&pid| pid != root)
                 .collect();
             orphans.pids.dedup();
-            orphans.births = births;
+            orphans.new_pids = new_pids;
         }
         Ok(())
     }
@@ -159,7 +159,7 @@ impl Scan {
                 id,
                 runs: run_count(&folder),
             };
-            let sight = sight(stat, &folder);
+            let status = status(stat, &folder);
             match procfs::children(&folder) {
                 Ok(pids) => children.extend(pids),
                 Err(_) if Stat::read(&folder)?.is_none() => self.saw_an_exit = true,
@@ -170,7 +170,7 @@ impl Scan {
                 name: process.name.clone(),
                 folder,
                 runs,
-                sight,
+                status,
             });
         }
         Ok(())
@@ -186,23 +186,23 @@ fn run_count(folder: &str) -> u64 {
         .sum()
 }
 
-fn sight(stat: &Stat, folder: &str) -> Sight {
+fn status(stat: &Stat, folder: &str) -> Status {
     match stat.state {
-        State::AtWork | State::Ended => Sight::AtWork,
-        State::Stopped => Sight::Stopped,
+        State::AtWork | State::Ended => Status::AtWork,
+        State::Stopped => Status::Stopped,
         // Only a 32-bit process has so low a stack, and its calls have other numbers.
-        State::Asleep if stat.stack >> 32 == 0 || !call::are_shown() => Sight::Hidden,
+        State::Asleep if stat.stack >> 32 == 0 || !syscall::are_shown() => Status::Hidden,
         State::Asleep => match wait(folder) {
-            Ok(Some(wait)) => Sight::Waiting(wait),
-            Ok(None) => Sight::AtWork,
-            Err(error) if procfs::is_gone(&error) => Sight::AtWork,
-            Err(_) => Sight::Hidden,
+            Ok(Some(wait)) => Status::Waiting(wait),
+            Ok(None) => Status::AtWork,
+            Err(error) if procfs::is_gone(&error) => Status::AtWork,
+            Err(_) => Status::Hidden,
         },
     }
 }
 
 fn wait(folder: &str) -> io::Result<Option<Wait>> {
-    let Some(call) = call::read(folder)? else {
+    let Some(call) = syscall::read(folder)? else {
         return Ok(None);
     };
     let watches = descriptor::resolve(folder, &call.interests)?;

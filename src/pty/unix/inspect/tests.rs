@@ -76,20 +76,20 @@ impl Subject {
         }
     }
 
-    fn at_rest(&self) -> Activity {
+    fn asleep(&self) -> Activity {
         self.scan_until(true, |activity| activity.doing != Doing::Working)
     }
 
     #[track_caller]
-    fn rests(&self, doing: Doing) -> Activity {
-        let activity = self.at_rest();
+    fn comes_to_be(&self, doing: Doing) -> Activity {
+        let activity = self.asleep();
         assert_eq!(activity.doing, doing, "{}", self.script);
         activity
     }
 
     fn only_input_wakes(&self) -> bool {
         loop {
-            let activity = self.rests(Doing::WaitingForInput);
+            let activity = self.comes_to_be(Doing::WaitingForInput);
             let answer = self.only_input_can_wake(&activity);
             // A thread that was waiting for Python's lock can time out meanwhile.
             if self.activity().nothing_ran_since(&activity) {
@@ -132,7 +132,7 @@ fn every_way_to_wait_for_the_terminal_is_seen() {
         "beside(os.read, 0, 1); ready(); libc.pthread_exit(None)",
     ] {
         let subject = Subject::python(script);
-        let activity = subject.rests(Doing::WaitingForInput);
+        let activity = subject.comes_to_be(Doing::WaitingForInput);
         assert_eq!(activity.descendant, None);
         assert!(subject.only_input_wakes(), "{script}");
     }
@@ -148,13 +148,13 @@ fn a_wait_for_anything_else_is_sleep() {
         "e = select.epoll(); e.register(0, select.EPOLLIN); ready(); signal.pause()",
         "if os.fork(): os.wait()\nos.setpgid(0, 0); ready(); select.select([0], [], [])",
     ] {
-        Subject::python(script).rests(Doing::Sleeping);
+        Subject::python(script).comes_to_be(Doing::Sleeping);
     }
 }
 
 #[test]
 fn the_process_that_the_answer_is_about_is_named() {
-    let named = |script, doing| Subject::sh(script).rests(doing).descendant;
+    let named = |script, doing| Subject::sh(script).comes_to_be(doing).descendant;
     assert_eq!(
         named("echo ready; sleep 600; true", Doing::Sleeping).unwrap(),
         "sleep"
@@ -201,7 +201,7 @@ fn a_process_that_may_not_be_inspected_is_unknown_or_at_work() {
     // SAFETY: the call reads a header of two words, and two sets of three.
     let result = unsafe { libc::syscall(libc::SYS_capset, &version_3, &none) };
     assert_eq!(result, 0);
-    assert!(!subject.only_input_can_wake(&subject.rests(Doing::Unknown)));
+    assert!(!subject.only_input_can_wake(&subject.comes_to_be(Doing::Unknown)));
     subject.write(b"\r").unwrap();
     subject.expect("ready");
     assert_eq!(subject.activity().doing, Doing::Working);
@@ -226,7 +226,7 @@ fn a_blocked_write_is_work_unless_ctrl_s_holds_it() {
     subject.write(b"\r").unwrap();
     assert_eq!(subject.scan_until(false, |_| true).doing, Doing::Working);
     subject.write(b"\x13").unwrap();
-    subject.rests(Doing::Held);
+    subject.comes_to_be(Doing::Held);
     subject.write(b"\x11").unwrap();
     subject.expect("y");
     assert_eq!(subject.scan_until(false, |_| true).doing, Doing::Working);
@@ -262,12 +262,12 @@ fn a_child_is_at_work_until_it_has_the_piped_input_that_it_wants() {
                 .args(["-c", &script])
                 .pipe_stdin(vec![0; size]),
         );
-        subject.rests(Doing::WaitingForInput);
+        subject.comes_to_be(Doing::WaitingForInput);
         let stdin = std::fs::read_link(format!("/proc/{}/fd/0", subject.pid()));
         assert!(stdin.is_err(), "{wait}: it is still reading");
     }
     let pager = Spec::new("sh").args(["-c", "echo ready; read x </dev/tty"]);
-    Subject::start(pager.pipe_stdin(vec![0; size])).rests(Doing::WaitingForInput);
+    Subject::start(pager.pipe_stdin(vec![0; size])).comes_to_be(Doing::WaitingForInput);
 }
 
 #[test]
@@ -282,7 +282,7 @@ fn each_kind_of_timeout_is_bounded() {
         "ready(); signal.sigtimedwait([signal.SIGUSR1], 500)",
         "t = libc.timerfd_create(1, 0); libc.timerfd_settime(t, 0, (ctypes.c_long * 4)(0, 0, 500, 0), None); ready(); select.select([t], [], [], 900)",
     ] {
-        let timers = Subject::python(script).at_rest().timers;
+        let timers = Subject::python(script).asleep().timers;
         let [timer] = timers[..] else {
             panic!("{script}: {timers:?}")
         };
@@ -295,12 +295,12 @@ fn each_kind_of_timeout_is_bounded() {
         assert!(bounds.is_sorted(), "{script}: {timer:?}");
     }
     let slow_read = Subject::sh("stty -icanon min 0 time 250; echo ready; exec cat");
-    let timer = slow_read.rests(Doing::WaitingForInput).timers[0];
+    let timer = slow_read.comes_to_be(Doing::WaitingForInput).timers[0];
     assert_eq!(timer.at_most, Duration::from_secs(25));
     assert!(timer.at_least < timer.at_most);
     assert!(
         Subject::sh("echo ready; exec cat")
-            .at_rest()
+            .asleep()
             .timers
             .is_empty()
     );
@@ -311,11 +311,11 @@ fn a_thread_that_ran_between_two_scans_shows() {
     let subject = Subject::python(
         "ready()\nwhile select.select([0], [], [], 600): os.write(1, os.read(0, 9).upper())",
     );
-    let before = subject.at_rest();
+    let before = subject.asleep();
     assert!(!subject.activity().has_run_since(&before.timers[0]));
     subject.write(b"key\r").unwrap();
     subject.expect("KEY");
-    let after = subject.at_rest();
+    let after = subject.asleep();
     assert!(after.has_run_since(&before.timers[0]) && !after.nothing_ran_since(&before));
     assert!(!subject.only_input_can_wake(&before));
 }
@@ -323,11 +323,11 @@ fn a_thread_that_ran_between_two_scans_shows() {
 #[test]
 fn a_wait_is_still_seen_after_a_stop() {
     let subject = Subject::python("p = select.poll(); p.register(0, 1); ready(); p.poll(500_000)");
-    subject.rests(Doing::WaitingForInput);
+    subject.comes_to_be(Doing::WaitingForInput);
     subject.signal(libc::SIGSTOP).unwrap();
-    subject.rests(Doing::Stopped);
+    subject.comes_to_be(Doing::Stopped);
     subject.signal(libc::SIGCONT).unwrap();
-    assert_eq!(subject.rests(Doing::WaitingForInput).timers.len(), 1);
+    assert_eq!(subject.comes_to_be(Doing::WaitingForInput).timers.len(), 1);
 }
 
 #[test]
@@ -392,7 +392,7 @@ fn an_orphan_or_a_daemon_on_the_terminal_may_still_print() {
         );
         let subject = Subject::python(&script);
         // Where only descendants may be inspected, as on Ubuntu, an orphan makes the tree unknown.
-        assert!(!subject.only_input_can_wake(&subject.at_rest()), "{leave}");
+        assert!(!subject.only_input_can_wake(&subject.asleep()), "{leave}");
     }
 }
 
@@ -409,7 +409,7 @@ fn a_client_that_may_have_passed_the_terminal_on_is_unknown() {
     for (mode, doing) in [("pass", Doing::Sleeping), ("tty.setraw(0)", Doing::Unknown)] {
         let client = Subject::python(&script(mode));
         let _connection = server.accept().unwrap();
-        client.rests(doing);
+        client.comes_to_be(doing);
     }
 }
 
@@ -424,7 +424,7 @@ fn input_is_unread_from_the_write_until_the_child_has_it() {
     let waits_for_more =
         Subject::python("os.system('stty -icanon min 5'); ready(); select.select([0], [], [])");
     waits_for_more.write(b"a").unwrap();
-    waits_for_more.rests(Doing::WaitingForInput);
+    waits_for_more.comes_to_be(Doing::WaitingForInput);
 }
 
 #[test]

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use libc::pid_t;
 
-use super::call::{Kind, Timeout};
 use super::descriptor::{self, FileId, Target, Watch};
-use super::scan::{Scan, Sight, Thread, Wait};
+use super::scan::{Scan, Status, Thread, Wait};
 use super::sockets;
+use super::syscall::{Kind, Timeout};
 use crate::pty::unix::child::Child;
 use crate::pty::unix::device::Device;
 use crate::pty::unix::pipes::Pipes;
@@ -71,11 +71,11 @@ impl<'a> Surroundings<'a> {
     }
 
     fn doing(&self, thread: &Thread) -> Doing {
-        let wait = match &thread.sight {
-            Sight::AtWork => return Doing::Working,
-            Sight::Stopped => return Doing::Stopped,
-            Sight::Hidden => return Doing::Unknown,
-            Sight::Waiting(wait) => wait,
+        let wait = match &thread.status {
+            Status::AtWork => return Doing::Working,
+            Status::Stopped => return Doing::Stopped,
+            Status::Hidden => return Doing::Unknown,
+            Status::Waiting(wait) => wait,
         };
         let doings = wait
             .watches
@@ -137,7 +137,7 @@ impl<'a> Surroundings<'a> {
     /// A client such as tmux passes the terminal over a socket to a server outside the tree, which
     /// sets raw mode and does the reading.
     fn may_be_served(&self, thread: &Thread) -> bool {
-        let Sight::Waiting(wait) = &thread.sight else {
+        let Status::Waiting(wait) = &thread.status else {
             return false;
         };
         let is_outside = |peer| {
@@ -154,7 +154,7 @@ impl<'a> Surroundings<'a> {
     }
 
     fn timer(&self, thread: &Thread) -> Option<Timer> {
-        let Sight::Waiting(wait) = &thread.sight else {
+        let Status::Waiting(wait) = &thread.status else {
             return None;
         };
         let of_watch = |watch: &Watch| match watch.target {
@@ -189,7 +189,7 @@ impl<'a> Surroundings<'a> {
 /// A program such as `script` copies to and from a terminal of its own. While the kernel carries bytes
 /// through that one, every thread is asleep, and nothing shows that they are on their way.
 fn relays_to_a_terminal(thread: &Thread) -> bool {
-    matches!(&thread.sight, Sight::Waiting(wait)
+    matches!(&thread.status, Status::Waiting(wait)
         if wait.watches.iter().any(|watch| watch.target == Target::PtyMaster))
 }
 

@@ -5,19 +5,19 @@ use std::{fs, io};
 
 use libc::pid_t;
 
-use super::call::Kind;
 use super::descriptor::{self, FileId, Held, Target, Watch};
-use super::scan::{Scan, Sight, Thread};
+use super::scan::{Scan, Status, Thread};
 use super::sockets;
+use super::syscall::Kind;
 use super::verdict::Surroundings;
-use crate::pty::unix::births::Births;
+use crate::pty::unix::new_pids::NewPids;
 use crate::pty::unix::table::session_of;
 
 /// Whether every wait is on the terminal, or on something that only the tree itself can signal.
 pub(super) fn are_all_inside(
     scan: &Scan,
     surroundings: &Surroundings<'_>,
-    births: Births,
+    new_pids: NewPids,
 ) -> io::Result<bool> {
     let mut holdings = Holdings {
         pids: HashSet::new(),
@@ -37,8 +37,8 @@ pub(super) fn are_all_inside(
             }
         }
     }
-    let is_inside = |thread: &Thread| match &thread.sight {
-        Sight::Waiting(wait) => {
+    let is_inside = |thread: &Thread| match &thread.status {
+        Status::Waiting(wait) => {
             let is_own = |watch: &Watch| {
                 surroundings.is_terminal(watch.target, thread.pid) || holdings.is_own(watch)
             };
@@ -52,12 +52,12 @@ pub(super) fn are_all_inside(
                     Kind::Other | Kind::Opaque => false,
                 }
         }
-        Sight::Stopped => true,
-        Sight::AtWork | Sight::Hidden => false,
+        Status::Stopped => true,
+        Status::AtWork | Status::Hidden => false,
     };
     Ok(!scan.has_orphans
         && scan.threads.iter().all(is_inside)
-        && !has_daemon(scan, surroundings, births)?)
+        && !has_daemon(scan, surroundings, new_pids)?)
 }
 
 /// The tree's processes, and the descriptors that they and the test have open.
@@ -109,7 +109,7 @@ fn is_private_memory(folder: &str, address: u64) -> bool {
 fn has_daemon(
     scan: &Scan,
     surroundings: &Surroundings<'_>,
-    mut births: Births,
+    mut new_pids: NewPids,
 ) -> io::Result<bool> {
     let is_outside = |&pid: &pid_t| {
         session_of(pid).is_some() && !scan.threads.iter().any(|thread| thread.runs.id == pid)
@@ -119,7 +119,7 @@ fn has_daemon(
             (0..3).filter_map(|stream| fs::metadata(format!("/proc/{pid}/fd/{stream}")).ok());
         streams.any(|stream| Some(FileId::from(stream)) == surroundings.terminal)
     };
-    Ok(births
+    Ok(new_pids
         .take()?
         .into_iter()
         .filter(is_outside)

@@ -27,7 +27,7 @@ use crate::spec::Spec;
 /// How far past a full history a drain may read. It is more than a terminal holds.
 const DRAIN_ALLOWANCE: u64 = 256 << 10;
 /// ConPTY sends the parts of one frame closer together than this.
-const SETTLING: Duration = Duration::from_millis(50);
+const CONPTY_SILENCE: Duration = Duration::from_millis(50);
 
 pub(crate) struct Feed {
     backend: Arc<Backend>,
@@ -272,7 +272,7 @@ impl Feed {
                         self.read(&mut state, source)?;
                     }
                 }
-                silence = self.settle(&mut state, ready.has(Source::Terminal));
+                silence = self.note_silence(&mut state, ready.has(Source::Terminal));
                 // Unlocked first, or a waiter would wake only to wait for the lock.
                 drop(state);
                 self.changed.notify_all();
@@ -310,17 +310,17 @@ impl Feed {
 
     /// Lets through the text that is held back for ConPTY's sake, once the terminal has been silent for
     /// long enough. Until then, it tells when that will be.
-    fn settle(&self, state: &mut State, had_output: bool) -> Deadline {
+    fn note_silence(&self, state: &mut State, had_output: bool) -> Deadline {
         let output = &mut state.outputs[Source::Terminal];
-        let (true, Some(last)) = (output.is_unsettled(), state.last_output) else {
+        let (true, Some(last)) = (output.awaits_silence(), state.last_output) else {
             return Deadline::NEVER;
         };
-        let due = Deadline::at(last, SETTLING);
+        let due = Deadline::at(last, CONPTY_SILENCE);
         if had_output || !due.has_passed() {
             return due;
         }
         let before = output.ends();
-        output.settle();
+        output.note_silence();
         self.journal.output(output, before);
         state.news.changes += 1;
         Deadline::NEVER

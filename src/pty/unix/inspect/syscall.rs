@@ -16,7 +16,7 @@ const MOST_DESCRIPTORS: u64 = 1 << 20;
 
 /// What can end a thread's wait.
 #[derive(Default)]
-pub(super) struct Call {
+pub(super) struct Syscall {
     pub(super) interests: Vec<Interest>,
     pub(super) timeout: Option<Timeout>,
     pub(super) kind: Kind,
@@ -89,7 +89,7 @@ pub(super) fn are_shown() -> bool {
 }
 
 /// Gives `None` if the thread is not asleep in a system call.
-pub(super) fn read(folder: &str) -> io::Result<Option<Call>> {
+pub(super) fn read(folder: &str) -> io::Result<Option<Syscall>> {
     let line = procfs::read_line(&format!("{folder}/syscall"))?;
     let mut words = line.split(' ');
     let Some(Ok(number @ 0..)) = words.next().map(str::parse::<c_long>) else {
@@ -108,20 +108,20 @@ struct Sleeper<'a> {
 }
 
 impl Sleeper<'_> {
-    fn decode(&self, number: c_long, args: [u64; 6]) -> io::Result<Call> {
-        let on = |interest, kind| Call {
+    fn decode(&self, number: c_long, args: [u64; 6]) -> io::Result<Syscall> {
+        let on = |interest, kind| Syscall {
             interests: vec![interest],
             timeout: None,
             kind,
         };
-        let timed = |interests, timeout| Call {
+        let timed = |interests, timeout| Syscall {
             interests,
             timeout,
             kind: Kind::Plain,
         };
-        let of_kind = |kind| Call {
+        let of_kind = |kind| Syscall {
             kind,
-            ..Call::default()
+            ..Syscall::default()
         };
         let first = Interest::read(args[0]);
         Ok(match number {
@@ -150,8 +150,8 @@ impl Sleeper<'_> {
             libc::SYS_rt_sigtimedwait => timed(Vec::new(), self.lasts(args[2], 1)?),
             libc::SYS_futex => self.futex(args)?,
             #[cfg(target_arch = "x86_64")]
-            libc::SYS_pause => Call::default(),
-            libc::SYS_rt_sigsuspend | libc::SYS_wait4 | libc::SYS_waitid => Call::default(),
+            libc::SYS_pause => Syscall::default(),
+            libc::SYS_rt_sigsuspend | libc::SYS_wait4 | libc::SYS_waitid => Syscall::default(),
             libc::SYS_restart_syscall => match self.restarted(args) {
                 Some(number) => self.decode(number, args)?,
                 None => of_kind(Kind::Opaque),
@@ -175,7 +175,7 @@ impl Sleeper<'_> {
         }
     }
 
-    fn futex(&self, [address, operation, _, time, ..]: [u64; 6]) -> io::Result<Call> {
+    fn futex(&self, [address, operation, _, time, ..]: [u64; 6]) -> io::Result<Syscall> {
         let has = |flag| operation as i32 & flag != 0;
         let mut kind = if has(libc::FUTEX_PRIVATE_FLAG) {
             Kind::Plain
@@ -193,7 +193,7 @@ impl Sleeper<'_> {
                 None
             }
         };
-        Ok(Call {
+        Ok(Syscall {
             interests: Vec::new(),
             timeout,
             kind,

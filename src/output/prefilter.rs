@@ -1,7 +1,7 @@
 //! Watches a growing text for anything that could be a match, without keeping the text.
 //!
 //! A regex such as `a.*b` may match across lines, since a `Regex` hides its options, so all the text
-//! would have to be kept and searched again after each read. A lookout reads each byte once, with the
+//! would have to be kept and searched again after each read. A prefilter reads each byte once, with the
 //! pattern's widest reading, and the real search runs only when that matches.
 //!
 //! It builds its own table rather than use the regex crate's lazy DFA, which cannot tell where no match
@@ -15,7 +15,7 @@ use regex_automata::util::primitives::StateID;
 
 use crate::pattern::{Needle, Pattern};
 
-/// Past any of these a lookout gives up, and takes all text for suspect.
+/// Past any of these a prefilter gives up, and takes all text for suspect.
 const MAX_NFA_BYTES: usize = 1 << 20;
 const MAX_ROWS: usize = 512;
 const MAX_THREADS: usize = 64 << 10;
@@ -24,13 +24,13 @@ const MAX_THREADS: usize = 64 << 10;
 const CLEAR: usize = 0;
 const UNKNOWN: u16 = u16::MAX;
 
-pub(super) struct Lookout {
+pub(super) struct Prefilter {
     /// `None` once it has given up.
     table: Option<Table>,
     row: usize,
 }
 
-/// What a lookout made of some text.
+/// What a prefilter made of some text.
 pub(super) struct Verdict {
     /// The last offset, before anything suspect, that no match can span.
     pub(super) clear_at: Option<usize>,
@@ -54,7 +54,7 @@ struct Row {
     next: [u16; 256],
 }
 
-impl Lookout {
+impl Prefilter {
     pub(super) fn new(pattern: &Pattern) -> Self {
         Self {
             table: Table::new(pattern),

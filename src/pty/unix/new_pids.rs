@@ -20,7 +20,7 @@ const SAFE_LAPS: f64 = 0.125;
 const SAFE_TIME: Duration = Duration::from_millis(10);
 
 #[derive(Clone)]
-pub(super) struct Births {
+pub(super) struct NewPids {
     newest: Option<pid_t>,
     laps: Option<f64>,
     counted: Instant,
@@ -28,7 +28,7 @@ pub(super) struct Births {
     listed: Option<HashSet<pid_t>>,
 }
 
-impl Births {
+impl NewPids {
     /// Those after a process that has just started.
     pub(super) fn after(pid: pid_t) -> Self {
         Self {
@@ -83,29 +83,29 @@ mod tests {
     #[test]
     fn older_processes_are_listed_only_when_pids_may_have_wrapped() {
         let own = std::process::id() as pid_t;
-        let start = Births::after(table::newest_pid().unwrap_or(own));
+        let start = NewPids::after(table::newest_pid().unwrap_or(own));
         let (Some(newest), Some(laps)) = (table::newest_pid(), start.laps) else {
             return assert!(start.clone().take().unwrap().contains(&own));
         };
         std::thread::spawn(|| ()).join().unwrap();
-        let mut births = start.clone();
+        let mut new_pids = start.clone();
         assert_eq!(
-            births.take().unwrap().contains(&own),
-            births.may_have_wrapped()
+            new_pids.take().unwrap().contains(&own),
+            new_pids.may_have_wrapped()
         );
-        for mut births in [
-            Births {
+        for mut new_pids in [
+            NewPids {
                 laps: Some(laps - 1.0),
                 counted: start.counted - SAFE_TIME * 2,
                 ..start.clone()
             },
-            Births {
+            NewPids {
                 newest: Some(newest + (1 << 23)),
                 ..start
             },
         ] {
-            assert!(births.take().unwrap().contains(&own));
-            assert!(births.may_have_wrapped());
+            assert!(new_pids.take().unwrap().contains(&own));
+            assert!(new_pids.may_have_wrapped());
         }
     }
 }
