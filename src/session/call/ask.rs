@@ -37,7 +37,7 @@ pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<Stri
         drawing.transcript.start_at_cursor();
     }
     let mut doubt = None;
-    let prompt_length = call.wait_on_child(|| {
+    let prompt_length = call.wait_on_child(|_| {
         let Some(length) = prompt_before_cursor(call, &mut drawing, prompt)? else {
             doubt = None;
             return Ok(Probe::AfterOutput);

@@ -9,7 +9,7 @@ use crate::pty::Deadline;
 use crate::session::engine::Backlog;
 
 pub(crate) fn exit(call: &Call) -> Result<ExitStatus, Cause> {
-    call.wait_on_child(|| {
+    call.wait_on_child(|_| {
         Ok(call
             .engine()
             .feed

@@ -74,7 +74,7 @@ fn first<T>(
     call.require_terminal()?;
     let (painter, mut rejected) = (&call.engine().painter, None);
     call.freshen()?;
-    call.wait_on_child(|| {
+    call.wait_on_child(|_| {
         if rejected != Some(painter.version()) {
             let frame = painter.frame(call.last_moment())?;
             if frame.is_whole() {

@@ -17,8 +17,8 @@ use crate::session::engine::Hold;
 /// would take the CPU from the child and the reader thread.
 const FLOOD: u64 = 64 << 10;
 const FLOOD_PACE: Duration = Duration::from_micros(500);
-/// After searching old text again in vain, a search rests for this many times as long as that took.
-const REST: u32 = 8;
+/// After searching old text again in vain, a search pauses for this many times as long as that took.
+const RESCAN_PAUSE: u32 = 8;
 /// A count searches again from each match, so it can cost many times what one search does.
 const RESTARTS: usize = 16;
 
@@ -40,7 +40,7 @@ pub(super) struct Expectation {
     /// When an open line stops being kept back as possible echo.
     benefit_of_doubt: Option<Deadline>,
     /// Until when old text is not searched again.
-    rested: Deadline,
+    next_rescan: Deadline,
 }
 
 /// A match that has not moved the read position yet.
@@ -63,7 +63,7 @@ impl Expectation {
             search: None,
             hold,
             benefit_of_doubt: None,
-            rested: Deadline::after(Duration::ZERO),
+            next_rescan: Deadline::after(Duration::ZERO),
         };
         expectation.search = Some(expectation.begin(call)?);
         Ok(expectation)
@@ -95,11 +95,11 @@ impl Expectation {
     }
 
     pub(super) fn meet(mut self, call: &Call) -> Result<Candidate, Cause> {
-        call.wait_on_child(|| {
-            let mut probe = self.look(call)?;
+        call.wait_on_child(|is_last| {
+            let mut probe = self.look(call, is_last)?;
             if !matches!(probe, Probe::Done(_)) && self.awaits_rest(call) {
                 probe = if self.decide_echo(call)? {
-                    self.look(call)?
+                    self.look(call, is_last)?
                 } else {
                     Probe::Soon
                 };
@@ -109,12 +109,15 @@ impl Expectation {
     }
 
     /// Searches on to a match, or to where the output ended when this began.
-    fn look(&mut self, call: &Call) -> Result<Probe<Candidate>, Cause> {
+    fn look(&mut self, call: &Call, is_last: bool) -> Result<Probe<Candidate>, Cause> {
         let mut search = self.search.take().expect("each look puts it back");
         let seen = search.end;
         loop {
-            let recheck = search.is_suspect().then(|| self.rest(call, &search));
-            let began = recheck.transpose()?.map(|()| Instant::now());
+            let began = search.is_suspect().then(Instant::now);
+            if began.is_some() && !is_last && !self.may_rescan(call, &search) {
+                self.search = Some(search);
+                return Ok(Probe::Soon);
+            }
             let needed = self.with_visible(call, |_, visible| {
                 search
                     .fill(visible)
@@ -132,7 +135,7 @@ impl Expectation {
                 search
             })?;
             if let Some(began) = began {
-                self.rested = Deadline::after(REST * began.elapsed());
+                self.next_rescan = Deadline::after(RESCAN_PAUSE * began.elapsed());
             }
             if search.needs() != held {
                 let needed = self.with_visible(call, |_, it| it.real_offset(search.needs()));
@@ -161,19 +164,10 @@ impl Expectation {
         })
     }
 
-    /// Keeps a pattern that every line nearly matches from taking a whole core. The deadline and the
-    /// child's end cut the rest short.
-    fn rest(&self, call: &Call, search: &Search) -> Result<(), Cause> {
-        let (feed, until) = (&call.engine().feed, self.rested.min(call.deadline()));
-        loop {
-            let news = feed.news();
-            let is_outgrown = self.with_visible(call, |_, visible| search.is_outgrown(visible));
-            if is_outgrown || news.end.is_some() || until.has_passed() {
-                return Ok(());
-            }
-            call.may_go_on()?;
-            feed.await_change(&news, until);
-        }
+    /// Keeps a pattern that every line nearly matches from taking a whole core.
+    fn may_rescan(&self, call: &Call, search: &Search) -> bool {
+        self.next_rescan.has_passed()
+            || self.with_visible(call, |_, visible| search.is_outgrown(visible))
     }
 
     fn with_echo(&self, call: &Call, act: impl FnOnce(&mut Echo, &Output) -> bool) -> bool {

@@ -141,16 +141,16 @@ impl Call {
     /// the probe has one look at all that the child had written by then.
     pub(super) fn wait<T>(
         &self,
-        probe: impl FnMut() -> Result<Probe<T>, Cause>,
+        mut probe: impl FnMut() -> Result<Probe<T>, Cause>,
     ) -> Result<T, Cause> {
-        self.wait_or_give_up(Deadline::NEVER, probe)
+        self.wait_or_give_up(Deadline::NEVER, |_| probe())
     }
 
     /// Like `wait`, for something that only the child can bring about. In lockstep it also fails once
-    /// the child can do nothing more.
+    /// the child can do nothing more. The probe is told when a look is its last.
     pub(super) fn wait_on_child<T>(
         &self,
-        probe: impl FnMut() -> Result<Probe<T>, Cause>,
+        probe: impl FnMut(bool) -> Result<Probe<T>, Cause>,
     ) -> Result<T, Cause> {
         let first_check = self
             .reader
@@ -162,7 +162,7 @@ impl Call {
     fn wait_or_give_up<T>(
         &self,
         mut next_check: Deadline,
-        mut probe: impl FnMut() -> Result<Probe<T>, Cause>,
+        mut probe: impl FnMut(bool) -> Result<Probe<T>, Cause>,
     ) -> Result<T, Cause> {
         let Engine { feed, backend, .. } = self.engine();
         let (mut pause, mut check_gap) = (FIRST_PAUSE, FIRST_CHECK);
@@ -179,7 +179,8 @@ impl Call {
                 next_check = Deadline::after(check_gap);
             }
             let (news, until) = (feed.news(), self.deadline.min(next_check));
-            match (probe()?, &news.end) {
+            let is_last = is_late || is_stuck || news.end.is_some();
+            match (probe(is_last)?, &news.end) {
                 (Probe::Done(value), _) => return Ok(value),
                 _ if self.cancelled.load(Ordering::Relaxed) => return Err(Cause::Cancelled),
                 (_, Some(end)) => return Err(end.clone()),
@@ -206,7 +207,7 @@ impl Call {
 
     /// Waits for something about a running child that the OS announces no event for.
     pub(super) fn poll(&self, mut is_ready: impl FnMut() -> bool) -> Result<(), Cause> {
-        self.wait_on_child(|| {
+        self.wait_on_child(|_| {
             Ok(match self.engine().backend.has_exited() {
                 true => Probe::AfterExit,
                 false => Probe::poll(is_ready()),
