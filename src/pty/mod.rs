@@ -53,6 +53,14 @@ pub(crate) struct Ready {
 }
 
 impl Ready {
+    /// Any source may have output.
+    pub(crate) const ALL: Self = Self {
+        terminal: true,
+        stdout: true,
+        stderr: true,
+        ended: false,
+    };
+
     /// Whether `source` can be read.
     pub(crate) fn has(self, source: Source) -> bool {
         match source {

@@ -115,12 +115,7 @@ impl Backend {
         poll::any(&mut watched, deadline)?;
         let [terminal, stdout, stderr, ended] = watched.map(poll::fired);
         if ended && self.await_last_words(deadline)? {
-            return Ok(Ready {
-                terminal: true,
-                stdout: true,
-                stderr: true,
-                ended: false,
-            });
+            return Ok(Ready::ALL);
         }
         Ok(Ready {
             terminal,

@@ -1,15 +1,15 @@
 //! The owners of a session's shared state. Each has its own lock, and none waits on a call's behalf.
 //!
 //! Locks are taken in this order: the keyboard's turn, its wire, the painter, the feed, the
-//! keyboard's replies, the journal.
+//! intake, the keyboard's replies, the journal.
 
 mod feed;
+mod intake;
 mod journal;
 mod keyboard;
 mod observe;
 mod painter;
 mod settings;
-mod shake;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -16,9 +16,9 @@ pub(crate) use guards::Hold;
 use guards::{Holds, Pause};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use super::intake::Intake;
 use super::journal::Journal;
 use super::keyboard::Keyboard;
-use super::shake::Shaker;
 use crate::cause::Cause;
 use crate::output::{Form, Output, Outputs, Stream};
 use crate::pty::{Backend, Deadline, Source};
@@ -31,6 +31,7 @@ const CONPTY_SILENCE: Duration = Duration::from_millis(50);
 
 pub(crate) struct Feed {
     backend: Arc<Backend>,
+    intake: Intake,
     keyboard: Arc<Keyboard>,
     journal: Arc<Journal>,
     state: Mutex<State>,
@@ -44,7 +45,6 @@ pub(crate) struct Feed {
 
 struct State {
     outputs: Outputs,
-    shaker: Option<Shaker>,
     buffer: Vec<u8>,
     last_output: Option<Instant>,
     news: News,
@@ -94,7 +94,6 @@ impl Feed {
     ) -> Self {
         let state = State {
             outputs: Outputs::new(spec),
-            shaker: shake.map(Shaker::new),
             buffer: vec![0; 8192],
             last_output: None,
             news: News::default(),
@@ -103,6 +102,7 @@ impl Feed {
             closing: false,
         };
         Self {
+            intake: Intake::new(backend.clone(), shake),
             backend,
             keyboard,
             journal,
@@ -239,14 +239,10 @@ impl Feed {
     /// shaken, which that would undo.
     pub(crate) fn is_current(&self) -> Result<bool, Cause> {
         let state = self.state.lock();
-        let Some(shaker) = state.shaker.as_ref().filter(|_| state.news.end.is_none()) else {
-            drop(state);
-            return self.drain(&mut Backlog::new());
-        };
-        let ready = self.backend.await_output(Deadline::after(Duration::ZERO));
-        let is_empty =
-            ready.is_ok_and(|ready| !Source::ALL.into_iter().any(|source| ready.has(source)));
-        Ok(is_empty && !shaker.is_holding())
+        let shaken = self.intake.is_shaken_out();
+        let shaken = shaken.filter(|_| state.news.end.is_none());
+        drop(state);
+        shaken.map_or_else(|| self.drain(&mut Backlog::new()), Ok)
     }
 
     /// The reader thread. `draw` draws some of the screen towards a raw offset that is about to be
@@ -255,21 +251,18 @@ impl Feed {
         let (mut last_words, mut silence) = (Backlog::last_words(), Deadline::NEVER);
         let _ = self.guard("reading the child's output", || {
             loop {
-                let ready = self.backend.await_output(silence)?;
+                let ready = self.intake.await_output(silence)?;
                 let mut state = self.state.lock();
                 self.make_room(&mut state, &draw);
-                self.shake(&mut state, &draw)?;
                 if state.news.end.is_some() {
                     return Ok(());
                 } else if ready.ended && self.read_backlog(&mut state, &mut last_words)? {
                     return self.note_exit(&mut state);
                 }
                 for source in Source::ALL {
-                    if ready.has(source)
-                        && !ready.ended
-                        && (state.shaker.is_none() || state.closing)
-                    {
-                        self.read(&mut state, source)?;
+                    if ready.has(source) && !ready.ended {
+                        let count = self.intake.read_piece(source, &mut state.buffer)?;
+                        self.take_in(&mut state, source, count)?;
                     }
                 }
                 silence = self.note_silence(&mut state, ready.has(Source::Terminal));
@@ -278,34 +271,6 @@ impl Feed {
                 self.changed.notify_all();
             }
         });
-    }
-
-    /// Takes output in piece by piece, for as long as there is a shaker that holds any.
-    fn shake(
-        &self,
-        state: &mut MutexGuard<'_, State>,
-        draw: impl Fn(u64) -> bool,
-    ) -> io::Result<()> {
-        while state.news.end.is_none() && !state.closing {
-            let Some(shaker) = &mut state.shaker else {
-                break;
-            };
-            let pause = Deadline::after(shaker.gather(&self.backend, self.backend.has_exited())?);
-            if !shaker.is_holding() {
-                break;
-            }
-            while !state.closing && pause.wait(&self.unblocked, state) {}
-            self.make_room(state, &draw);
-            for source in Source::ALL {
-                let State { shaker, buffer, .. } = &mut **state;
-                let count = shaker
-                    .as_mut()
-                    .map_or(Ok(0), |shaker| shaker.read_piece(source, buffer))?;
-                self.take_in(state, source, count)?;
-            }
-            self.changed.notify_all();
-        }
-        Ok(())
     }
 
     /// Lets through the text that is held back for ConPTY's sake, once the terminal has been silent for
@@ -334,29 +299,19 @@ impl Feed {
                 {
                     return Ok(false);
                 }
-                *left = match self.read(state, source)? {
+                let count = self.intake.read(source, &mut state.buffer)?;
+                self.take_in(state, source, count)?;
+                *left = match count {
                     0 => 0,
-                    count => left.saturating_sub(count),
+                    _ => left.saturating_sub(count),
                 };
             }
         }
         Ok(true)
     }
 
-    fn read(&self, state: &mut State, source: Source) -> io::Result<usize> {
-        let held = state
-            .shaker
-            .as_mut()
-            .map(|shaker| shaker.read(source, &mut state.buffer));
-        let count = match held.transpose()? {
-            Some(count @ 1..) => count,
-            _ => self.backend.read(source, &mut state.buffer)?,
-        };
-        self.take_in(state, source, count)
-    }
-
     /// Adds the first `count` bytes of the buffer to the source's output.
-    fn take_in(&self, state: &mut State, source: Source, count: usize) -> io::Result<usize> {
+    fn take_in(&self, state: &mut State, source: Source, count: usize) -> io::Result<()> {
         if count > 0 {
             state.last_output = Some(Instant::now());
             state.news.changes += 1;
@@ -373,7 +328,7 @@ impl Feed {
                     .reply(mem::take(&mut output.view.terminal.queries.pending))?;
             }
         }
-        Ok(count)
+        Ok(())
     }
 
     fn note_exit(&self, state: &mut State) -> io::Result<()> {
@@ -411,6 +366,7 @@ impl Feed {
 
     /// From now on nothing holds the child up, since a child that cannot write cannot finish.
     pub(crate) fn begin_closing(&self) {
+        self.intake.stop_shaking();
         self.state.lock().closing = true;
         self.unblocked.notify_one();
     }

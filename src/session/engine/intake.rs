@@ -1,0 +1,146 @@
+//! The stage between the back end and the feed. Under `EXPECTTY_SHAKE` it gives output up late and in
+//! small pieces, and otherwise it passes it straight on.
+
+use std::collections::VecDeque;
+use std::io::{self, Read};
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use crate::pty::{Backend, Deadline, Ready, Source};
+
+/// How much of each source is held back at most.
+const CAPACITY: usize = 32 << 10;
+/// Output comes byte by byte within this distance of where a burst starts or ends, and in ever larger
+/// pieces further in. So a prompt is split everywhere, and a flood is hardly slowed.
+const FINE: usize = 32;
+
+pub(super) struct Intake {
+    backend: Arc<Backend>,
+    shaker: Option<Mutex<Shaker>>,
+}
+
+#[derive(Default)]
+struct Shaker {
+    random: u64,
+    /// One for each source.
+    held: [VecDeque<u8>; 3],
+    /// How many bytes have been given up since nothing was held.
+    burst: usize,
+    /// The child has ended, so what comes now is left for the last drain.
+    has_ended: bool,
+    /// The session is closing, and nothing more is held back.
+    is_stopped: bool,
+}
+
+impl Intake {
+    pub(super) fn new(backend: Arc<Backend>, seed: Option<u64>) -> Self {
+        let shaker = seed.map(|random| Shaker {
+            random,
+            ..Shaker::default()
+        });
+        Self {
+            backend,
+            shaker: shaker.map(Mutex::new),
+        }
+    }
+
+    /// Waits until there is something for `read_piece`, or the child has ended and nothing is held.
+    pub(super) fn await_output(&self, deadline: Deadline) -> io::Result<Ready> {
+        let Some(shaker) = &self.shaker else {
+            return self.backend.await_output(deadline);
+        };
+        let was_holding = shaker.lock().is_holding();
+        let ready = match was_holding {
+            true => self.backend.await_output(Deadline::after(Duration::ZERO))?,
+            false => self.backend.await_output(deadline)?,
+        };
+        let pause = shaker.lock().gather(&self.backend, ready.ended)?;
+        Ok(pause.map(thread::sleep).map_or(ready, |()| Ready::ALL))
+    }
+
+    /// For the reader thread.
+    pub(super) fn read_piece(&self, source: Source, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.shaker.as_ref().map(Mutex::lock) {
+            Some(mut shaker) if !shaker.is_stopped => shaker.read_piece(source, buffer),
+            shaker => {
+                drop(shaker);
+                self.read(source, buffer)
+            }
+        }
+    }
+
+    /// For a drain: gives as much as fits.
+    pub(super) fn read(&self, source: Source, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut shaker = self.shaker.as_ref().map(Mutex::lock);
+        match shaker.as_mut().map(|it| &mut it.held[source as usize]) {
+            Some(held) if !held.is_empty() => held.read(buffer),
+            _ => self.backend.read(source, buffer),
+        }
+    }
+
+    /// While output is shaken, tells whether all of it has been given up.
+    pub(super) fn is_shaken_out(&self) -> Option<bool> {
+        let shaker = self.shaker.as_ref()?.lock();
+        let ready = self.backend.await_output(Deadline::after(Duration::ZERO));
+        let is_empty = |ready: Ready| !Source::ALL.into_iter().any(|source| ready.has(source));
+        Some(!shaker.is_holding() && ready.is_ok_and(is_empty))
+    }
+
+    pub(super) fn stop_shaking(&self) {
+        if let Some(shaker) = &self.shaker {
+            shaker.lock().is_stopped = true;
+        }
+    }
+}
+
+impl Shaker {
+    /// From a linear congruential generator, whose high bits are the random ones.
+    fn up_to(&mut self, most: usize) -> usize {
+        self.random = self
+            .random
+            .wrapping_mul(0x5851_f42d_4c95_7f2d)
+            .wrapping_add(0x1405_7b7e_f767_814f);
+        (self.random >> 33) as usize % (most + 1)
+    }
+
+    fn is_holding(&self) -> bool {
+        self.held.iter().any(|held| !held.is_empty())
+    }
+
+    /// Takes what the child has written. If anything is held, it tells how long to wait before the
+    /// next piece.
+    fn gather(&mut self, backend: &Backend, has_ended: bool) -> io::Result<Option<Duration>> {
+        let was_holding = self.is_holding();
+        let mut buffer = [0; 4096];
+        for (source, held) in Source::ALL.into_iter().zip(&mut self.held) {
+            while held.len() < CAPACITY && !self.has_ended && !self.is_stopped {
+                match backend.read(source, &mut buffer)? {
+                    0 => break,
+                    count => held.extend(&buffer[..count]),
+                }
+            }
+        }
+        self.has_ended = has_ended;
+        let micros = match was_holding {
+            _ if !self.is_holding() => return Ok(None),
+            _ if self.is_stopped => 0,
+            true => 50 + self.up_to(200),
+            false => {
+                self.burst = 0;
+                1000 * (3 + self.up_to(12))
+            }
+        };
+        Ok(Some(Duration::from_micros(micros as u64)))
+    }
+
+    fn read_piece(&mut self, source: Source, buffer: &mut [u8]) -> io::Result<usize> {
+        let depth = self.burst.min(self.held[source as usize].len()) / FINE;
+        let length = (1 + self.up_to(depth * (1 + depth / FINE))).min(buffer.len());
+        let count = self.held[source as usize].read(&mut buffer[..length])?;
+        self.burst += count;
+        Ok(count)
+    }
+}
