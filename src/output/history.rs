@@ -2,7 +2,6 @@
 
 use std::mem;
 
-use super::conpty::Conpty;
 use super::decode::Decoder;
 use super::echo::SharedEcho;
 use super::replay::{Checkpoint, Replay, Resize};
@@ -168,8 +167,10 @@ impl Output {
     }
 
     /// Says, before any output, that it will be painted by ConPTY.
+    #[cfg(any(windows, test))]
     pub(crate) fn expect_repaints(&mut self) {
-        self.decoder.conpty = Some(Box::new(Conpty::new(self.view.terminal.size())));
+        let conpty = super::conpty::Conpty::new(self.view.terminal.size());
+        self.decoder.conpty = Some(Box::new(conpty));
     }
 
     pub(crate) fn expect_no_repaints(&mut self) {

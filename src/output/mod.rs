@@ -1,5 +1,6 @@
 //! What the child printed, with no I/O: its history, the text view, marks and search.
 
+#[cfg(any(windows, test))]
 mod conpty;
 mod decode;
 mod echo;

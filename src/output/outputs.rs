@@ -14,17 +14,20 @@ pub(crate) struct Outputs([Output; 3]);
 
 impl Outputs {
     pub(crate) fn new(spec: &Spec) -> Self {
-        Self(Source::ALL.map(|source| {
+        let outputs = Self(Source::ALL.map(|source| {
             let answers = spec.answer_queries && source == Source::Terminal;
-            let mut output = Output::new(
+            Output::new(
                 Terminal::new(spec.size, answers).with_kitty_keyboard(spec.kitty_keyboard),
                 spec.history,
-            );
-            if cfg!(windows) && source == Source::Terminal {
-                output.expect_repaints();
-            }
-            output
-        }))
+            )
+        }));
+        #[cfg(windows)]
+        let outputs = {
+            let mut outputs = outputs;
+            outputs[Source::Terminal].expect_repaints();
+            outputs
+        };
+        outputs
     }
 
     pub(crate) fn tape(&self, stream: Stream) -> &Tape {

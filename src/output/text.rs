@@ -55,11 +55,13 @@ impl TextView {
     }
 
     /// The place on the screen where the text ends.
+    #[cfg(any(windows, test))]
     pub(super) fn text_end(&self) -> Place {
         self.end
     }
 
     /// Says that the text's end is now at this place, because it has been drawn again.
+    #[cfg(any(windows, test))]
     pub(super) fn resume_at(&mut self, end: Place) {
         let cols = self.terminal.cursor.cols;
         self.end = Place {

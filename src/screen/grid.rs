@@ -2,9 +2,11 @@
 
 use super::canvas::Canvas;
 use super::frame::Frame;
+#[cfg(any(windows, test))]
 use super::rewrap::InLine;
 use super::row::Row;
 use super::scrolled;
+#[cfg(any(windows, test))]
 use super::search::{Blanks, Lines};
 use super::snapshot::Screen;
 use crate::pattern::floor_boundary;
@@ -12,6 +14,7 @@ use crate::secrets::Secrets;
 use crate::term::{Parser, Place, Reflowed, Terminal, scan};
 
 /// What a screen says, with wrapped rows joined.
+#[cfg(any(windows, test))]
 pub(crate) struct Shown {
     /// The cursor's line reaches at least to the cursor.
     pub(crate) lines: Vec<String>,
@@ -83,6 +86,7 @@ impl Grid {
     }
 
     /// The lines, with the cursor taken to be at this place.
+    #[cfg(any(windows, test))]
     pub(crate) fn shown(&mut self, cursor: Place) -> Shown {
         let frame = Frame {
             cursor,

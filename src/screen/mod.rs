@@ -22,6 +22,8 @@ pub(crate) mod tests;
 mod transcript;
 
 pub use cell::Cell;
-pub(crate) use grid::{Grid, Shown};
+pub(crate) use grid::Grid;
+#[cfg(any(windows, test))]
+pub(crate) use grid::Shown;
 pub use snapshot::Screen;
 pub(crate) use transcript::{MAX_CELLS, MAX_ROWS, TooLong, Transcript};

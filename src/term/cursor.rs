@@ -115,6 +115,7 @@ impl Cursor {
     }
 
     /// Whether printing this many columns would scroll the screen.
+    #[cfg(any(windows, test))]
     pub(crate) fn would_scroll(&self, columns: usize) -> bool {
         let wraps = (self.at.col + columns).saturating_sub(1) / self.cols;
         self.at.row + wraps > self.bottom

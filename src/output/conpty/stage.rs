@@ -2,6 +2,7 @@
 
 use super::margin::Margin;
 use super::repaint::Repaint;
+use crate::output::decode::Repaints;
 use crate::output::text::TextView;
 use crate::screen::{Grid, Shown};
 use crate::term::{Handler, Join, Parser, Place, Run, Sequence, Terminal};
@@ -22,7 +23,6 @@ pub(in crate::output) struct Conpty {
     /// The cursor has just gone home from this place to begin a repaint.
     homed_from: Option<Place>,
     repaint: Option<Repaint>,
-    /// Something has come that a ConPTY which paints never sends.
     passes_through: bool,
 }
 
@@ -40,21 +40,26 @@ impl Conpty {
         }
     }
 
-    pub(in crate::output) fn passes_through(&self) -> bool {
+    fn drawn(&mut self) -> &mut Grid {
+        let mut rest = self.undrawn.as_str();
+        while !rest.is_empty() {
+            rest = &rest[self.grid.step(rest)..];
+        }
+        self.undrawn.clear();
+        &mut self.grid
+    }
+}
+
+impl Repaints for Conpty {
+    fn passes_through(&self) -> bool {
         self.passes_through
     }
 
-    pub(in crate::output) fn is_holding(&self) -> bool {
+    fn is_holding(&self) -> bool {
         self.margin.is_holding() || self.repaint.is_some()
     }
 
-    /// As [`Parser::feed`].
-    pub(in crate::output) fn feed(
-        &mut self,
-        parser: &mut Parser,
-        text: &str,
-        view: &mut TextView,
-    ) -> usize {
+    fn feed(&mut self, parser: &mut Parser, text: &str, view: &mut TextView) -> usize {
         let taken = parser.feed(text, &mut Stage { conpty: self, view });
         self.undrawn += &text[..taken];
         if let Some(cursor) = self.homed_from.take() {
@@ -70,17 +75,7 @@ impl Conpty {
         taken
     }
 
-    fn drawn(&mut self) -> &mut Grid {
-        let mut rest = self.undrawn.as_str();
-        while !rest.is_empty() {
-            rest = &rest[self.grid.step(rest)..];
-        }
-        self.undrawn.clear();
-        &mut self.grid
-    }
-
-    /// The view has not been resized yet.
-    pub(in crate::output) fn resize(&mut self, size: (u16, u16), view: &mut TextView) {
+    fn resize(&mut self, size: (u16, u16), view: &mut TextView) {
         self.release(view);
         if self.before_resize.is_none() {
             self.before_resize = Some(self.drawn().shown(view.terminal.cursor.at));
@@ -89,16 +84,14 @@ impl Conpty {
         self.expected += 1;
     }
 
-    /// Nothing has come for a while.
-    pub(in crate::output) fn note_silence(&mut self, view: &mut TextView) {
+    fn note_silence(&mut self, view: &mut TextView) {
         self.margin.note_silence(view);
         if let Some(repaint) = &mut self.repaint {
             repaint.note_silence(view);
         }
     }
 
-    /// Writes all that is held. It tells whether that ended a repaint in new text.
-    pub(in crate::output) fn release(&mut self, view: &mut TextView) -> bool {
+    fn release(&mut self, view: &mut TextView) -> bool {
         self.margin.release(view);
         self.repaint
             .take()
