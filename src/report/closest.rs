@@ -1,5 +1,7 @@
 //! Finds the text that is most like what a test wanted.
 
+use unicode_width::UnicodeWidthChar;
+
 /// The longest wanted text, in characters. The work grows with it.
 const MAX_LENGTH: usize = 80;
 
@@ -9,22 +11,87 @@ pub(super) struct NearMiss<'a> {
     pub(super) text: &'a str,
 }
 
+/// A character with the marks that follow it, such as accents.
+#[derive(Clone, Copy)]
+struct Letter<'a> {
+    text: &'a str,
+    /// The character, in lower case.
+    base: char,
+    has_marks: bool,
+}
+
+fn letters(mut rest: &str) -> impl Iterator<Item = Letter<'_>> {
+    std::iter::from_fn(move || {
+        let first = rest.chars().next()?;
+        let after = &rest[first.len_utf8()..];
+        let tail = after.trim_start_matches(|c: char| c.width() == Some(0));
+        let text =
+            &std::mem::replace(&mut rest, tail)[..first.len_utf8() + after.len() - tail.len()];
+        Some(Letter {
+            text,
+            base: first.to_lowercase().next().unwrap_or(first),
+            has_marks: tail.len() < after.len(),
+        })
+    })
+}
+
+impl Letter<'_> {
+    /// Whether one could be the other with its marks built in, as `é` is to `e` and U+0301. Only
+    /// Unicode's tables could tell for certain, and a hint is not worth compiling those.
+    fn may_compose(self, other: Self) -> bool {
+        let plain = if self.has_marks { other } else { self };
+        self.has_marks != other.has_marks && !plain.base.is_ascii() && plain.base.is_alphabetic()
+    }
+
+    fn code_points(self) -> String {
+        let points = self.text.chars().take(8);
+        let points: Vec<_> = points.map(|c| format!("U+{:04X}", c as u32)).collect();
+        points.join(" ")
+    }
+}
+
+/// The code points of two letters that a reader may not be able to tell apart.
+pub(super) struct Spelling {
+    pub(super) wanted: String,
+    pub(super) found: String,
+}
+
+impl NearMiss<'_> {
+    /// The first letter that is spelled differently, if the text has `wanted` but for such letters.
+    pub(super) fn spelling(&self, wanted: &str) -> Option<Spelling> {
+        let [wanted, found] = [wanted, self.text].map(|it| letters(it).collect::<Vec<_>>());
+        let look_alike = |(a, b): (&Letter<'_>, &Letter<'_>)| {
+            a.text == b.text
+                || a.may_compose(*b)
+                || (a.base == b.base && (a.has_marks || b.has_marks))
+                || [a, b].iter().all(|it| it.base.is_whitespace())
+        };
+        let mut places = found.windows(wanted.len());
+        let found = places.find(|found| wanted.iter().zip(*found).all(look_alike))?;
+        let (wanted, found) = wanted.iter().zip(found).find(|(a, b)| a.text != b.text)?;
+        Some(Spelling {
+            wanted: wanted.code_points(),
+            found: found.code_points(),
+        })
+    }
+}
+
 /// The part of `text` that the fewest edits turn into `wanted`, if a third of it or less differs.
 pub(super) fn closest<'a>(wanted: &str, text: &'a str, whole_line: bool) -> Option<NearMiss<'a>> {
-    let fold = |c: char| c.to_lowercase().next().unwrap_or(c);
-    let letters: Vec<_> = wanted.chars().map(fold).collect();
+    let (shown, letters) = (letters(text), letters(wanted).collect::<Vec<_>>());
     if letters.is_empty() || letters.len() > MAX_LENGTH {
         return None;
     }
     // For each prefix of `wanted`: the edits of its best match that ends here, and where that starts.
     let mut column: Vec<_> = (0..=letters.len()).map(|edits| (edits, 0)).collect();
-    let mut best = (usize::MAX, 0, 0);
-    for (at, c) in text.char_indices() {
-        let (end, c) = (at + c.len_utf8(), fold(c));
+    let (mut best, mut end) = ((usize::MAX, 0, 0), 0);
+    for shown in shown {
+        end += shown.text.len();
         let mut diagonal = std::mem::replace(&mut column[0], (0, end));
         let mut above = column[0];
         for (cell, &letter) in column[1..].iter_mut().zip(&letters) {
-            let mut next = (diagonal.0 + usize::from(letter != c), diagonal.1);
+            let is_alike = letter.base == shown.base || letter.may_compose(shown);
+            let mut next = (diagonal.0 + usize::from(!is_alike), diagonal.1);
             if above.0 + 1 < next.0 {
                 next = (above.0 + 1, above.1);
             }
@@ -44,7 +111,7 @@ pub(super) fn closest<'a>(wanted: &str, text: &'a str, whole_line: bool) -> Opti
     // Widened to the length wanted, and then to whole words.
     let missing = letters
         .len()
-        .saturating_sub(text[start..end].chars().count());
+        .saturating_sub(self::letters(&text[start..end]).count());
     let more = text[end..].chars().take(missing).take_while(|&c| c != '\n');
     end += more.map(char::len_utf8).sum::<usize>();
     let is_edge = |c: char| c == '\n' || (!whole_line && c.is_whitespace());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use regex::Regex;
 
-use super::closest::closest;
+use super::closest::{Spelling, closest};
 use super::facts::Facts;
 use super::steps::Aim;
 use super::words::{self, quote};
@@ -277,13 +277,18 @@ fn mistyped(pattern: &Pattern, searched: &Passage, secrets: &Secrets) -> Option<
                     "{text} is taken literally, but would match as a regex: use re(…)"
                 ));
             }
-            Needle::Literal(text) => misses.extend(closest(text, &recent, false)),
-            Needle::Line(text) => misses.extend(closest(text, &recent, true)),
+            Needle::Literal(text) => misses.extend(closest(text, &recent, false).zip(Some(text))),
+            Needle::Line(text) => misses.extend(closest(text, &recent, true).zip(Some(text))),
             _ => {}
         }
     }
-    let best = misses.into_iter().min_by_key(|miss| miss.edits)?;
-    Some(format!("the closest text is {}", quote(best.text, secrets)))
+    let (best, wanted) = misses.into_iter().min_by_key(|(miss, _)| miss.edits)?;
+    let mut hint = format!("the closest text is {}", quote(best.text, secrets));
+    let spelling = best.spelling(&secrets.mask(wanted));
+    if let Some(Spelling { wanted, found }) = spelling {
+        hint += &format!(", which is spelled differently: {found} where the pattern has {wanted}");
+    }
+    Some(hint)
 }
 
 fn looks_like_regex(literal: &str) -> bool {

@@ -180,6 +180,37 @@ fn a_hint_tells_of_a_literal_meant_as_a_regex_or_of_a_near_miss() {
 
 #[test]
 #[cfg(unix)]
+fn a_hint_gives_the_code_points_of_text_that_only_looks_the_same() {
+    for (shown, wanted, found, sought) in [
+        ("e\u{301}", "é", "U+0065 U+0301", "U+00E9"),
+        ("re\u{301}sume\u{301}", "résumé", "U+0065 U+0301", "U+00E9"),
+        ("año", "an\u{303}o", "U+00F1", "U+006E U+0303"),
+        (
+            "\u{1112}\u{1161}\u{11ab}",
+            "한",
+            "U+1112 U+1161 U+11AB",
+            "U+D55C",
+        ),
+        ("⚠ low", "⚠\u{fe0f} low", "U+26A0", "U+26A0 U+FE0F"),
+        ("10\u{a0}kB", "10 kB", "U+00A0", "U+0020"),
+    ] {
+        let app = session!(puppet(&[&format!("say=see {shown} here")]));
+        app.wait_exit();
+        let hint = format!(
+            "the closest text is \"{shown}\", which is spelled differently: {found} where the \
+             pattern has {sought}"
+        );
+        assert_eq!(hints(&app, wanted), [hint.as_str()]);
+        let report = app.try_expect_screen(wanted).unwrap_err().to_string();
+        assert!(report.contains(&hint), "{report}");
+    }
+    let app = session!(puppet(&["say=cafés"]));
+    app.wait_exit();
+    assert_eq!(hints(&app, "cafét"), ["the closest text is \"cafés\""]);
+}
+
+#[test]
+#[cfg(unix)]
 fn a_hint_tells_of_an_unanswered_last_query() {
     for (queries, answer, wanted) in [
         ("\x1b[6n", false, Some("the cursor's position")),
