@@ -231,3 +231,17 @@ fn the_cursor_moves_as_without_the_stage_on_any_output() {
         }
     }
 }
+
+#[test]
+fn a_size_that_the_child_sets_is_followed_by_a_repaint_too() {
+    let raw =
+        "old\r\n\x1b[?25l\x1b[8;3;20t\x1b[Hold\x1b[K\r\n\x1b[K\r\n\x1b[K\x1b[2;1H\x1b[?25hnew";
+    assert_reads((20, 3), (1, 1), raw, "old\nnew");
+}
+
+#[test]
+fn a_repainted_line_that_the_edge_has_cut_is_old() {
+    let repaint = "\x1b[?25l\x1b[H01234567\r\n>\x1b[K\r\n\x1b[K\x1b[2;3H\x1b[?25h";
+    let raw = format!("0123456789ab\r\n> \x1e{repaint}!");
+    assert_reads((20, 3), (8, 3), &raw, "0123456789ab\n> !");
+}

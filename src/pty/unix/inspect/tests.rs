@@ -307,6 +307,18 @@ fn each_kind_of_timeout_is_bounded() {
 }
 
 #[test]
+fn the_fraction_of_a_second_in_a_timeout_counts() {
+    for script in [
+        "ready(); libc.nanosleep((ctypes.c_long * 2)(500, 750_000_000), None)",
+        "ready(); libc.ppoll(None, 0, (ctypes.c_long * 2)(500, 750_000_000), None)",
+        "ready(); libc.select(0, None, None, None, (ctypes.c_long * 2)(500, 750_000))",
+    ] {
+        let timer = Subject::python(script).asleep().timers[0];
+        assert_eq!(timer.at_most, Duration::from_millis(500_750), "{script}");
+    }
+}
+
+#[test]
 fn a_thread_that_ran_between_two_scans_shows() {
     let subject = Subject::python(
         "ready()\nwhile select.select([0], [], [], 600): os.write(1, os.read(0, 9).upper())",
@@ -348,6 +360,11 @@ fn only_the_trees_own_descriptors_leave_input_as_the_one_way_on() {
         ("w, other = socket.socketpair()", true),
         ("w = libc.eventfd(0, 0)", true),
         ("w = 0; beside(threading.Event().wait)", true),
+        // A socket can have a timeout of its own for reads.
+        (
+            "w = 0; a, b = socket.socketpair(); beside(os.read, a.fileno(), 1)",
+            false,
+        ),
         (&client, false),
         (&fifo, false),
         ("w = socket.create_server(('127.0.0.1', 0))", false),
