@@ -3,13 +3,13 @@
 use std::fmt;
 use std::ops::{Bound, Range, RangeBounds};
 
+use super::cell::Cell;
 use super::frame::Frame;
-use super::pen;
-use super::row::Row;
+use super::row::{Row, RowData};
 use super::search::Span;
 use crate::term::Place;
 
-const MASK: char = '▒';
+const MASK: &str = "▒";
 
 /// A rectangle that lies within a frame.
 pub(super) struct Area {
@@ -61,33 +61,23 @@ fn clamp(bounds: &impl RangeBounds<u16>, length: usize) -> Range<usize> {
     start.min(length)..end.min(length)
 }
 
-/// Blanks a wide character that lies across the edge before the column `edge`.
-fn cut_at(cells: &mut [avt::Cell], edge: usize) {
-    if cells.get(edge).is_some_and(|cell| cell.width() == 0) {
-        let blank = pen::cell_like(&cells[edge], ' ');
-        cells[edge - 1..=edge].fill(blank);
+/// Blanks each wide character that lies across an edge of these columns. It keeps its style.
+fn cut_around(row: &mut RowData, cols: &Range<usize>) {
+    for edge in [cols.start, cols.end] {
+        let style = *row.cell(edge).style();
+        row.cut_at(edge, &style);
     }
 }
 
-/// The spans come in the order of their rows.
 pub(super) fn mask(frame: &Frame, spans: impl Iterator<Item = Span>) -> Frame {
-    let spans: Vec<_> = spans.filter(|span| !span.cols.is_empty()).collect();
-    let (mut masked, mut mask) = (frame.clone(), pen::cell_like(&avt::Cell::default(), MASK));
-    for spans in spans.chunk_by(|a, b| a.row == b.row) {
-        let row = &mut masked.rows[spans[0].row];
-        let mut cells = row.cells.to_vec();
-        cells.resize(frame.cols, avt::Cell::default());
-        for Span { cols, .. } in spans {
-            cut_at(&mut cells, cols.start);
-            cut_at(&mut cells, cols.end);
-            for cell in &mut cells[cols.clone()] {
-                if cell.pen() != mask.pen() {
-                    mask = pen::cell_like(cell, MASK);
-                }
-                *cell = mask;
-            }
+    let mut masked = frame.clone();
+    for Span { row, cols } in spans.filter(|span| !span.cols.is_empty()) {
+        let row = masked.rows[row].edit();
+        row.pad(cols.end);
+        cut_around(row, &cols);
+        for cell in &mut row.cells[cols] {
+            *cell = Cell::blank(cell.style()).with_text(MASK);
         }
-        *row = Row::new(&cells, row.wraps);
     }
     masked
 }
@@ -96,18 +86,17 @@ pub(super) fn crop(frame: &Frame, area: &Area) -> Frame {
     let Area { cols, rows } = area;
     let is_whole_width = cols.len() == frame.cols;
     let cut = |row: &Row| {
-        let mut cells = row.cells.to_vec();
-        cut_at(&mut cells, cols.start);
-        cut_at(&mut cells, cols.end);
-        cells.truncate(cols.end);
+        let mut row = RowData::clone(row);
+        cut_around(&mut row, cols);
+        row.cells.truncate(cols.end);
         // Rows that have lost columns no longer join up.
         Row::new(
-            cells.get(cols.start..).unwrap_or_default(),
+            row.cells.get(cols.start..).unwrap_or_default(),
             row.wraps && is_whole_width,
         )
     };
     let mut cropped: Vec<_> = frame.rows[rows.clone()].iter().map(cut).collect();
-    cropped[rows.len() - 1].wraps = false;
+    cropped[rows.len() - 1].end_wrap();
     let Place { col, row } = frame.cursor;
     let has_cursor = cols.contains(&col) && rows.contains(&row);
     let cursor = has_cursor.then(|| Place {
@@ -117,7 +106,6 @@ pub(super) fn crop(frame: &Frame, area: &Area) -> Frame {
     Frame {
         cols: cols.len(),
         rows: cropped,
-        glyphs: frame.glyphs.clone(),
         cursor: cursor.unwrap_or_default(),
         cursor_visible: frame.cursor_visible && has_cursor,
         alternate: frame.alternate,

@@ -1,85 +1,247 @@
 //! One cell of the screen.
 
 use std::fmt;
+use std::sync::Arc;
 
 use crate::term::{Attribute, Color, Style};
 
+const SPACE: [u8; 4] = [b' ', 0, 0, 0];
+
 /// What one position of a [`Screen`](crate::Screen) shows.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Cell {
-    pub(super) text: String,
-    pub(super) width: u8,
-    pub(super) style: Style,
+pub struct Cell(Stored);
+
+/// Either form takes 16 bytes. `utf8` is one character, padded with zeros.
+enum Stored {
+    Simple {
+        utf8: [u8; 4],
+        kind: Kind,
+        style: Style,
+    },
+    Extended {
+        utf8: [u8; 4],
+        kind: Kind,
+        extras: Arc<Extras>,
+    },
+}
+
+/// What few cells have. Those that are printed together share it.
+#[derive(Clone, Default)]
+struct Extras {
+    style: Style,
+    /// The whole text, if it is more than one character.
+    cluster: Option<Box<str>>,
+}
+
+/// The part that a cell plays in its row.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Narrow,
+    Wide,
+    SecondHalf,
+    /// A space in the last column, where the next row starts with a wide character. Any other blank
+    /// there is taken for the gap that such a character leaves when it does not fit.
+    KeptSpace,
+}
+
+/// The methods that run for each cell are inlined, since users build this crate unoptimised.
+impl Cell {
+    pub(super) const BLANK: Self = Self::styled(Style::PLAIN);
+
+    /// A space.
+    #[inline(always)]
+    pub(super) const fn styled(style: Style) -> Self {
+        let (utf8, kind) = (SPACE, Kind::Narrow);
+        Self(Stored::Simple { utf8, kind, style })
+    }
+
+    /// What is left of a cell that is erased or cut in half. It has no text to hide.
+    pub(super) fn blank(style: &Style) -> Self {
+        let mut style = *style;
+        style.set(Attribute::Hidden, false);
+        Self::styled(style)
+    }
+
+    /// A cell like this one, with another character.
+    #[inline(always)]
+    pub(super) fn with(&self, utf8: [u8; 4], kind: Kind) -> Self {
+        Self(match self.0 {
+            Stored::Simple { style, .. } => Stored::Simple { utf8, kind, style },
+            Stored::Extended { ref extras, .. } => {
+                let extras = Arc::clone(extras);
+                Stored::Extended { utf8, kind, extras }
+            }
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn with_kind(&self, kind: Kind) -> Self {
+        let (Stored::Simple { utf8, .. } | Stored::Extended { utf8, .. }) = self.0;
+        self.with(utf8, kind)
+    }
+
+    /// A cell like this one, with other text.
+    pub(super) fn with_text(&self, text: &str) -> Self {
+        let mut utf8 = [0; 4];
+        let first = text.chars().next().unwrap_or(' ').encode_utf8(&mut utf8);
+        let cluster = (first.len() < text.len()).then(|| text.into());
+        let cell = self.with(utf8, self.kind());
+        match (&cluster, self.extras()) {
+            (None, None) => cell,
+            _ => cell.with_extras(|extras| extras.cluster = cluster),
+        }
+    }
+
+    fn with_extras(&self, change: impl FnOnce(&mut Extras)) -> Self {
+        let (Stored::Simple { utf8, kind, .. } | Stored::Extended { utf8, kind, .. }) = self.0;
+        let mut extras = self.extras().cloned().unwrap_or_default();
+        extras.style = *self.style();
+        change(&mut extras);
+        let extras = Arc::new(extras);
+        Self(Stored::Extended { utf8, kind, extras })
+    }
+
+    #[inline(always)]
+    fn extras(&self) -> Option<&Extras> {
+        match &self.0 {
+            Stored::Simple { .. } => None,
+            Stored::Extended { extras, .. } => Some(extras),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn kind(&self) -> Kind {
+        let (Stored::Simple { kind, .. } | Stored::Extended { kind, .. }) = self.0;
+        kind
+    }
+
+    #[inline(always)]
+    pub(super) fn width(&self) -> usize {
+        match self.kind() {
+            Kind::SecondHalf => 0,
+            Kind::Narrow | Kind::KeptSpace => 1,
+            Kind::Wide => 2,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn style(&self) -> &Style {
+        match &self.0 {
+            Stored::Simple { style, .. } => style,
+            Stored::Extended { extras, .. } => &extras.style,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn utf8(&self) -> &[u8] {
+        let (Stored::Simple { utf8, .. } | Stored::Extended { utf8, .. }) = &self.0;
+        if let Kind::SecondHalf = self.kind() {
+            return &[];
+        }
+        if let Some(Extras {
+            cluster: Some(cluster),
+            ..
+        }) = self.extras()
+        {
+            return cluster.as_bytes();
+        }
+        match utf8 as &[u8] {
+            [bytes @ .., 0, 0, 0] | [bytes @ .., 0, 0] | [bytes @ .., 0] | bytes => bytes,
+        }
+    }
+
+    /// Whether it is a space that does not count as text at the end of a row.
+    #[inline(always)]
+    pub(super) fn is_space(&self) -> bool {
+        matches!((self.kind(), self.utf8()), (Kind::Narrow, [b' ']))
+            && !self.style().has(Attribute::Hidden)
+    }
 }
 
 impl Cell {
     /// The character with its combining marks, or a whole emoji. It is a space in a blank cell, and
     /// nothing in the second half of a wide character.
     pub fn text(&self) -> &str {
-        &self.text
+        std::str::from_utf8(self.utf8()).expect("cells hold whole characters")
     }
 
     /// The text's colour, before [`is_inverse`](Self::is_inverse) applies.
     pub fn foreground(&self) -> Color {
-        self.style.foreground
+        self.style().foreground
     }
 
     /// The background's colour, before [`is_inverse`](Self::is_inverse) applies.
     pub fn background(&self) -> Color {
-        self.style.background
+        self.style().background
     }
 
     /// Whether the text is bold.
     pub fn is_bold(&self) -> bool {
-        self.style.has(Attribute::Bold)
+        self.style().has(Attribute::Bold)
     }
 
     /// Whether the text is dim, also called faint.
     pub fn is_dim(&self) -> bool {
-        self.style.has(Attribute::Dim)
+        self.style().has(Attribute::Dim)
     }
 
     /// Whether the text is italic.
     pub fn is_italic(&self) -> bool {
-        self.style.has(Attribute::Italic)
+        self.style().has(Attribute::Italic)
     }
 
     /// Whether the text is underlined.
     pub fn is_underlined(&self) -> bool {
-        self.style.has(Attribute::Underlined)
+        self.style().has(Attribute::Underlined)
     }
 
     /// Whether the text blinks.
     pub fn is_blinking(&self) -> bool {
-        self.style.has(Attribute::Blinking)
+        self.style().has(Attribute::Blinking)
     }
 
     /// Whether the two colours are swapped, as menus often show their selection.
     pub fn is_inverse(&self) -> bool {
-        self.style.has(Attribute::Inverse)
+        self.style().has(Attribute::Inverse)
     }
 
     /// Whether the text is struck through.
     pub fn is_struck(&self) -> bool {
-        self.style.has(Attribute::Struck)
+        self.style().has(Attribute::Struck)
     }
 
     /// Whether the text is concealed. It is still part of the screen's text, but an SVG leaves it out.
     pub fn is_hidden(&self) -> bool {
-        self.style.has(Attribute::Hidden)
+        self.style().has(Attribute::Hidden)
     }
 }
+
+impl Clone for Cell {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        self.with_kind(self.kind())
+    }
+}
+
+impl PartialEq for Cell {
+    fn eq(&self, other: &Self) -> bool {
+        self.utf8() == other.utf8()
+            && self.width() == other.width()
+            && self.style() == other.style()
+    }
+}
+
+impl Eq for Cell {}
 
 impl fmt::Debug for Cell {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Cell")
-            .field("text", &self.text)
+            .field("text", &self.text())
             .field("foreground", &self.foreground())
             .field("background", &self.background())
             .field(
                 "attributes",
                 &self
-                    .style
+                    .style()
                     .attributes()
                     .map(Attribute::name)
                     .collect::<Vec<_>>(),

@@ -11,7 +11,7 @@ pub(super) fn render(picture: &Picture) -> String {
         if run.col == 0 {
             let _ = write!(escapes, "\x1b[{}H", run.row + 1);
         }
-        escapes += &run.cells[0].style.to_escape();
+        escapes += &run.cells[0].style().to_escape();
         escapes.extend(run.cells.iter().map(Cell::text));
     }
     let ((col, row), show) = (

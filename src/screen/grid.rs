@@ -1,10 +1,9 @@
 //! Draws raw output, in steps that each take a bounded time.
 
-use super::canvas::Canvas;
+use super::emulator::Emulator;
 use super::frame::Frame;
 #[cfg(any(windows, test))]
 use super::rewrap::InLine;
-use super::row::Row;
 use super::scrolled;
 #[cfg(any(windows, test))]
 use super::search::{Blanks, Lines};
@@ -24,7 +23,7 @@ pub(crate) struct Shown {
 
 pub(crate) struct Grid {
     parser: Parser,
-    pub(super) canvas: Canvas,
+    pub(super) emulator: Emulator,
     /// How many of the coming bytes are known to be worth drawing.
     unskippable: usize,
 }
@@ -38,18 +37,18 @@ impl Grid {
     pub(super) fn resume(terminal: Terminal) -> Self {
         Self {
             parser: Parser::default(),
-            canvas: Canvas::new(terminal),
+            emulator: Emulator::new(terminal),
             unskippable: 0,
         }
     }
 
     /// Does a bounded amount of work on the start of `raw`, and tells how many bytes it took.
     pub(crate) fn step(&mut self, raw: &str) -> usize {
-        let cursor = &self.canvas.terminal.cursor;
+        let cursor = &self.emulator.terminal.cursor;
         let (cols, rows) = (cursor.cols, cursor.rows);
         let may_skip = self.parser.is_between_sequences()
             && !cursor.has_margins()
-            && !self.canvas.keeps_departed();
+            && !self.emulator.keeps_scrollback();
         if may_skip && self.unskippable == 0 {
             let plain = &raw[..scan::plain_length(raw)];
             let hidden = scrolled::hidden_length(plain, rows);
@@ -61,10 +60,10 @@ impl Grid {
         }
         // The parser pauses only after a sequence, and each line feed before that can move every row.
         let length = ((1 << 19) / (cols + rows)).min(4096);
-        self.canvas.begin_step();
+        self.emulator.begin_step();
         let taken = self
             .parser
-            .feed(&raw[..floor_boundary(raw, length)], &mut self.canvas);
+            .feed(&raw[..floor_boundary(raw, length)], &mut self.emulator);
         self.unskippable = self.unskippable.saturating_sub(taken);
         taken
     }
@@ -72,13 +71,13 @@ impl Grid {
     /// Draws all of `raw`, and skips nothing.
     pub(super) fn draw(&mut self, mut raw: &str) {
         while !raw.is_empty() {
-            self.canvas.begin_step();
-            raw = &raw[self.parser.feed(raw, &mut self.canvas)..];
+            self.emulator.begin_step();
+            raw = &raw[self.parser.feed(raw, &mut self.emulator)..];
         }
     }
 
     pub(crate) fn resize(&mut self, size: (u16, u16)) -> Reflowed {
-        self.canvas.resize(size)
+        self.emulator.resize(size)
     }
 
     pub(crate) fn screen(&mut self, title: String, secrets: Secrets) -> Screen {
@@ -100,14 +99,11 @@ impl Grid {
         }
     }
 
-    pub(super) fn frame(&mut self) -> Frame {
-        let mut rows = self.canvas.rows();
-        let Terminal { cursor, modes, .. } = &self.canvas.terminal;
-        rows.resize(cursor.rows, Row::default());
+    pub(super) fn frame(&self) -> Frame {
+        let Terminal { cursor, modes, .. } = &self.emulator.terminal;
         Frame {
             cols: cursor.cols,
-            rows,
-            glyphs: self.canvas.glyphs(),
+            rows: self.emulator.buffer.rows.clone(),
             cursor: Place {
                 col: cursor.at.col.min(cursor.cols - 1),
                 ..cursor.at

@@ -1,19 +1,17 @@
 //! The cells, with no I/O. Drawing is slow, so the [`Grid`] is fed only when a [`Screen`] is needed.
 
 mod area;
-mod canvas;
+mod buffer;
 mod cell;
+mod emulator;
 mod escapes;
 mod frame;
-mod glyphs;
 mod grid;
-mod pen;
 mod picture;
 mod rewrap;
 mod row;
 mod scrolled;
 mod search;
-mod sheet;
 mod snapshot;
 mod styled;
 mod svg;

@@ -21,7 +21,7 @@ pub(super) struct Run<'a> {
 impl Picture {
     pub(super) fn runs(&self) -> impl Iterator<Item = Run<'_>> {
         self.rows.iter().enumerate().flat_map(|(row, cells)| {
-            Run { col: 0, row, cells }.split(|a, b| b.width == 0 || a.style == b.style)
+            Run { col: 0, row, cells }.split(|a, b| b.width() == 0 || a.style() == b.style())
         })
     }
 }

@@ -1,12 +1,8 @@
 //! Wraps lines to another width.
-//!
-//! avt's own way turns the gap before a wrapped wide character into a space, keeps blank rows at the
-//! cost of text, and needs memory in the square of a row's width.
 
 use std::ops::Range;
 
-use super::glyphs::KEPT_SPACE;
-use super::pen;
+use super::cell::Cell;
 use super::row::{Row, without_blanks};
 use crate::term::{Place, Reflowed};
 
@@ -17,8 +13,7 @@ fn lines(rows: &[Row]) -> impl Iterator<Item = &[Row]> {
 
 /// How many cells each of a line's rows gives to it.
 fn lengths(rows: &[Row]) -> impl Iterator<Item = usize> {
-    let length =
-        |(index, row): (usize, &Row)| row.wrapped_length(row.cells.len(), rows.get(index + 1));
+    let length = |(index, row): (usize, &Row)| row.wrapped_length(rows.get(index + 1));
     rows.iter().enumerate().map(length)
 }
 
@@ -68,7 +63,7 @@ impl InLine {
 
 /// One line's cells, and where its rows start at a width of `cols`.
 struct Line {
-    cells: Vec<avt::Cell>,
+    cells: Vec<Cell>,
     starts: Vec<u32>,
     cols: usize,
 }
@@ -83,12 +78,12 @@ impl Line {
         cells.truncate(without_blanks(&cells).len());
         if cursor == Some(cells.len() + 1) {
             // The space after a prompt is part of its line.
-            cells.push(avt::Cell::default());
+            cells.push(Cell::BLANK);
         }
         if cols == 1 {
             // No row can hold a wide character.
             let wide = cells.iter_mut().filter(|cell| cell.width() != 1);
-            wide.for_each(|cell| *cell = avt::Cell::default());
+            wide.for_each(|cell| *cell = Cell::BLANK);
         }
         let (mut starts, mut end) = (vec![0], cols);
         while end < cells.len() {
@@ -109,17 +104,12 @@ impl Line {
         let Some(&end) = self.starts.get(rows.end) else {
             return Row::new(&self.cells[start..], false);
         };
-        let mut cells = self.cells[start..end as usize].to_vec();
+        let mut row = Row::new(&self.cells[start..end as usize], true);
         if self.cells[end as usize].width() == 2 {
-            match cells.last_mut() {
-                Some(last) if last.char() == ' ' && last.width() == 1 => {
-                    *last = pen::cell_like(last, KEPT_SPACE)
-                }
-                _ => {}
-            }
-            cells.resize(cells.len().max(self.cols), avt::Cell::default());
+            row.edit().keep_last_space();
+            row.edit().pad(self.cols);
         }
-        Row::new(&cells, true)
+        row
     }
 
     /// A column past the text stays on the last row.
@@ -157,7 +147,7 @@ pub(super) struct Size {
 /// A screen's rows after a resize.
 pub(super) struct Resized {
     /// What was pushed off the top. These rows may have any width.
-    pub(super) departed: Vec<Row>,
+    pub(super) scrollback: Vec<Row>,
     pub(super) shown: Vec<Row>,
     pub(super) places: Reflowed,
 }
@@ -179,7 +169,7 @@ pub(super) fn reflow(mut rows: Vec<Row>, old_cols: usize, new: Size, places: Ref
         shown.truncate(new.rows);
         let places = scrolled(places, top..top + new.rows);
         return Resized {
-            departed: rows,
+            scrollback: rows,
             shown,
             places,
         };
@@ -214,16 +204,16 @@ pub(super) fn reflow(mut rows: Vec<Row>, old_cols: usize, new: Size, places: Ref
     // Longer lines push rows off the top. A lower screen first loses the rows below the cursor.
     let pushed = rows_before(lines.len()).saturating_sub(height.max(new.rows));
     let top = pushed.clamp((places.at.row + 1).saturating_sub(new.rows), places.at.row);
-    let (mut departed, mut shown, mut above) = (Vec::new(), Vec::new(), top);
+    let (mut scrollback, mut shown, mut above) = (Vec::new(), Vec::new(), top);
     for line in &lines {
         let gone = above.min(line.starts.len());
         above -= gone;
-        departed.extend((gone > 0).then(|| line.row(0..gone)));
+        scrollback.extend((gone > 0).then(|| line.row(0..gone)));
         let staying = (gone..line.starts.len()).take(new.rows - shown.len());
         shown.extend(staying.map(|row| line.row(row..row + 1)));
     }
     Resized {
-        departed,
+        scrollback,
         shown,
         places: scrolled(places, top..top + new.rows),
     }
@@ -231,8 +221,9 @@ pub(super) fn reflow(mut rows: Vec<Row>, old_cols: usize, new: Size, places: Ref
 
 /// Lays out the alternate screen's rows, which are cut and not wrapped.
 pub(super) fn clip(mut rows: Vec<Row>, old_cols: usize, new: Size, at: Place) -> Resized {
-    rows.iter_mut()
-        .for_each(|row| row.wraps &= old_cols == new.cols);
+    if old_cols != new.cols {
+        rows.iter_mut().for_each(Row::end_wrap);
+    }
     let lower = Size {
         cols: old_cols,
         ..new

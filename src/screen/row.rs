@@ -1,22 +1,27 @@
-//! One row of a screen, shared by all the screens in which it is unchanged.
+//! One row of cells, and the edits that stay within it.
 
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use super::glyphs::Glyphs;
+use super::cell::{Cell, Kind};
+use crate::term::{Run, Style};
+
+/// A row that is shared by all the screens in which it is unchanged.
+#[derive(Clone, Default)]
+pub(super) struct Row(Arc<RowData>);
 
 #[derive(Clone, Default)]
-pub(super) struct Row {
-    /// It may be shorter than the screen is wide. The rest is blank.
-    pub(super) cells: Arc<[avt::Cell]>,
+pub(super) struct RowData {
+    /// A row that wraps has all its columns. Any other may stop early, and the rest is blank.
+    pub(super) cells: Vec<Cell>,
     /// The terminal wrapped it, so the next row goes on with the same line.
     pub(super) wraps: bool,
 }
 
 /// The cells up to the last one that has any text or style.
-pub(super) fn without_blanks(mut cells: &[avt::Cell]) -> &[avt::Cell] {
-    let blank = avt::Cell::default();
+pub(super) fn without_blanks(mut cells: &[Cell]) -> &[Cell] {
     while let [rest @ .., last] = cells {
-        if *last != blank {
+        if !last.is_space() || *last.style() != Style::PLAIN {
             break;
         }
         cells = rest;
@@ -24,49 +29,170 @@ pub(super) fn without_blanks(mut cells: &[avt::Cell]) -> &[avt::Cell] {
     cells
 }
 
+impl Deref for Row {
+    type Target = RowData;
+
+    #[inline(always)]
+    fn deref(&self) -> &RowData {
+        &self.0
+    }
+}
+
 impl Row {
-    pub(super) fn new(cells: &[avt::Cell], wraps: bool) -> Self {
-        Self {
-            cells: cells.into(),
-            wraps,
+    pub(super) fn new(cells: impl Into<Vec<Cell>>, wraps: bool) -> Self {
+        let cells = cells.into();
+        Self(Arc::new(RowData { cells, wraps }))
+    }
+
+    /// Copies the row first if it is shared.
+    #[inline(always)]
+    pub(super) fn edit(&mut self) -> &mut RowData {
+        Arc::make_mut(&mut self.0)
+    }
+
+    pub(super) fn end_wrap(&mut self) {
+        if self.wraps {
+            self.edit().wraps = false;
         }
     }
 
-    pub(super) fn cell(&self, col: usize) -> avt::Cell {
-        self.cells.get(col).copied().unwrap_or_default()
+    pub(super) fn is_shared_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    pub(super) fn looks_like(&self, other: &Self) -> bool {
+        let mut cols = 0..self.cells.len().max(other.cells.len());
+        self.is_shared_with(other) || cols.all(|col| self.cell(col) == other.cell(col))
+    }
+}
+
+impl RowData {
+    pub(super) fn cell(&self, col: usize) -> &Cell {
+        static BLANK: Cell = Cell::BLANK;
+        self.cells.get(col).unwrap_or(&BLANK)
     }
 
     /// How many columns there are before the trailing spaces.
     pub(super) fn used(&self) -> usize {
         let mut cells = &self.cells[..];
         while let [rest @ .., last] = cells {
-            if last.char() != ' ' {
+            if !last.is_space() {
                 break;
             }
             cells = rest;
         }
-        cells.len() + usize::from(cells.last().is_some_and(|last| last.width() == 2))
+        cells.len()
     }
 
-    /// How many of a wrapped row's `cols` belong to its line. A wide character that did not fit has
+    /// How many of a wrapped row's columns belong to its line. A wide character that did not fit has
     /// left the last one blank.
-    pub(super) fn wrapped_length(&self, cols: usize, next: Option<&Row>) -> usize {
-        let pushed = next.is_some_and(|next| next.cell(0).width() == 2);
-        self.used().max(cols.saturating_sub(usize::from(pushed)))
+    pub(super) fn wrapped_length(&self, next: Option<&Row>) -> usize {
+        let has_gap = next.is_some_and(|next| next.cell(0).width() == 2);
+        let length = self.cells.len().saturating_sub(has_gap.into());
+        self.used().max(length)
     }
 
-    /// Appends the text of the first `cols` columns.
-    pub(super) fn push_text(&self, cols: usize, glyphs: &Glyphs, text: &mut String) {
+    /// The text of the first `cols` columns.
+    pub(super) fn text(&self, cols: usize) -> String {
         let stored = cols.min(self.cells.len());
-        let mut cells = &self.cells[..stored];
+        let (mut cells, mut text) = (&self.cells[..stored], Vec::with_capacity(cols));
         while let [cell, rest @ ..] = cells {
-            if cell.width() > 0 {
-                glyphs.push_text(cell.char(), text);
+            match cell.utf8() {
+                [byte] => text.push(*byte),
+                bytes => text.extend_from_slice(bytes),
             }
             cells = rest;
         }
-        if stored < cols {
-            text.push_str(&" ".repeat(cols - stored));
+        String::from_utf8(text).expect("cells hold whole characters") + &" ".repeat(cols - stored)
+    }
+
+    /// Makes the row at least this long.
+    #[inline(always)]
+    pub(super) fn pad(&mut self, cols: usize) {
+        if self.cells.len() < cols {
+            self.cells.resize(cols, Cell::BLANK);
+        }
+    }
+
+    /// Blanks a wide character that lies across the edge before the column `edge`.
+    #[inline(always)]
+    pub(super) fn cut_at(&mut self, edge: usize, style: &Style) {
+        let cells = &mut *self.cells;
+        if edge < cells.len() && matches!(cells[edge].kind(), Kind::SecondHalf) {
+            cells[edge - 1..=edge].fill(Cell::blank(style));
+        }
+    }
+
+    /// Writes a run from a column on, in cells that are like `model` but for their characters.
+    pub(super) fn print(&mut self, col: usize, run: Run<'_>, model: &Cell) {
+        let end = col + run.count * run.width;
+        self.pad(end);
+        self.cut_at(col, model.style());
+        self.cut_at(end, model.style());
+        let (mut cells, mut text) = (&mut self.cells[col..end], run.text.as_bytes());
+        // Unoptimised, slice patterns cost a fraction of what `chars` and `zip` do.
+        loop {
+            let utf8;
+            (utf8, text) = match text {
+                [a @ ..0x80, rest @ ..] => ([*a, 0, 0, 0], rest),
+                [a @ ..0xe0, b, rest @ ..] => ([*a, *b, 0, 0], rest),
+                [a @ ..0xf0, b, c, rest @ ..] => ([*a, *b, *c, 0], rest),
+                [a, b, c, d, rest @ ..] => ([*a, *b, *c, *d], rest),
+                _ => return,
+            };
+            cells = match (run.width, cells) {
+                (1, [cell, rest @ ..]) => {
+                    *cell = model.with(utf8, Kind::Narrow);
+                    rest
+                }
+                (_, [first, second, rest @ ..]) => {
+                    *first = model.with(utf8, Kind::Wide);
+                    *second = model.with(utf8, Kind::SecondHalf);
+                    rest
+                }
+                _ => return,
+            };
+        }
+    }
+
+    /// Blanks some columns, and all of a wide character that is partly among them.
+    pub(super) fn erase(&mut self, cols: Range<usize>, style: &Style) {
+        self.cut_at(cols.start, style);
+        self.cut_at(cols.end, style);
+        if *style == Style::PLAIN && cols.end >= self.cells.len() && !self.wraps {
+            self.cells.truncate(cols.start);
+        } else {
+            self.pad(cols.end);
+            self.cells[cols].fill(Cell::blank(style));
+        }
+    }
+
+    /// Inserts `count` blanks at the start of `cols`, and loses what they push past its end.
+    pub(super) fn insert(&mut self, cols: Range<usize>, count: usize, style: &Style) {
+        let count = count.min(cols.len());
+        self.pad(cols.start);
+        self.cut_at(cols.start, style);
+        self.cut_at(cols.end - count, style);
+        self.cells.truncate(cols.end - count);
+        let blanks = vec![Cell::blank(style); count];
+        self.cells.splice(cols.start..cols.start, blanks);
+    }
+
+    /// Deletes `count` cells at the start of `cols`, and adds as many blanks at its end.
+    pub(super) fn delete(&mut self, cols: Range<usize>, count: usize, style: &Style) {
+        let deleted = cols.start..cols.end.min(cols.start + count);
+        self.pad(cols.end);
+        self.cut_at(deleted.start, style);
+        self.cut_at(deleted.end, style);
+        self.cells.drain(deleted);
+        self.cells.resize(cols.end, Cell::blank(style));
+        self.wraps = false;
+    }
+
+    /// Says that a space in the last cell is text, although a wide character starts the next row.
+    pub(super) fn keep_last_space(&mut self) {
+        if let Some(last) = self.cells.last_mut().filter(|last| last.is_space()) {
+            *last = last.with_kind(Kind::KeptSpace);
         }
     }
 }

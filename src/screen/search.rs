@@ -54,7 +54,7 @@ impl Lines {
         let (mut text, mut rows) = (String::new(), Vec::new());
         for (index, row) in frame.rows.iter().enumerate() {
             let shown = match blanks {
-                _ if row.wraps => row.wrapped_length(frame.cols, frame.rows.get(index + 1)),
+                _ if row.wraps => row.wrapped_length(frame.rows.get(index + 1)),
                 Blanks::All => frame.cols,
                 Blanks::BeforeCursor if index == frame.cursor.row => {
                     row.used().max(frame.cursor.col)
@@ -62,7 +62,7 @@ impl Lines {
                 _ => row.used(),
             };
             let start = text.len();
-            row.push_text(shown, &frame.glyphs, &mut text);
+            text += &row.text(shown);
             rows.push(start..text.len());
             if !row.wraps {
                 text.push('\n');
@@ -201,16 +201,16 @@ impl<'a> Columns<'a> {
             return;
         }
         self.starts.clear();
-        let (mut text, mut start) = (String::new(), 0);
+        let mut start = 0;
+        self.length = 0;
         for col in 0..self.frame.cols {
             let cell = self.frame.rows[row].cell(col);
             if cell.width() > 0 {
-                start = text.len();
-                self.frame.glyphs.push_text(cell.char(), &mut text);
+                start = self.length;
+                self.length += cell.utf8().len();
             }
             self.starts.push(start);
         }
-        self.length = text.len();
     }
 
     /// The first column of the cell that holds the point.

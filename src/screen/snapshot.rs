@@ -61,8 +61,7 @@ impl Screen {
                 self.frame.rows.len()
             );
         };
-        let mut text = String::new();
-        found.push_text(found.used(), &self.frame.glyphs, &mut text);
+        let mut text = found.text(found.used());
         text.truncate(text.trim_end_matches(' ').len());
         text
     }
@@ -97,7 +96,8 @@ impl Screen {
     /// The cell at a position, or `None` outside the screen.
     pub fn cell(&self, col: u16, row: u16) -> Option<Cell> {
         let (cols, rows) = self.size();
-        (col < cols && row < rows).then(|| self.frame.cell(col.into(), row.into()))
+        (col < cols && row < rows)
+            .then(|| self.frame.rows[usize::from(row)].cell(col.into()).clone())
     }
 
     /// The cursor's position, as `(col, row)`, whether it is visible or not.
@@ -248,19 +248,23 @@ impl Screen {
     }
 
     fn picture(&self) -> Picture {
-        let shown = self.frame.rows.iter().enumerate().map(|(row, stored)| {
-            let cols = 0..without_blanks(&stored.cells).len();
-            cols.map(|col| self.frame.cell(col, row))
-                .collect::<Vec<_>>()
-        });
-        let mut rows: Vec<_> = shown.collect();
+        let shown = self.frame.rows.iter();
+        let mut rows: Vec<_> = shown
+            .map(|row| without_blanks(&row.cells).to_vec())
+            .collect();
         if !self.secrets.is_empty() {
-            let mut pieces = Vec::new();
-            let mut row_ends = vec!["\n".to_owned(); rows.len()];
-            for (row, end) in rows.iter_mut().zip(&mut row_ends) {
-                pieces.extend(row.iter_mut().map(|cell| &mut cell.text).chain([end]));
+            let texts = |row: &Vec<Cell>| {
+                let texts = row.iter().map(Cell::text).chain(["\n"]);
+                texts.map(str::to_owned).collect::<Vec<_>>()
+            };
+            let mut texts: Vec<_> = rows.iter().map(texts).collect();
+            self.secrets
+                .mask_pieces(texts.iter_mut().flatten().collect());
+            for (row, texts) in rows.iter_mut().zip(texts) {
+                for (cell, text) in row.iter_mut().zip(texts) {
+                    *cell = cell.with_text(&text);
+                }
             }
-            self.secrets.mask_pieces(pieces);
         }
         Picture {
             size: self.size(),

@@ -21,7 +21,7 @@ pub(super) fn render(picture: &Picture) -> String {
         .to_owned();
     let runs = picture
         .runs()
-        .filter(|run| run.cells[0].style != Style::PLAIN);
+        .filter(|run| *run.cells[0].style() != Style::PLAIN);
     for (index, run) in runs.enumerate() {
         if index == 0 {
             styled += if styled.is_empty() {
@@ -30,7 +30,7 @@ pub(super) fn render(picture: &Picture) -> String {
                 "\n-- styles --"
             };
         }
-        let (text, style) = (text(run.cells), words(run.cells[0].style));
+        let (text, style) = (text(run.cells), words(*run.cells[0].style()));
         styled += &format!("\n({}, {}) \"{text}\" {style}", run.col, run.row);
     }
     styled

@@ -37,10 +37,10 @@ pub(super) fn write(svg: &mut String, picture: &Picture) -> fmt::Result {
     )?;
     // Fonts disagree on the width of anything but ASCII, so each other character is placed.
     fn is_ascii(cell: &Cell) -> bool {
-        cell.width == 1 && cell.text.is_ascii()
+        cell.width() == 1 && cell.text().is_ascii()
     }
     for run in picture.runs() {
-        for part in run.split(|a, b| b.width == 0 || (is_ascii(a) && is_ascii(b))) {
+        for part in run.split(|a, b| b.width() == 0 || (is_ascii(a) && is_ascii(b))) {
             write_run(svg, (part.col * WIDTH, part.row * HEIGHT), part.cells)?;
         }
     }

@@ -51,7 +51,7 @@ fn each_case_shows_the_cells_that_tmux_showed_at_every_split() {
             let mut grid = Grid::new((20, 5));
             feed(&mut grid, &raw[..at]);
             let shown = feed(&mut grid, &raw[at..]);
-            let style = shown.cell(0, 0).unwrap().style;
+            let style = *shown.cell(0, 0).unwrap().style();
             let index = |color| match color {
                 Color::Indexed(index) => serde_json::json!(index),
                 Color::Default => serde_json::Value::Null,
@@ -263,7 +263,7 @@ fn screens_share_the_rows_that_have_not_changed() {
         .rows
         .iter()
         .zip(grid.frame().rows)
-        .map(|(a, b)| std::sync::Arc::ptr_eq(&a.cells, &b.cells));
+        .map(|(a, b)| a.is_shared_with(&b));
     assert_eq!(shared.take(2).collect::<Vec<_>>(), [true, false]);
 }
 

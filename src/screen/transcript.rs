@@ -10,7 +10,7 @@ use super::search::{Blanks, Lines};
 use super::snapshot::Screen;
 use crate::pattern::floor_boundary;
 use crate::secrets::Secrets;
-use crate::term::{Place, Terminal};
+use crate::term::{Place, Style, Terminal};
 
 pub(crate) const MAX_ROWS: usize = 60_000;
 pub(crate) const MAX_CELLS: usize = 8_000_000;
@@ -21,8 +21,8 @@ pub(crate) struct TooLong;
 
 pub(crate) struct Transcript {
     grid: Grid,
-    departed: Vec<Row>,
-    /// Its row counts from the first departed one. Nothing is kept until it is set.
+    scrollback: Vec<Row>,
+    /// Its row counts from the first of the scrollback. Nothing is kept until it is set.
     start: Option<Place>,
 }
 
@@ -31,18 +31,18 @@ impl Transcript {
     pub(crate) fn new(terminal: Terminal) -> Self {
         Self {
             grid: Grid::resume(terminal),
-            departed: Vec::new(),
+            scrollback: Vec::new(),
             start: None,
         }
     }
 
     pub(crate) fn start_at_cursor(&mut self) {
-        self.start_at(self.grid.canvas.main_cursor());
+        self.start_at(self.grid.emulator.main_cursor());
     }
 
     /// Starts on the row below this one, which counts the rows that have scrolled away.
     pub(crate) fn start_below(&mut self, row: usize) {
-        let scrolled = self.grid.canvas.terminal.cursor.scrolled;
+        let scrolled = self.grid.emulator.terminal.cursor.scrolled;
         self.start_at(Place {
             row: (row + 1).saturating_sub(scrolled),
             col: 0,
@@ -50,7 +50,7 @@ impl Transcript {
     }
 
     fn start_at(&mut self, start: Place) {
-        self.grid.canvas.keep_departed();
+        self.grid.emulator.keep_scrollback();
         self.start = Some(start);
     }
 
@@ -64,7 +64,7 @@ impl Transcript {
     pub(crate) fn resize(&mut self, size: (u16, u16)) -> Result<(), TooLong> {
         let start = self.start.map(|start| InLine::of(start, &self.all_rows()));
         self.grid.resize(size);
-        self.departed.extend(self.grid.canvas.take_departed());
+        self.scrollback.extend(self.grid.emulator.take_scrollback());
         self.start = start.map(|start| start.among(&self.all_rows()));
         self.collect()
     }
@@ -73,53 +73,54 @@ impl Transcript {
         let Some(start) = &mut self.start else {
             return Ok(());
         };
-        self.departed.extend(self.grid.canvas.take_departed());
-        let cleared = self.grid.canvas.take_cleared();
+        self.scrollback.extend(self.grid.emulator.take_scrollback());
+        let cleared = self.grid.emulator.take_cleared();
         // Once the starting place is erased, what is drawn above it is newer than the start.
         let top = Place {
-            row: self.departed.len(),
+            row: self.scrollback.len(),
             col: 0,
         };
         if cleared.screen {
             *start = top.min(*start);
         }
-        if cleared.departed {
+        if cleared.scrollback {
             *start = top.max(*start);
             start.row -= top.row;
-            self.departed.clear();
+            self.scrollback.clear();
         }
-        match self.departed.len().saturating_sub(start.row) > self.most_rows() {
+        match self.scrollback.len().saturating_sub(start.row) > self.most_rows() {
             true => Err(TooLong),
             false => Ok(()),
         }
     }
 
     fn cols(&self) -> usize {
-        self.grid.canvas.terminal.cursor.cols
+        self.grid.emulator.terminal.cursor.cols
     }
 
     fn most_rows(&self) -> usize {
         MAX_ROWS.min(MAX_CELLS / self.cols())
     }
 
-    fn all_rows(&mut self) -> Vec<Row> {
-        [self.departed.clone(), self.grid.canvas.main_rows()].concat()
+    fn all_rows(&self) -> Vec<Row> {
+        [
+            self.scrollback.clone(),
+            self.grid.emulator.main().rows.clone(),
+        ]
+        .concat()
     }
 
     /// The rows from the start down to the last that shows anything or has the cursor.
     fn frame(&mut self, mut start: Place) -> Result<Frame, TooLong> {
-        let (cols, mut cursor) = (self.cols(), self.grid.canvas.main_cursor());
-        let passed = start.row.min(self.departed.len());
-        let mut rows = [&self.departed[passed..], &self.grid.canvas.main_rows()].concat();
-        cursor.row += self.departed.len() - passed;
+        let (cols, mut cursor) = (self.cols(), self.grid.emulator.main_cursor());
+        let passed = start.row.min(self.scrollback.len());
+        let mut rows = [&self.scrollback[passed..], &self.grid.emulator.main().rows].concat();
+        cursor.row += self.scrollback.len() - passed;
         start.row -= passed;
         rows.drain(..start.row.min(rows.len()));
         if let Some(first) = rows.first_mut() {
-            let mut cells = first.cells.to_vec();
-            let splits_wide = first.cell(start.col).width() == 0;
-            let before = cells.len().min(start.col + usize::from(splits_wide));
-            cells[..before].fill(avt::Cell::default());
-            *first = Row::new(&cells, first.wraps);
+            let before = start.col.min(first.cells.len());
+            first.edit().erase(0..before, &Style::PLAIN);
         }
         let has_cursor = cursor.row >= start.row;
         cursor.row = cursor.row.saturating_sub(start.row);
@@ -127,7 +128,7 @@ impl Transcript {
         let mut rows = rewrap(
             &rows,
             cols,
-            self.most_rows() + self.grid.canvas.terminal.cursor.rows,
+            self.most_rows() + self.grid.emulator.terminal.cursor.rows,
         );
         let cursor = in_line.among(&rows);
         let last = rows
@@ -137,11 +138,10 @@ impl Transcript {
         if rows.len() > self.most_rows() {
             return Err(TooLong);
         }
-        let modes = self.grid.canvas.terminal.modes;
+        let modes = self.grid.emulator.terminal.modes;
         Ok(Frame {
             cols,
             rows,
-            glyphs: self.grid.canvas.glyphs(),
             cursor,
             cursor_visible: has_cursor && !modes.hidden_cursor && !modes.is_alternate(),
             alternate: false,
@@ -150,8 +150,8 @@ impl Transcript {
 
     /// The text from `start` to the cursor with wrapped rows joined, unless the cursor is before it.
     fn text_to_cursor(&mut self, start: Place) -> Result<Option<String>, TooLong> {
-        let mut cursor = self.grid.canvas.main_cursor();
-        cursor.row += self.departed.len();
+        let mut cursor = self.grid.emulator.main_cursor();
+        cursor.row += self.scrollback.len();
         if cursor < start {
             return Ok(None);
         }
@@ -172,7 +172,7 @@ impl Transcript {
     /// That part of the text up to the cursor which is still on the screen.
     pub(crate) fn screen_before_cursor(&mut self) -> Result<Option<String>, TooLong> {
         let top = Place {
-            row: self.departed.len(),
+            row: self.scrollback.len(),
             col: 0,
         };
         self.text_to_cursor(top.max(self.start.unwrap_or_default()))
@@ -192,7 +192,7 @@ impl Transcript {
             text.remove(0);
         }
         // After an unfinished line, zsh and fish reach the next row by filling this one with spaces.
-        if text.ends_with("  ") && prompt.width() == self.grid.canvas.main_cursor().col {
+        if text.ends_with("  ") && prompt.width() == self.grid.emulator.main_cursor().col {
             text.truncate(text.trim_end_matches(' ').len());
             text.push('\n');
         }

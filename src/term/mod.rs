@@ -33,7 +33,6 @@ pub(crate) use parser::Parser;
 #[cfg(test)]
 pub(crate) use parser::feed_to_vte_alone;
 pub(crate) use pointer::Pointer;
-pub(crate) use printer::FIRST_STAND_IN;
 pub(crate) use query::{BACKGROUND, FOREGROUND};
 pub(crate) use relayed::Relayed;
 pub(crate) use sequence::Sequence;

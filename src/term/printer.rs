@@ -6,9 +6,6 @@ use super::scan;
 
 /// The most times that one sequence repeats a cell: the width of the widest terminal.
 const MAX_REPEAT: usize = crate::spec::MAX_SIDE as usize;
-/// Unassigned characters from here on are printed one by one, so that the grid can tell them from
-/// those that it uses as stand-ins.
-pub(crate) const FIRST_STAND_IN: char = '\u{38000}';
 /// What the line-drawing set shows for the characters from `` ` `` to `~`.
 const LINE_DRAWING: [char; 31] = [
     '♦', '▒', '␉', '␌', '␍', '␊', '°', '±', '␤', '␋', '┘', '┐', '┌', '└', '┼', '⎺', '⎻', '─', '⎼',
@@ -76,10 +73,6 @@ fn print_others(text: &str, handler: &mut impl Handler) -> usize {
                 end,
                 new_width,
             });
-        }
-        FIRST_STAND_IN.. => {
-            handler.repeat(alone);
-            handler.terminal().last.start(first, width);
         }
         _ if width == 2 => {
             let is_wide =

@@ -92,10 +92,6 @@ impl Style {
         Attribute::ALL.into_iter().filter(move |&it| self.has(it))
     }
 
-    pub(crate) fn has_attributes_of(&self, other: &Self) -> bool {
-        self.attributes == other.attributes
-    }
-
     /// The style of a cell that is erased while this one is selected.
     pub(crate) fn erased(&self) -> Self {
         Self {

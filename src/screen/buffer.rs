@@ -1,0 +1,180 @@
+//! The rows of the main or the alternate screen, and the edits that span them.
+
+use std::mem;
+use std::ops::Range;
+
+use super::cell::Cell;
+use super::row::{Row, without_blanks};
+use crate::term::{Cursor, Place, Style};
+
+/// A change to the cells at the cursor.
+#[derive(Clone, Copy)]
+pub(super) enum Edit {
+    /// ED 0, 1 and 2.
+    EraseBelow,
+    EraseAbove,
+    EraseAll,
+    /// EL 0, 1 and 2.
+    EraseRight,
+    EraseLeft,
+    EraseRow,
+    /// ECH, ICH and DCH.
+    EraseCells(usize),
+    InsertCells(usize),
+    DeleteCells(usize),
+    /// IL and DL.
+    InsertRows(usize),
+    DeleteRows(usize),
+    /// SU and SD, and a line feed at the edge of the scrolling region.
+    ScrollUp(usize),
+    ScrollDown(usize),
+}
+
+pub(super) struct Buffer {
+    pub(super) rows: Vec<Row>,
+    cols: usize,
+    /// The rows that have left the top, if they are wanted.
+    pub(super) scrollback: Option<Vec<Row>>,
+}
+
+impl Buffer {
+    pub(super) fn new(cursor: &Cursor) -> Self {
+        Self {
+            rows: vec![Row::default(); cursor.rows],
+            cols: cursor.cols,
+            scrollback: None,
+        }
+    }
+
+    /// Takes another size, and these rows from the top.
+    pub(super) fn resize(&mut self, cols: usize, height: usize, mut rows: Vec<Row>) {
+        rows.last_mut().map(Row::end_wrap);
+        rows.resize(height, Row::default());
+        (self.cols, self.rows) = (cols, rows);
+    }
+
+    /// Tells about how many cells it changed.
+    pub(super) fn edit(&mut self, edit: Edit, cursor: &Cursor, style: &Style) -> usize {
+        let (Place { row, col }, cols, style) = (cursor.at, self.cols, &style.erased());
+        let region = cursor.region();
+        // The rows that IL and DL move.
+        let below = row..if row < region.end {
+            region.end
+        } else {
+            cursor.rows
+        };
+        match edit {
+            Edit::EraseBelow => {
+                self.erase_in_row(row, col..cols, style);
+                return self.erase_rows(row + 1..cursor.rows, style) + cols;
+            }
+            Edit::EraseAbove => {
+                self.edit(Edit::EraseLeft, cursor, style);
+                return self.erase_rows(0..row, style) + cols;
+            }
+            Edit::EraseAll => return self.erase_rows(0..cursor.rows, style),
+            Edit::EraseRight => self.erase_in_row(row, col..cols, style),
+            Edit::EraseLeft => self.rows[row].edit().erase(0..cols.min(col + 1), style),
+            Edit::EraseRow => self.erase_in_row(row, 0..cols, style),
+            Edit::EraseCells(_) if col == cols => {}
+            Edit::EraseCells(count) => self.erase_in_row(row, col..cols.min(col + count), style),
+            Edit::InsertCells(count) => self.rows[row].edit().insert(col..cols, count, style),
+            Edit::DeleteCells(count) => self.rows[row].edit().delete(col..cols, count, style),
+            Edit::InsertRows(count) => return self.shift_down(below, count, style),
+            Edit::ScrollDown(count) => return self.shift_down(region, count, style),
+            Edit::DeleteRows(count) => {
+                self.rows[below.end - 1].end_wrap();
+                return cols * self.shift_up(below, count, style).len();
+            }
+            Edit::ScrollUp(count) => {
+                self.rows[region.end - 1].end_wrap();
+                return self.scroll_up(region, count, style);
+            }
+        }
+        cols
+    }
+
+    /// Makes the cursor's row go on in the next, and scrolls if it is the bottom one.
+    pub(super) fn wrap(&mut self, cursor: &Cursor, style: &Style) {
+        let row = self.rows[cursor.at.row].edit();
+        row.pad(self.cols);
+        row.wraps = true;
+        if cursor.is_at_bottom() {
+            self.scroll_up(cursor.region(), 1, &style.erased());
+        }
+    }
+
+    /// The column of the cell that ends just before the column `end`, unless that cuts one in half.
+    pub(super) fn cell_before(&self, row: usize, end: usize) -> Option<usize> {
+        match self.rows[row].cell(end.checked_sub(1)?).width() {
+            0 => Some(end - 2),
+            1 => Some(end - 1),
+            _ => None,
+        }
+    }
+
+    fn erase_in_row(&mut self, row: usize, cols: Range<usize>, style: &Style) {
+        let row = self.rows[row].edit();
+        row.wraps &= cols.end < self.cols;
+        row.erase(cols, style);
+    }
+
+    fn erase_rows(&mut self, rows: Range<usize>, style: &Style) -> usize {
+        let (blank, count) = (self.blank_row(style), rows.len());
+        self.rows[rows].fill(blank);
+        self.cols * count
+    }
+
+    fn blank_row(&self, style: &Style) -> Row {
+        match *style == Style::PLAIN {
+            true => Row::default(),
+            false => Row::new(vec![Cell::blank(style); self.cols], false),
+        }
+    }
+
+    fn scroll_up(&mut self, region: Range<usize>, count: usize, style: &Style) -> usize {
+        let is_kept = region.start == 0;
+        let gone = self.shift_up(region, count, style);
+        let work = self.cols * gone.len();
+        if let Some(scrollback) = self.scrollback.as_mut().filter(|_| is_kept) {
+            // A wrapped row keeps its blanks, which belong to its line at any later width.
+            scrollback.extend(gone.into_iter().map(|mut row| {
+                if !row.wraps {
+                    let cells = &mut row.edit().cells;
+                    cells.truncate(without_blanks(cells).len());
+                    cells.shrink_to_fit();
+                }
+                row
+            }));
+        }
+        work
+    }
+
+    /// Gives the rows that leave the top of the range.
+    fn shift_up(&mut self, rows: Range<usize>, count: usize, style: &Style) -> Vec<Row> {
+        self.end_wrap_above(rows.start);
+        let mut gone = vec![self.blank_row(style); count.min(rows.len())];
+        for row in &mut gone {
+            let blank = mem::replace(row, self.rows.remove(rows.start));
+            self.rows.insert(rows.end - 1, blank);
+        }
+        gone
+    }
+
+    fn shift_down(&mut self, rows: Range<usize>, count: usize, style: &Style) -> usize {
+        let (blank, count) = (self.blank_row(style), count.min(rows.len()));
+        for _ in 0..count {
+            self.rows.remove(rows.end - 1);
+            self.rows.insert(rows.start, blank.clone());
+        }
+        self.end_wrap_above(rows.start);
+        self.end_wrap_above(rows.end);
+        self.cols * count
+    }
+
+    fn end_wrap_above(&mut self, row: usize) {
+        if row > 0 {
+            self.rows[row - 1].end_wrap();
+        }
+    }
+}

@@ -1,0 +1,346 @@
+//! Applies what the parser finds to the terminal's state and to the cells of its two buffers.
+
+use std::mem;
+
+use super::buffer::{Buffer, Edit};
+use super::cell::Cell;
+use super::rewrap::{self, Size};
+use super::row::Row;
+use crate::term::{Handler, Join, MAX_CLUSTER, Place, Reflowed, Run, Sequence, Terminal};
+
+/// After changing this many cells the parser pauses, so that a deadline can be checked.
+const CELLS_PER_STEP: usize = 1 << 15;
+
+pub(super) struct Emulator {
+    pub(super) terminal: Terminal,
+    /// The buffer that shows.
+    pub(super) buffer: Buffer,
+    /// Set while that is the alternate one.
+    behind: Option<MainScreen>,
+    /// About how many cells have changed in this step.
+    work: usize,
+    /// What has been erased wholesale since this was last taken.
+    cleared: Cleared,
+}
+
+/// The main screen, as it was left for the alternate one.
+struct MainScreen {
+    buffer: Buffer,
+    cursor: Place,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cleared {
+    /// The whole of the main screen.
+    pub(super) screen: bool,
+    /// The rows that had left its top.
+    pub(super) scrollback: bool,
+}
+
+impl Emulator {
+    pub(super) fn new(terminal: Terminal) -> Self {
+        let mut emulator = Self {
+            buffer: Buffer::new(&terminal.cursor),
+            behind: None,
+            work: 0,
+            cleared: Cleared::default(),
+            terminal,
+        };
+        emulator.follow_screen(emulator.terminal.cursor.places().saved);
+        emulator
+    }
+
+    pub(super) fn begin_step(&mut self) {
+        self.work = 0;
+    }
+
+    pub(super) fn main(&self) -> &Buffer {
+        self.behind.as_ref().map_or(&self.buffer, |it| &it.buffer)
+    }
+
+    fn main_mut(&mut self) -> &mut Buffer {
+        self.behind
+            .as_mut()
+            .map_or(&mut self.buffer, |it| &mut it.buffer)
+    }
+
+    pub(super) fn main_cursor(&self) -> Place {
+        self.behind
+            .as_ref()
+            .map_or(self.terminal.cursor.at, |it| it.cursor)
+    }
+
+    /// From now on, keeps the rows that leave the top of the main screen.
+    pub(super) fn keep_scrollback(&mut self) {
+        (self.main_mut().scrollback, self.cleared) = (Some(Vec::new()), Cleared::default());
+    }
+
+    pub(super) fn keeps_scrollback(&self) -> bool {
+        self.main().scrollback.is_some()
+    }
+
+    pub(super) fn take_scrollback(&mut self) -> Vec<Row> {
+        let scrollback = self.main_mut().scrollback.as_mut();
+        scrollback.map(mem::take).unwrap_or_default()
+    }
+
+    pub(super) fn take_cleared(&mut self) -> Cleared {
+        mem::take(&mut self.cleared)
+    }
+
+    pub(super) fn resize(&mut self, size: (u16, u16)) -> Reflowed {
+        let old = self.terminal.cursor.places();
+        if size == self.terminal.size() {
+            return old;
+        }
+        let old_cols = self.terminal.cursor.cols;
+        let new = Size {
+            cols: size.0.into(),
+            rows: size.1.into(),
+        };
+        let on_main = Reflowed {
+            at: self.main_cursor(),
+            ..old
+        };
+        let main = self.main_mut();
+        let resized = rewrap::reflow(main.rows.clone(), old_cols, new, on_main);
+        main.resize(new.cols, new.rows, resized.shown);
+        if let Some(scrollback) = &mut main.scrollback {
+            scrollback.extend(resized.scrollback);
+        }
+        let mut places = resized.places;
+        if let Some(main) = &mut self.behind {
+            let clipped = rewrap::clip(self.buffer.rows.clone(), old_cols, new, old.at);
+            self.buffer.resize(new.cols, new.rows, clipped.shown);
+            main.cursor = mem::replace(&mut places.at, clipped.places.at);
+        }
+        self.terminal.resize(size, places);
+        places
+    }
+
+    fn edit(&mut self, edit: Edit) {
+        let Terminal { cursor, pen, .. } = &self.terminal;
+        self.work += self.buffer.edit(edit, cursor, &pen.style);
+    }
+
+    /// Changes buffers, if the terminal has just switched screens with the cursor at this place.
+    fn follow_screen(&mut self, cursor: Place) {
+        if !self.terminal.modes.is_alternate() {
+            if let Some(main) = self.behind.take() {
+                self.buffer = main.buffer;
+            }
+        } else if self.behind.is_none() {
+            let buffer = mem::replace(&mut self.buffer, Buffer::new(&self.terminal.cursor));
+            self.behind = Some(MainScreen { buffer, cursor });
+            self.edit(Edit::EraseAll);
+        }
+    }
+
+    /// Draws a run that has one `char` for each cell, a row at a time, in cells that are like `model`.
+    fn draw(&mut self, mut run: Run<'_>, model: &Cell) {
+        loop {
+            let cursor = &mut self.terminal.cursor;
+            if cursor.at.col + run.count * run.width <= cursor.cols {
+                return self.draw_on_row(run, model);
+            }
+            let room = (cursor.cols - cursor.at.col) / run.width;
+            let no_wrap = cursor.no_wrap;
+            if room > 0 {
+                self.draw_on_row(run.take_cells(room), model);
+            }
+            let cursor = &mut self.terminal.cursor;
+            if run.width > cursor.cols {
+                // A wide character has no room on a screen of one column.
+                if !no_wrap {
+                    self.wrap(run.width, model);
+                }
+                self.terminal.cursor.print(usize::from(no_wrap), run.width);
+                run.take_cells(1);
+                if run.count == 0 {
+                    return;
+                }
+            } else if no_wrap {
+                // Each character that is left overwrites the one before it.
+                cursor.at.col = cursor.cols - run.width;
+                let hidden = run.count - 1;
+                run.take_cells(hidden);
+            } else {
+                self.wrap(run.width, model);
+            }
+        }
+    }
+
+    /// Draws `count` copies of a cell, at this width.
+    fn draw_copies(&mut self, cell: &Cell, count: usize, width: usize) {
+        let first = cell.text().chars().next().unwrap_or(' ');
+        let text = &first.to_string().repeat(count);
+        self.draw(Run { text, count, width }, cell);
+    }
+
+    #[inline(always)]
+    fn draw_on_row(&mut self, run: Run<'_>, model: &Cell) {
+        let Terminal { cursor, modes, .. } = &mut self.terminal;
+        let (row, col) = (self.buffer.rows[cursor.at.row].edit(), cursor.at.col);
+        let stored = row.cells.len();
+        if modes.insert {
+            row.insert(col..cursor.cols, run.count * run.width, model.style());
+            self.work += cursor.cols;
+        }
+        row.print(col, run, model);
+        self.work += 4 * run.count + row.cells.len() - stored;
+        cursor.print(run.count, run.width);
+    }
+
+    /// Goes to the start of the next row, for a cell of `width` columns.
+    fn wrap(&mut self, width: usize, model: &Cell) {
+        let Terminal { cursor, modes, .. } = &mut self.terminal;
+        let (from, scrolls) = (cursor.at, cursor.is_at_bottom());
+        if width == 2 && from.col == cursor.cols {
+            let row = self.buffer.rows[from.row].edit();
+            row.pad(cursor.cols);
+            row.keep_last_space();
+        }
+        // Below the scrolling region, the last row starts again on itself.
+        if scrolls || from.row + 1 < cursor.rows {
+            self.buffer.wrap(cursor, model.style());
+            // The new row's first cell is made ready with the background alone.
+            let row = self.buffer.rows[from.row + usize::from(!scrolls)].edit();
+            let erased = &model.style().erased();
+            if modes.insert && !scrolls {
+                row.insert(0..cursor.cols, 1, erased);
+                row.delete(0..cursor.cols, 1, erased);
+            } else {
+                row.erase(0..1, erased);
+            }
+        }
+        cursor.wrap(1);
+        cursor.at.col = 0;
+        self.work += 64 + cursor.cols;
+    }
+
+    fn erase_display(&mut self, scope: usize) {
+        let from_home = self.terminal.cursor.at == Place::default();
+        match scope {
+            0 => self.edit(Edit::EraseBelow),
+            1 => self.edit(Edit::EraseAbove),
+            2 | 22 => self.edit(Edit::EraseAll),
+            3 => self.cleared.scrollback = true,
+            _ => {}
+        }
+        let is_whole = matches!(scope, 2 | 22) || (scope == 0 && from_home);
+        self.cleared.screen |= is_whole && self.behind.is_none();
+    }
+
+    /// DECALN.
+    fn fill_with_e(&mut self) {
+        let cursor = &self.terminal.cursor;
+        let row = Row::new(vec![Cell::BLANK.with_text("E"); cursor.cols], false);
+        self.buffer.rows.fill(row);
+        self.work += cursor.cols * cursor.rows;
+    }
+}
+
+impl Handler for Emulator {
+    #[inline(always)]
+    fn terminal(&mut self) -> &mut Terminal {
+        &mut self.terminal
+    }
+
+    #[inline(always)]
+    fn print(&mut self, run: Run<'_>) {
+        self.draw(run, &Cell::styled(self.terminal.pen.style));
+    }
+
+    fn repeat(&mut self, run: Run<'_>) {
+        let cell = Cell::styled(self.terminal.pen.style).with_text(run.text);
+        self.draw_copies(&cell, run.count, run.width);
+    }
+
+    fn join(&mut self, join: Join) {
+        let row = self.terminal.cursor.at.row;
+        let new_width = self.terminal.cursor.return_to_joined(join);
+        let Some(col) = self.buffer.cell_before(row, join.end) else {
+            if let Some(width) = new_width {
+                let blank = Cell::BLANK.with_text(if width == 2 { "\u{3000}" } else { " " });
+                self.draw_copies(&blank, 1, width);
+            }
+            return;
+        };
+        // The cell keeps its own style, whatever the pen is by now.
+        let old = self.buffer.rows[row].cell(col);
+        let mut text = old.text().to_owned();
+        if text.len() + join.mark.len_utf8() <= MAX_CLUSTER {
+            text.push(join.mark);
+        }
+        let cell = old.with_text(&text);
+        let Some(width) = new_width else {
+            let row = self.buffer.rows[row].edit();
+            row.pad(join.end);
+            row.cells[col] = cell;
+            return;
+        };
+        self.edit(match self.terminal.modes.insert {
+            true => Edit::DeleteCells(cell.width()),
+            false => Edit::EraseCells(cell.width()),
+        });
+        self.draw_copies(&cell, 1, width);
+    }
+
+    fn control(&mut self, byte: u8) {
+        if matches!(byte, b'\n' | 0x0b | 0x0c) && self.terminal.cursor.is_at_bottom() {
+            self.edit(Edit::ScrollUp(1));
+        }
+        self.terminal.control(byte);
+    }
+
+    fn sequence(&mut self, sequence: &Sequence<'_>) {
+        let at = self.terminal.cursor.at;
+        self.terminal.sequence(sequence);
+        let edit: fn(usize) -> Edit = match (sequence.intermediates, sequence.action) {
+            (b"?", _) => return self.follow_screen(at),
+            ([], 'J') => return self.erase_display(sequence.parameter(0, 0)),
+            ([], 'K') => match sequence.parameter(0, 0) {
+                0 => |_| Edit::EraseRight,
+                1 => |_| Edit::EraseLeft,
+                2 => |_| Edit::EraseRow,
+                _ => return,
+            },
+            ([], 'X') => Edit::EraseCells,
+            ([], '@') => Edit::InsertCells,
+            ([], 'P') => Edit::DeleteCells,
+            ([], 'L') => Edit::InsertRows,
+            ([], 'M') => Edit::DeleteRows,
+            ([], 'S') => Edit::ScrollUp,
+            ([], 'T') => Edit::ScrollDown,
+            _ => return,
+        };
+        self.edit(edit(sequence.parameter(0, 1)));
+    }
+
+    fn escape(&mut self, intermediates: &[u8], action: u8) {
+        let cursor = &self.terminal.cursor;
+        match (intermediates, action) {
+            ([], b'D' | b'E') if cursor.is_at_bottom() => self.edit(Edit::ScrollUp(1)),
+            ([], b'M') if cursor.is_at_top() => self.edit(Edit::ScrollDown(1)),
+            ([], b'c') => {
+                let mut buffer = Buffer::new(cursor);
+                self.work += cursor.cols * cursor.rows;
+                buffer.scrollback = self.main_mut().scrollback.take();
+                (self.buffer, self.behind) = (buffer, None);
+                self.cleared = Cleared {
+                    screen: true,
+                    scrollback: true,
+                };
+            }
+            (b"#", b'8') => self.fill_with_e(),
+            _ => {}
+        }
+        self.terminal.escape(intermediates, action);
+    }
+
+    fn wants_pause(&self) -> bool {
+        // Whoever keeps the scrollback must learn of an erasure before more rows come.
+        let cleared = self.cleared.screen || self.cleared.scrollback;
+        self.work > CELLS_PER_STEP || (cleared && self.keeps_scrollback())
+    }
+}
