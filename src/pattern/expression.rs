@@ -8,7 +8,7 @@ use regex::Regex;
 use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{Hir, HirKind, Repetition};
 
-/// Below the first of these lengths a text is searched sooner than a sieve is made. Below the second,
+/// Below the first of these lengths a text is searched sooner than a prefilter is made. Below the second,
 /// it is if it is ASCII.
 const SHORT: usize = 2 << 10;
 const SHORT_IF_ASCII: usize = 16 << 10;
@@ -20,8 +20,8 @@ pub(crate) struct Expression {
     /// A user's `Regex` has options that it does not reveal.
     hides_options: bool,
     /// A regex that matches wherever this one does, if this one has a Unicode word boundary. On
-    /// non-ASCII text that forces a slow engine, which the sieve spares most of the text.
-    sieve: Arc<OnceLock<Option<Regex>>>,
+    /// non-ASCII text that forces a slow engine, which the prefilter spares most of the text.
+    prefilter: Arc<OnceLock<Option<Regex>>>,
 }
 
 impl Expression {
@@ -36,7 +36,7 @@ impl Expression {
         Self {
             regex,
             hides_options: true,
-            sieve: Arc::default(),
+            prefilter: Arc::default(),
         }
     }
 
@@ -47,14 +47,14 @@ impl Expression {
     pub(super) fn find(&self, text: &str, mut from: usize) -> Option<Range<usize>> {
         let rest = &text.as_bytes()[from..];
         if rest.len() > SHORT_IF_ASCII || (rest.len() > SHORT && !rest.is_ascii()) {
-            if let Some(sieve) = self.sieve.get_or_init(|| self.make_sieve()) {
-                from = sieve.find_at(text, from)?.start();
+            if let Some(prefilter) = self.prefilter.get_or_init(|| self.make_prefilter()) {
+                from = prefilter.find_at(text, from)?.start();
             }
         }
         Some(self.regex.find_at(text, from)?.range())
     }
 
-    fn make_sieve(&self) -> Option<Regex> {
+    fn make_prefilter(&self) -> Option<Regex> {
         let hir = self.widest_reading()?;
         let slow = hir.properties().look_set().contains_word_unicode();
         Regex::new(&slow.then(|| without_looks(&hir))?.to_string()).ok()

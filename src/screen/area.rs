@@ -1,17 +1,17 @@
-//! Masks and crops parts of a frame.
+//! Masks and crops parts of a screen.
 
 use std::fmt;
 use std::ops::{Bound, Range, RangeBounds};
 
+use super::Screen;
 use super::cell::Cell;
-use super::frame::Frame;
 use super::row::{Row, RowData};
 use super::search::Span;
 use crate::term::Place;
 
 const MASK: &str = "▒";
 
-/// A rectangle that lies within a frame.
+/// A rectangle that lies within a screen.
 pub(super) struct Area {
     cols: Range<usize>,
     rows: Range<usize>,
@@ -19,13 +19,13 @@ pub(super) struct Area {
 
 impl Area {
     pub(super) fn within(
-        frame: &Frame,
+        screen: &Screen,
         cols: &impl RangeBounds<u16>,
         rows: &impl RangeBounds<u16>,
     ) -> Self {
         Self {
-            cols: clamp(cols, frame.cols),
-            rows: clamp(rows, frame.rows.len()),
+            cols: clamp(cols, screen.cols),
+            rows: clamp(rows, screen.rows.len()),
         }
     }
 
@@ -69,8 +69,8 @@ fn cut_around(row: &mut RowData, cols: &Range<usize>) {
     }
 }
 
-pub(super) fn mask(frame: &Frame, spans: impl Iterator<Item = Span>) -> Frame {
-    let mut masked = frame.clone();
+pub(super) fn mask(screen: &Screen, spans: impl Iterator<Item = Span>) -> Screen {
+    let mut masked = screen.clone();
     for Span { row, cols } in spans.filter(|span| !span.cols.is_empty()) {
         let row = masked.rows[row].edit();
         row.pad(cols.end);
@@ -82,9 +82,9 @@ pub(super) fn mask(frame: &Frame, spans: impl Iterator<Item = Span>) -> Frame {
     masked
 }
 
-pub(super) fn crop(frame: &Frame, area: &Area) -> Frame {
+pub(super) fn crop(screen: &Screen, area: &Area) -> Screen {
     let Area { cols, rows } = area;
-    let is_whole_width = cols.len() == frame.cols;
+    let is_whole_width = cols.len() == screen.cols;
     let cut = |row: &Row| {
         let mut row = RowData::clone(row);
         cut_around(&mut row, cols);
@@ -95,19 +95,22 @@ pub(super) fn crop(frame: &Frame, area: &Area) -> Frame {
             row.wraps && is_whole_width,
         )
     };
-    let mut cropped: Vec<_> = frame.rows[rows.clone()].iter().map(cut).collect();
+    let mut cropped: Vec<_> = screen.rows[rows.clone()].iter().map(cut).collect();
     cropped[rows.len() - 1].end_wrap();
-    let Place { col, row } = frame.cursor;
+    let Place { col, row } = screen.cursor;
     let has_cursor = cols.contains(&col) && rows.contains(&row);
     let cursor = has_cursor.then(|| Place {
         col: col - cols.start,
         row: row - rows.start,
     });
-    Frame {
+    Screen {
         cols: cols.len(),
         rows: cropped,
         cursor: cursor.unwrap_or_default(),
-        cursor_visible: frame.cursor_visible && has_cursor,
-        alternate: frame.alternate,
+        cursor_visible: screen.cursor_visible && has_cursor,
+        ..screen.clone()
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,13 +1,12 @@
 //! Draws raw output, in steps that each take a bounded time.
 
+use super::Screen;
 use super::emulator::Emulator;
-use super::frame::Frame;
 #[cfg(any(windows, test))]
 use super::rewrap::InLine;
-use super::scrolled;
 #[cfg(any(windows, test))]
 use super::search::{Blanks, Lines};
-use super::snapshot::Screen;
+use super::skip;
 use crate::pattern::floor_boundary;
 use crate::secrets::Secrets;
 use crate::term::{Parser, Place, Reflowed, Terminal, scan};
@@ -51,10 +50,10 @@ impl Grid {
             && !self.emulator.keeps_scrollback();
         if may_skip && self.unskippable == 0 {
             let plain = &raw[..scan::plain_length(raw)];
-            let hidden = scrolled::hidden_length(plain, rows);
+            let hidden = skip::hidden_length(plain, rows);
             self.unskippable = plain.len() - hidden;
             if hidden > 0 {
-                self.draw(&scrolled::lasting_colours(&plain[..hidden]));
+                self.draw(&skip::lasting_colours(&plain[..hidden]));
                 return hidden;
             }
         }
@@ -80,28 +79,24 @@ impl Grid {
         self.emulator.resize(size)
     }
 
-    pub(crate) fn screen(&mut self, title: String, secrets: Secrets) -> Screen {
-        Screen::new(self.frame(), title, secrets)
-    }
-
     /// The lines, with the cursor taken to be at this place.
     #[cfg(any(windows, test))]
     pub(crate) fn shown(&mut self, cursor: Place) -> Shown {
-        let frame = Frame {
+        let screen = Screen {
             cursor,
-            ..self.frame()
+            ..self.screen(String::new(), Secrets::default())
         };
-        let text = Lines::new(&frame, Blanks::BeforeCursor).text;
-        let InLine { line, col } = InLine::of(cursor, &frame.rows);
+        let text = Lines::new(&screen, Blanks::BeforeCursor).text;
+        let InLine { line, col } = InLine::of(cursor, &screen.rows);
         Shown {
             lines: text.lines().map(str::to_owned).collect(),
             cursor: Place { row: line, col },
         }
     }
 
-    pub(super) fn frame(&self) -> Frame {
+    pub(crate) fn screen(&self, title: String, secrets: Secrets) -> Screen {
         let Terminal { cursor, modes, .. } = &self.emulator.terminal;
-        Frame {
+        Screen {
             cols: cursor.cols,
             rows: self.emulator.buffer.rows.clone(),
             cursor: Place {
@@ -110,6 +105,11 @@ impl Grid {
             },
             cursor_visible: !modes.hidden_cursor,
             alternate: modes.is_alternate(),
+            title,
+            secrets,
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,27 +1,338 @@
-//! The cells, with no I/O. Drawing is slow, so the [`Grid`] is fed only when a [`Screen`] is needed.
+//! [`Screen`], and the [`Grid`] that draws one from raw output. There is no I/O here.
 
 mod area;
 mod buffer;
 mod cell;
 mod emulator;
 mod escapes;
-mod frame;
 mod grid;
 mod picture;
 mod rewrap;
 mod row;
-mod scrolled;
 mod search;
-mod snapshot;
+mod skip;
 mod styled;
 mod svg;
 #[cfg(test)]
 pub(crate) mod tests;
 mod transcript;
 
+use std::fmt;
+use std::ops::RangeBounds;
+
 pub use cell::Cell;
 pub(crate) use grid::Grid;
 #[cfg(any(windows, test))]
 pub(crate) use grid::Shown;
-pub use snapshot::Screen;
 pub(crate) use transcript::{MAX_CELLS, MAX_ROWS, TooLong, Transcript};
+
+use crate::error::or_panic;
+use crate::pattern::Pattern;
+use crate::secrets::Secrets;
+use crate::term::Place;
+use area::Area;
+use picture::Picture;
+use row::{Row, without_blanks};
+
+/// What a person would see at one moment. It does not change afterwards.
+///
+/// Positions are `(col, row)`, from 0. `Display` prints [`text`](Self::text) and nothing else, which
+/// suits a snapshot:
+///
+/// ```no_run
+/// # let app = expectty::Session::spawn(expectty::Spec::new("app")).unwrap();
+/// let screen = app.expect_screen("3 files");
+/// insta::assert_snapshot!(screen);
+/// ```
+///
+/// Two screens are equal when their cells, cursors and titles are.
+#[derive(Clone)]
+pub struct Screen {
+    cols: usize,
+    rows: Vec<Row>,
+    cursor: Place,
+    cursor_visible: bool,
+    alternate: bool,
+    title: String,
+    secrets: Secrets,
+}
+
+impl Screen {
+    /// The rows, joined by newlines, without trailing blanks and without trailing empty rows.
+    pub fn text(&self) -> String {
+        let rows: Vec<_> = (0..self.size().1).map(|row| self.row(row)).collect();
+        rows.join("\n").trim_end_matches('\n').to_owned()
+    }
+
+    /// One row, without trailing blanks.
+    ///
+    /// # Panics
+    ///
+    /// If the screen has no such row.
+    #[track_caller]
+    pub fn row(&self, row: u16) -> String {
+        let Some(found) = self.rows.get(usize::from(row)) else {
+            panic!(
+                "there is no row {row}: the screen has {}, counted from 0",
+                self.rows.len()
+            );
+        };
+        let mut text = found.text(found.used());
+        text.truncate(text.trim_end_matches(' ').len());
+        text
+    }
+
+    /// Whether [`find`](Self::find) finds the pattern.
+    #[track_caller]
+    pub fn contains(&self, pattern: impl Into<Pattern>) -> bool {
+        self.find(pattern).is_some()
+    }
+
+    /// Where the pattern first matches, as `(col, row)`.
+    ///
+    /// Rows that the terminal wrapped count as one line. Blank cells can stand for the spaces at the
+    /// end of a literal, so `"name? "` is found. For a regex, only those before the cursor can.
+    ///
+    /// # Panics
+    ///
+    /// If the pattern is invalid.
+    #[track_caller]
+    pub fn find(&self, pattern: impl Into<Pattern>) -> Option<(u16, u16)> {
+        self.locate(&self.checked(pattern))
+    }
+
+    /// Where each match starts, as `(col, row)`, in reading order. Matches do not overlap. The rules
+    /// of [`find`](Self::find) apply.
+    #[track_caller]
+    pub fn find_all(&self, pattern: impl Into<Pattern>) -> Vec<(u16, u16)> {
+        let found = search::matches(self, &self.checked(pattern), usize::MAX);
+        found.iter().map(|found| position(found.start)).collect()
+    }
+
+    /// The cell at a position, or `None` outside the screen.
+    pub fn cell(&self, col: u16, row: u16) -> Option<Cell> {
+        let (cols, rows) = self.size();
+        (col < cols && row < rows).then(|| self.rows[usize::from(row)].cell(col.into()).clone())
+    }
+
+    /// The cursor's position, as `(col, row)`, whether it is visible or not.
+    pub fn cursor(&self) -> (u16, u16) {
+        position(self.cursor)
+    }
+
+    /// Whether the cursor shows.
+    pub fn is_cursor_visible(&self) -> bool {
+        self.cursor_visible
+    }
+
+    /// The size, as `(cols, rows)`.
+    pub fn size(&self) -> (u16, u16) {
+        (self.cols as u16, self.rows.len() as u16)
+    }
+
+    /// The window's title, which is empty until the child sets one.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// Whether this is the alternate screen, which full-screen programs draw on.
+    pub fn is_alternate(&self) -> bool {
+        self.alternate
+    }
+
+    /// The screen with each cell of every match replaced by `▒`, for what differs from run to run.
+    /// Nothing moves, and the cells keep their styles.
+    ///
+    /// ```no_run
+    /// # use expectty::{Session, Spec, re};
+    /// # let app = Session::spawn(Spec::new("app")).unwrap();
+    /// insta::assert_snapshot!(app.screen().mask(re(r"\d\d:\d\d:\d\d")));
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If the pattern is invalid.
+    #[must_use]
+    #[track_caller]
+    pub fn mask(&self, pattern: impl Into<Pattern>) -> Screen {
+        let found = search::matches(self, &self.checked(pattern), usize::MAX);
+        let spans = found.into_iter().flat_map(|found| found.spans);
+        area::mask(self, spans)
+    }
+
+    /// The screen with each cell of an area replaced by `▒`, as in `mask_area(70.., 0..1)`.
+    ///
+    /// The area is clamped to the screen. If its edge cuts a wide character, the half outside becomes
+    /// blank.
+    #[must_use]
+    pub fn mask_area(&self, cols: impl RangeBounds<u16>, rows: impl RangeBounds<u16>) -> Screen {
+        let area = Area::within(self, &cols, &rows);
+        area::mask(self, area.spans())
+    }
+
+    /// An area as a screen of its own, with positions counted from its corner.
+    ///
+    /// The area is clamped to the screen. Half of a wide character becomes blank, and a cursor outside
+    /// the area is hidden.
+    ///
+    /// # Panics
+    ///
+    /// If the area has no cell.
+    #[must_use]
+    #[track_caller]
+    pub fn crop(&self, cols: impl RangeBounds<u16>, rows: impl RangeBounds<u16>) -> Screen {
+        let area = Area::within(self, &cols, &rows);
+        let (cols, rows) = self.size();
+        assert!(
+            !area.is_empty(),
+            "there is nothing to crop: {area} of the {cols}x{rows} screen"
+        );
+        area::crop(self, &area)
+    }
+
+    /// The text and then its styles, for a snapshot. Each run of cells that is not plain has one
+    /// line, with its `(col, row)`, its text and its style:
+    ///
+    /// ```text
+    /// error: no such file
+    /// -- styles --
+    /// (0, 0) "error" bold red
+    /// ```
+    ///
+    /// Equal cells give equal text, however the child spelled its escapes. What
+    /// [`send_secret`](crate::View::send_secret) typed is masked. The manual has
+    /// [the whole format](crate::guide::snapshots#the-styled-format).
+    pub fn styled(&self) -> impl fmt::Display + fmt::Debug + use<> {
+        styled::render(&self.picture())
+    }
+
+    /// A picture of the screen, with its colours, attributes and cursor. It needs no other file.
+    ///
+    /// What [`send_secret`](crate::View::send_secret) typed is masked.
+    pub fn to_svg(&self) -> String {
+        let mut image = String::new();
+        let _ = svg::write(&mut image, &self.picture());
+        image
+    }
+
+    /// The escapes that replace a terminal's contents with this screen, secrets masked.
+    pub(crate) fn to_escapes(&self) -> String {
+        escapes::render(&self.picture())
+    }
+
+    /// Whether the terminal wrapped this row on to the next.
+    pub(crate) fn wraps(&self, row: u16) -> bool {
+        self.rows[usize::from(row)].wraps
+    }
+
+    /// How many cells it stores, which leaves out the plain blanks at the ends of its rows.
+    pub(crate) fn filled_cells(&self) -> usize {
+        self.rows.iter().map(|row| row.cells.len()).sum()
+    }
+
+    /// The screen with only its first and last rows, up to so many cells of text at each end.
+    pub(crate) fn ends(&self, cells: usize) -> Self {
+        let fitting = |rows: &mut dyn Iterator<Item = &Row>| {
+            let sums = rows.scan(0, |sum, row| {
+                *sum += row.used();
+                Some(*sum)
+            });
+            sums.take_while(|&sum| sum <= cells).count()
+        };
+        let mut ends = self.clone();
+        let top = fitting(&mut ends.rows.iter());
+        let bottom = ends.rows.len() - fitting(&mut ends.rows[top..].iter().rev());
+        ends.rows[top..bottom].fill(Row::default());
+        ends
+    }
+
+    pub(crate) fn locate(&self, pattern: &Pattern) -> Option<(u16, u16)> {
+        let found = search::matches(self, pattern, 1);
+        found.first().map(|found| position(found.start))
+    }
+
+    #[track_caller]
+    fn checked(&self, pattern: impl Into<Pattern>) -> Pattern {
+        let pattern = pattern.into();
+        or_panic(pattern.check(&self.secrets));
+        pattern
+    }
+
+    fn picture(&self) -> Picture {
+        let shown = self.rows.iter();
+        let mut rows: Vec<_> = shown
+            .map(|row| without_blanks(&row.cells).to_vec())
+            .collect();
+        if !self.secrets.is_empty() {
+            let texts = |row: &Vec<Cell>| {
+                let texts = row.iter().map(Cell::text).chain(["\n"]);
+                texts.map(str::to_owned).collect::<Vec<_>>()
+            };
+            let mut texts: Vec<_> = rows.iter().map(texts).collect();
+            self.secrets
+                .mask_pieces(texts.iter_mut().flatten().collect());
+            for (row, texts) in rows.iter_mut().zip(texts) {
+                for (cell, text) in row.iter_mut().zip(texts) {
+                    *cell = cell.with_text(&text);
+                }
+            }
+        }
+        Picture {
+            size: self.size(),
+            rows,
+            cursor: self.cursor(),
+            cursor_visible: self.is_cursor_visible(),
+            title: self.secrets.mask(&self.title),
+        }
+    }
+
+    /// Each row without trailing blanks and with secrets masked, and `cursor` in the blank cell that
+    /// the cursor is on.
+    pub(crate) fn masked_lines(&self, cursor: char) -> Vec<String> {
+        let mut lines: Vec<_> = (0..self.size().1).map(|row| self.row(row) + "\n").collect();
+        self.secrets.mask_pieces(lines.iter_mut().collect());
+        lines.iter_mut().for_each(|line| _ = line.pop());
+        let Place { col, row } = self.cursor;
+        let used = self.rows[row].used();
+        if self.is_cursor_visible() && col >= used {
+            lines[row] += &format!("{}{cursor}", " ".repeat(col - used));
+        }
+        lines
+    }
+}
+
+fn position(place: Place) -> (u16, u16) {
+    (place.col as u16, place.row as u16)
+}
+
+impl PartialEq for Screen {
+    fn eq(&self, other: &Self) -> bool {
+        let outline = |it: &Self| (it.size(), it.cursor, it.cursor_visible);
+        outline(self) == outline(other)
+            && self.title == other.title
+            && self
+                .rows
+                .iter()
+                .zip(&other.rows)
+                .all(|(a, b)| a.looks_like(b))
+    }
+}
+
+impl Eq for Screen {}
+
+impl fmt::Display for Screen {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text())
+    }
+}
+
+impl fmt::Debug for Screen {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Screen")
+            .field("size", &self.size())
+            .field("cursor", &self.cursor())
+            .field("title", &self.secrets.mask(&self.title))
+            .field("text", &self.secrets.mask(&self.text()))
+            .finish()
+    }
+}

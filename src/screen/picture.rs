@@ -12,27 +12,30 @@ pub(super) struct Picture {
 }
 
 /// Neighbouring cells of one row that have the same style.
-pub(super) struct Run<'a> {
+pub(super) struct StyledRun<'a> {
     pub(super) col: usize,
     pub(super) row: usize,
     pub(super) cells: &'a [Cell],
 }
 
 impl Picture {
-    pub(super) fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+    pub(super) fn runs(&self) -> impl Iterator<Item = StyledRun<'_>> {
         self.rows.iter().enumerate().flat_map(|(row, cells)| {
-            Run { col: 0, row, cells }.split(|a, b| b.width() == 0 || a.style() == b.style())
+            StyledRun { col: 0, row, cells }.split(|a, b| b.width() == 0 || a.style() == b.style())
         })
     }
 }
 
-impl<'a> Run<'a> {
+impl<'a> StyledRun<'a> {
     /// Cuts the run between neighbours that are not `joined`.
-    pub(super) fn split(self, joined: fn(&Cell, &Cell) -> bool) -> impl Iterator<Item = Run<'a>> {
+    pub(super) fn split(
+        self,
+        joined: fn(&Cell, &Cell) -> bool,
+    ) -> impl Iterator<Item = StyledRun<'a>> {
         let Self { mut col, row, .. } = self;
         self.cells.chunk_by(joined).map(move |cells| {
             col += cells.len();
-            Run {
+            StyledRun {
                 col: col - cells.len(),
                 row,
                 cells,

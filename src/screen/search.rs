@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::frame::Frame;
+use super::Screen;
 use crate::pattern::{Needle, Pattern};
 use crate::term::Place;
 
@@ -50,14 +50,14 @@ pub(super) struct Lines {
 }
 
 impl Lines {
-    pub(super) fn new(frame: &Frame, blanks: Blanks) -> Self {
+    pub(super) fn new(screen: &Screen, blanks: Blanks) -> Self {
         let (mut text, mut rows) = (String::new(), Vec::new());
-        for (index, row) in frame.rows.iter().enumerate() {
+        for (index, row) in screen.rows.iter().enumerate() {
             let shown = match blanks {
-                _ if row.wraps => row.wrapped_length(frame.rows.get(index + 1)),
-                Blanks::All => frame.cols,
-                Blanks::BeforeCursor if index == frame.cursor.row => {
-                    row.used().max(frame.cursor.col)
+                _ if row.wraps => row.wrapped_length(screen.rows.get(index + 1)),
+                Blanks::All => screen.cols,
+                Blanks::BeforeCursor if index == screen.cursor.row => {
+                    row.used().max(screen.cursor.col)
                 }
                 _ => row.used(),
             };
@@ -117,11 +117,11 @@ impl Scan<'_> {
 }
 
 /// The first `most` matches that do not overlap, in reading order.
-pub(super) fn matches(frame: &Frame, pattern: &Pattern, most: usize) -> Vec<Found> {
+pub(super) fn matches(screen: &Screen, pattern: &Pattern, most: usize) -> Vec<Found> {
     let forms = [Blanks::None, Blanks::BeforeCursor, Blanks::All].into_iter();
     let forms = forms.filter(|blanks| pattern.needles().any(|needle| blanks.suits(needle)));
     let forms: Vec<_> = forms
-        .map(|blanks| (blanks, Lines::new(frame, blanks)))
+        .map(|blanks| (blanks, Lines::new(screen, blanks)))
         .collect();
     let mut scans = Vec::new();
     for needle in pattern.needles() {
@@ -134,7 +134,7 @@ pub(super) fn matches(frame: &Frame, pattern: &Pattern, most: usize) -> Vec<Foun
             });
         }
     }
-    let (mut found, mut columns) = (Vec::<Found>::new(), Columns::new(frame));
+    let (mut found, mut columns) = (Vec::<Found>::new(), Columns::new(screen));
     while let Some(first) = scans
         .iter()
         .filter(|scan| scan.next.is_some())
@@ -144,7 +144,7 @@ pub(super) fn matches(frame: &Frame, pattern: &Pattern, most: usize) -> Vec<Foun
         let (start, end) = (lines.point(bytes.start), lines.point(bytes.end));
         let place = Place {
             row: start.row,
-            col: columns.containing(start).min(frame.cols - 1),
+            col: columns.containing(start).min(screen.cols - 1),
         };
         let spans = (start.row..=end.row).map(|row| {
             let within = &lines.rows[row];
@@ -179,7 +179,7 @@ pub(super) fn matches(frame: &Frame, pattern: &Pattern, most: usize) -> Vec<Foun
 
 /// Turns points into columns. It is quickest when they come in reading order.
 struct Columns<'a> {
-    frame: &'a Frame,
+    screen: &'a Screen,
     row: Option<usize>,
     /// For each column of that row, where its cell's text starts.
     starts: Vec<usize>,
@@ -187,9 +187,9 @@ struct Columns<'a> {
 }
 
 impl<'a> Columns<'a> {
-    fn new(frame: &'a Frame) -> Self {
+    fn new(screen: &'a Screen) -> Self {
         Self {
-            frame,
+            screen,
             row: None,
             starts: Vec::new(),
             length: 0,
@@ -203,8 +203,8 @@ impl<'a> Columns<'a> {
         self.starts.clear();
         let mut start = 0;
         self.length = 0;
-        for col in 0..self.frame.cols {
-            let cell = self.frame.rows[row].cell(col);
+        for col in 0..self.screen.cols {
+            let cell = self.screen.rows[row].cell(col);
             if cell.width() > 0 {
                 start = self.length;
                 self.length += cell.utf8().len();
@@ -217,7 +217,7 @@ impl<'a> Columns<'a> {
     fn containing(&mut self, point: Point) -> usize {
         self.measure(point.row);
         if point.byte >= self.length {
-            return self.frame.cols;
+            return self.screen.cols;
         }
         let start = self.starts[self.starts.partition_point(|&start| start <= point.byte) - 1];
         self.starts.partition_point(|&other| other < start)

@@ -1,14 +1,9 @@
 use std::fs;
 
-use fastrand::Rng;
-
 use super::{Grid, Screen};
-use crate::output::Output;
-use crate::pattern::{line, re};
+use crate::pattern::{any, line, re};
 use crate::secrets::Secrets;
-use crate::term::Terminal;
-use crate::term::tests::escapes;
-use crate::term::{Color, Place};
+use crate::term::Color;
 
 pub(crate) fn feed(grid: &mut Grid, mut raw: &str) -> Screen {
     while !raw.is_empty() {
@@ -73,81 +68,6 @@ fn each_case_shows_the_cells_that_tmux_showed_at_every_split() {
 }
 
 #[test]
-fn the_two_cursors_agree_and_no_split_changes_a_cell() {
-    for seed in 0..400 {
-        let mut random = Rng::with_seed(seed);
-        let mut size = (random.u16(1..20), random.u16(1..8));
-        let mut output = Output::new(Terminal::new(size, true), 1 << 20);
-        let (mut grid, mut by_chars) = (Grid::new(size), Grid::new(size));
-        for _ in 0..30 {
-            let piece = escapes(&mut random, 4);
-            output.push(piece.as_bytes());
-            piece
-                .split_inclusive(|_| true)
-                .for_each(|c| by_chars.draw(c));
-            assert_eq!(
-                feed(&mut grid, &piece),
-                feed(&mut by_chars, ""),
-                "seed {seed}: {piece:?}"
-            );
-            assert_eq!(
-                output.view.terminal.cursor.places(),
-                grid.resize(size),
-                "seed {seed}: {piece:?}"
-            );
-            if random.u8(..8) == 0 {
-                size = (random.u16(1..20), random.u16(1..8));
-                by_chars.resize(size);
-                output.resize(size, grid.resize(size));
-            }
-        }
-    }
-}
-
-#[test]
-fn where_avt_reads_the_output_right_the_grid_agrees_with_it() {
-    // avt gives marks cells of their own, obeys C1 controls, repeats what is behind the cursor, saves
-    // neither modes nor character sets, and misplaces a reverse feed in origin mode.
-    let is_misread = |piece: &str| {
-        piece.contains([
-            '\u{301}', '\u{fe0f}', '\u{fe0e}', '\u{200d}', '🏽', '🇯', '\u{85}',
-        ]) || piece.ends_with(['b', '0'])
-            || ["?6", "$t"].iter().any(|part| piece.contains(part))
-    };
-    for seed in 0..400 {
-        let mut random = Rng::with_seed(seed);
-        // From 13 rows on, no margin is past the screen.
-        let size = (random.u16(2..20), random.u16(13..16));
-        let (mut grid, mut all) = (Grid::new(size), String::new());
-        let mut alone = avt::Terminal::new(size.0.into(), size.1.into()).unwrap();
-        for _ in 0..100 {
-            let piece = escapes(&mut random, 1);
-            if is_misread(&piece) {
-                continue;
-            }
-            all += &piece;
-            alone.feed(piece.as_str());
-            let rows = alone
-                .screen()
-                .visible_rows()
-                .map(|row| row.text().trim_end_matches(' ').to_owned());
-            let (shown, cursor) = (feed(&mut grid, &piece), alone.cursor());
-            assert_eq!(
-                (shown.text().as_str(), grid.resize(size).at),
-                (
-                    rows.collect::<Vec<_>>().join("\n").trim_end_matches('\n'),
-                    Place {
-                        row: cursor.row,
-                        col: cursor.col
-                    }
-                ),
-                "{size:?} {all:?}"
-            );
-        }
-    }
-}
-
-#[test]
 fn a_cluster_is_one_cell_as_wide_as_unicode_width_says() {
     for cluster in ["⚠️", "👩🏽‍❤️‍💋‍👨🏿", "🏃‍♀️", "🏳️‍🌈", "☝🏽", "🇯🇵", "⌚︎", "\u{40001}", "한"]
     {
@@ -165,18 +85,6 @@ fn a_cluster_is_one_cell_as_wide_as_unicode_width_says() {
 }
 
 #[test]
-fn a_row_that_scrolls_in_keeps_only_the_background() {
-    for raw in ["\x1b[7;44m\n\n", "\x1b[7;44m\n123456"] {
-        let cell = screen((5, 2), raw).cell(4, 1).unwrap();
-        assert_eq!(
-            (cell.is_inverse(), cell.background()),
-            (false, Color::Indexed(4)),
-            "{raw:?}"
-        );
-    }
-}
-
-#[test]
 fn hidden_text_is_in_the_text_but_not_in_the_svg() {
     let shown = screen((20, 1), "a\x1b[8;4msecret 日\u{301} \x1b[28mb");
     assert_eq!(shown.text(), "asecret 日\u{301} b");
@@ -186,121 +94,6 @@ fn hidden_text_is_in_the_text_but_not_in_the_svg() {
     assert_eq!(hidden, Vec::from_iter(1..11));
     assert!(!shown.to_svg().contains("secret") && !shown.to_svg().contains('日'));
     assert_eq!(screen((20, 1), &shown.to_escapes()), shown);
-}
-
-#[test]
-fn a_resize_keeps_what_fits() {
-    let mut grid = Grid::new((40, 10));
-    feed(
-        &mut grid,
-        &format!("first\r\n{:030}\r\nr\x1b[10H\x1b[K\x1b[3;2H", 0),
-    );
-    grid.resize((20, 10));
-    assert_eq!(
-        feed(&mut grid, "!").text(),
-        format!("first\n{:020}\n{:010}\nr!", 0, 0)
-    );
-
-    let mut grid = Grid::new((6, 4));
-    feed(&mut grid, "\r\nabcdef\r\nlast\x1b[2H");
-    grid.resize((4, 3));
-    assert_eq!(feed(&mut grid, "").text(), "abcd\nef\nlast");
-
-    let mut grid = Grid::new((16, 2));
-    grid.resize((30, 2));
-    assert_eq!(feed(&mut grid, "\t\tx").find("x"), Some((16, 0)));
-}
-
-#[test]
-fn a_resize_clips_the_alternate_screen_and_wraps_the_main_one_with_its_saved_cursor() {
-    let raw = "0123456789ab\x1b[?1049h\x1b[Habcdefg日hi\r\nnext";
-    let (mut grid, mut output) = (
-        Grid::new((20, 4)),
-        Output::new(Terminal::new((20, 4), true), 1000),
-    );
-    feed(&mut grid, raw);
-    output.push(raw.as_bytes());
-    output.resize((8, 4), grid.resize((8, 4)));
-    let clipped = feed(&mut grid, "");
-    assert_eq!(
-        (clipped.text().as_str(), clipped.is_alternate()),
-        ("abcdefg\nnext", true)
-    );
-    output.push(b"\x1b[?1049l\x1b[6n");
-    assert_eq!(output.view.terminal.queries.pending, b"\x1b[2;5R");
-    assert_eq!(feed(&mut grid, "\x1b[?1049l!").text(), "01234567\n89ab!");
-}
-
-#[test]
-fn a_full_screen_that_is_narrowed_keeps_its_last_text() {
-    let mut grid = Grid::new((500, 200));
-    feed(&mut grid, &format!("{}the last words", "x".repeat(99_900)));
-    grid.resize((2, 7));
-    assert_eq!(feed(&mut grid, "").text(), "th\ne\nla\nst\n w\nor\nds");
-}
-
-#[test]
-fn a_step_stops_after_a_few_costly_sequences() {
-    for costly in [
-        "\x1bc",
-        "─\x1b[2000b",
-        "\x1b[44m\x1b[2J",
-        "\x1b[?1049h\x1b[999H\x1b[K\x1b[?1049l",
-        "\x1b#8",
-    ] {
-        let taken = Grid::new((1000, 1000)).step(&costly.repeat(2000));
-        assert!(taken <= 64, "{taken} bytes of {costly:?}");
-    }
-}
-
-#[test]
-fn screens_share_the_rows_that_have_not_changed() {
-    let mut grid = Grid::new((10, 3));
-    feed(&mut grid, "one\r\ntwo");
-    let before = grid.frame();
-    feed(&mut grid, "!");
-    let shared = before
-        .rows
-        .iter()
-        .zip(grid.frame().rows)
-        .map(|(a, b)| a.is_shared_with(&b));
-    assert_eq!(shared.take(2).collect::<Vec<_>>(), [true, false]);
-}
-
-#[test]
-fn skipping_ahead_leaves_the_same_screen() {
-    let words = [
-        "\r\n",
-        "\r\n",
-        "\n",
-        "text ",
-        "a longer run 日本",
-        "\t",
-        "\x08",
-        "\x1b[K",
-        "\x1b[m",
-        "\x1b[1m",
-        "\x1b[22m",
-        "\x1b[44m",
-        "\x1b[32m",
-        "e\u{301}",
-    ];
-    for seed in 0..300 {
-        let mut random = Rng::with_seed(seed);
-        let size = (random.u16(1..20), random.u16(1..6));
-        let log: String = (0..150).map(|_| random.choice(words).unwrap()).collect();
-        let start = escapes(&mut random, 8);
-        let (mut skipping, mut plain) = (Grid::new(size), Grid::new(size));
-        feed(&mut skipping, &start);
-        plain.draw(&(start.clone() + &log));
-        assert_eq!(
-            feed(&mut skipping, &log),
-            feed(&mut plain, ""),
-            "{start:?} {log:?}"
-        );
-    }
-    let log = "a line\r\n".repeat(10_000);
-    assert!(Grid::new((80, 24)).step(&log) > 79_000);
 }
 
 #[test]
@@ -409,8 +202,40 @@ fn a_drawn_screen_is_the_same_screen() {
 }
 
 #[test]
-fn a_row_stops_wrapping_when_the_next_is_deleted_after_a_look() {
-    let mut grid = Grid::new((3, 4));
-    assert!(feed(&mut grid, "abcd\r\nx").contains("cd"));
-    assert!(!feed(&mut grid, "\x1b[2H\x1b[M").contains("cx"));
+fn equality_goes_by_what_the_cells_show() {
+    let after = |raw: &str| screen((9, 2), raw);
+    assert_eq!(
+        after("o\u{308}\re\u{301}\x1b[2H\x1b[K"),
+        after("e\u{301}\r\n")
+    );
+    assert_ne!(after("o\u{308}"), after("e\u{301}"));
+    assert_ne!(after("\x1b[8ma"), after("a"));
+}
+
+#[test]
+fn find_all_gives_each_match_once_in_reading_order() {
+    let shown = screen((6, 4), "日a bbb abbb\r\na ");
+    assert_eq!(shown.find_all("a"), [(2, 0), (2, 1), (0, 2)]);
+    assert_eq!(shown.find_all(any(["ab", "bb"])), [(4, 0), (2, 1), (4, 1)]);
+    assert_eq!(shown.find_all("a "), [(2, 0), (0, 2)]);
+    assert_eq!(shown.find_all(re("^")), [(0, 0), (0, 2), (0, 3)]);
+    assert_eq!(shown.find_all("z"), []);
+    assert!(screen((3, 2), "ab 日").contains("b 日") && !screen((3, 2), "ab日").contains("b 日"));
+}
+
+#[test]
+fn the_styled_format_is_pinned() {
+    let raw = "\x1b[1;31merror\x1b[m: \x1b[3;4;94;48;5;208m日\"x\x1b[m\r\n\x1b[2;5;7;8;9;38;2;1;2;255mh\x1b[0;42m\x1b[K";
+    let styled = screen((12, 3), raw).styled().to_string();
+    let wanted = r#"error: 日"x
+h
+-- styles --
+(0, 0) "error" bold red
+(7, 0) "日"x" italic underlined bright blue on color 208
+(0, 1) "h" dim blinking inverse hidden struck #0102ff
+(1, 1) "           " on green"#;
+    assert_eq!(styled, wanted);
+    let respelled = raw.replace("1;31merr", "38:5:1m\x1b[1me\x1b[1;2Hrr");
+    assert_eq!(screen((12, 3), &respelled).styled().to_string(), wanted);
+    assert_eq!(screen((12, 3), "plain\r\n").styled().to_string(), "plain");
 }

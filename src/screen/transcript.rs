@@ -2,12 +2,11 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::frame::Frame;
+use super::Screen;
 use super::grid::Grid;
 use super::rewrap::{InLine, rewrap};
 use super::row::{Row, without_blanks};
 use super::search::{Blanks, Lines};
-use super::snapshot::Screen;
 use crate::pattern::floor_boundary;
 use crate::secrets::Secrets;
 use crate::term::{Place, Style, Terminal};
@@ -111,7 +110,7 @@ impl Transcript {
     }
 
     /// The rows from the start down to the last that shows anything or has the cursor.
-    fn frame(&mut self, mut start: Place) -> Result<Frame, TooLong> {
+    fn screen_from(&self, mut start: Place) -> Result<Screen, TooLong> {
         let (cols, mut cursor) = (self.cols(), self.grid.emulator.main_cursor());
         let passed = start.row.min(self.scrollback.len());
         let mut rows = [&self.scrollback[passed..], &self.grid.emulator.main().rows].concat();
@@ -139,12 +138,12 @@ impl Transcript {
             return Err(TooLong);
         }
         let modes = self.grid.emulator.terminal.modes;
-        Ok(Frame {
-            cols,
+        Ok(Screen {
             rows,
             cursor,
             cursor_visible: has_cursor && !modes.hidden_cursor && !modes.is_alternate(),
             alternate: false,
+            ..self.grid.screen(String::new(), Secrets::default())
         })
     }
 
@@ -155,12 +154,12 @@ impl Transcript {
         if cursor < start {
             return Ok(None);
         }
-        let mut frame = self.frame(start)?;
-        let Place { row, col } = frame.cursor;
-        frame.rows.truncate(row + 1);
-        let last = &mut frame.rows[row];
+        let mut screen = self.screen_from(start)?;
+        let Place { row, col } = screen.cursor;
+        screen.rows.truncate(row + 1);
+        let last = &mut screen.rows[row];
         *last = Row::new(&last.cells[..col.min(last.cells.len())], false);
-        let text = Lines::new(&frame, Blanks::BeforeCursor).text;
+        let text = Lines::new(&screen, Blanks::BeforeCursor).text;
         let blanked = text
             .bytes()
             .take(start.col)
@@ -200,9 +199,13 @@ impl Transcript {
     }
 
     pub(crate) fn screen(&mut self, title: String, secrets: Secrets) -> Result<Screen, TooLong> {
-        let mut frame = self.frame(self.start.unwrap_or_default())?;
-        frame.cursor.col = frame.cursor.col.min(frame.cols - 1);
-        Ok(Screen::new(frame, title, secrets))
+        let mut screen = self.screen_from(self.start.unwrap_or_default())?;
+        screen.cursor.col = screen.cursor.col.min(screen.cols - 1);
+        Ok(Screen {
+            title,
+            secrets,
+            ..screen
+        })
     }
 }
 

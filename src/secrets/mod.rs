@@ -11,7 +11,7 @@ pub(crate) mod tests;
 use std::ops::Range;
 use std::sync::Arc;
 
-use runs::{Runs, is_frame, shows};
+use runs::{Runs, is_border, shows};
 use scan::{Ending, Stars};
 
 /// How many bytes on each side of a part are read with it. That is more than a row of blanks.
@@ -74,7 +74,7 @@ impl Secrets {
             if c != masked {
                 phrase.push(c);
             } else if !phrase.is_empty() && (c == '\n' || shows(c)) {
-                phrase.extend(Some(c).filter(|&c| c != '\n' && !is_frame(c)));
+                phrase.extend(Some(c).filter(|&c| c != '\n' && !is_border(c)));
                 phrases.push(std::mem::take(&mut phrase));
             }
         }

@@ -10,8 +10,8 @@ pub(super) struct Runs {
     pub(super) all: Vec<Run>,
     /// The run that each ASCII character is on its own. Most steps end here.
     pub(super) ascii: [usize; 128],
-    /// The characters of frames that are in a secret, and so cannot be passed over.
-    pub(super) frames: String,
+    /// The characters of borders that are in a secret, and so cannot be passed over.
+    pub(super) borders: String,
 }
 
 /// Characters that follow each other in a secret.
@@ -35,7 +35,7 @@ impl Default for Runs {
         Self {
             all: vec![Run::default()],
             ascii: [EMPTY; 128],
-            frames: String::new(),
+            borders: String::new(),
         }
     }
 }
@@ -77,8 +77,8 @@ impl Runs {
         if parent == EMPTY && c.is_ascii() {
             self.ascii[c as usize] = new;
         }
-        if parent == EMPTY && is_frame(c) {
-            self.frames.push(c);
+        if parent == EMPTY && is_border(c) {
+            self.borders.push(c);
         }
         new
     }
@@ -98,6 +98,6 @@ pub(super) fn shows(c: char) -> bool {
 }
 
 /// Whether programs put this character around text, or into it: a box, or an escaping backslash.
-pub(super) fn is_frame(c: char) -> bool {
+pub(super) fn is_border(c: char) -> bool {
     matches!(c, '|' | '\\' | '\u{2500}'..='\u{259f}')
 }

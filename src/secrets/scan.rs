@@ -1,12 +1,12 @@
 //! Finds the characters of a text that must be hidden.
 //!
-//! The scan passes over white space, escape sequences and frames, so a secret that is wrapped,
+//! The scan passes over white space, escape sequences and borders, so a secret that is wrapped,
 //! coloured or boxed reads as one run. A run is hidden if it is a whole secret, or long, or has
 //! [`SHORT`] characters and is not part of some other word.
 
 use std::ops::Range;
 
-use super::runs::{EMPTY, LONG, Run, Runs, child, is_frame, shows};
+use super::runs::{EMPTY, LONG, Run, Runs, child, is_border, shows};
 
 pub(super) const ESC: u8 = 0x1b;
 /// Masking shorter runs than this would mask too much innocent text.
@@ -62,7 +62,7 @@ impl<'a> Stars<'a> {
                 b'|' | b'\\' | 0x80.. => {
                     let c = char_at(text, at);
                     next = at + c.len_utf8();
-                    if !shows(c) || (is_frame(c) && !runs.frames.contains(c)) {
+                    if !shows(c) || (is_border(c) && !runs.borders.contains(c)) {
                         continue;
                     }
                     c

@@ -72,7 +72,7 @@ impl Parser {
     /// Gives vte the start of `text`, never past the start of the next sequence.
     fn parse(&mut self, text: &str, handler: &mut impl Handler) -> usize {
         let bytes = text.as_bytes();
-        let mut relay = Relay {
+        let mut performer = Performer {
             handler,
             at_ground: false,
         };
@@ -83,7 +83,7 @@ impl Parser {
             (State::Escape, [b']', ..]) => (1, State::Command(0)),
             (State::Escape, [b'P', ..]) => (1, State::Device),
             (State::Escape, [b'k', ..]) => {
-                self.vte.advance(&mut relay, b"k");
+                self.vte.advance(&mut performer, b"k");
                 self.state = State::WindowName;
                 return 1;
             }
@@ -98,7 +98,7 @@ impl Parser {
             (State::Command(held), _) => {
                 let length = until(|byte| matches!(byte, BEL | CAN | SUB | ESC));
                 let kept = length.min(MAX_COMMAND - held);
-                self.vte.advance(&mut relay, &bytes[..kept]);
+                self.vte.advance(&mut performer, &bytes[..kept]);
                 self.state = State::Command(held + kept);
                 return length;
             }
@@ -112,8 +112,12 @@ impl Parser {
         };
         let taken = self
             .vte
-            .advance_until_terminated(&mut relay, &bytes[..length]);
-        self.state = if relay.at_ground { State::Ground } else { next };
+            .advance_until_terminated(&mut performer, &bytes[..length]);
+        self.state = if performer.at_ground {
+            State::Ground
+        } else {
+            next
+        };
         floor_boundary(text, taken)
     }
 }
@@ -172,13 +176,13 @@ fn sequence(sequence: &Sequence<'_>, handler: &mut impl Handler) {
 }
 
 /// Passes on what vte finds.
-struct Relay<'a, H> {
+struct Performer<'a, H> {
     handler: &'a mut H,
     /// Set by each call that vte makes on its way back to the ground state.
     at_ground: bool,
 }
 
-impl<H: Handler> vte::Perform for Relay<'_, H> {
+impl<H: Handler> vte::Perform for Performer<'_, H> {
     fn print(&mut self, c: char) {
         self.at_ground = true;
         let text = c.to_string();
@@ -245,9 +249,9 @@ impl<H: Handler> vte::Perform for Relay<'_, H> {
 /// Parses without the fast paths, for a test to compare them with.
 #[cfg(test)]
 pub(crate) fn feed_to_vte_alone(text: &str, handler: &mut impl Handler) {
-    let mut relay = Relay {
+    let mut performer = Performer {
         handler,
         at_ground: false,
     };
-    vte::Parser::new().advance(&mut relay, text.as_bytes());
+    vte::Parser::new().advance(&mut performer, text.as_bytes());
 }

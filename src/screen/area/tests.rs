@@ -1,28 +1,6 @@
-use crate::pattern::{any, line, re};
+use crate::pattern::{line, re};
 use crate::screen::tests::screen;
 use crate::term::Color;
-
-#[test]
-fn equality_goes_by_what_the_cells_show() {
-    let after = |raw: &str| screen((9, 2), raw);
-    assert_eq!(
-        after("o\u{308}\re\u{301}\x1b[2H\x1b[K"),
-        after("e\u{301}\r\n")
-    );
-    assert_ne!(after("o\u{308}"), after("e\u{301}"));
-    assert_ne!(after("\x1b[8ma"), after("a"));
-}
-
-#[test]
-fn find_all_gives_each_match_once_in_reading_order() {
-    let shown = screen((6, 4), "日a bbb abbb\r\na ");
-    assert_eq!(shown.find_all("a"), [(2, 0), (2, 1), (0, 2)]);
-    assert_eq!(shown.find_all(any(["ab", "bb"])), [(4, 0), (2, 1), (4, 1)]);
-    assert_eq!(shown.find_all("a "), [(2, 0), (0, 2)]);
-    assert_eq!(shown.find_all(re("^")), [(0, 0), (0, 2), (0, 3)]);
-    assert_eq!(shown.find_all("z"), []);
-    assert!(screen((3, 2), "ab 日").contains("b 日") && !screen((3, 2), "ab日").contains("b 日"));
-}
 
 #[test]
 fn a_mask_moves_nothing_and_keeps_styles() {
@@ -61,21 +39,4 @@ fn a_crop_is_a_screen_of_its_own() {
         panic.downcast_ref::<String>().unwrap(),
         "there is nothing to crop: columns 8..8 and rows 1..2 of the 8x4 screen"
     );
-}
-
-#[test]
-fn the_styled_format_is_pinned() {
-    let raw = "\x1b[1;31merror\x1b[m: \x1b[3;4;94;48;5;208m日\"x\x1b[m\r\n\x1b[2;5;7;8;9;38;2;1;2;255mh\x1b[0;42m\x1b[K";
-    let styled = screen((12, 3), raw).styled().to_string();
-    let wanted = r#"error: 日"x
-h
--- styles --
-(0, 0) "error" bold red
-(7, 0) "日"x" italic underlined bright blue on color 208
-(0, 1) "h" dim blinking inverse hidden struck #0102ff
-(1, 1) "           " on green"#;
-    assert_eq!(styled, wanted);
-    let respelled = raw.replace("1;31merr", "38:5:1m\x1b[1me\x1b[1;2Hrr");
-    assert_eq!(screen((12, 3), &respelled).styled().to_string(), wanted);
-    assert_eq!(screen((12, 3), "plain\r\n").styled().to_string(), "plain");
 }
