@@ -41,6 +41,10 @@ pub(super) enum Kind {
     /// A space in the last column, where the next row starts with a wide character. Any other blank
     /// there is taken for the gap that such a character leaves when it does not fit.
     KeptSpace,
+    /// A row's first cell, whose width a later character has changed, as U+FE0F does. Whether it left
+    /// a gap in the row above goes by the width with which it came.
+    Widened,
+    Narrowed,
 }
 
 /// The methods that run for each cell are inlined, since users build this crate unoptimised.
@@ -118,8 +122,8 @@ impl Cell {
     pub(super) fn width(&self) -> usize {
         match self.kind() {
             Kind::SecondHalf => 0,
-            Kind::Narrow | Kind::KeptSpace => 1,
-            Kind::Wide => 2,
+            Kind::Narrow | Kind::KeptSpace | Kind::Narrowed => 1,
+            Kind::Wide | Kind::Widened => 2,
         }
     }
 
@@ -147,6 +151,21 @@ impl Cell {
         match utf8 as &[u8] {
             [bytes @ .., 0, 0, 0] | [bytes @ .., 0, 0] | [bytes @ .., 0] | bytes => bytes,
         }
+    }
+
+    pub(super) fn came_wide(&self) -> bool {
+        matches!(self.kind(), Kind::Wide | Kind::Narrowed)
+    }
+
+    /// The same cell, as if it had come with this width or the other.
+    pub(super) fn having_come(&self, wide: bool) -> Self {
+        self.with_kind(match (self.kind(), wide) {
+            (Kind::Narrow, true) => Kind::Narrowed,
+            (Kind::Narrowed, false) => Kind::Narrow,
+            (Kind::Wide, false) => Kind::Widened,
+            (Kind::Widened, true) => Kind::Wide,
+            (kind, _) => kind,
+        })
     }
 
     /// Whether it is a space that does not count as text at the end of a row.

@@ -284,6 +284,10 @@ impl Handler for Emulator {
             false => Edit::EraseCells(cell.width()),
         });
         self.draw_copies(&cell, 1, width);
+        if col == 0 && width <= self.terminal.cursor.cols {
+            let first = &mut self.buffer.rows[row].edit().cells[0];
+            *first = first.having_come(cell.came_wide());
+        }
     }
 
     fn control(&mut self, byte: u8) {

@@ -89,6 +89,7 @@ impl Line {
         while end < cells.len() {
             end -= usize::from(cells[end].width() == 0);
             starts.push(end as u32);
+            cells[end] = cells[end].having_come(cells[end].width() == 2);
             end += cols;
         }
         Self {

@@ -87,7 +87,7 @@ impl RowData {
     /// How many of a wrapped row's columns belong to its line. A wide character that did not fit has
     /// left the last one blank.
     pub(super) fn wrapped_length(&self, next: Option<&Row>) -> usize {
-        let has_gap = next.is_some_and(|next| next.cell(0).width() == 2);
+        let has_gap = next.is_some_and(|next| next.cell(0).came_wide());
         let length = self.cells.len().saturating_sub(has_gap.into());
         self.used().max(length)
     }

@@ -214,3 +214,20 @@ fn a_row_stops_wrapping_when_the_next_is_deleted_after_a_look() {
     assert!(feed(&mut grid, "abcd\r\nx").contains("cd"));
     assert!(!feed(&mut grid, "\x1b[2H\x1b[M").contains("cx"));
 }
+
+#[test]
+fn a_wrapped_line_reads_as_printed_when_a_cell_changes_its_width() {
+    for cell in ["⚠\u{fe0f}", "🇯🇵", "☝🏽", "⌚\u{fe0e}", "日"] {
+        for start in ["ab", "ab ", "abc", "abc ", "ab  ", "abcd"] {
+            let line = format!("{start}{cell}z");
+            for cols in 2..8 {
+                let mut grid = Grid::new((cols, 9));
+                assert!(feed(&mut grid, &line).contains(&line), "{line} in {cols}");
+                for cols in [3, 4, 5, 20] {
+                    grid.resize((cols, 9));
+                    assert!(feed(&mut grid, "").contains(&line), "{line} at {cols}");
+                }
+            }
+        }
+    }
+}
