@@ -70,7 +70,7 @@ fn cut_around(row: &mut RowData, cols: &Range<usize>) {
 }
 
 pub(super) fn mask(screen: &Screen, spans: impl Iterator<Item = Span>) -> Screen {
-    let mut masked = screen.clone();
+    let mut masked = screen.with_secrets_marked();
     for Span { row, cols } in spans.filter(|span| !span.cols.is_empty()) {
         let row = masked.rows[row].edit();
         row.pad(cols.end);
@@ -83,7 +83,7 @@ pub(super) fn mask(screen: &Screen, spans: impl Iterator<Item = Span>) -> Screen
 }
 
 pub(super) fn crop(screen: &Screen, area: &Area) -> Screen {
-    let Area { cols, rows } = area;
+    let (Area { cols, rows }, screen) = (area, screen.with_secrets_marked());
     let is_whole_width = cols.len() == screen.cols;
     let cut = |row: &Row| {
         let mut row = RowData::clone(row);
@@ -108,7 +108,7 @@ pub(super) fn crop(screen: &Screen, area: &Area) -> Screen {
         rows: cropped,
         cursor: cursor.unwrap_or_default(),
         cursor_visible: screen.cursor_visible && has_cursor,
-        ..screen.clone()
+        ..screen
     }
 }
 

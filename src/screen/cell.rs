@@ -30,6 +30,8 @@ struct Extras {
     style: Style,
     /// The whole text, if it is more than one character.
     cluster: Option<Box<str>>,
+    /// What others are shown in place of the text, which is part of a secret.
+    redacted: Option<Box<str>>,
 }
 
 /// The part that a cell plays in its row.
@@ -93,6 +95,14 @@ impl Cell {
             (None, None) => cell,
             _ => cell.with_extras(|extras| extras.cluster = cluster),
         }
+    }
+
+    pub(super) fn with_redacted(&self, stars: &str) -> Self {
+        self.with_extras(|extras| extras.redacted = Some(stars.into()))
+    }
+
+    pub(super) fn redacted(&self) -> Option<&str> {
+        self.extras()?.redacted.as_deref()
     }
 
     fn with_extras(&self, change: impl FnOnce(&mut Extras)) -> Self {

@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
+use super::Screen;
 use super::cell::Cell;
-use super::picture::Picture;
 
-pub(super) fn render(picture: &Picture) -> String {
+pub(super) fn render(screen: &Screen) -> String {
     let mut escapes = String::from("\x1b[m\x1b[2J");
-    for run in picture.runs() {
+    for run in screen.runs() {
         if run.col == 0 {
             let _ = write!(escapes, "\x1b[{}H", run.row + 1);
         }
@@ -15,8 +15,8 @@ pub(super) fn render(picture: &Picture) -> String {
         escapes.extend(run.cells.iter().map(Cell::text));
     }
     let ((col, row), show) = (
-        picture.cursor,
-        if picture.cursor_visible { 'h' } else { 'l' },
+        screen.cursor(),
+        if screen.cursor_visible { 'h' } else { 'l' },
     );
     escapes + &format!("\x1b[m\x1b[{};{}H\x1b[?25{show}", row + 1, col + 1)
 }

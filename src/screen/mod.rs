@@ -6,9 +6,10 @@ mod cell;
 mod emulator;
 mod escapes;
 mod grid;
-mod picture;
+mod redact;
 mod rewrap;
 mod row;
+mod runs;
 mod search;
 mod skip;
 mod styled;
@@ -31,8 +32,7 @@ use crate::pattern::Pattern;
 use crate::secrets::Secrets;
 use crate::term::Place;
 use area::Area;
-use picture::Picture;
-use row::{Row, without_blanks};
+use row::Row;
 
 /// What a person would see at one moment. It does not change afterwards.
 ///
@@ -203,7 +203,7 @@ impl Screen {
     /// [`send_secret`](crate::View::send_secret) typed is masked. The manual has
     /// [the whole format](crate::guide::snapshots#the-styled-format).
     pub fn styled(&self) -> impl fmt::Display + fmt::Debug + use<> {
-        styled::render(&self.picture())
+        styled::render(&self.redacted())
     }
 
     /// A picture of the screen, with its colours, attributes and cursor. It needs no other file.
@@ -211,13 +211,13 @@ impl Screen {
     /// What [`send_secret`](crate::View::send_secret) typed is masked.
     pub fn to_svg(&self) -> String {
         let mut image = String::new();
-        let _ = svg::write(&mut image, &self.picture());
+        let _ = svg::write(&mut image, &self.redacted());
         image
     }
 
     /// The escapes that replace a terminal's contents with this screen, secrets masked.
     pub(crate) fn to_escapes(&self) -> String {
-        escapes::render(&self.picture())
+        escapes::render(&self.redacted())
     }
 
     /// Whether the terminal wrapped this row on to the next.
@@ -258,40 +258,11 @@ impl Screen {
         pattern
     }
 
-    fn picture(&self) -> Picture {
-        let shown = self.rows.iter();
-        let mut rows: Vec<_> = shown
-            .map(|row| without_blanks(&row.cells).to_vec())
-            .collect();
-        if !self.secrets.is_empty() {
-            let texts = |row: &Vec<Cell>| {
-                let texts = row.iter().map(Cell::text).chain(["\n"]);
-                texts.map(str::to_owned).collect::<Vec<_>>()
-            };
-            let mut texts: Vec<_> = rows.iter().map(texts).collect();
-            self.secrets
-                .mask_pieces(texts.iter_mut().flatten().collect());
-            for (row, texts) in rows.iter_mut().zip(texts) {
-                for (cell, text) in row.iter_mut().zip(texts) {
-                    *cell = cell.with_text(&text);
-                }
-            }
-        }
-        Picture {
-            size: self.size(),
-            rows,
-            cursor: self.cursor(),
-            cursor_visible: self.is_cursor_visible(),
-            title: self.secrets.mask(&self.title),
-        }
-    }
-
     /// Each row without trailing blanks and with secrets masked, and `cursor` in the blank cell that
     /// the cursor is on.
     pub(crate) fn masked_lines(&self, cursor: char) -> Vec<String> {
-        let mut lines: Vec<_> = (0..self.size().1).map(|row| self.row(row) + "\n").collect();
-        self.secrets.mask_pieces(lines.iter_mut().collect());
-        lines.iter_mut().for_each(|line| _ = line.pop());
+        let shown = self.redacted();
+        let mut lines: Vec<_> = (0..self.size().1).map(|row| shown.row(row)).collect();
         let Place { col, row } = self.cursor;
         let used = self.rows[row].used();
         if self.is_cursor_visible() && col >= used {
@@ -328,11 +299,12 @@ impl fmt::Display for Screen {
 
 impl fmt::Debug for Screen {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shown = self.redacted();
         f.debug_struct("Screen")
             .field("size", &self.size())
             .field("cursor", &self.cursor())
-            .field("title", &self.secrets.mask(&self.title))
-            .field("text", &self.secrets.mask(&self.text()))
+            .field("title", &shown.title)
+            .field("text", &shown.text())
             .finish()
     }
 }

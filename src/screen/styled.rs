@@ -1,25 +1,17 @@
 //! Writes a screen's text and its styles in words. Users store this in snapshots, so it must not change.
 
+use super::Screen;
 use super::cell::Cell;
-use super::picture::Picture;
 use crate::term::{Color, Style};
 
 const NAMES: [&str; 8] = [
     "black", "red", "green", "yellow", "blue", "magenta", "cyan", "white",
 ];
 
-pub(super) fn render(picture: &Picture) -> String {
+pub(super) fn render(screen: &Screen) -> String {
     let text = |cells: &[Cell]| cells.iter().map(Cell::text).collect::<String>();
-    let rows = picture
-        .rows
-        .iter()
-        .map(|row| text(row).trim_end_matches(' ').to_owned());
-    let mut styled = rows
-        .collect::<Vec<_>>()
-        .join("\n")
-        .trim_end_matches('\n')
-        .to_owned();
-    let runs = picture
+    let mut styled = screen.text();
+    let runs = screen
         .runs()
         .filter(|run| *run.cells[0].style() != Style::PLAIN);
     for (index, run) in runs.enumerate() {

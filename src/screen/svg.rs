@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use super::Screen;
 use super::cell::Cell;
-use super::picture::Picture;
 use crate::term::{BACKGROUND, Color, FOREGROUND};
 
 /// A cell's size in pixels. Monospace letters are 0.6 times as wide as their font's size, 15.
@@ -17,8 +17,8 @@ const PALETTE: [u32; 16] = [
     0xff0000, 0x00ff00, 0xffff00, 0x5c5cff, 0xff00ff, 0x00ffff, 0xffffff,
 ];
 
-pub(super) fn write(svg: &mut String, picture: &Picture) -> fmt::Result {
-    let (cols, rows) = picture.size;
+pub(super) fn write(svg: &mut String, screen: &Screen) -> fmt::Result {
+    let (cols, rows) = screen.size();
     let (width, height) = (usize::from(cols) * WIDTH, usize::from(rows) * HEIGHT);
     writeln!(
         svg,
@@ -26,8 +26,8 @@ pub(super) fn write(svg: &mut String, picture: &Picture) -> fmt::Result {
              viewBox=\"0 0 {width} {height}\" font-size=\"15\" xml:space=\"preserve\" \
              font-family=\"'DejaVu Sans Mono', Menlo, Consolas, monospace\">"
     )?;
-    if !picture.title.is_empty() {
-        writeln!(svg, "<title>{}</title>", escape(&picture.title))?;
+    if !screen.title.is_empty() {
+        writeln!(svg, "<title>{}</title>", escape(&screen.title))?;
     }
     rectangle(
         svg,
@@ -39,16 +39,13 @@ pub(super) fn write(svg: &mut String, picture: &Picture) -> fmt::Result {
     fn is_ascii(cell: &Cell) -> bool {
         cell.width() == 1 && cell.text().is_ascii()
     }
-    for run in picture.runs() {
+    for run in screen.runs() {
         for part in run.split(|a, b| b.width() == 0 || (is_ascii(a) && is_ascii(b))) {
             write_run(svg, (part.col * WIDTH, part.row * HEIGHT), part.cells)?;
         }
     }
-    if picture.cursor_visible {
-        let at = (
-            usize::from(picture.cursor.0) * WIDTH,
-            usize::from(picture.cursor.1) * HEIGHT,
-        );
+    if screen.cursor_visible {
+        let at = (screen.cursor.col * WIDTH, screen.cursor.row * HEIGHT);
         svg.push_str("<g id=\"cursor\" opacity=\"0.6\">");
         rectangle(svg, at, (WIDTH, HEIGHT), &hex(Color::Default, FOREGROUND))?;
         svg.push_str("</g>\n");

@@ -1,5 +1,7 @@
 use crate::pattern::{line, re};
-use crate::screen::tests::screen;
+use crate::screen::tests::{feed, screen};
+use crate::screen::{Grid, Screen};
+use crate::secrets::Secrets;
 use crate::term::Color;
 
 #[test]
@@ -39,4 +41,40 @@ fn a_crop_is_a_screen_of_its_own() {
         panic.downcast_ref::<String>().unwrap(),
         "there is nothing to crop: columns 8..8 and rows 1..2 of the 8x4 screen"
     );
+}
+
+#[test]
+fn what_masks_and_crops_leave_of_a_secret_stays_hidden() {
+    let mut secrets = Secrets::default();
+    secrets.add("QZ日JXKWY");
+    let mut grid = Grid::new((8, 2));
+    feed(&mut grid, "is \x1b[1mQZ日JXKWY.");
+    let shown = grid.screen(String::new(), secrets);
+    let cuts: [fn(&Screen) -> Screen; 6] = [
+        |it| it.mask("日"),
+        |it| it.mask(re("[JK]")),
+        |it| it.mask_area(4..6, ..),
+        |it| it.mask_area(.., 1..),
+        |it| it.crop(..4, ..),
+        |it| it.crop(1.., ..),
+    ];
+    for (first, second) in cuts.iter().flat_map(|a| cuts.iter().map(move |b| (a, b))) {
+        let cut = second(&first(&shown));
+        let lines = cut.masked_lines('|').concat();
+        for form in [
+            cut.styled().to_string(),
+            cut.to_svg(),
+            format!("{cut:?}"),
+            lines,
+        ] {
+            assert!(
+                !form.contains(['Q', 'Z', '日', 'J', 'X', 'K', 'W', 'Y']),
+                "{form}"
+            );
+        }
+    }
+    let masked = shown.mask("日J").mask("K");
+    assert_eq!(masked.text(), "is QZ▒▒▒\nX▒WY.");
+    assert!(masked.styled().to_string().starts_with("is **▒▒▒\n*▒**.\n"));
+    assert_eq!(shown.crop(.., ..), shown);
 }

@@ -1,15 +1,8 @@
-//! A screen as it may be shown to others: with secrets masked, in runs of one style.
+//! Cuts a screen into runs of one style.
 
+use super::Screen;
 use super::cell::Cell;
-
-pub(super) struct Picture {
-    pub(super) size: (u16, u16),
-    /// Each row, up to its last cell that shows anything.
-    pub(super) rows: Vec<Vec<Cell>>,
-    pub(super) cursor: (u16, u16),
-    pub(super) cursor_visible: bool,
-    pub(super) title: String,
-}
+use super::row::without_blanks;
 
 /// Neighbouring cells of one row that have the same style.
 pub(super) struct StyledRun<'a> {
@@ -18,9 +11,11 @@ pub(super) struct StyledRun<'a> {
     pub(super) cells: &'a [Cell],
 }
 
-impl Picture {
+impl Screen {
+    /// Those of each row reach to its last cell that shows anything.
     pub(super) fn runs(&self) -> impl Iterator<Item = StyledRun<'_>> {
-        self.rows.iter().enumerate().flat_map(|(row, cells)| {
+        self.rows.iter().enumerate().flat_map(|(row, stored)| {
+            let cells = without_blanks(&stored.cells);
             StyledRun { col: 0, row, cells }.split(|a, b| b.width() == 0 || a.style() == b.style())
         })
     }
