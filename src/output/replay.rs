@@ -55,7 +55,7 @@ impl Replay {
         let resizes = self.dropped_resizes + self.resizes.len();
         Checkpoint {
             offset,
-            terminal: terminal.without_titles(),
+            terminal: terminal.without_replies(),
             resizes,
         }
     }

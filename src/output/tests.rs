@@ -170,7 +170,7 @@ pub(crate) fn check_any_bytes(seed: u64) {
         let next = size(&mut random);
         small.resize(next, grid.resize(next));
     }
-    let screen = grid.screen(whole.view.terminal.title.clone(), secrets.clone());
+    let screen = grid.screen(secrets.clone());
     let pattern = Pattern::from(escapes(&mut random, 2)).or(line("a"));
     drop((
         screen.to_svg(),

@@ -43,7 +43,7 @@ fn play(events: &[Value]) -> Screen {
             grid.resize((cols.parse().unwrap(), rows.parse().unwrap()));
         }
     }
-    grid.screen(String::new(), Secrets::default())
+    grid.screen(Secrets::default())
 }
 
 /// Hostile output with a secret in it, which is typed at, resized and recorded.
@@ -101,9 +101,9 @@ fn check_session(seed: u64) {
     };
     let length = |events| data(events, "o").chars().count();
     assert_eq!(length(&masked), length(&plain), "seed {seed}");
-    let title = &output.view.terminal.title;
-    let screen = grid.screen(title.clone(), secrets.clone());
-    let scrolled = transcript.screen(title.clone(), secrets.clone()).ok();
+    let screen = grid.screen(secrets.clone());
+    assert_eq!(screen.title(), &*output.view.terminal.title, "seed {seed}");
+    let scrolled = transcript.screen(secrets.clone()).ok();
     let report = report(&bytes, SECRET.into(), screen.clone(), secrets);
     assert!(report.len() < 16 << 10, "seed {seed}");
     let mut shown = vec![report, data(&masked, "o"), data(&masked, "i")];

@@ -84,7 +84,7 @@ impl Grid {
     pub(crate) fn shown(&mut self, cursor: Place) -> Shown {
         let screen = Screen {
             cursor,
-            ..self.screen(String::new(), Secrets::default())
+            ..self.screen(Secrets::default())
         };
         let text = Lines::new(&screen, Blanks::BeforeCursor).text;
         let InLine { line, col } = InLine::of(cursor, &screen.rows);
@@ -94,8 +94,13 @@ impl Grid {
         }
     }
 
-    pub(crate) fn screen(&self, title: String, secrets: Secrets) -> Screen {
-        let Terminal { cursor, modes, .. } = &self.emulator.terminal;
+    pub(crate) fn screen(&self, secrets: Secrets) -> Screen {
+        let Terminal {
+            cursor,
+            modes,
+            title,
+            ..
+        } = &self.emulator.terminal;
         Screen {
             cols: cursor.cols,
             rows: self.emulator.buffer.rows.clone(),
@@ -105,7 +110,7 @@ impl Grid {
             },
             cursor_visible: !modes.hidden_cursor,
             alternate: modes.is_alternate(),
-            title,
+            title: title.clone(),
             secrets,
         }
     }

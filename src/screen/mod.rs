@@ -20,6 +20,7 @@ mod transcript;
 
 use std::fmt;
 use std::ops::RangeBounds;
+use std::sync::Arc;
 
 pub use cell::Cell;
 pub(crate) use grid::Grid;
@@ -53,7 +54,7 @@ pub struct Screen {
     cursor: Place,
     cursor_visible: bool,
     alternate: bool,
-    title: String,
+    title: Arc<str>,
     secrets: Secrets,
 }
 

@@ -9,7 +9,7 @@ pub(crate) fn feed(grid: &mut Grid, mut raw: &str) -> Screen {
     while !raw.is_empty() {
         raw = &raw[grid.step(raw)..];
     }
-    grid.screen(String::new(), Secrets::default())
+    grid.screen(Secrets::default())
 }
 
 pub(super) fn screen(size: (u16, u16), raw: &str) -> Screen {
@@ -146,8 +146,8 @@ fn a_secret_is_masked_however_it_comes_back() {
     );
 
     let mut grid = Grid::new((6, 3));
-    feed(&mut grid, "> hunter2");
-    let shown = grid.screen("hunter2".into(), secrets);
+    feed(&mut grid, "> hunter2\x1b]2;hunter2\x07");
+    let shown = grid.screen(secrets);
     assert_eq!(
         (shown.text(), shown.masked_lines('|')),
         (
@@ -173,9 +173,9 @@ fn an_svg_places_styled_text_and_keeps_it_text() {
     let mut grid = Grid::new((20, 2));
     feed(
         &mut grid,
-        "\x1b[1;31m<b>&\x1b[0;7m日\x1b[0;4;38;5;67mu\u{ffff}",
+        "\x1b[1;31m<b>&\x1b[0;7m日\x1b[0;4;38;5;67mu\u{ffff}\x1b]2;</title>\x07",
     );
-    let svg = grid.screen("</title>".into(), Secrets::default()).to_svg();
+    let svg = grid.screen(Secrets::default()).to_svg();
     for part in [
         "<title>&lt;/title&gt;</title>",
         r##"<text x="0" y="14" textLength="36" fill="#cd0000" font-weight="bold">&lt;b&gt;&amp;</text>"##,

@@ -143,7 +143,7 @@ impl Transcript {
             cursor,
             cursor_visible: has_cursor && !modes.hidden_cursor && !modes.is_alternate(),
             alternate: false,
-            ..self.grid.screen(String::new(), Secrets::default())
+            ..self.grid.screen(Secrets::default())
         })
     }
 
@@ -198,14 +198,10 @@ impl Transcript {
         Ok(text)
     }
 
-    pub(crate) fn screen(&mut self, title: String, secrets: Secrets) -> Result<Screen, TooLong> {
+    pub(crate) fn screen(&mut self, secrets: Secrets) -> Result<Screen, TooLong> {
         let mut screen = self.screen_from(self.start.unwrap_or_default())?;
         screen.cursor.col = screen.cursor.col.min(screen.cols - 1);
-        Ok(Screen {
-            title,
-            secrets,
-            ..screen
-        })
+        Ok(Screen { secrets, ..screen })
     }
 }
 

@@ -123,7 +123,8 @@ pub(crate) fn check_secret(seed: u64) {
 
     // Cursor moves and resizes can overwrite a piece with part of another, and what is shown as it
     // comes cannot know how a word ends. Both can leave a run that is not long.
-    let screen = grid.screen(secret.clone(), secrets.clone());
+    feed(&mut grid, &format!("\x1b]2;{secret}\x07"));
+    let screen = grid.screen(secrets.clone());
     let invalid = re(format!("({}", regex::escape(&secret))).check(&secrets);
     let report = report(
         raw.as_bytes(),
@@ -161,7 +162,7 @@ fn a_secret_in_a_box_of_any_width_is_masked_to_its_last_character() {
         for row in letters.chunks(width).map(String::from_iter) {
             feed(&mut grid, &format!("\x1b[34m│\x1b[m {row:width$} │\r\n"));
         }
-        let screen = grid.screen(String::new(), knowing(&String::from_iter(letters)));
+        let screen = grid.screen(knowing(&String::from_iter(letters)));
         for shown in [screen.to_svg(), screen.masked_lines(' ').concat()] {
             assert_eq!(shown.matches('*').count(), 24, "{shown}");
         }

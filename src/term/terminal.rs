@@ -1,5 +1,7 @@
 //! Applies escape sequences to the cursor, the pen, the modes and the title.
 
+use std::sync::Arc;
+
 use super::cluster::LastCell;
 use super::cursor::{Cursor, PerScreen, Reflowed};
 use super::modes::Modes;
@@ -17,11 +19,11 @@ pub(crate) struct Terminal {
     pub(crate) cursor: Cursor,
     pub(crate) pen: Pen,
     pub(crate) modes: Modes,
-    pub(crate) title: String,
+    pub(crate) title: Arc<str>,
     pub(crate) queries: Queries,
     pub(super) last: LastCell,
     saved_pens: PerScreen<Pen>,
-    saved_titles: Vec<String>,
+    saved_titles: Vec<Arc<str>>,
     /// For each private mode that was saved, the change that brings it back.
     saved_modes: Vec<SavedMode>,
 }
@@ -61,7 +63,7 @@ impl Terminal {
             cursor: Cursor::new(cols.into(), rows.into()),
             pen: Pen::default(),
             modes: Modes::default(),
-            title: String::new(),
+            title: Arc::default(),
             queries: Queries::new(answer_queries),
             last: LastCell::default(),
             saved_pens: PerScreen::default(),
@@ -76,16 +78,11 @@ impl Terminal {
         self
     }
 
-    /// A copy that is cheap to keep, with all that drawing depends on.
-    pub(crate) fn without_titles(&self) -> Self {
+    /// A copy to draw with, which answers no query.
+    pub(crate) fn without_replies(&self) -> Self {
         Self {
-            title: String::new(),
-            saved_titles: Vec::new(),
             queries: Queries::new(false),
-            cursor: self.cursor.clone(),
-            last: self.last.clone(),
-            saved_modes: self.saved_modes.clone(),
-            ..*self
+            ..self.clone()
         }
     }
 
@@ -305,7 +302,8 @@ impl Terminal {
             self.title = String::from_utf8_lossy(&title)
                 .chars()
                 .take(MAX_TITLE_CHARS)
-                .collect();
+                .collect::<String>()
+                .into();
         } else if parts.contains(&&b"?"[..]) {
             self.queries.command(parts, ended_by_bell);
         }

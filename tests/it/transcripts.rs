@@ -91,3 +91,49 @@ fn a_transcript_past_its_limits_is_refused() {
         "tried to draw the transcript, but it has more than 60000 rows or 8000000 cells: start from a later mark",
     );
 }
+
+#[test]
+#[cfg(unix)]
+fn a_screen_and_a_transcript_stop_short_of_what_is_still_open() {
+    for open in ["\x1b[?2026h\x1b]2;new\x07\rnew", "\x1b]2;new"] {
+        let script = ["say=\x1b]2;old\x07old", &format!("say={open}"), "hang"];
+        let app = session!(puppet(&script));
+        app.raw().expect(open);
+        for shown in [app.screen(), app.transcript()] {
+            assert_eq!((shown.title(), &*shown.text()), ("old", "old"), "{open:?}");
+        }
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_transcript_has_a_title_from_before_the_history_that_is_kept() {
+    let title = "say=\x1b]2;first\x07\x1b[22t\x1b]2;second\x07";
+    let script = [title, "lines=200000", "say=> ", "wait", "say=\x1b[23t"];
+    let app = session!(puppet(&script).history(100_000).timeout(LONG));
+    app.expect_screen("> ");
+    let part = app.since(app.mark());
+    assert_eq!(part.transcript().title(), "second");
+    app.send_line("");
+    app.wait_exit();
+    assert_eq!(part.transcript().title(), "first");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_transcript_from_a_mark_inside_a_sequence_has_no_part_of_it() {
+    // The command is longer than the distance between two saved states of the terminal.
+    let script = [
+        "say=\x1b]2;",
+        "repeat=200000,x",
+        "say=!",
+        "wait",
+        "say=\x07text",
+    ];
+    let app = session!(puppet(&script).echo(false).timeout(LONG));
+    app.raw().expect("!");
+    let part = app.since(app.mark());
+    app.send_line("");
+    app.wait_exit();
+    assert_eq!(part.transcript().text(), "text");
+}

@@ -49,7 +49,7 @@ fn what_masks_and_crops_leave_of_a_secret_stays_hidden() {
     secrets.add("QZ日JXKWY");
     let mut grid = Grid::new((8, 2));
     feed(&mut grid, "is \x1b[1mQZ日JXKWY.");
-    let shown = grid.screen(String::new(), secrets);
+    let shown = grid.screen(secrets);
     let cuts: [fn(&Screen) -> Screen; 6] = [
         |it| it.mask("日"),
         |it| it.mask(re("[JK]")),

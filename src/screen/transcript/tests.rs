@@ -11,7 +11,7 @@ fn transcript(size: (u16, u16), before: &str, mut raw: &str) -> Result<String, T
     while !raw.is_empty() {
         raw = &raw[transcript.step(raw)?..];
     }
-    Ok(transcript.screen(String::new(), Secrets::default())?.text())
+    Ok(transcript.screen(Secrets::default())?.text())
 }
 
 #[test]
@@ -69,9 +69,7 @@ fn a_transcript_has_the_same_lines_after_any_resizes() {
             }
         }
         transcript.resize((500, 3)).unwrap();
-        let shown = transcript
-            .screen(String::new(), Secrets::default())
-            .unwrap();
+        let shown = transcript.screen(Secrets::default()).unwrap();
         assert_eq!(shown.text(), wanted.trim_end(), "seed {seed}");
     }
 }

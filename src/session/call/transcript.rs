@@ -14,25 +14,19 @@ pub(crate) fn now(call: &Call) -> Result<Screen, Cause> {
     call.require_terminal()?;
     idle::before_look(call)?;
     let (feed, start) = (&call.engine().feed, call.reader().start().raw);
-    let (checkpoint, end, title) = feed.with(|outputs| {
+    let (checkpoint, end) = feed.with(|outputs| {
         let output = &outputs[Source::Terminal];
         let checkpoint = output
             .replay()
             .before(start)
             .filter(|_| start >= output.oldest(Form::Raw));
-        (
-            checkpoint,
-            output.whole_until(),
-            outputs.terminal().title.clone(),
-        )
+        (checkpoint, output.whole_until())
     });
     let mut drawing = Drawing::new(call, checkpoint.ok_or(Cause::HistoryDropped)?);
     drawing.advance(start, false)?;
     drawing.transcript.start_at_cursor();
     drawing.advance(end, true)?;
-    Ok(drawing
-        .transcript
-        .screen(title, call.engine().journal.secrets())?)
+    Ok(drawing.transcript.screen(call.engine().journal.secrets())?)
 }
 
 /// A transcript, and how far it is drawn.

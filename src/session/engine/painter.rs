@@ -89,17 +89,12 @@ impl Painter {
     /// Draws the output that has been taken in, short of an open synchronized update.
     pub(crate) fn frame(&self, deadline: Deadline) -> Result<Frame, Cause> {
         let mut canvas = deadline.lock(&self.canvas).ok_or(Cause::TIMEOUT)?;
-        let (version, title, scrolled) = self.feed.with(|outputs| {
-            let terminal = outputs.terminal();
-            (
-                Version::of(outputs),
-                terminal.title.clone(),
-                terminal.cursor.scrolled,
-            )
-        });
+        let (version, scrolled) = self
+            .feed
+            .with(|outputs| (Version::of(outputs), outputs.terminal().cursor.scrolled));
         let grid = self.draw(&mut canvas, version.whole_until, deadline)?;
         Ok(Frame {
-            screen: grid.screen(title, self.journal.secrets()),
+            screen: grid.screen(self.journal.secrets()),
             drawn: canvas.undrawn.start(),
             version,
             scrolled,
