@@ -2,6 +2,7 @@
 
 mod cost;
 mod expression;
+mod matches;
 
 use std::ops::Range;
 
@@ -10,6 +11,7 @@ use regex_syntax::hir::{Hir, Repetition};
 
 pub(crate) use cost::Cost;
 use expression::Expression;
+pub(crate) use matches::{Haystack, Matches};
 
 use crate::error::{Error, Result};
 use crate::secrets::Secrets;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Screen;
-use crate::pattern::{Needle, Pattern};
+use crate::pattern::{Haystack, Matches, Needle, Pattern};
 use crate::term::Place;
 
 /// Some of the columns of one row.
@@ -36,8 +36,8 @@ impl Blanks {
 }
 
 /// A point in a row's text. It means the same whichever blanks are seen.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Point {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Point {
     row: usize,
     byte: usize,
 }
@@ -70,6 +70,14 @@ impl Lines {
         }
         Self { text, rows }
     }
+}
+
+impl Haystack for Lines {
+    type Point = Point;
+
+    fn text(&self) -> &str {
+        &self.text
+    }
 
     fn point(&self, offset: usize) -> Point {
         let row = self.rows.partition_point(|row| row.start <= offset) - 1;
@@ -79,39 +87,11 @@ impl Lines {
         }
     }
 
-    /// The first offset that is not before `point`, if there is one.
     fn offset(&self, point: Point) -> Option<usize> {
         let row = &self.rows[point.row];
         match row.start + point.byte {
             offset if offset <= row.end => Some(offset),
             _ => self.rows.get(point.row + 1).map(|next| next.start),
-        }
-    }
-}
-
-/// One needle's way through one form of the text.
-struct Scan<'a> {
-    needle: &'a Needle,
-    lines: &'a Lines,
-    next: Option<Range<usize>>,
-}
-
-impl Scan<'_> {
-    fn start(&self) -> Option<Point> {
-        Some(self.lines.point(self.next.as_ref()?.start))
-    }
-
-    /// Goes on to its first match that starts at or after `from`, and after `passed`.
-    fn advance(&mut self, from: Point, passed: Point) {
-        while self
-            .start()
-            .is_some_and(|start| start < from || start == passed)
-        {
-            let text = &self.lines.text;
-            let start = self.next.as_ref().map_or(0, |next| next.start);
-            let after = text[start..].chars().next().map(|c| start + c.len_utf8());
-            let resume = after.zip(self.lines.offset(from)).map(|(a, b)| a.max(b));
-            self.next = resume.and_then(|at| self.needle.find(text, at));
         }
     }
 }
@@ -123,24 +103,14 @@ pub(super) fn matches(screen: &Screen, pattern: &Pattern, most: usize) -> Vec<Fo
     let forms: Vec<_> = forms
         .map(|blanks| (blanks, Lines::new(screen, blanks)))
         .collect();
-    let mut scans = Vec::new();
-    for needle in pattern.needles() {
-        for (_, lines) in forms.iter().filter(|(blanks, _)| blanks.suits(needle)) {
-            let next = needle.find(&lines.text, 0);
-            scans.push(Scan {
-                needle,
-                lines,
-                next,
-            });
-        }
-    }
+    let searches = pattern.needles().flat_map(|needle| {
+        let suited = forms.iter().filter(|(blanks, _)| blanks.suits(needle));
+        suited.map(move |(_, lines)| (needle, lines))
+    });
+    let searches: Vec<_> = searches.collect();
     let (mut found, mut columns) = (Vec::<Found>::new(), Columns::new(screen));
-    while let Some(first) = scans
-        .iter()
-        .filter(|scan| scan.next.is_some())
-        .min_by_key(|scan| scan.start())
-    {
-        let (lines, bytes) = (first.lines, first.next.clone().unwrap_or_default());
+    for (search, bytes) in Matches::new(searches.iter().copied(), 0).take(most) {
+        let (_, lines) = searches[search];
         let (start, end) = (lines.point(bytes.start), lines.point(bytes.end));
         let place = Place {
             row: start.row,
@@ -169,10 +139,6 @@ pub(super) fn matches(screen: &Screen, pattern: &Pattern, most: usize) -> Vec<Fo
                 spans,
             });
         }
-        if found.len() == most {
-            break;
-        }
-        scans.iter_mut().for_each(|scan| scan.advance(end, start));
     }
     found
 }
