@@ -10,7 +10,7 @@ use super::tests::report;
 use crate::output::tests::{check_any_bytes, check_search, check_strip, hostile, split};
 use crate::output::{Form, Output};
 use crate::screen::tests::feed;
-use crate::screen::{Grid, Screen, Transcript};
+use crate::screen::{Grid, Screen, Surface, Transcript};
 use crate::secrets::Secrets;
 use crate::secrets::tests::check_secret;
 use crate::term::Terminal;

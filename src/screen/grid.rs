@@ -7,6 +7,7 @@ use super::rewrap::InLine;
 #[cfg(any(windows, test))]
 use super::search::{Blanks, Lines};
 use super::skip;
+use super::surface::{Surface, TooLong};
 use crate::pattern::floor_boundary;
 use crate::secrets::Secrets;
 use crate::term::{Parser, Place, Reflowed, Terminal, scan};
@@ -113,6 +114,17 @@ impl Grid {
             title: title.clone(),
             secrets,
         }
+    }
+}
+
+impl Surface for Grid {
+    fn step(&mut self, raw: &str) -> Result<usize, TooLong> {
+        Ok(self.step(raw))
+    }
+
+    fn resize(&mut self, size: (u16, u16)) -> Result<(), TooLong> {
+        self.resize(size);
+        Ok(())
     }
 }
 

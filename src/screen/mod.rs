@@ -13,6 +13,7 @@ mod runs;
 mod search;
 mod skip;
 mod styled;
+mod surface;
 mod svg;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -26,7 +27,8 @@ pub use cell::Cell;
 pub(crate) use grid::Grid;
 #[cfg(any(windows, test))]
 pub(crate) use grid::Shown;
-pub(crate) use transcript::{MAX_CELLS, MAX_ROWS, TooLong, Transcript};
+pub(crate) use surface::{Surface, TooLong};
+pub(crate) use transcript::{MAX_CELLS, MAX_ROWS, Transcript};
 
 use crate::error::or_panic;
 use crate::pattern::Pattern;

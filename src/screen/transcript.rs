@@ -7,16 +7,13 @@ use super::grid::Grid;
 use super::rewrap::{InLine, rewrap};
 use super::row::{Row, without_blanks};
 use super::search::{Blanks, Lines};
+use super::surface::{Surface, TooLong};
 use crate::pattern::floor_boundary;
 use crate::secrets::Secrets;
 use crate::term::{Place, Style, Terminal};
 
 pub(crate) const MAX_ROWS: usize = 60_000;
 pub(crate) const MAX_CELLS: usize = 8_000_000;
-
-/// A transcript is past one of those limits.
-#[derive(Debug)]
-pub(crate) struct TooLong;
 
 pub(crate) struct Transcript {
     grid: Grid,
@@ -51,21 +48,6 @@ impl Transcript {
     fn start_at(&mut self, start: Place) {
         self.grid.emulator.keep_scrollback();
         self.start = Some(start);
-    }
-
-    /// As [`Grid::step`].
-    pub(crate) fn step(&mut self, raw: &str) -> Result<usize, TooLong> {
-        let taken = self.grid.step(raw);
-        self.collect()?;
-        Ok(taken)
-    }
-
-    pub(crate) fn resize(&mut self, size: (u16, u16)) -> Result<(), TooLong> {
-        let start = self.start.map(|start| InLine::of(start, &self.all_rows()));
-        self.grid.resize(size);
-        self.scrollback.extend(self.grid.emulator.take_scrollback());
-        self.start = start.map(|start| start.among(&self.all_rows()));
-        self.collect()
     }
 
     fn collect(&mut self) -> Result<(), TooLong> {
@@ -202,6 +184,22 @@ impl Transcript {
         let mut screen = self.screen_from(self.start.unwrap_or_default())?;
         screen.cursor.col = screen.cursor.col.min(screen.cols - 1);
         Ok(Screen { secrets, ..screen })
+    }
+}
+
+impl Surface for Transcript {
+    fn step(&mut self, raw: &str) -> Result<usize, TooLong> {
+        let taken = self.grid.step(raw);
+        self.collect()?;
+        Ok(taken)
+    }
+
+    fn resize(&mut self, size: (u16, u16)) -> Result<(), TooLong> {
+        let start = self.start.map(|start| InLine::of(start, &self.all_rows()));
+        self.grid.resize(size);
+        self.scrollback.extend(self.grid.emulator.take_scrollback());
+        self.start = start.map(|start| start.among(&self.all_rows()));
+        self.collect()
     }
 }
 

@@ -1,6 +1,6 @@
 use fastrand::Rng;
 
-use super::{TooLong, Transcript};
+use super::{Surface, TooLong, Transcript};
 use crate::secrets::Secrets;
 use crate::term::Terminal;
 

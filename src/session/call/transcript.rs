@@ -3,12 +3,10 @@
 use super::idle;
 use super::wait::Call;
 use crate::cause::Cause;
-use crate::output::{Checkpoint, Form, Stream};
+use crate::output::{Checkpoint, Form};
 use crate::pty::Source;
-use crate::screen::{Screen, TooLong, Transcript};
-use crate::session::engine::Hold;
-
-const RAW: Stream = Stream::terminal(Form::Raw);
+use crate::screen::{Screen, Transcript};
+use crate::session::engine::Playhead;
 
 pub(crate) fn now(call: &Call) -> Result<Screen, Cause> {
     call.require_terminal()?;
@@ -33,18 +31,15 @@ pub(crate) fn now(call: &Call) -> Result<Screen, Cause> {
 pub(super) struct Drawing<'a> {
     call: &'a Call,
     pub(super) transcript: Transcript,
-    undrawn: Hold,
-    /// How many of the session's resizes it has had.
-    resizes: usize,
+    playhead: Playhead,
 }
 
 impl<'a> Drawing<'a> {
     pub(super) fn new(call: &'a Call, from: Checkpoint) -> Self {
         Self {
             call,
-            undrawn: call.engine().feed.hold(RAW, from.offset),
+            playhead: Playhead::new(&call.engine().feed, from.offset, from.resizes),
             transcript: Transcript::new(from.terminal),
-            resizes: from.resizes,
         }
     }
 
@@ -55,45 +50,16 @@ impl<'a> Drawing<'a> {
     }
 
     pub(super) fn is_current(&self) -> bool {
-        self.undrawn.start() >= self.end()
+        self.playhead.offset() >= self.end()
     }
 
-    /// Draws up to a raw offset, and if `inclusive`, makes the resizes that came right there.
+    /// As [`Playhead::advance`].
     pub(super) fn advance(&mut self, until: u64, inclusive: bool) -> Result<(), Cause> {
-        let feed = &self.call.engine().feed;
-        loop {
-            let from = self.undrawn.start();
-            let resize = feed.with(|outputs| {
-                outputs[Source::Terminal]
-                    .replay()
-                    .resize_after(self.resizes)
-            });
-            match resize {
-                Some(resize) if resize.offset <= from && (from < until || inclusive) => {
-                    self.resizes += 1;
-                    self.transcript.resize(resize.size)?;
-                    self.call.may_go_on()?;
-                }
-                _ if from >= until => return Ok(()),
-                _ => self.draw(resize.map_or(until, |it| it.offset.min(until)))?,
-            }
-        }
-    }
-
-    fn draw(&mut self, until: u64) -> Result<(), Cause> {
-        let from = self.undrawn.start();
-        let (piece, mut done) = (self.undrawn.piece(until)?, 0);
-        while done < piece.len() {
-            self.call.may_go_on()?;
-            done += self.transcript.step(&piece[done..])?;
-        }
-        self.undrawn.advance(from + done as u64);
-        Ok(())
-    }
-}
-
-impl From<TooLong> for Cause {
-    fn from(_: TooLong) -> Self {
-        Self::TranscriptTooLong
+        let Self {
+            call,
+            transcript,
+            playhead,
+        } = self;
+        playhead.advance(transcript, until, inclusive, || call.may_go_on())
     }
 }

@@ -9,6 +9,7 @@ mod journal;
 mod keyboard;
 mod observe;
 mod painter;
+mod playhead;
 mod settings;
 
 use std::sync::Arc;
@@ -21,6 +22,7 @@ use keyboard::Keyboard;
 pub(crate) use keyboard::Turn;
 pub(crate) use observe::Observation;
 use painter::Painter;
+pub(crate) use playhead::Playhead;
 use settings::Settings;
 pub(crate) use settings::is_on;
 

@@ -1,19 +1,18 @@
 //! The painter: owns the grid, and draws it from the raw history when something needs it.
 
-use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::feed::{Feed, Hold};
+use super::feed::Feed;
 use super::journal::Journal;
+use super::playhead::Playhead;
 use crate::cause::Cause;
-use crate::output::{Form, Outputs, Stream};
+use crate::output::Outputs;
 use crate::pty::{Backend, Deadline, Source};
 use crate::screen::{Grid, Screen};
 
-const RAW: Stream = Stream::terminal(Form::Raw);
 /// This many of the grid's steps are taken even past the deadline, so that a short output shows on a
 /// busy machine.
 const MIN_STEPS: usize = 8;
@@ -23,19 +22,16 @@ const READERS_SHARE: Duration = Duration::from_millis(10);
 pub(crate) struct Painter {
     feed: Arc<Feed>,
     journal: Arc<Journal>,
-    first_size: (u16, u16),
-    canvas: Mutex<Canvas>,
+    state: Mutex<State>,
 }
 
-struct Canvas {
-    /// Made when first needed.
-    grid: Option<Grid>,
-    /// The raw output that is not drawn yet.
-    undrawn: Hold,
+struct State {
+    grid: Grid,
+    playhead: Playhead,
 }
 
-/// The screen at one moment.
-pub(crate) struct Frame {
+/// The screen at one moment, and how far in the output that is.
+pub(crate) struct Painted {
     pub(crate) screen: Screen,
     /// The raw offset that it is drawn up to.
     pub(crate) drawn: u64,
@@ -44,7 +40,7 @@ pub(crate) struct Frame {
     pub(crate) scrolled: usize,
 }
 
-impl Frame {
+impl Painted {
     /// A resize or a full history can force the grid into a synchronized update that is still open.
     pub(crate) fn is_whole(&self) -> bool {
         self.drawn == self.version.whole_until
@@ -68,17 +64,15 @@ impl Version {
 }
 
 impl Painter {
-    pub(super) fn new(first_size: (u16, u16), feed: Arc<Feed>, journal: Arc<Journal>) -> Self {
-        let undrawn = feed.hold(RAW, 0);
-        let canvas = Mutex::new(Canvas {
-            grid: None,
-            undrawn,
+    pub(super) fn new(size: (u16, u16), feed: Arc<Feed>, journal: Arc<Journal>) -> Self {
+        let state = Mutex::new(State {
+            grid: Grid::new(size),
+            playhead: Playhead::new(&feed, 0, 0),
         });
         Self {
             feed,
             journal,
-            first_size,
-            canvas,
+            state,
         }
     }
 
@@ -87,15 +81,15 @@ impl Painter {
     }
 
     /// Draws the output that has been taken in, short of an open synchronized update.
-    pub(crate) fn frame(&self, deadline: Deadline) -> Result<Frame, Cause> {
-        let mut canvas = deadline.lock(&self.canvas).ok_or(Cause::TIMEOUT)?;
+    pub(crate) fn frame(&self, deadline: Deadline) -> Result<Painted, Cause> {
+        let mut state = deadline.lock(&self.state).ok_or(Cause::TIMEOUT)?;
         let (version, scrolled) = self
             .feed
             .with(|outputs| (Version::of(outputs), outputs.terminal().cursor.scrolled));
-        let grid = self.draw(&mut canvas, version.whole_until, deadline)?;
-        Ok(Frame {
-            screen: grid.screen(self.journal.secrets()),
-            drawn: canvas.undrawn.start(),
+        state.draw(version.whole_until, deadline)?;
+        Ok(Painted {
+            screen: state.grid.screen(self.journal.secrets()),
+            drawn: state.playhead.offset(),
             version,
             scrolled,
         })
@@ -103,10 +97,10 @@ impl Painter {
 
     /// For the reader thread. Tells whether there is no more to draw before `until`.
     pub(super) fn draw_some(&self, until: u64) -> bool {
-        let mut canvas = self.canvas.lock();
-        let outcome = self.draw(&mut canvas, until, Deadline::after(READERS_SHARE));
+        let mut state = self.state.lock();
+        let outcome = state.draw(until, Deadline::after(READERS_SHARE));
         let is_drawn = !matches!(outcome, Err(Cause::Timeout(_)));
-        MutexGuard::unlock_fair(canvas);
+        MutexGuard::unlock_fair(state);
         is_drawn
     }
 
@@ -117,46 +111,34 @@ impl Painter {
         size: (u16, u16),
         deadline: Deadline,
     ) -> Result<(), Cause> {
-        let mut canvas = deadline.lock(&self.canvas).ok_or(Cause::TIMEOUT)?;
+        let mut state = deadline.lock(&self.state).ok_or(Cause::TIMEOUT)?;
         let _pause = self.feed.pause()?;
-        let end = self.feed.with(|outputs| outputs.tape(RAW).end());
-        let grid = self.draw(&mut canvas, end, deadline)?;
+        let end = self
+            .feed
+            .with(|outputs| outputs[Source::Terminal].ends().raw);
+        state.draw(end, deadline)?;
         backend
             .resize(size)
             .map_err(|error| Cause::failed("the resize", error))?;
         self.feed.guard("resizing the screen", || {
-            let cursor = grid.resize(size);
+            let cursor = state.grid.resize(size);
+            state.playhead.pass_resize();
             self.feed.change(|output| output.resize(size, cursor));
             self.journal.resize(size);
             Ok(())
         })
     }
+}
 
-    fn draw<'a>(
-        &self,
-        canvas: &'a mut Canvas,
-        until: u64,
-        deadline: Deadline,
-    ) -> Result<&'a mut Grid, Cause> {
-        let grid = canvas
-            .grid
-            .get_or_insert_with(|| Grid::new(self.first_size));
+impl State {
+    fn draw(&mut self, until: u64, deadline: Deadline) -> Result<(), Cause> {
         let mut steps = 0;
-        while canvas.undrawn.start() < until {
-            let from = canvas.undrawn.start();
-            let (piece, mut done) = (canvas.undrawn.piece(until)?, 0);
-            self.feed.guard("drawing the screen", || {
-                while done < piece.len() && (steps < MIN_STEPS || !deadline.has_passed()) {
-                    done += grid.step(&piece[done..]);
-                    steps += 1;
-                }
-                io::Result::Ok(())
-            })?;
-            canvas.undrawn.advance(from + done as u64);
-            if done < piece.len() {
-                return Err(Cause::TIMEOUT);
+        self.playhead.advance(&mut self.grid, until, false, || {
+            steps += 1;
+            match steps > MIN_STEPS && deadline.has_passed() {
+                true => Err(Cause::TIMEOUT),
+                false => Ok(()),
             }
-        }
-        Ok(grid)
+        })
     }
 }
