@@ -77,6 +77,22 @@ fn where_avt_reads_the_output_right_the_grid_agrees_with_it() {
                 ),
                 "{size:?} {all:?}"
             );
+            for (ours, theirs) in shown.rows.iter().zip(alone.screen().visible_rows()) {
+                // avt keeps a wrap under DECALN, and in insert mode that of a row which text wraps on to.
+                let may_differ = all.contains("#8") || all.contains("[4h");
+                assert!(
+                    may_differ || ours.wraps == theirs.wraps_to_next(),
+                    "{size:?} {all:?}"
+                );
+                for (col, theirs) in theirs.cells().iter().enumerate() {
+                    let ours = ours.cell(col);
+                    assert_eq!(
+                        (ours.width(), ours.background() == Color::Default),
+                        (theirs.width().into(), theirs.pen().background().is_none()),
+                        "{size:?} {all:?}"
+                    );
+                }
+            }
         }
     }
 }
