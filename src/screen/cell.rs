@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::term::{Attribute, Color, Style};
+use crate::term::{Attribute, Color, Run, Style};
 
 const SPACE: [u8; 4] = [b' ', 0, 0, 0];
 
@@ -69,7 +69,7 @@ impl Cell {
 
     /// A cell like this one, with another character.
     #[inline(always)]
-    pub(super) fn with(&self, utf8: [u8; 4], kind: Kind) -> Self {
+    fn with(&self, utf8: [u8; 4], kind: Kind) -> Self {
         Self(match self.0 {
             Stored::Simple { style, .. } => Stored::Simple { utf8, kind, style },
             Stored::Extended { ref extras, .. } => {
@@ -83,6 +83,50 @@ impl Cell {
     pub(super) fn with_kind(&self, kind: Kind) -> Self {
         let (Stored::Simple { utf8, .. } | Stored::Extended { utf8, .. }) = self.0;
         self.with(utf8, kind)
+    }
+
+    /// Fills `cells` with the run's characters, in cells that are otherwise like this one.
+    ///
+    /// Repaints spend most of their time here. Unoptimised, slice patterns and changes in place cost a
+    /// fraction of what `chars`, `zip` and new cells do.
+    pub(super) fn print(&self, run: Run<'_>, mut cells: &mut [Self]) {
+        let mut text = run.text.as_bytes();
+        loop {
+            if let (1, &Stored::Simple { style: new, .. }) = (run.width, &self.0) {
+                while let [byte @ ..0x80, later @ ..] = text {
+                    let [Self(Stored::Simple { utf8, kind, style }), ..] = cells else {
+                        break;
+                    };
+                    *kind = Kind::Narrow;
+                    *style = new;
+                    *utf8 = SPACE;
+                    utf8[0] = *byte;
+                    let [_, rest @ ..] = cells else { return };
+                    cells = rest;
+                    text = later;
+                }
+            }
+            let utf8;
+            (utf8, text) = match text {
+                [a @ ..0x80, rest @ ..] => ([*a, 0, 0, 0], rest),
+                [a @ ..0xe0, b, rest @ ..] => ([*a, *b, 0, 0], rest),
+                [a @ ..0xf0, b, c, rest @ ..] => ([*a, *b, *c, 0], rest),
+                [a, b, c, d, rest @ ..] => ([*a, *b, *c, *d], rest),
+                _ => return,
+            };
+            cells = match (run.width, cells) {
+                (1, [cell, rest @ ..]) => {
+                    *cell = self.with(utf8, Kind::Narrow);
+                    rest
+                }
+                (_, [first, second, rest @ ..]) => {
+                    *first = self.with(utf8, Kind::Wide);
+                    *second = self.with(utf8, Kind::SecondHalf);
+                    rest
+                }
+                _ => return,
+            };
+        }
     }
 
     /// A cell like this one, with other text.

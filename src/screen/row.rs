@@ -129,30 +129,7 @@ impl RowData {
         self.pad(end);
         self.cut_at(col, model.style());
         self.cut_at(end, model.style());
-        let (mut cells, mut text) = (&mut self.cells[col..end], run.text.as_bytes());
-        // Unoptimised, slice patterns cost a fraction of what `chars` and `zip` do.
-        loop {
-            let utf8;
-            (utf8, text) = match text {
-                [a @ ..0x80, rest @ ..] => ([*a, 0, 0, 0], rest),
-                [a @ ..0xe0, b, rest @ ..] => ([*a, *b, 0, 0], rest),
-                [a @ ..0xf0, b, c, rest @ ..] => ([*a, *b, *c, 0], rest),
-                [a, b, c, d, rest @ ..] => ([*a, *b, *c, *d], rest),
-                _ => return,
-            };
-            cells = match (run.width, cells) {
-                (1, [cell, rest @ ..]) => {
-                    *cell = model.with(utf8, Kind::Narrow);
-                    rest
-                }
-                (_, [first, second, rest @ ..]) => {
-                    *first = model.with(utf8, Kind::Wide);
-                    *second = model.with(utf8, Kind::SecondHalf);
-                    rest
-                }
-                _ => return,
-            };
-        }
+        model.print(run, &mut self.cells[col..end]);
     }
 
     /// Blanks some columns, and all of a wide character that is partly among them.
