@@ -247,3 +247,49 @@ fn a_wrapped_line_reads_as_printed_when_a_cell_changes_its_width() {
         }
     }
 }
+
+#[test]
+fn a_wrapped_row_that_is_erased_from_the_left_keeps_its_length() {
+    let mut grid = Grid::new((3, 2));
+    feed(&mut grid, "abcde\x1b[1;3H\x1b[1K");
+    grid.resize((9, 2));
+    assert_eq!(feed(&mut grid, "").text(), "   de");
+}
+
+#[test]
+fn a_row_stops_wrapping_when_it_is_parted_from_the_next() {
+    let scrolled = screen((3, 4), "\x1b[2Habcd\x1b[1;2r\x1b[S\x1b[2Hx");
+    assert_eq!(scrolled.text(), "abc\nx\nd");
+    assert!(!scrolled.contains("cx"));
+
+    let mut grid = Grid::new((3, 3));
+    feed(&mut grid, "abcdefg\x1b[H");
+    grid.resize((3, 2));
+    grid.resize((3, 3));
+    assert!(!feed(&mut grid, "\x1b[3Hx").contains("fx"));
+}
+
+#[test]
+fn what_is_left_of_a_wide_character_has_the_style_that_cut_it() {
+    let printed = screen((3, 2), "日\r\x1b[4;8mx").cell(1, 0).unwrap();
+    assert!(printed.is_underlined() && !printed.is_hidden());
+    let wrapped = screen((3, 2), "\n日\x1b[H\x1b[4;44mabcd")
+        .cell(1, 1)
+        .unwrap();
+    assert!(!wrapped.is_underlined() && wrapped.background() == Color::Indexed(4));
+}
+
+#[test]
+fn a_hidden_space_is_text() {
+    assert!(screen((9, 1), "a\x1b[8m \r").contains(crate::re("a $")));
+}
+
+#[test]
+fn any_number_of_different_clusters_show_as_printed() {
+    let cluster = |index: u32| {
+        let mark = |index| char::from_u32(0x300 + index % 64).unwrap();
+        String::from_iter(['e', mark(index), mark(index / 64), mark(index / 4096)])
+    };
+    let raw: String = (0..31_000).map(|index| cluster(index) + "\r").collect();
+    assert_eq!(screen((9, 1), &raw).text(), cluster(30_999));
+}

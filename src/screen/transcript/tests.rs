@@ -24,6 +24,7 @@ fn a_transcript_keeps_what_scrolled_away_and_nothing_that_was_erased() {
             "new\n\n\nx",
         ),
         ("", "1\r\n2\r\n3\r\n4\x1bcnew", "new"),
+        ("", "\x1b[?1049h\x1bc1\r\n2\r\n3\r\n4", "1\n2\n3\n4"),
         ("", "1\r\n2\r\n3\x1b[H\x1b[M\x1b[S", "2\n3"),
         ("", "\x1b[3Hbar\x1b[1;2r1\r\n2\r\n3\r\n4", "1\n2\n3\n4\nbar"),
         ("", "top\x1b[2;3r\n\r1\r\n2\r\n3", "top\n2\n3"),
