@@ -1,6 +1,5 @@
 //! What keeps the feed from going on for a while: a hold on its history, and a pause.
 
-use std::mem;
 use std::sync::Arc;
 
 use super::Feed;
@@ -10,64 +9,38 @@ use crate::output::Stream;
 /// How much a hold copies at a time. The grid can skip nearly all of a plain piece.
 const PIECE: u64 = 512 << 10;
 
-/// The holds that have not been dropped.
-#[derive(Default)]
-pub(super) struct Holds {
-    held: Vec<Held>,
-    last_id: u64,
-}
-
-struct Held {
-    id: u64,
-    stream: Stream,
-    from: u64,
-}
-
-impl Holds {
-    /// The oldest offset of the stream that is still needed.
-    pub(super) fn earliest(&self, stream: Stream) -> Option<u64> {
-        let of_stream = self.held.iter().filter(|held| held.stream == stream);
-        of_stream.map(|held| held.from).min()
-    }
-
-    #[cfg(all(test, unix))]
-    pub(super) fn count(&self) -> usize {
-        self.held.len()
-    }
+/// Where a hold stands. Equal ones need not be told apart.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Held {
+    pub(super) stream: Stream,
+    pub(super) from: u64,
 }
 
 /// See [`Feed::hold`].
 pub(crate) struct Hold {
     feed: Arc<Feed>,
-    id: u64,
-    stream: Stream,
-    from: u64,
+    held: Held,
 }
 
 impl Hold {
     pub(super) fn new(feed: &Arc<Feed>, stream: Stream, from: u64) -> Self {
-        let holds = &mut feed.state.lock().holds;
-        holds.last_id += 1;
-        let id = holds.last_id;
-        holds.held.push(Held { id, stream, from });
-        Self {
-            feed: Arc::clone(feed),
-            id,
-            stream,
-            from,
-        }
+        let (feed, held) = (Arc::clone(feed), Held { stream, from });
+        feed.state.lock().holds.push(held);
+        Self { feed, held }
     }
 
     pub(crate) fn start(&self) -> u64 {
-        self.from
+        self.held.from
     }
 
     /// A copy of the next piece of what it holds, up to `until`. Only cleanup can have cut that.
     pub(crate) fn piece(&self, until: u64) -> Result<String, Cause> {
         self.feed.with(|outputs| {
-            let tape = outputs.tape(self.stream);
-            match self.from >= tape.start() {
-                true => Ok(tape.between(self.from, until.min(self.from + PIECE)).into()),
+            let tape = outputs.tape(self.held.stream);
+            match self.held.from >= tape.start() {
+                true => Ok(tape
+                    .between(self.held.from, until.min(self.held.from + PIECE))
+                    .into()),
                 false => Err(Cause::HistoryDropped),
             }
         })
@@ -75,25 +48,17 @@ impl Hold {
 
     /// Lets the history before `from` go.
     pub(crate) fn advance(&mut self, from: u64) {
-        if mem::replace(&mut self.from, from) != from {
-            let holds = &mut self.feed.state.lock().holds.held;
-            holds
-                .iter_mut()
-                .filter(|held| held.id == self.id)
-                .for_each(|held| held.from = from);
-            self.feed.unblocked.notify_one();
+        if from != self.held.from {
+            *self = Self::new(&self.feed, self.held.stream, from);
         }
     }
 }
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        self.feed
-            .state
-            .lock()
-            .holds
-            .held
-            .retain(|held| held.id != self.id);
+        let holds = &mut self.feed.state.lock().holds;
+        let index = holds.iter().position(|&held| held == self.held);
+        holds.swap_remove(index.expect("each hold is listed"));
         self.feed.unblocked.notify_one();
     }
 }

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use std::{io, mem};
 
 pub(crate) use guards::Hold;
-use guards::{Holds, Pause};
+use guards::{Held, Pause};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::intake::Intake;
@@ -48,7 +48,7 @@ struct State {
     buffer: Vec<u8>,
     last_output: Option<Instant>,
     news: News,
-    holds: Holds,
+    holds: Vec<Held>,
     paused: bool,
     closing: bool,
 }
@@ -97,7 +97,7 @@ impl Feed {
             buffer: vec![0; 8192],
             last_output: None,
             news: News::default(),
-            holds: Holds::default(),
+            holds: Vec::new(),
             paused: false,
             closing: false,
         };
@@ -198,7 +198,7 @@ impl Feed {
 
     #[cfg(all(test, unix))]
     pub(crate) fn hold_count(&self) -> usize {
-        self.state.lock().holds.count()
+        self.state.lock().holds.len()
     }
 
     /// Takes in what is there, and then nothing until the pause is dropped.
@@ -405,7 +405,9 @@ impl State {
     fn cut(&mut self) {
         for source in Source::ALL {
             self.outputs[source].cut(|form| {
-                let held = self.holds.earliest(Stream { source, form });
+                let holds = self.holds.iter();
+                let holds = holds.filter(|held| held.stream == Stream { source, form });
+                let held = holds.map(|held| held.from).min();
                 held.filter(|_| !self.closing).unwrap_or(u64::MAX)
             });
         }
