@@ -2,7 +2,7 @@
 
 use std::panic::Location;
 
-use super::{Form, Offsets};
+use super::Offsets;
 use crate::pty::Source;
 
 /// The end of the terminal's output, or of one pipe's, at one moment. Pass it to [`since`](crate::View::since).
@@ -13,12 +13,6 @@ pub struct Mark {
     pub(crate) source: Source,
     pub(crate) offsets: Offsets,
     pub(crate) taken_at: &'static Location<'static>,
-}
-
-impl Mark {
-    pub(crate) fn offset(&self, form: Form) -> u64 {
-        self.offsets.of(form)
-    }
 }
 
 /// A read position.

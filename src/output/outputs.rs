@@ -14,20 +14,12 @@ pub(crate) struct Outputs([Output; 3]);
 
 impl Outputs {
     pub(crate) fn new(spec: &Spec) -> Self {
-        let outputs = Self(Source::ALL.map(|source| {
+        Self(Source::ALL.map(|source| {
             let answers = spec.answer_queries && source == Source::Terminal;
-            Output::new(
-                Terminal::new(spec.size, answers).with_kitty_keyboard(spec.kitty_keyboard),
-                spec.history,
-            )
-        }));
-        #[cfg(windows)]
-        let outputs = {
-            let mut outputs = outputs;
-            outputs[Source::Terminal].expect_repaints();
-            outputs
-        };
-        outputs
+            let terminal = Terminal::new(spec.size, answers);
+            let terminal = terminal.with_kitty_keyboard(spec.kitty_keyboard);
+            Output::new(terminal, spec.history)
+        }))
     }
 
     pub(crate) fn tape(&self, stream: Stream) -> &Tape {

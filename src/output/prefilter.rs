@@ -67,16 +67,16 @@ impl Prefilter {
         self.row = CLEAR;
         let mut rest = text.as_bytes();
         while !rest.is_empty() && self.table.is_some() {
-            rest = &rest[self.advance(rest).taken..];
+            rest = &rest[self.advance(rest, &mut None)..];
         }
     }
 
     pub(super) fn read(&mut self, text: &str) -> Verdict {
         // A match that ended the earlier text may have depended on what follows, as `\B` does.
-        let clear_at = match self.is_suspect() {
-            true => None,
-            false => self.advance(text.as_bytes()).clear_at,
-        };
+        let mut clear_at = None;
+        if !self.is_suspect() {
+            self.advance(text.as_bytes(), &mut clear_at);
+        }
         Verdict {
             clear_at,
             is_suspect: self.is_suspect(),
@@ -87,9 +87,9 @@ impl Prefilter {
         (self.table.as_ref()).is_none_or(|table| table.rows[self.row].is_match)
     }
 
-    /// Reads up to the end of the next match.
-    fn advance(&mut self, bytes: &[u8]) -> Progress {
-        let (mut at, mut clear_at, length) = (0, 0, bytes.len());
+    /// Reads up to the end of the next match, and tells how many bytes that took.
+    fn advance(&mut self, bytes: &[u8], clear_at: &mut Option<usize>) -> usize {
+        let (mut at, length) = (0, bytes.len());
         while let Some(table) = self.table.as_mut().filter(|_| at < length) {
             let (rows, mut row) = (&table.rows[..], self.row);
             while at < length {
@@ -99,10 +99,10 @@ impl Prefilter {
                 }
                 (row, at) = (next as usize, at + 1);
                 if row == CLEAR {
-                    clear_at = at;
+                    *clear_at = Some(at);
                 } else if rows[row].is_match {
                     self.row = row;
-                    return Progress::new(at, clear_at);
+                    return at;
                 }
             }
             self.row = row;
@@ -110,19 +110,7 @@ impl Prefilter {
                 self.table = None;
             }
         }
-        Progress::new(at, clear_at)
-    }
-}
-
-struct Progress {
-    taken: usize,
-    clear_at: Option<usize>,
-}
-
-impl Progress {
-    fn new(taken: usize, clear_at: usize) -> Self {
-        let clear_at = (clear_at > 0).then_some(clear_at);
-        Self { taken, clear_at }
+        at
     }
 }
 

@@ -50,15 +50,9 @@ impl Letter<'_> {
     }
 }
 
-/// The code points of two letters that a reader may not be able to tell apart.
-pub(super) struct Spelling {
-    pub(super) wanted: String,
-    pub(super) found: String,
-}
-
 impl NearMiss<'_> {
-    /// The first letter that is spelled differently, if the text has `wanted` but for such letters.
-    pub(super) fn spelling(&self, wanted: &str) -> Option<Spelling> {
+    /// Gives the code points of the first difference, if the text looks as if it has `wanted`.
+    pub(super) fn spelling(&self, wanted: &str) -> Option<String> {
         let [wanted, found] = [wanted, self.text].map(|it| letters(it).collect::<Vec<_>>());
         let look_alike = |(a, b): (&Letter<'_>, &Letter<'_>)| {
             a.text == b.text
@@ -69,10 +63,8 @@ impl NearMiss<'_> {
         let mut places = found.windows(wanted.len());
         let found = places.find(|found| wanted.iter().zip(*found).all(look_alike))?;
         let (wanted, found) = wanted.iter().zip(found).find(|(a, b)| a.text != b.text)?;
-        Some(Spelling {
-            wanted: wanted.code_points(),
-            found: found.code_points(),
-        })
+        let (wanted, found) = (wanted.code_points(), found.code_points());
+        Some(format!("{found} where the pattern has {wanted}"))
     }
 }
 

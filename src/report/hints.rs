@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use regex::Regex;
 
-use super::closest::{Spelling, closest};
+use super::closest::closest;
 use super::facts::Facts;
 use super::steps::Aim;
 use super::words::{self, quote};
@@ -284,9 +284,8 @@ fn mistyped(pattern: &Pattern, searched: &Passage, secrets: &Secrets) -> Option<
     }
     let (best, wanted) = misses.into_iter().min_by_key(|(miss, _)| miss.edits)?;
     let mut hint = format!("the closest text is {}", quote(best.text, secrets));
-    let spelling = best.spelling(&secrets.mask(wanted));
-    if let Some(Spelling { wanted, found }) = spelling {
-        hint += &format!(", which is spelled differently: {found} where the pattern has {wanted}");
+    if let Some(spelling) = best.spelling(&secrets.mask(wanted)) {
+        hint += &format!(", which is spelled differently: {spelling}");
     }
     Some(hint)
 }

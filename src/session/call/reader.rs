@@ -115,7 +115,7 @@ impl Reader {
 
 fn progress_at(mark: Option<Mark>, stream: Stream) -> Arc<Mutex<Progress>> {
     let position = Position {
-        offset: mark.map_or(0, |mark| mark.offset(stream.form)),
+        offset: mark.map_or(0, |mark| mark.offsets.of(stream.form)),
         origin: mark.map_or(Origin::Start, |mark| Origin::Mark(mark.taken_at)),
     };
     Arc::new(Mutex::new(Progress {

@@ -2,8 +2,8 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
+use std::thread;
 use std::time::Duration;
-use std::{mem, thread};
 
 use parking_lot::{Condvar, Mutex};
 
@@ -31,11 +31,10 @@ pub(super) fn bounded<T: Send + 'static>(
     }
 }
 
-/// The latest news of work on another thread. A channel would do, but it is slow to compile.
-enum Progress<T> {
-    NothingNew,
-    RunningUntil(Deadline),
-    Done(T),
+/// Work on another thread. A channel would do, but it is slow to compile.
+struct Progress<T> {
+    limit: Deadline,
+    value: Option<T>,
 }
 
 /// The time that `start` takes to get a thread running is not the work's, so it does not count.
@@ -45,30 +44,20 @@ fn apart<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Cause> {
     let allowed = deadline.remaining().max(LEAST_TIME);
-    let shared = Arc::new((Mutex::new(Progress::NothingNew), Condvar::new()));
+    let (limit, value) = (Deadline::NEVER, None);
+    let shared = Arc::new((Mutex::new(Progress { limit, value }), Condvar::new()));
     let its_shared = Arc::clone(&shared);
     start(Box::new(move || {
         let (progress, moved) = &*its_shared;
-        let report = |now| {
-            *progress.lock() = now;
-            moved.notify_one();
-        };
-        report(Progress::RunningUntil(Deadline::after(allowed)));
-        report(Progress::Done(work()));
+        progress.lock().limit = Deadline::after(allowed);
+        moved.notify_one();
+        let value = work();
+        progress.lock().value = Some(value);
+        moved.notify_one();
     }))?;
-    let (progress, moved) = &*shared;
-    let (mut progress, mut limit) = (progress.lock(), Deadline::NEVER);
-    loop {
-        match mem::replace(&mut *progress, Progress::NothingNew) {
-            Progress::Done(value) => return Ok(value),
-            Progress::RunningUntil(end) => limit = end,
-            Progress::NothingNew => {}
-        }
-        if limit.has_passed() {
-            return Err(Cause::TIMEOUT);
-        }
-        limit.wait(moved, &mut progress);
-    }
+    let mut progress = shared.0.lock();
+    while progress.value.is_none() && progress.limit.wait(&shared.1, &mut progress) {}
+    progress.value.take().ok_or(Cause::TIMEOUT)
 }
 
 pub(super) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<(), Cause> {

@@ -61,6 +61,8 @@ impl Engine {
             keyboard.clone(),
             journal.clone(),
         );
+        #[cfg(windows)]
+        feed.change(crate::output::Output::expect_repaints);
         let feed = Arc::new(feed);
         Ok(Self {
             id: SESSIONS.fetch_add(1, Ordering::Relaxed),
