@@ -4,7 +4,8 @@ use std::mem;
 use std::ops::Range;
 
 use super::cell::Cell;
-use super::row::{Row, without_blanks};
+use super::row::Row;
+use super::scrollback::Scrollback;
 use crate::term::{Cursor, Place, Style};
 
 /// A change to the cells at the cursor.
@@ -34,7 +35,7 @@ pub(super) struct Buffer {
     pub(super) rows: Vec<Row>,
     cols: usize,
     /// The rows that have left the top, if they are wanted.
-    pub(super) scrollback: Option<Vec<Row>>,
+    pub(super) scrollback: Option<Scrollback>,
 }
 
 impl Buffer {
@@ -133,19 +134,10 @@ impl Buffer {
     }
 
     fn scroll_up(&mut self, region: Range<usize>, count: usize, style: &Style) -> usize {
-        let is_kept = region.start == 0;
-        let gone = self.shift_up(region, count, style);
+        let gone = self.shift_up(region.clone(), count, style);
         let work = self.cols * gone.len();
-        if let Some(scrollback) = self.scrollback.as_mut().filter(|_| is_kept) {
-            // A wrapped row keeps its blanks, which belong to its line at any later width.
-            scrollback.extend(gone.into_iter().map(|mut row| {
-                if !row.wraps {
-                    let cells = &mut row.edit().cells;
-                    cells.truncate(without_blanks(cells).len());
-                    cells.shrink_to_fit();
-                }
-                row
-            }));
+        if let Some(scrollback) = &mut self.scrollback {
+            scrollback.add(&self.rows[..region.start], gone);
         }
         work
     }

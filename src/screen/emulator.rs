@@ -6,6 +6,7 @@ use super::buffer::{Buffer, Edit};
 use super::cell::Cell;
 use super::rewrap::{self, Size};
 use super::row::Row;
+use super::scrollback::Scrollback;
 use crate::term::{Handler, Join, MAX_CLUSTER, Place, Reflowed, Run, Sequence, Terminal};
 
 /// After changing this many cells the parser pauses, so that a deadline can be checked.
@@ -70,18 +71,13 @@ impl Emulator {
             .map_or(self.terminal.cursor.at, |it| it.cursor)
     }
 
-    /// From now on, keeps the rows that leave the top of the main screen.
-    pub(super) fn keep_scrollback(&mut self) {
-        (self.main_mut().scrollback, self.cleared) = (Some(Vec::new()), Cleared::default());
+    /// From now on, keeps the rows that leave the main screen.
+    pub(super) fn keep_scrollback(&mut self, scrollback: Scrollback) {
+        (self.main_mut().scrollback, self.cleared) = (Some(scrollback), Cleared::default());
     }
 
-    pub(super) fn keeps_scrollback(&self) -> bool {
-        self.main().scrollback.is_some()
-    }
-
-    pub(super) fn take_scrollback(&mut self) -> Vec<Row> {
-        let scrollback = self.main_mut().scrollback.as_mut();
-        scrollback.map(mem::take).unwrap_or_default()
+    pub(super) fn scrollback_mut(&mut self) -> Option<&mut Scrollback> {
+        self.main_mut().scrollback.as_mut()
     }
 
     pub(super) fn take_cleared(&mut self) -> Cleared {
@@ -104,10 +100,10 @@ impl Emulator {
         };
         let main = self.main_mut();
         let resized = rewrap::reflow(main.rows.clone(), old_cols, new, on_main);
-        main.resize(new.cols, new.rows, resized.shown);
         if let Some(scrollback) = &mut main.scrollback {
-            scrollback.extend(resized.scrollback);
+            scrollback.resize(&main.rows, resized.scrollback, &resized.shown);
         }
+        main.resize(new.cols, new.rows, resized.shown);
         let mut places = resized.places;
         if let Some(main) = &mut self.behind {
             let clipped = rewrap::clip(self.buffer.rows.clone(), old_cols, new, old.at);
@@ -345,6 +341,6 @@ impl Handler for Emulator {
     fn wants_pause(&self) -> bool {
         // Whoever keeps the scrollback must learn of an erasure before more rows come.
         let cleared = self.cleared.screen || self.cleared.scrollback;
-        self.work > CELLS_PER_STEP || (cleared && self.keeps_scrollback())
+        self.work > CELLS_PER_STEP || (cleared && self.main().scrollback.is_some())
     }
 }

@@ -48,7 +48,7 @@ impl Grid {
         let (cols, rows) = (cursor.cols, cursor.rows);
         let may_skip = self.parser.is_between_sequences()
             && !cursor.has_margins()
-            && !self.emulator.keeps_scrollback();
+            && self.emulator.main().scrollback.is_none();
         if may_skip && self.unskippable == 0 {
             let plain = &raw[..scan::plain_length(raw)];
             let hidden = skip::hidden_length(plain, rows);

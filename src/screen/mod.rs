@@ -1,5 +1,6 @@
 //! [`Screen`], and the [`Grid`] that draws one from raw output. There is no I/O here.
 
+mod answer;
 mod area;
 mod buffer;
 mod cell;
@@ -10,6 +11,7 @@ mod redact;
 mod rewrap;
 mod row;
 mod runs;
+mod scrollback;
 mod search;
 mod skip;
 mod styled;
@@ -23,6 +25,7 @@ use std::fmt;
 use std::ops::RangeBounds;
 use std::sync::Arc;
 
+pub(crate) use answer::Answer;
 pub use cell::Cell;
 pub(crate) use grid::Grid;
 #[cfg(any(windows, test))]

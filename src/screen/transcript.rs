@@ -1,14 +1,11 @@
 //! The main screen together with the rows that have left its top, from a starting place on.
 
-use unicode_width::UnicodeWidthStr;
-
 use super::Screen;
 use super::grid::Grid;
 use super::rewrap::{InLine, rewrap};
 use super::row::{Row, without_blanks};
-use super::search::{Blanks, Lines};
+use super::scrollback::Scrollback;
 use super::surface::{Surface, TooLong};
-use crate::pattern::floor_boundary;
 use crate::secrets::Secrets;
 use crate::term::{Place, Style, Terminal};
 
@@ -16,8 +13,7 @@ pub(crate) const MAX_ROWS: usize = 60_000;
 pub(crate) const MAX_CELLS: usize = 8_000_000;
 
 pub(crate) struct Transcript {
-    grid: Grid,
-    scrollback: Vec<Row>,
+    pub(super) grid: Grid,
     /// Its row counts from the first of the scrollback. Nothing is kept until it is set.
     start: Option<Place>,
 }
@@ -27,49 +23,69 @@ impl Transcript {
     pub(crate) fn new(terminal: Terminal) -> Self {
         Self {
             grid: Grid::resume(terminal),
-            scrollback: Vec::new(),
             start: None,
         }
     }
 
     pub(crate) fn start_at_cursor(&mut self) {
-        self.start_at(self.grid.emulator.main_cursor());
+        self.start_at(self.grid.emulator.main_cursor(), Scrollback::default());
     }
 
-    /// Starts on the row below this one, which counts the rows that have scrolled away.
-    pub(crate) fn start_below(&mut self, row: usize) {
-        let scrolled = self.grid.emulator.terminal.cursor.scrolled;
-        self.start_at(Place {
-            row: (row + 1).saturating_sub(scrolled),
-            col: 0,
-        });
-    }
-
-    fn start_at(&mut self, start: Place) {
-        self.grid.emulator.keep_scrollback();
+    pub(super) fn start_at(&mut self, start: Place, scrollback: Scrollback) {
+        self.grid.emulator.keep_scrollback(scrollback);
         self.start = Some(start);
     }
 
-    fn collect(&mut self) -> Result<(), TooLong> {
-        let Some(start) = &mut self.start else {
+    pub(super) fn start(&self) -> Place {
+        self.start.unwrap_or_default()
+    }
+
+    /// The rows that have scrolled away, and those on the screen that go on from them.
+    pub(super) fn rows(&self) -> (&[Row], &[Row]) {
+        let main = self.grid.emulator.main();
+        match &main.scrollback {
+            Some(scrollback) => (&scrollback.rows, &main.rows[scrollback.pinned..]),
+            None => (&[], &main.rows),
+        }
+    }
+
+    pub(super) fn all_rows(&self) -> Vec<Row> {
+        <[_; 2]>::from(self.rows()).concat()
+    }
+
+    /// The cursor's place among all the rows, unless it is in a pinned header.
+    pub(super) fn cursor(&self) -> Option<Place> {
+        let ((gone, shown), emulator) = (self.rows(), &self.grid.emulator);
+        let (cursor, pinned) = (
+            emulator.main_cursor(),
+            emulator.main().rows.len() - shown.len(),
+        );
+        let row = gone.len() + cursor.row.checked_sub(pinned)?;
+        Some(Place { row, ..cursor })
+    }
+
+    /// Follows what the last step has erased, and checks the limits.
+    fn review(&mut self) -> Result<(), TooLong> {
+        let (most_rows, cleared) = (self.most_rows(), self.grid.emulator.take_cleared());
+        let (Some(start), Some(scrollback)) =
+            (&mut self.start, self.grid.emulator.scrollback_mut())
+        else {
             return Ok(());
         };
-        self.scrollback.extend(self.grid.emulator.take_scrollback());
-        let cleared = self.grid.emulator.take_cleared();
         // Once the starting place is erased, what is drawn above it is newer than the start.
         let top = Place {
-            row: self.scrollback.len(),
+            row: scrollback.rows.len(),
             col: 0,
         };
         if cleared.screen {
-            *start = top.min(*start);
+            (*start, scrollback.pinned) = (top.min(*start), 0);
         }
         if cleared.scrollback {
             *start = top.max(*start);
             start.row -= top.row;
-            self.scrollback.clear();
+            scrollback.rows.clear();
         }
-        match self.scrollback.len().saturating_sub(start.row) > self.most_rows() {
+        match scrollback.rows.len().saturating_sub(start.row) > most_rows {
             true => Err(TooLong),
             false => Ok(()),
         }
@@ -83,22 +99,16 @@ impl Transcript {
         MAX_ROWS.min(MAX_CELLS / self.cols())
     }
 
-    fn all_rows(&self) -> Vec<Row> {
-        [
-            self.scrollback.clone(),
-            self.grid.emulator.main().rows.clone(),
-        ]
-        .concat()
-    }
-
     /// The rows from the start down to the last that shows anything or has the cursor.
-    fn screen_from(&self, mut start: Place) -> Result<Screen, TooLong> {
-        let (cols, mut cursor) = (self.cols(), self.grid.emulator.main_cursor());
-        let passed = start.row.min(self.scrollback.len());
-        let mut rows = [&self.scrollback[passed..], &self.grid.emulator.main().rows].concat();
-        cursor.row += self.scrollback.len() - passed;
-        start.row -= passed;
-        rows.drain(..start.row.min(rows.len()));
+    pub(super) fn screen_from(&self, start: Place) -> Result<Screen, TooLong> {
+        let (cols, mut cursor) = (self.cols(), self.cursor().unwrap_or_default());
+        let (gone, shown) = self.rows();
+        let passed = start.row.min(gone.len());
+        let mut rows = [
+            &gone[passed..],
+            &shown[shown.len().min(start.row - passed)..],
+        ]
+        .concat();
         if let Some(first) = rows.first_mut() {
             let before = start.col.min(first.cells.len());
             first.edit().erase(0..before, &Style::PLAIN);
@@ -129,59 +139,8 @@ impl Transcript {
         })
     }
 
-    /// The text from `start` to the cursor with wrapped rows joined, unless the cursor is before it.
-    fn text_to_cursor(&mut self, start: Place) -> Result<Option<String>, TooLong> {
-        let mut cursor = self.grid.emulator.main_cursor();
-        cursor.row += self.scrollback.len();
-        if cursor < start {
-            return Ok(None);
-        }
-        let mut screen = self.screen_from(start)?;
-        let Place { row, col } = screen.cursor;
-        screen.rows.truncate(row + 1);
-        let last = &mut screen.rows[row];
-        *last = Row::new(&last.cells[..col.min(last.cells.len())], false);
-        let text = Lines::new(&screen, Blanks::BeforeCursor).text;
-        let blanked = text
-            .bytes()
-            .take(start.col)
-            .take_while(|&byte| byte == b' ')
-            .count();
-        Ok(Some(text[blanked..text.len() - 1].to_owned()))
-    }
-
-    /// That part of the text up to the cursor which is still on the screen.
-    pub(crate) fn screen_before_cursor(&mut self) -> Result<Option<String>, TooLong> {
-        let top = Place {
-            row: self.scrollback.len(),
-            col: 0,
-        };
-        self.text_to_cursor(top.max(self.start.unwrap_or_default()))
-    }
-
-    /// All the text before a prompt of this many bytes, which ends at the cursor.
-    pub(crate) fn all_before_prompt(&mut self, length: usize) -> Result<String, TooLong> {
-        let mut text = self
-            .text_to_cursor(self.start.unwrap_or_default())?
-            .unwrap_or_default();
-        let prompt = text.split_off(floor_boundary(&text, text.len().saturating_sub(length)));
-        // An input that fills its last row exactly may wrap on to one more, which stays empty.
-        let start = self.start.unwrap_or_default();
-        let above = start.row.checked_sub(1).filter(|_| start.col == 0);
-        let above = above.and_then(|row| self.all_rows().into_iter().nth(row));
-        if text.starts_with('\n') && above.is_some_and(|row| row.wraps) {
-            text.remove(0);
-        }
-        // After an unfinished line, zsh and fish reach the next row by filling this one with spaces.
-        if text.ends_with("  ") && prompt.width() == self.grid.emulator.main_cursor().col {
-            text.truncate(text.trim_end_matches(' ').len());
-            text.push('\n');
-        }
-        Ok(text)
-    }
-
     pub(crate) fn screen(&mut self, secrets: Secrets) -> Result<Screen, TooLong> {
-        let mut screen = self.screen_from(self.start.unwrap_or_default())?;
+        let mut screen = self.screen_from(self.start())?;
         screen.cursor.col = screen.cursor.col.min(screen.cols - 1);
         Ok(Screen { secrets, ..screen })
     }
@@ -190,16 +149,15 @@ impl Transcript {
 impl Surface for Transcript {
     fn step(&mut self, raw: &str) -> Result<usize, TooLong> {
         let taken = self.grid.step(raw);
-        self.collect()?;
+        self.review()?;
         Ok(taken)
     }
 
     fn resize(&mut self, size: (u16, u16)) -> Result<(), TooLong> {
         let start = self.start.map(|start| InLine::of(start, &self.all_rows()));
         self.grid.resize(size);
-        self.scrollback.extend(self.grid.emulator.take_scrollback());
         self.start = start.map(|start| start.among(&self.all_rows()));
-        self.collect()
+        self.review()
     }
 }
 

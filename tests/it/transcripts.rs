@@ -137,3 +137,14 @@ fn a_transcript_from_a_mark_inside_a_sequence_has_no_part_of_it() {
     app.wait_exit();
     assert_eq!(part.transcript().text(), "text");
 }
+
+#[test]
+#[cfg(unix)]
+fn ask_has_the_rows_that_leave_a_region_below_a_header_and_a_transcript_has_not() {
+    let header = "say=header\x1b[2;6r\x1b[2H> ";
+    let app = session!(puppet(&[header, "wait", "lines=20", "say=> ", "wait"]).size(20, 6));
+    app.expect("> ");
+    assert_eq!(app.ask("list", "> "), numbered(1..=20) + "\n");
+    let shown = format!("header\n{}\n>", numbered(17..=20));
+    assert_eq!(app.transcript().text(), shown);
+}

@@ -5,7 +5,7 @@ use super::wait::Call;
 use crate::cause::Cause;
 use crate::output::{Checkpoint, Form};
 use crate::pty::Source;
-use crate::screen::{Screen, Transcript};
+use crate::screen::{Answer, Screen, Transcript};
 use crate::session::engine::Playhead;
 
 pub(crate) fn now(call: &Call) -> Result<Screen, Cause> {
@@ -20,17 +20,19 @@ pub(crate) fn now(call: &Call) -> Result<Screen, Cause> {
             .filter(|_| start >= output.oldest(Form::Raw));
         (checkpoint, output.whole_until())
     });
-    let mut drawing = Drawing::new(call, checkpoint.ok_or(Cause::HistoryDropped)?);
-    drawing.advance(start, false)?;
-    drawing.transcript.start_at_cursor();
-    drawing.advance(end, true)?;
-    Ok(drawing.transcript.screen(call.engine().journal.secrets())?)
+    let from = checkpoint.ok_or(Cause::HistoryDropped)?;
+    let mut playhead = Playhead::new(feed, from.offset, from.resizes);
+    let mut transcript = Transcript::new(from.terminal);
+    playhead.advance(&mut transcript, start, false, || call.may_go_on())?;
+    transcript.start_at_cursor();
+    playhead.advance(&mut transcript, end, true, || call.may_go_on())?;
+    Ok(transcript.screen(call.engine().journal.secrets())?)
 }
 
-/// A transcript, and how far it is drawn.
+/// The answer of an `ask`, and how far it is drawn.
 pub(super) struct Drawing<'a> {
     call: &'a Call,
-    pub(super) transcript: Transcript,
+    pub(super) transcript: Answer,
     playhead: Playhead,
 }
 
@@ -39,7 +41,7 @@ impl<'a> Drawing<'a> {
         Self {
             call,
             playhead: Playhead::new(&call.engine().feed, from.offset, from.resizes),
-            transcript: Transcript::new(from.terminal),
+            transcript: Answer::new(from.terminal),
         }
     }
 
