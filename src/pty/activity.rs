@@ -12,11 +12,14 @@ use std::time::Duration;
 pub(crate) enum Doing {
     /// Running, waiting for the disk, or waiting for us to take output or give piped input.
     Working,
-    /// Nothing is seen at work, and no more can be told.
+    /// Nothing is seen at work, and what could be reading the terminal cannot be seen.
     Unknown,
     /// A write is blocked by Ctrl-S.
     Held,
     WaitingForInput,
+    /// Asleep for at most half a second, in this foreground group and outside line mode. It may check
+    /// for keys in between.
+    Napping(i32),
     Stopped,
     Sleeping,
 }
@@ -26,16 +29,58 @@ pub(crate) struct Activity {
     pub(crate) doing: Doing,
     /// The name of the process that `doing` is about, unless that is the child itself.
     pub(crate) descendant: Option<String>,
+    /// What the scan could not see. There is always one with `Doing::Unknown`.
+    pub(crate) doubt: Option<Doubt>,
     /// One for each sleeping thread whose wait has a timeout.
     pub(crate) timers: Vec<Timer>,
-    pub(super) threads: Vec<ThreadRuns>,
+    pub(crate) timer_signals: Vec<TimerSignal>,
+    /// A thread waits on a Unix socket whose other end is, or may be, outside the tree.
+    pub(crate) awaits_server: bool,
+    pub(crate) threads: Vec<ThreadRuns>,
 }
 
-/// A thread, with a count that grows whenever it runs.
+/// Why idleness has to be timed.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct ThreadRuns {
-    pub(super) id: i32,
-    pub(super) runs: u64,
+pub(crate) enum Doubt {
+    /// The system does not show what threads wait for.
+    System,
+    /// `EXPECTTY_IDLE` says so.
+    Chosen,
+    /// A process may not be inspected.
+    Hidden,
+    /// A wait could be for anything, as one on an `io_uring` is.
+    UnknownWait,
+    /// The keys go on through a second terminal, as under `script`.
+    SecondTerminal,
+    /// The terminal may have been passed to a server, as by tmux.
+    Server,
+    /// The kernel does not show this fact, which is named as a noun.
+    Missing(&'static str),
+}
+
+/// What could wake a listening child, other than input and the timeouts of its waits.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Waker {
+    /// It has run since it was seen listening.
+    Work,
+    PosixTimer,
+    Socket,
+    /// Any other descriptor that is not the tree's alone.
+    Descriptor,
+    /// A lock, shared memory, or a call that is not known.
+    OtherWait,
+    /// A process that has lost its parent or left the tree.
+    Orphan,
+    /// The kernel does not show this fact, which is named as a noun.
+    Missing(&'static str),
+}
+
+/// A thread, with a count that grows whenever it runs, by about the nanoseconds that it was at work.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct ThreadRuns {
+    pub(crate) id: i32,
+    /// It is 0 where the system does not count.
+    pub(crate) runs: u64,
 }
 
 /// Bounds on the time from the scan until a wait times out. The kernel shows how long most waits
@@ -44,7 +89,18 @@ pub(super) struct ThreadRuns {
 pub(crate) struct Timer {
     pub(crate) at_most: Duration,
     pub(crate) at_least: Duration,
-    pub(super) thread: ThreadRuns,
+    /// What this thread alone is doing.
+    pub(crate) doing: Doing,
+    pub(crate) thread: ThreadRuns,
+}
+
+/// A process that is ready for a signal from a timer. Nothing shows whether that timer is running.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct TimerSignal {
+    pub(crate) pid: i32,
+    /// The signals that it catches, and how many POSIX timers it has. A change may mean a new timer.
+    pub(crate) caught: u64,
+    pub(crate) posix_timers: Option<usize>,
 }
 
 impl Activity {
@@ -53,28 +109,50 @@ impl Activity {
         Self {
             doing,
             descendant,
+            doubt: (doing == Doing::Unknown).then_some(Doubt::System),
             timers: Vec::new(),
+            timer_signals: Vec::new(),
+            awaits_server: false,
             threads: Vec::new(),
         }
     }
 
-    /// One thread that waits for input, with this count of runs.
-    #[cfg(test)]
-    pub(crate) fn waiting_after(runs: u64) -> Self {
+    /// As much of it as macOS would show.
+    pub(crate) fn without_waits(self) -> Self {
+        let seen = match self.doing {
+            Doing::Working => Self::only(Doing::Working, self.descendant),
+            _ => Self::only(Doing::Unknown, None),
+        };
         Self {
-            threads: vec![ThreadRuns { id: 2, runs }],
-            ..Self::only(Doing::WaitingForInput, None)
+            doubt: Some(Doubt::Chosen),
+            threads: self.threads,
+            ..seen
         }
     }
 
     /// Whether the same threads are there, and none has run since the earlier scan. Where the system
-    /// does not count runs, it is always true.
+    /// does not count runs, only the threads are compared.
     pub(crate) fn nothing_ran_since(&self, earlier: &Self) -> bool {
         self.threads == earlier.threads
     }
 
-    /// Whether the thread of an earlier scan's timer has run again, or is gone.
-    pub(crate) fn has_run_since(&self, timer: &Timer) -> bool {
-        !self.threads.contains(&timer.thread)
+    /// How long the threads have been at work, in all, since an earlier scan of the same threads.
+    pub(crate) fn work_since(&self, earlier: &Self) -> Option<Duration> {
+        let mut nanos = 0;
+        for (now, then) in self.threads.iter().zip(&earlier.threads) {
+            nanos += (now.id == then.id).then_some(now.runs.saturating_sub(then.runs))?;
+        }
+        (self.threads.len() == earlier.threads.len()).then(|| Duration::from_nanos(nanos))
+    }
+
+    /// Whether the thread of an earlier scan's timer is seen not to have run since.
+    pub(crate) fn is_pending(&self, timer: &Timer) -> bool {
+        timer.thread.runs > 0 && self.threads.contains(&timer.thread)
+    }
+
+    /// The timers that fire within `limit`.
+    pub(crate) fn timers_within(&self, limit: Duration) -> impl Iterator<Item = Timer> {
+        let timers = self.timers.iter().copied();
+        timers.filter(move |timer| timer.at_most <= limit)
     }
 }

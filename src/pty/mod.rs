@@ -23,7 +23,9 @@ use std::fmt::Display;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-pub(crate) use activity::{Activity, Doing, Timer};
+#[cfg(test)]
+pub(crate) use activity::ThreadRuns;
+pub(crate) use activity::{Activity, Doing, Doubt, Timer, TimerSignal, Waker};
 pub use blocking::Pty;
 pub(crate) use deadline::Deadline;
 pub use host::is_available;

@@ -89,7 +89,7 @@ pub(super) fn activity(activity: &Activity, secrets: &Secrets) -> String {
     let doing = match activity.doing {
         Doing::Working => "working",
         Doing::WaitingForInput => "waiting for input",
-        Doing::Sleeping => "sleeping",
+        Doing::Sleeping | Doing::Napping(_) => "sleeping",
         Doing::Stopped => "stopped",
         Doing::Held => "held by Ctrl-S",
         Doing::Unknown => return "running".into(),

@@ -127,9 +127,10 @@ impl Device {
         count as usize
     }
 
-    pub(super) fn foreground_group(&self) -> Option<libc::pid_t> {
-        let group = tcgetpgrp(self.master.file()).ok()?.as_raw();
-        (group > 1).then_some(group)
+    /// It fails on a system that does not tell, as gVisor does not.
+    pub(super) fn foreground_group(&self) -> nix::Result<Option<libc::pid_t>> {
+        let group = tcgetpgrp(self.master.file())?.as_raw();
+        Ok((group > 1).then_some(group))
     }
 
     /// On macOS and FreeBSD an exit waits until the output is read, which Ctrl-S prevents.

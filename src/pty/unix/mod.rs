@@ -32,7 +32,7 @@ use device::Device;
 use feeder::Feeder;
 use inspect::Inspector;
 
-use super::{Activity, Deadline, Doing, LineDiscipline, LongLine, Ready, Source};
+use super::{Activity, Deadline, Doing, LineDiscipline, LongLine, Ready, Source, Waker};
 use crate::error::{Error, ErrorKind, Result};
 use crate::spec::Spec;
 
@@ -179,6 +179,11 @@ impl Backend {
             || (self.device.unread_bytes() > 0 && self.activity().doing != Doing::WaitingForInput)
     }
 
+    /// How many typed bytes are waiting, in raw mode.
+    pub(crate) fn unread_bytes(&self) -> usize {
+        self.device.unread_bytes()
+    }
+
     /// One scan of the child's process tree.
     pub(crate) fn activity(&self) -> Activity {
         if self.has_exited() {
@@ -194,13 +199,11 @@ impl Backend {
         activity
     }
 
-    /// Whether the tree is as `activity` saw it, waits for input, and can be woken by nothing else
-    /// but its timers. In doubt it is `false`. It costs more than a scan.
-    pub(crate) fn only_input_can_wake(&self, activity: &Activity) -> bool {
-        activity.doing == Doing::WaitingForInput
-            && self
-                .inspector
-                .only_input_can_wake(activity, &self.child, &self.device, &self.pipes)
+    /// Gives `None` only if the tree is as `activity` saw it, waits for input, and can be woken by
+    /// nothing else but its timers. It costs more than a scan.
+    pub(crate) fn waker(&self, activity: &Activity) -> Option<Waker> {
+        self.inspector
+            .waker(activity, &self.child, &self.device, &self.pipes)
     }
 
     /// The names that the programs of the foreground job go by.
@@ -212,7 +215,7 @@ impl Backend {
     }
 
     fn foreground_job(&self) -> Vec<table::Process> {
-        let Some(group) = self.device.foreground_group() else {
+        let Ok(Some(group)) = self.device.foreground_group() else {
             return Vec::new();
         };
         let mut processes = self.child.processes();
@@ -223,8 +226,7 @@ impl Backend {
     /// Whether keys raise their signals in the child's own process group. No shell watches over that
     /// group, so the kernel does not let Ctrl-Z stop it.
     pub(crate) fn is_child_in_foreground(&self) -> bool {
-        let group = self.device.foreground_group();
-        group.is_some_and(|group| group as u32 == self.pid())
+        self.device.foreground_group() == Ok(Some(self.child.pid))
     }
 
     pub(crate) fn signal(&self, signal: i32) -> io::Result<()> {

@@ -14,6 +14,9 @@ pub(super) struct Stat {
     pub(super) started: u64,
     /// The address of the stack, or 0 for a process that may not be inspected.
     pub(super) stack: u64,
+    /// A bit for each of the first 31 signals.
+    pub(super) blocked: u64,
+    pub(super) caught: u64,
     /// A thread has an id and a folder of its own, just as its process does.
     pub(super) is_first_thread: bool,
 }
@@ -25,6 +28,25 @@ pub(super) enum State {
     Asleep,
     Stopped,
     Ended,
+}
+
+impl State {
+    fn named(letter: &str) -> Self {
+        match letter {
+            "R" | "D" => Self::AtWork,
+            "T" | "t" => Self::Stopped,
+            "Z" | "X" => Self::Ended,
+            _ => Self::Asleep,
+        }
+    }
+}
+
+/// A thread's state alone, which is far quicker to parse than all of its `stat` file.
+#[cfg(target_os = "linux")]
+pub(super) fn state(folder: &str) -> io::Result<State> {
+    let line = read_line(&format!("{folder}/stat"))?;
+    let letter = memchr::memrchr(b')', line.as_bytes()).and_then(|end| line.get(end + 2..end + 3));
+    Ok(State::named(letter.ok_or(nix::Error::ESRCH)?))
 }
 
 impl Stat {
@@ -45,16 +67,13 @@ impl Stat {
         let field = |number: usize| fields.get(number - 2).copied();
         Some(Self {
             name: head.split_once('(')?.1.to_owned(),
-            state: match field(3)? {
-                "R" | "D" => State::AtWork,
-                "T" | "t" => State::Stopped,
-                "Z" | "X" => State::Ended,
-                _ => State::Asleep,
-            },
+            state: State::named(field(3)?),
             parent: field(4)?.parse().ok()?,
             threads: field(20)?.parse().ok()?,
             started: field(22)?.parse().ok()?,
             stack: field(28)?.parse().ok()?,
+            blocked: field(32)?.parse().ok()?,
+            caught: field(34)?.parse().ok()?,
             is_first_thread: field(38)? != "-1",
         })
     }

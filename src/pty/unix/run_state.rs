@@ -4,7 +4,7 @@ use super::child::Child;
 use super::device::Device;
 use super::pipes::Pipes;
 use super::table;
-use crate::pty::{Activity, Doing};
+use crate::pty::{Activity, Doing, Waker};
 
 pub(super) struct Inspector;
 
@@ -24,13 +24,7 @@ impl Inspector {
         }
     }
 
-    pub(super) fn only_input_can_wake(
-        &self,
-        _: &Activity,
-        _: &Child,
-        _: &Device,
-        _: &Pipes,
-    ) -> bool {
-        false
+    pub(super) fn waker(&self, _: &Activity, _: &Child, _: &Device, _: &Pipes) -> Option<Waker> {
+        Some(Waker::OtherWait)
     }
 }

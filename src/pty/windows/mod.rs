@@ -15,7 +15,9 @@ use job::Job;
 pub(super) use launch::probe;
 use relay::Relay;
 
-use super::{Activity, Deadline, Doing, LineDiscipline, LongLine, Ready, Source, host, program};
+use super::{
+    Activity, Deadline, Doing, LineDiscipline, LongLine, Ready, Source, Waker, host, program,
+};
 use crate::error::{Error, Result};
 use crate::spec::Spec;
 
@@ -102,6 +104,10 @@ impl Backend {
         self.relay.has_unsent_input()
     }
 
+    pub(crate) fn unread_bytes(&self) -> usize {
+        0
+    }
+
     pub(crate) fn long_line(&self, _: &[u8]) -> Option<LongLine> {
         None
     }
@@ -125,8 +131,8 @@ impl Backend {
         }
     }
 
-    pub(crate) fn only_input_can_wake(&self, _: &Activity) -> bool {
-        false
+    pub(crate) fn waker(&self, _: &Activity) -> Option<Waker> {
+        Some(Waker::OtherWait)
     }
 
     /// Tells whether there may have been anyone left to hang up on.

@@ -129,10 +129,7 @@ impl Stillness {
             Some(spell) if spell.screen == frame.screen => {
                 spell.length += waited;
                 if spell.length >= needed
-                    && spell
-                        .timers
-                        .iter()
-                        .all(|timer| activity.has_run_since(timer))
+                    && spell.timers.iter().all(|timer| !activity.is_pending(timer))
                 {
                     return Ok(Probe::Done(frame.screen));
                 }

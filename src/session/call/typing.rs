@@ -154,10 +154,7 @@ fn escape_gap(call: &Call, patience: Duration) -> Result<(), Cause> {
         let (gap, timers) =
             first_sleep.get_or_insert_with(|| (Deadline::after(ESCAPE_GAP), timers));
         Ok(Probe::poll(
-            gap.has_passed()
-                && timers
-                    .iter()
-                    .all(|timer| seen.activity.has_run_since(timer)),
+            gap.has_passed() && timers.iter().all(|timer| !seen.activity.is_pending(timer)),
         ))
     })
 }

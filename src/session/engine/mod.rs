@@ -89,7 +89,7 @@ impl Engine {
                 .timers
                 .iter()
                 .all(|timer| timer.at_least > deadline.remaining())
-            && self.backend.only_input_can_wake(activity)
+            && self.backend.waker(activity).is_none()
     }
 
     /// The reader thread's work.

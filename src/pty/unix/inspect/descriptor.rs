@@ -4,15 +4,15 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::os::fd::RawFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::syscall::Interest;
+use super::syscall::{Interest, Timeout};
 
 /// The kernel allows no deeper nesting of `epoll`.
 const DEEPEST: usize = 5;
 
 /// Names a file, a pipe or a socket, whichever descriptor it is reached by.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct FileId {
     device: u64,
     inode: u64,
@@ -36,7 +36,7 @@ pub(super) struct Watch {
     pub(super) is_edge_triggered: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Target {
     /// `/dev/tty`, which is the process's controlling terminal.
     ControllingTerminal,
@@ -50,7 +50,7 @@ pub(super) enum Target {
     Eventfd,
     Signalfd,
     /// With the time until it fires, if it is armed.
-    Timerfd(Option<Duration>),
+    Timerfd(Option<Timeout>),
     Pidfd(libc::pid_t),
     /// An `io_uring`, or a file that is watched under a descriptor that has since been closed.
     Opaque,
@@ -87,28 +87,27 @@ pub(super) fn resolve(folder: &str, interests: &[Interest]) -> io::Result<Vec<Wa
     Ok(table.watches)
 }
 
-/// A descriptor that a process has open.
-pub(super) struct Held {
-    pub(super) target: Target,
-    pub(super) is_readable: bool,
-    pub(super) is_writable: bool,
+/// One direction of something that a process has open. Devices and files are `Other`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum End {
+    Reading(Target),
+    Writing(Target),
 }
 
-/// All that the process or thread with this folder has open, with devices and files as `Other`.
-pub(super) fn held_by(folder: &str) -> io::Result<Vec<Held>> {
-    let held = fs::read_dir(format!("{folder}/fd"))?
-        .flatten()
-        .filter_map(|entry| {
-            let target = Target::named(&fs::read_link(entry.path()).ok()?.to_string_lossy());
-            // The link's own permissions tell how the descriptor was opened.
-            let mode = entry.metadata().ok()?.mode();
-            Some(Held {
-                target,
-                is_readable: mode & libc::S_IRUSR != 0,
-                is_writable: mode & libc::S_IWUSR != 0,
-            })
-        });
-    Ok(held.collect())
+/// All that the process or thread with this folder has open.
+pub(super) fn held_by(folder: &str) -> io::Result<Vec<End>> {
+    let mut ends = Vec::new();
+    for entry in fs::read_dir(format!("{folder}/fd"))?.flatten() {
+        let (Ok(link), Ok(metadata)) = (fs::read_link(entry.path()), entry.metadata()) else {
+            continue;
+        };
+        // The link's own permissions tell how the descriptor was opened.
+        let target = Target::named(&link.to_string_lossy());
+        let has = |bit| metadata.mode() & bit != 0;
+        ends.extend(has(libc::S_IRUSR).then_some(End::Reading(target)));
+        ends.extend(has(libc::S_IWUSR).then_some(End::Writing(target)));
+    }
+    Ok(ends)
 }
 
 /// A thread's table of descriptors, and what has been looked up in it.
@@ -172,10 +171,13 @@ impl Table<'_> {
         }
         Ok(
             match Target::named(&fs::read_link(path)?.to_string_lossy()) {
-                Target::Timerfd(_) => time_left(&self.info(descriptor)?)
-                    .map_or(Target::Other, |left| {
-                        Target::Timerfd(Some(left).filter(|left| !left.is_zero()))
-                    }),
+                Target::Timerfd(_) => {
+                    time_left(&self.info(descriptor)?).map_or(Target::Other, |left| {
+                        Target::Timerfd(
+                            (!left.is_zero()).then(|| Timeout::Left(left, Instant::now())),
+                        )
+                    })
+                }
                 Target::Pidfd(_) => {
                     let pid = word_after(&self.info(descriptor)?, "Pid:")
                         .and_then(|pid| pid.parse().ok());

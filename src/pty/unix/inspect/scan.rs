@@ -1,7 +1,7 @@
 //! One pass over every thread of the child's process tree.
 
-use std::collections::HashSet;
-use std::io;
+use std::collections::{HashMap, HashSet};
+use std::{fs, io};
 
 use libc::pid_t;
 
@@ -11,6 +11,12 @@ use crate::pty::activity::ThreadRuns;
 use crate::pty::unix::new_pids::NewPids;
 use crate::pty::unix::procfs::{self, Stat, State};
 use crate::pty::unix::table::{self, session_of};
+use crate::pty::{Doubt, TimerSignal};
+
+const NO_CHILDREN: Doubt = Doubt::Missing("a thread's children (/proc/PID/task/TID/children)");
+const NO_COUNTS: Doubt = Doubt::Missing("whether a thread has run (/proc/PID/schedstat)");
+const NO_PROCESSES: Doubt = Doubt::Missing("the child's processes (/proc)");
+const NO_CALLS: Doubt = Doubt::Missing("what a thread waits for (/proc/PID/syscall)");
 
 pub(super) struct Thread {
     pub(super) pid: pid_t,
@@ -19,13 +25,14 @@ pub(super) struct Thread {
     pub(super) folder: String,
     pub(super) runs: ThreadRuns,
     pub(super) status: Status,
+    has_children: bool,
 }
 
 pub(super) enum Status {
     AtWork,
     Stopped,
-    /// It is not at work, and may not be inspected.
-    Hidden,
+    /// It is not seen at work, and its wait cannot be seen.
+    Hidden(Doubt),
     Waiting(Wait),
 }
 
@@ -33,6 +40,19 @@ pub(super) struct Wait {
     pub(super) watches: Vec<Watch>,
     pub(super) timeout: Option<Timeout>,
     pub(super) kind: Kind,
+}
+
+impl Thread {
+    pub(super) fn wait(&self) -> Option<&Wait> {
+        match &self.status {
+            Status::Waiting(wait) => Some(wait),
+            _ => None,
+        }
+    }
+
+    pub(super) fn watches(&self) -> &[Watch] {
+        self.wait().map_or(&[], |wait| &wait.watches)
+    }
 }
 
 /// The members of the tree whose parents have exited, and where to look for more.
@@ -54,20 +74,29 @@ impl Orphans {
 pub(super) struct Scan {
     /// Parents come before their children.
     pub(super) threads: Vec<Thread>,
+    pub(super) timer_signals: Vec<TimerSignal>,
     pub(super) has_orphans: bool,
     /// A process or a thread ended under our eyes.
     pub(super) saw_an_exit: bool,
-    /// Some of the tree may be missing.
-    pub(super) is_partial: bool,
+    /// What it lacked, apart from the waits of hidden threads.
+    pub(super) doubt: Option<Doubt>,
+    /// The waiting threads of the scan before.
+    earlier: HashMap<pid_t, Thread>,
     seen: HashSet<pid_t>,
     sessions: Vec<pid_t>,
 }
 
 impl Scan {
-    pub(super) fn of(root: pid_t, orphans: &mut Orphans) -> Self {
+    /// What `earlier` knows of a thread that has not run since is not read again.
+    pub(super) fn of(root: pid_t, orphans: &mut Orphans, earlier: Self) -> Self {
         let mut scan = Self::default();
+        for thread in earlier.threads {
+            if thread.runs.runs > 0 && thread.wait().is_some() {
+                scan.earlier.insert(thread.runs.id, thread);
+            }
+        }
         if table::check().is_err() || scan.cover(root, orphans).is_err() {
-            scan.is_partial = true;
+            scan.add_hidden(root, NO_PROCESSES);
         }
         scan
     }
@@ -77,36 +106,35 @@ impl Scan {
         let mut candidates = orphans.pids.clone();
         candidates.extend(new_pids.take()?);
         self.descend(root)?;
-        let mut found = Vec::new();
         for pid in candidates {
-            let is_ours = session_of(pid).is_some_and(|session| self.sessions.contains(&session));
-            if is_ours && self.descend(pid)? {
-                found.push(pid);
+            if !self.seen.contains(&pid) && self.is_member(pid) {
+                self.has_orphans |= self.descend(pid)?;
             }
         }
         // A process that keeps forking and exiting can be gone each time that its pid is asked about.
-        let is_member =
-            |pid| session_of(pid).is_some_and(|session| self.sessions.contains(&session));
-        self.saw_an_exit |= new_pids.clone().take()?.into_iter().any(is_member);
-        self.has_orphans = !found.is_empty();
+        let newest = new_pids.clone().take()?;
+        self.saw_an_exit |= newest.into_iter().any(|pid| self.is_member(pid));
         // While a member may be inside `fork`, a pid that seemed free may be about to appear.
-        if !self.saw_an_exit
-            && !self
-                .threads
-                .iter()
-                .any(|thread| matches!(thread.status, Status::AtWork))
-        {
+        let is_at_work = |thread: &Thread| matches!(thread.status, Status::AtWork);
+        if !self.saw_an_exit && !self.threads.iter().any(is_at_work) {
             // Any member can be an orphan by the next scan.
-            orphans.pids = self
-                .threads
-                .iter()
-                .map(|thread| thread.pid)
-                .filter(|&pid| pid != root)
-                .collect();
+            let members = self.threads.iter().map(|thread| thread.pid);
+            orphans.pids = members.filter(|&pid| pid != root).collect();
             orphans.pids.dedup();
             orphans.new_pids = new_pids;
         }
         Ok(())
+    }
+
+    fn is_member(&self, pid: pid_t) -> bool {
+        let has_member_for_parent = || {
+            let stat = Stat::read(&format!("/proc/{pid}"));
+            matches!(stat, Ok(Some(stat)) if self.seen.contains(&stat.parent))
+        };
+        session_of(pid).is_some_and(|session| {
+            self.sessions.contains(&session)
+                || (self.doubt == Some(NO_CHILDREN) && has_member_for_parent())
+        })
     }
 
     /// Adds a process and all below it, and tells whether that added anything.
@@ -123,61 +151,102 @@ impl Scan {
         Ok(self.threads.len() > before)
     }
 
-    fn add_process(&mut self, pid: pid_t, children: &mut Vec<pid_t>) -> io::Result<()> {
-        let folder = format!("/proc/{pid}");
-        let Some(process) = Stat::read(&folder)? else {
-            // `/proc` can be mounted to hide other users' processes.
-            self.is_partial |= session_of(pid).is_some();
-            self.saw_an_exit |= session_of(pid).is_none();
-            return Ok(());
-        };
+    fn add_hidden(&mut self, pid: pid_t, doubt: Doubt) {
         self.seen.insert(pid);
-        if !process.is_live_process() {
+        self.threads.push(Thread {
+            pid,
+            name: String::new(),
+            folder: format!("/proc/{pid}"),
+            runs: ThreadRuns { id: pid, runs: 0 },
+            status: Status::Hidden(doubt),
+            has_children: false,
+        });
+    }
+
+    fn add_process(&mut self, pid: pid_t, children: &mut Vec<pid_t>) -> io::Result<()> {
+        let (folder, session) = (format!("/proc/{pid}"), session_of(pid));
+        let process = Stat::read(&folder);
+        if matches!(&process, Ok(Some(process)) if !process.is_live_process()) {
+            self.seen.insert(pid);
             return Ok(());
         }
         self.sessions
-            .extend(session_of(pid).filter(|session| !self.sessions.contains(session)));
-        let ids = match process.threads {
-            1 => vec![pid],
-            _ => procfs::numbers_in(&format!("{folder}/task"))?,
+            .extend(session.filter(|session| !self.sessions.contains(session)));
+        let Ok(Some(process)) = process else {
+            // `/proc` can be mounted to hide a process that may not be inspected.
+            match session_of(pid) {
+                Some(_) => self.add_hidden(pid, Doubt::Hidden),
+                None => self.saw_an_exit = true,
+            }
+            return Ok(());
         };
-        for id in ids {
-            self.seen.insert(id);
-            let folder = format!("{folder}/task/{id}");
-            let own = if id == pid {
-                None
-            } else {
-                Some(Stat::read(&folder)?.ok_or(nix::Error::ESRCH)?)
-            };
-            let stat = own.as_ref().unwrap_or(&process);
-            if stat.state == State::Ended {
-                continue;
-            }
-            // The count is read between two looks at the state. If both find the thread asleep, then
-            // an equal count in another scan shows that it slept all the time in between.
-            let runs = ThreadRuns {
-                id,
-                runs: run_count(&folder),
-            };
-            let status = status(stat, &folder);
-            match procfs::children(&folder) {
-                Ok(pids) => children.extend(pids),
-                Err(_) if Stat::read(&folder)?.is_none() => self.saw_an_exit = true,
-                Err(_) => self.is_partial = true,
-            }
-            self.threads.push(Thread {
-                pid,
-                name: process.name.clone(),
-                folder,
-                runs,
-                status,
+        self.timer_signals.extend(timer_signal(pid, &process));
+        let threads = self.list_threads(pid, &process)?;
+        let has_run = threads.iter().any(|(runs, _)| {
+            (self.earlier.get(&runs.id)).is_none_or(|earlier| earlier.runs != *runs)
+        });
+        for (runs, state) in threads {
+            // Another thread can add to an `epoll` or set a `timerfd` without waking this one.
+            let earlier = self.earlier.remove(&runs.id).filter(|earlier| {
+                state == State::Asleep
+                    && earlier.runs == runs
+                    && (!has_run || earlier.watches().is_empty())
             });
+            let mut thread = earlier.unwrap_or_else(|| {
+                let folder = format!("{folder}/task/{}", runs.id);
+                Thread {
+                    pid,
+                    name: process.name.clone(),
+                    status: status(state, &process, &folder),
+                    folder,
+                    runs,
+                    has_children: true,
+                }
+            });
+            // The first thread inherits the children of one that ends.
+            if thread.has_children || runs.id == pid {
+                let count = children.len();
+                match procfs::children(&thread.folder) {
+                    Ok(pids) => children.extend(pids),
+                    Err(_) if Stat::read(&thread.folder)?.is_none() => self.saw_an_exit = true,
+                    Err(_) => self.doubt = Some(NO_CHILDREN),
+                }
+                thread.has_children = children.len() > count;
+            }
+            if runs.runs == 0 && state == State::Asleep {
+                self.doubt.get_or_insert(NO_COUNTS);
+            }
+            self.threads.push(thread);
         }
         Ok(())
     }
+
+    /// The count is read after the state. So a thread that is asleep, with the same count as in an
+    /// earlier scan, has slept all the time in between.
+    fn list_threads(&mut self, pid: pid_t, process: &Stat) -> io::Result<Vec<(ThreadRuns, State)>> {
+        let ids = match process.threads {
+            1 => vec![pid],
+            _ => procfs::numbers_in(&format!("/proc/{pid}/task"))?,
+        };
+        let mut threads = Vec::new();
+        for id in ids {
+            self.seen.insert(id);
+            let folder = format!("/proc/{pid}/task/{id}");
+            let state = match id == pid {
+                true => process.state,
+                false => procfs::state(&folder)?,
+            };
+            if state != State::Ended {
+                let runs = run_count(&folder);
+                threads.push((ThreadRuns { id, runs }, state));
+            }
+        }
+        Ok(threads)
+    }
 }
 
-/// The sum of its time on a CPU, its time in the queue for one, and its turns.
+/// The sum of its time on a CPU, its time in the queue for one, and its turns. Some kernels lack the
+/// file, and some fill it with zeros.
 fn run_count(folder: &str) -> u64 {
     let counts = procfs::read_line(&format!("{folder}/schedstat")).unwrap_or_default();
     counts
@@ -186,17 +255,30 @@ fn run_count(folder: &str) -> u64 {
         .sum()
 }
 
-fn status(stat: &Stat, folder: &str) -> Status {
-    match stat.state {
+/// A process blocks `SIGALRM` to take it through `sigwait` or a `signalfd`.
+fn timer_signal(pid: pid_t, process: &Stat) -> Option<TimerSignal> {
+    let timers = fs::read_to_string(format!("/proc/{pid}/timers")).ok();
+    let posix_timers = timers.map(|timers| timers.matches("signal:").count());
+    let takes_alarm = (process.caught | process.blocked) >> (libc::SIGALRM - 1) & 1 != 0;
+    (takes_alarm || posix_timers != Some(0)).then_some(TimerSignal {
+        pid,
+        caught: process.caught,
+        posix_timers,
+    })
+}
+
+fn status(state: State, process: &Stat, folder: &str) -> Status {
+    match state {
         State::AtWork | State::Ended => Status::AtWork,
         State::Stopped => Status::Stopped,
+        State::Asleep if !syscall::are_shown() => Status::Hidden(NO_CALLS),
         // Only a 32-bit process has so low a stack, and its calls have other numbers.
-        State::Asleep if stat.stack >> 32 == 0 || !syscall::are_shown() => Status::Hidden,
+        State::Asleep if (1..1 << 32).contains(&process.stack) => Status::Hidden(NO_CALLS),
         State::Asleep => match wait(folder) {
             Ok(Some(wait)) => Status::Waiting(wait),
             Ok(None) => Status::AtWork,
             Err(error) if procfs::is_gone(&error) => Status::AtWork,
-            Err(_) => Status::Hidden,
+            Err(_) => Status::Hidden(Doubt::Hidden),
         },
     }
 }

@@ -1,18 +1,112 @@
-//! Finds the other end of a Unix socket, as `ss` does. `/proc` does not show it.
+//! Where the sockets that the tree waits on lead.
 
-use std::fs::File;
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::os::fd::FromRawFd;
 
+use libc::pid_t;
 use nix::errno::Errno;
+
+use super::descriptor::{self, End, Target};
+use super::scan::Scan;
 
 const SOCK_DIAG_BY_FAMILY: u16 = 20;
 const SHOW_PEER: u32 = 4;
 const PEER_ATTRIBUTE: u16 = 2;
 
-/// The inode of the socket's other end. It is `None` for a socket of another family, for one that
-/// is not connected, and on a kernel without this interface. The layout is in sock_diag(7).
-pub(super) fn peer(inode: u64) -> Option<u64> {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Peer {
+    /// A process of the tree holds the other end, which has this inode.
+    Inside(u64),
+    Outside,
+    /// It is a Unix socket, and the kernel does not tell its other end.
+    Unknown,
+    /// It is not connected, or not a Unix socket.
+    None,
+}
+
+/// The peer of each socket that the latest scan saw a wait on.
+#[derive(Default)]
+pub(super) struct Sockets {
+    peers: HashMap<u64, Peer>,
+    /// The tree's processes at that scan.
+    pids: Vec<pid_t>,
+}
+
+impl Sockets {
+    pub(super) fn peer(&self, target: Target) -> Option<Peer> {
+        match target {
+            Target::Socket(inode) => self.peers.get(&inode).copied(),
+            _ => None,
+        }
+    }
+
+    /// Runtimes wait on a pair of their own for signals, so a peer inside the tree is not looked for
+    /// again while the tree has the same processes.
+    pub(super) fn update(&mut self, scan: &Scan) {
+        let mut pids: Vec<_> = scan.threads.iter().map(|thread| thread.pid).collect();
+        pids.dedup();
+        let (earlier, is_same_tree) = (std::mem::take(&mut self.peers), pids == self.pids);
+        self.pids = pids;
+        let (mut held, mut listed) = (None, None);
+        for thread in &scan.threads {
+            for watch in thread.watches() {
+                let Target::Socket(inode) = watch.target else {
+                    continue;
+                };
+                let mut is_held = |other| {
+                    let held = held.get_or_insert_with(|| held_by_all(&self.pids));
+                    held.contains(&End::Reading(Target::Socket(other)))
+                };
+                let peer = match earlier.get(&inode) {
+                    Some(&peer @ Peer::Inside(_)) if is_same_tree => peer,
+                    _ => match other_end(inode) {
+                        Some(other) if is_held(other) => Peer::Inside(other),
+                        Some(_) => Peer::Outside,
+                        None => {
+                            let listed = listed.get_or_insert_with(|| connected(thread.pid));
+                            match listed.contains(&inode) {
+                                true => Peer::Unknown,
+                                false => Peer::None,
+                            }
+                        }
+                    },
+                };
+                self.peers.insert(inode, peer);
+            }
+        }
+    }
+
+    /// Whether a process of the tree other than `pid` has any socket open.
+    pub(super) fn are_held_beside(&self, pid: pid_t) -> bool {
+        let others: Vec<_> = self.pids.iter().copied().filter(|&it| it != pid).collect();
+        let mut held = held_by_all(&others).into_iter();
+        held.any(|end| matches!(end, End::Reading(Target::Socket(_))))
+    }
+}
+
+fn held_by_all(pids: &[pid_t]) -> HashSet<End> {
+    let held = |pid| descriptor::held_by(&format!("/proc/{pid}")).unwrap_or_default();
+    pids.iter().flat_map(held).collect()
+}
+
+/// The connected Unix sockets. Each line is like `0000: 03 00 00 0001 03 4711 /path`, whose sixth and
+/// seventh words are the state and the inode.
+fn connected(pid: pid_t) -> HashSet<u64> {
+    let list = fs::read(format!("/proc/{pid}/net/unix")).unwrap_or_default();
+    let inode = |line: &str| {
+        let mut words = line.split_ascii_whitespace().skip(5);
+        words.next().filter(|&state| state == "03")?;
+        words.next()?.parse().ok()
+    };
+    let list = String::from_utf8_lossy(&list);
+    list.lines().filter_map(inode).collect()
+}
+
+/// The inode of the socket's other end, as `ss` finds it. It is `None` for a socket of another family,
+/// for one that is not connected, and on a kernel without this interface. The layout is in sock_diag(7).
+fn other_end(inode: u64) -> Option<u64> {
     let kind = libc::SOCK_DGRAM | libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK;
     // SAFETY: the call takes no pointers, and a descriptor that it returns is new.
     let mut kernel = unsafe {

@@ -1,10 +1,10 @@
 //! What a sleeping thread waits for, from its system call and the arguments in its memory.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::os::fd::RawFd;
 use std::os::unix::fs::FileExt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use libc::c_long;
 use nix::time::{ClockId, clock_gettime};
@@ -45,12 +45,14 @@ pub(super) struct Interest {
     pub(super) writes: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Timeout {
     /// Counted from a start that is not known.
     Lasts(Duration),
-    /// Counted from now.
-    EndsIn(Duration),
+    /// Counted from when it was first seen.
+    Left(Duration, Instant),
+    /// It ends by a clock that we cannot read.
+    Unknown,
 }
 
 impl Interest {
@@ -168,10 +170,12 @@ impl Sleeper<'_> {
             #[cfg(target_arch = "x86_64")]
             name if name.contains("poll") => Some(libc::SYS_poll),
             name if name.contains("futex") => Some(libc::SYS_futex),
-            // The first argument is a clock's small number for one call, and an address for the other.
-            name if name.contains("nanosleep") && args[0] < 4096 => Some(libc::SYS_clock_nanosleep),
-            name if name.contains("nanosleep") => Some(libc::SYS_nanosleep),
-            _ => None,
+            // A kernel without symbols gives no name.
+            name if name.len() < 2 => None,
+            // Only the sleeps are left, whose functions some kernels leave out of the name. The first
+            // argument is a clock's small number for one, and an address for the other.
+            _ if args[0] < 4096 => Some(libc::SYS_clock_nanosleep),
+            _ => Some(libc::SYS_nanosleep),
         }
     }
 
@@ -257,8 +261,24 @@ impl Sleeper<'_> {
         let Some(end) = self.time(address, 1)? else {
             return Ok(None);
         };
+        if !self.shares(clock) {
+            return Ok(Some(Timeout::Unknown));
+        }
         let now = clock_gettime(ClockId::from_raw(clock))?;
-        Ok(Some(Timeout::EndsIn(end.saturating_sub(now.into()))))
+        let left = end.saturating_sub(now.into());
+        Ok(Some(Timeout::Left(left, Instant::now())))
+    }
+
+    /// Whether the clock reads the same for the thread as for us. A time namespace shifts some.
+    fn shares(&self, clock: libc::clockid_t) -> bool {
+        let namespace = |folder| fs::read_link(format!("{folder}/ns/time")).ok();
+        match clock {
+            libc::CLOCK_REALTIME | libc::CLOCK_TAI => true,
+            libc::CLOCK_MONOTONIC | libc::CLOCK_BOOTTIME => {
+                namespace(self.folder) == namespace("/proc/self")
+            }
+            _ => false,
+        }
     }
 
     /// A null pointer gives no bytes.

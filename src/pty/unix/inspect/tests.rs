@@ -90,7 +90,7 @@ impl Subject {
     fn only_input_wakes(&self) -> bool {
         loop {
             let activity = self.comes_to_be(Doing::WaitingForInput);
-            let answer = self.only_input_can_wake(&activity);
+            let answer = self.waker(&activity).is_none();
             // A thread that was waiting for Python's lock can time out meanwhile.
             if self.activity().nothing_ran_since(&activity) {
                 return answer;
@@ -201,7 +201,11 @@ fn a_process_that_may_not_be_inspected_is_unknown_or_at_work() {
     // SAFETY: the call reads a header of two words, and two sets of three.
     let result = unsafe { libc::syscall(libc::SYS_capset, &version_3, &none) };
     assert_eq!(result, 0);
-    assert!(!subject.only_input_can_wake(&subject.comes_to_be(Doing::Unknown)));
+    assert!(
+        subject
+            .waker(&subject.comes_to_be(Doing::Unknown))
+            .is_some()
+    );
     subject.write(b"\r").unwrap();
     subject.expect("ready");
     assert_eq!(subject.activity().doing, Doing::Working);
@@ -324,12 +328,12 @@ fn a_thread_that_ran_between_two_scans_shows() {
         "ready()\nwhile select.select([0], [], [], 600): os.write(1, os.read(0, 9).upper())",
     );
     let before = subject.asleep();
-    assert!(!subject.activity().has_run_since(&before.timers[0]));
+    assert!(subject.activity().is_pending(&before.timers[0]));
     subject.write(b"key\r").unwrap();
     subject.expect("KEY");
     let after = subject.asleep();
-    assert!(after.has_run_since(&before.timers[0]) && !after.nothing_ran_since(&before));
-    assert!(!subject.only_input_can_wake(&before));
+    assert!(!after.is_pending(&before.timers[0]) && !after.nothing_ran_since(&before));
+    assert!(subject.waker(&before).is_some());
 }
 
 #[test]
@@ -409,7 +413,7 @@ fn an_orphan_or_a_daemon_on_the_terminal_may_still_print() {
         );
         let subject = Subject::python(&script);
         // Where only descendants may be inspected, as on Ubuntu, an orphan makes the tree unknown.
-        assert!(!subject.only_input_can_wake(&subject.asleep()), "{leave}");
+        assert!(subject.waker(&subject.asleep()).is_some(), "{leave}");
     }
 }
 

@@ -5,88 +5,117 @@ use std::time::Duration;
 
 use libc::pid_t;
 
-use super::descriptor::{self, FileId, Target, Watch};
+use super::descriptor::{FileId, Target, Watch};
 use super::scan::{Scan, Status, Thread, Wait};
-use super::sockets;
+use super::sockets::{Peer, Sockets};
 use super::syscall::{Kind, Timeout};
 use crate::pty::unix::child::Child;
 use crate::pty::unix::device::Device;
 use crate::pty::unix::pipes::Pipes;
+use crate::pty::unix::settings::Settings;
 use crate::pty::unix::table::{group_of, session_of};
-use crate::pty::{Activity, Doing, Source, Timer};
+use crate::pty::{Activity, Doing, Doubt, Source, Timer};
 
-/// The terminal and the pipes that the tree was given.
+/// A longer sleep is not taken for a pause between two checks for keys.
+const LONGEST_NAP: Duration = Duration::from_millis(500);
+
+/// The terminal and the pipes that the tree was given, and where its sockets lead.
 pub(super) struct Surroundings<'a> {
     child: &'a Child,
     device: &'a Device,
     pipes: &'a Pipes,
+    pub(super) sockets: &'a Sockets,
     pub(super) terminal: Option<FileId>,
+    settings: Option<Settings>,
+    /// An error means that the system does not tell.
+    foreground: nix::Result<Option<pid_t>>,
 }
 
 impl<'a> Surroundings<'a> {
-    pub(super) fn new(child: &'a Child, device: &'a Device, pipes: &'a Pipes) -> Self {
-        let terminal = device.slave.metadata().ok().map(FileId::from);
+    pub(super) fn new(
+        child: &'a Child,
+        device: &'a Device,
+        pipes: &'a Pipes,
+        sockets: &'a Sockets,
+    ) -> Self {
         Self {
             child,
             device,
             pipes,
-            terminal,
+            sockets,
+            terminal: device.slave.metadata().ok().map(FileId::from),
+            settings: device.settings().ok(),
+            foreground: device.foreground_group(),
         }
     }
 
     pub(super) fn judge(&self, scan: &Scan) -> Activity {
-        let doings = scan
-            .threads
-            .iter()
-            .map(|thread| (self.doing(thread), thread));
-        // Among equals the last is taken: a shell only waits for the command below it.
-        let telling = doings.rev().min_by_key(|&(doing, _)| doing);
-        let mut activity = match telling {
-            Some((doing, thread))
-                if doing == Doing::Working || !(scan.saw_an_exit || scan.is_partial) =>
-            {
-                Activity::only(
-                    doing,
-                    (thread.pid != self.child.pid).then(|| thread.name.clone()),
-                )
+        let mut activity = Activity::only(Doing::Working, None);
+        let mut telling: Option<(Doing, &Thread)> = None;
+        for thread in &scan.threads {
+            let doing = self.doing(thread);
+            // Among equals the last is taken: a shell only waits for the command below it.
+            if telling.is_none_or(|(first, _)| doing <= first) {
+                telling = Some((doing, thread));
             }
-            _ if scan.is_partial && !scan.saw_an_exit => Activity::only(Doing::Unknown, None),
-            _ => Activity::only(Doing::Working, None),
-        };
-        let is_in_doubt = |thread| match activity.doing {
-            Doing::Sleeping => self.may_be_served(thread),
-            Doing::WaitingForInput => relays_to_a_terminal(thread),
-            _ => false,
-        };
-        if scan.threads.iter().any(is_in_doubt) {
-            activity.doing = Doing::Unknown;
+            activity.doubt = activity.doubt.or(doubt_about(thread));
+            activity.timers.extend(self.timer(thread, doing));
+            activity.awaits_server |= self.servers(thread).next().is_some();
+            activity.threads.push(thread.runs);
         }
-        activity.timers = scan
-            .threads
-            .iter()
-            .filter_map(|thread| self.timer(thread))
-            .collect();
-        activity.threads = scan.threads.iter().map(|thread| thread.runs).collect();
+        activity.doubt = activity.doubt.or(scan.doubt);
+        if self.foreground.is_err() {
+            let doubt = Doubt::Missing("the terminal's foreground job");
+            activity.doubt.get_or_insert(doubt);
+        }
+        activity.timer_signals.clone_from(&scan.timer_signals);
+        if let Some((doing, thread)) =
+            telling.filter(|it| it.0 == Doing::Working || !scan.saw_an_exit)
+        {
+            activity.doing = doing;
+            activity.descendant = (thread.pid != self.child.pid).then(|| thread.name.clone());
+        }
+        let relay = scan.threads.iter().find_map(|thread| match activity.doing {
+            Doing::Sleeping | Doing::Napping(_) => {
+                self.may_be_served(thread).then_some(Doubt::Server)
+            }
+            Doing::WaitingForInput => relays_to_a_terminal(thread).then_some(Doubt::SecondTerminal),
+            _ => None,
+        });
+        if relay.is_some() {
+            (activity.doing, activity.doubt) = (Doing::Unknown, relay);
+        }
         activity
     }
 
     fn doing(&self, thread: &Thread) -> Doing {
+        let is_in_foreground = || self.is_in_foreground(thread.pid);
         let wait = match &thread.status {
             Status::AtWork => return Doing::Working,
             Status::Stopped => return Doing::Stopped,
-            Status::Hidden => return Doing::Unknown,
+            Status::Hidden(_) if is_in_foreground() => return Doing::Unknown,
+            Status::Hidden(_) => return Doing::Sleeping,
             Status::Waiting(wait) => wait,
         };
-        let doings = wait
-            .watches
-            .iter()
-            .map(|watch| self.doing_with(watch, thread.pid));
-        match doings.min().unwrap_or(Doing::Sleeping) {
-            Doing::Sleeping if is_opaque(wait) && self.is_in_foreground(thread.pid) => {
-                Doing::Unknown
+        let doings = wait.watches.iter();
+        let doing = doings.map(|watch| self.doing_with(watch, thread.pid)).min();
+        let is_nap = |timeout| match timeout {
+            Timeout::Lasts(length) | Timeout::Left(length, _) => length <= LONGEST_NAP,
+            Timeout::Unknown => false,
+        };
+        match (doing.unwrap_or(Doing::Sleeping), self.foreground) {
+            (Doing::Sleeping, _) if is_opaque(wait) && is_in_foreground() => Doing::Unknown,
+            (Doing::Sleeping, Ok(Some(group)))
+                if self.timeouts(thread).any(is_nap) && self.is_raw() && is_in_foreground() =>
+            {
+                Doing::Napping(group)
             }
-            doing => doing,
+            (doing, _) => doing,
         }
+    }
+
+    fn is_raw(&self) -> bool {
+        (self.settings).is_some_and(|settings| !settings.discipline().line_mode)
     }
 
     fn doing_with(&self, watch: &Watch, pid: pid_t) -> Doing {
@@ -117,7 +146,11 @@ impl<'a> Surroundings<'a> {
 
     /// Job control does not apply to a process that has left the terminal's process session.
     fn is_in_foreground(&self, pid: pid_t) -> bool {
-        session_of(pid) != Some(self.child.pid) || group_of(pid) == self.device.foreground_group()
+        session_of(pid) != Some(self.child.pid)
+            || self
+                .foreground
+                .ok()
+                .is_none_or(|group| group_of(pid) == group)
     }
 
     fn is_input_pipe(&self, inode: u64) -> bool {
@@ -134,49 +167,51 @@ impl<'a> Surroundings<'a> {
         pipes.any(|pipe| pipe.file().metadata().is_ok_and(|pipe| pipe.ino() == inode))
     }
 
-    /// A client such as tmux passes the terminal over a socket to a server outside the tree, which
-    /// sets raw mode and does the reading.
-    fn may_be_served(&self, thread: &Thread) -> bool {
-        let Status::Waiting(wait) = &thread.status else {
-            return false;
-        };
-        let is_outside = |peer| {
-            !descriptor::held_by(&thread.folder)
-                .unwrap_or_default()
-                .iter()
-                .any(|held| held.target == Target::Socket(peer))
-        };
-        let is_served = |watch: &Watch| matches!(watch.target, Target::Socket(inode) if sockets::peer(inode).is_some_and(is_outside));
-        self.device
-            .settings()
-            .is_ok_and(|settings| !settings.discipline().line_mode)
-            && wait.watches.iter().any(is_served)
+    /// The peers of the thread's sockets that are, or may be, outside the tree.
+    fn servers(&self, thread: &Thread) -> impl Iterator<Item = Peer> {
+        let reads = thread.watches().iter().filter(|watch| watch.reads);
+        let peers = reads.filter_map(|watch| self.sockets.peer(watch.target));
+        peers.filter(|peer| matches!(peer, Peer::Outside | Peer::Unknown))
     }
 
-    fn timer(&self, thread: &Thread) -> Option<Timer> {
-        let Status::Waiting(wait) = &thread.status else {
-            return None;
-        };
-        let of_watch = |watch: &Watch| match watch.target {
-            Target::Timerfd(left) => left.map(Timeout::EndsIn),
-            target if wait.kind == Kind::Read && self.is_terminal(target, thread.pid) => self
-                .device
-                .settings()
-                .ok()?
-                .read_timeout()
-                .map(Timeout::Lasts),
+    /// A client such as tmux passes the terminal over a socket to a server outside the tree, which
+    /// sets raw mode and does the reading. A peer that is not known is taken to be in the tree if it
+    /// can be, since a program that waits for its own child is not idle.
+    fn may_be_served(&self, thread: &Thread) -> bool {
+        self.is_raw()
+            && (self.servers(thread).any(|peer| peer == Peer::Outside)
+                || (self.servers(thread).next().is_some()
+                    && !self.sockets.are_held_beside(thread.pid)))
+    }
+
+    fn timeouts(&self, thread: &Thread) -> impl Iterator<Item = Timeout> {
+        let is_read = thread.wait().is_some_and(|wait| wait.kind == Kind::Read);
+        let of_watch = move |watch: &Watch| match watch.target {
+            Target::Timerfd(timeout) => timeout,
+            target if is_read && self.is_terminal(target, thread.pid) => {
+                self.settings?.read_timeout().map(Timeout::Lasts)
+            }
             _ => None,
         };
-        let timeouts = wait.watches.iter().filter_map(of_watch).chain(wait.timeout);
+        let of_watches = thread.watches().iter().filter_map(of_watch);
+        of_watches.chain(thread.wait().and_then(|wait| wait.timeout))
+    }
+
+    fn timer(&self, thread: &Thread, doing: Doing) -> Option<Timer> {
         let mut timer: Option<Timer> = None;
-        for timeout in timeouts {
+        for timeout in self.timeouts(thread) {
             let (at_most, at_least) = match timeout {
-                Timeout::EndsIn(left) => (left, left),
                 Timeout::Lasts(whole) => (whole, whole.saturating_sub(self.child.born.elapsed())),
+                Timeout::Left(left, seen) => {
+                    let left = left.saturating_sub(seen.elapsed());
+                    (left, left)
+                }
+                Timeout::Unknown => (Duration::MAX, Duration::ZERO),
             };
             let first = timer.get_or_insert(Timer {
-                at_most: Duration::MAX,
-                at_least: Duration::MAX,
+                at_most,
+                at_least,
+                doing,
                 thread: thread.runs,
             });
             first.at_most = first.at_most.min(at_most);
@@ -186,11 +221,21 @@ impl<'a> Surroundings<'a> {
     }
 }
 
+fn doubt_about(thread: &Thread) -> Option<Doubt> {
+    match &thread.status {
+        Status::Hidden(doubt) => Some(*doubt),
+        Status::Waiting(wait) if is_opaque(wait) => Some(Doubt::UnknownWait),
+        Status::Waiting(wait) if wait.timeout == Some(Timeout::Unknown) => Some(Doubt::Missing(
+            "the clock that a timer runs on, as in a time namespace",
+        )),
+        _ => None,
+    }
+}
+
 /// A program such as `script` copies to and from a terminal of its own. While the kernel carries bytes
 /// through that one, every thread is asleep, and nothing shows that they are on their way.
 fn relays_to_a_terminal(thread: &Thread) -> bool {
-    matches!(&thread.status, Status::Waiting(wait)
-        if wait.watches.iter().any(|watch| watch.target == Target::PtyMaster))
+    (thread.watches().iter()).any(|watch| watch.target == Target::PtyMaster)
 }
 
 fn is_opaque(wait: &Wait) -> bool {

@@ -1,93 +1,101 @@
-//! Whether anything but typed input could wake the tree or write to its terminal.
+//! What other than typed input could wake the tree or write to its terminal.
 
 use std::collections::HashSet;
 use std::{fs, io};
 
 use libc::pid_t;
 
-use super::descriptor::{self, FileId, Held, Target, Watch};
+use super::descriptor::{self, End, FileId, Target};
 use super::scan::{Scan, Status, Thread};
-use super::sockets;
+use super::sockets::Peer;
 use super::syscall::Kind;
 use super::verdict::Surroundings;
+use crate::pty::Waker;
 use crate::pty::unix::new_pids::NewPids;
 use crate::pty::unix::table::session_of;
 
-/// Whether every wait is on the terminal, or on something that only the tree itself can signal.
-pub(super) fn are_all_inside(
+/// Gives `None` if every wait is on the terminal, or on something that only the tree itself can signal.
+pub(super) fn find(
     scan: &Scan,
     surroundings: &Surroundings<'_>,
     new_pids: NewPids,
-) -> io::Result<bool> {
+) -> io::Result<Option<Waker>> {
+    for process in &scan.timer_signals {
+        match process.posix_timers {
+            Some(0) => {}
+            // A POSIX timer does not show when it will fire.
+            Some(_) => return Ok(Some(Waker::PosixTimer)),
+            None => return Ok(Some(Waker::Missing("POSIX timers (/proc/PID/timers)"))),
+        }
+    }
     let mut holdings = Holdings {
+        surroundings,
         pids: HashSet::new(),
-        of_tree: Vec::new(),
-        of_test: descriptor::held_by("/proc/self")?,
+        of_tree: HashSet::new(),
+        of_test: descriptor::held_by("/proc/self")?.into_iter().collect(),
     };
     for thread in &scan.threads {
         if holdings.pids.insert(thread.pid) {
-            holdings
-                .of_tree
-                .extend(descriptor::held_by(&thread.folder)?);
-            // A POSIX timer does not show when it will fire.
-            if fs::read(format!("/proc/{}/timers", thread.pid))
-                .is_ok_and(|timers| !timers.is_empty())
-            {
-                return Ok(false);
-            }
+            let held = descriptor::held_by(&thread.folder)?;
+            holdings.of_tree.extend(held);
         }
     }
-    let is_inside = |thread: &Thread| match &thread.status {
-        Status::Waiting(wait) => {
-            let is_own = |watch: &Watch| {
-                surroundings.is_terminal(watch.target, thread.pid) || holdings.is_own(watch)
-            };
-            let is_socket = |watch: &Watch| matches!(watch.target, Target::Socket(_));
-            wait.watches.iter().all(is_own)
-                && match wait.kind {
-                    Kind::Plain => true,
-                    // A socket can have a timeout of its own for reads, which nothing shows.
-                    Kind::Read => !wait.watches.iter().any(is_socket),
-                    Kind::SharedFutex(address) => is_private_memory(&thread.folder, address),
-                    Kind::Other | Kind::Opaque => false,
-                }
-        }
-        Status::Stopped => true,
-        Status::AtWork | Status::Hidden => false,
-    };
-    Ok(!scan.has_orphans
-        && scan.threads.iter().all(is_inside)
-        && !has_daemon(scan, surroundings, new_pids)?)
+    let waker = scan.threads.iter().find_map(|it| holdings.waker_of(it));
+    let has_orphan =
+        waker.is_none() && (scan.has_orphans || has_daemon(scan, surroundings, new_pids)?);
+    Ok(waker.or(has_orphan.then_some(Waker::Orphan)))
 }
 
 /// The tree's processes, and the descriptors that they and the test have open.
-struct Holdings {
+struct Holdings<'a> {
+    surroundings: &'a Surroundings<'a>,
     pids: HashSet<pid_t>,
-    of_tree: Vec<Held>,
-    of_test: Vec<Held>,
+    of_tree: HashSet<End>,
+    of_test: HashSet<End>,
 }
 
-impl Holdings {
-    fn is_own(&self, watch: &Watch) -> bool {
-        let only_tree_has = |end: &dyn Fn(&Held) -> bool| {
-            self.of_tree.iter().any(end) && !self.of_test.iter().any(end)
+impl Holdings<'_> {
+    fn waker_of(&self, thread: &Thread) -> Option<Waker> {
+        let wait = match &thread.status {
+            Status::Waiting(wait) => wait,
+            Status::Stopped => return None,
+            Status::AtWork | Status::Hidden(_) => return Some(Waker::Work),
         };
-        match watch.target {
-            pipe @ Target::Pipe(_) => {
-                only_tree_has(&|held| held.target == pipe && held.is_readable)
-                    && only_tree_has(&|held| held.target == pipe && held.is_writable)
+        let mut targets = wait.watches.iter().map(|watch| watch.target);
+        let is_socket = |target| matches!(target, Target::Socket(_));
+        match wait.kind {
+            // A socket can have a timeout of its own for reads, which nothing shows.
+            Kind::Read | Kind::Other if targets.clone().any(is_socket) => Some(Waker::Socket),
+            Kind::Plain | Kind::Read => targets.find_map(|it| self.waker_at(it, thread.pid)),
+            Kind::SharedFutex(address) if is_private_memory(&thread.folder, address) => None,
+            Kind::SharedFutex(_) | Kind::Other | Kind::Opaque => Some(Waker::OtherWait),
+        }
+    }
+
+    fn waker_at(&self, target: Target, pid: pid_t) -> Option<Waker> {
+        let only_tree_has = |end| self.of_tree.contains(&end) && !self.of_test.contains(&end);
+        let is_own = match target {
+            Target::Socket(_) => {
+                return match self.surroundings.sockets.peer(target) {
+                    Some(Peer::Inside(peer))
+                        if only_tree_has(End::Reading(Target::Socket(peer))) =>
+                    {
+                        None
+                    }
+                    Some(Peer::Unknown) => Some(Waker::Missing("where a Unix socket leads")),
+                    _ => Some(Waker::Socket),
+                };
             }
-            Target::Socket(inode) => sockets::peer(inode)
-                .is_some_and(|peer| only_tree_has(&|held| held.target == Target::Socket(peer))),
+            Target::Pipe(_) => {
+                only_tree_has(End::Reading(target)) && only_tree_has(End::Writing(target))
+            }
             // An `io_uring` can be told to signal one.
-            Target::Eventfd => !self
-                .of_tree
-                .iter()
-                .any(|held| held.target == Target::Opaque),
+            Target::Eventfd => !self.of_tree.contains(&End::Reading(Target::Opaque)),
             Target::Signalfd | Target::Timerfd(_) => true,
             Target::Pidfd(pid) => self.pids.contains(&pid),
-            _ => false,
-        }
+            _ => self.surroundings.is_terminal(target, pid),
+        };
+        (!is_own).then_some(Waker::Descriptor)
     }
 }
 
