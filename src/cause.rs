@@ -3,10 +3,12 @@
 use std::fmt::Display;
 use std::process::ExitStatus;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::error::ErrorKind;
 use crate::pattern::Pattern;
-use crate::pty::{Activity, Source};
+use crate::pty::{Activity, Doubt, Source, Waker};
+use crate::screen::Change;
 
 /// Why a call cannot go on.
 #[derive(Clone, Debug)]
@@ -15,6 +17,13 @@ pub(crate) enum Cause {
     Exited(ExitStatus),
     /// The child is waiting for input, and nothing else can wake it.
     Idle,
+    /// A key has been pressed so often, and brings only screens that have been seen.
+    ComeRound {
+        presses: usize,
+        screens: usize,
+    },
+    /// `EXPECTTY_IDLE=exact` rules out the timed idleness that this doubt calls for.
+    Timed(Doubt),
     HistoryDropped,
     LineTooLong {
         length: usize,
@@ -49,7 +58,11 @@ pub(crate) enum Delay {
         count: usize,
         length: usize,
     },
-    NotIdle(Obstacle, Activity),
+    NotIdle(Obstacle, Box<Activity>),
+    /// A key has been pressed so often, and no screen has passed.
+    Presses(usize),
+    /// The screen passes, but did before the last input too, which is not answered yet.
+    OldFrame,
     /// The prompt that ends an answer.
     Prompt(Arc<Pattern>),
     EchoOff,
@@ -61,11 +74,36 @@ pub(crate) enum Delay {
 }
 
 /// What kept the child from being idle.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Obstacle {
     Activity,
     UnreadInput,
-    Screen,
+    /// It naps, and nothing has shown whether it checks for keys in between.
+    Naps,
+    /// It has printed nothing and changed no setting, where idleness is timed.
+    NotStarted,
+    /// It listens and shows nothing new, but has not done so for this long yet.
+    Settling(Duration),
+    Change(Change),
+    /// It goes on writing to this pipe.
+    Pipe(Source),
+}
+
+/// What kept a wait in lockstep from failing before its deadline.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Hope {
+    /// The test chose the timeout.
+    Within,
+    /// The wait is not on the thread that started the session.
+    OtherThread,
+    /// Another call is typing.
+    Typing,
+    Timed(Doubt),
+    NotListening,
+    /// A wait of the child's times out within this long.
+    Timer(Duration),
+    TimerSignal,
+    Waker(Waker),
 }
 
 impl Cause {
@@ -88,7 +126,7 @@ impl Cause {
         match self {
             Self::Timeout(_) => ErrorKind::Timeout,
             Self::Exited(_) => ErrorKind::Exited,
-            Self::Idle => ErrorKind::Idle,
+            Self::Idle | Self::ComeRound { .. } => ErrorKind::Idle,
             Self::HistoryDropped => ErrorKind::HistoryDropped,
             Self::LineTooLong { .. } => ErrorKind::LineTooLong,
             Self::Failed { .. } => ErrorKind::Io,

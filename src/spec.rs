@@ -1,11 +1,16 @@
 //! What to run, and on what kind of terminal.
 
+mod turns;
+
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 #[cfg(unix)]
 use std::{fmt, panic::AssertUnwindSafe, sync::Arc};
+
+pub(crate) use turns::Ignored;
+use turns::Turns;
 
 use crate::error::{Error, Result};
 
@@ -80,7 +85,7 @@ pub struct Spec {
     #[cfg(unix)]
     pub(crate) echo: bool,
     pub(crate) answer_queries: bool,
-    pub(crate) lockstep: bool,
+    pub(crate) turns: Turns,
     pub(crate) kitty_keyboard: bool,
     pipes: Vec<Source>,
     #[cfg(unix)]
@@ -129,7 +134,7 @@ impl Spec {
             #[cfg(unix)]
             echo: true,
             answer_queries: true,
-            lockstep: false,
+            turns: Turns::default(),
             kitty_keyboard: false,
             pipes: Vec::new(),
             #[cfg(unix)]
@@ -258,26 +263,6 @@ impl Spec {
         self
     }
 
-    /// Makes the test take turns with the program, as a person would. The default is off.
-    ///
-    /// - Each input first waits until the child is listening: it has read all earlier input, nothing in
-    ///   it is at work, and it is waiting for the terminal. `resize`, Ctrl-S, Ctrl-Q and the keys that
-    ///   raise a signal wait only until earlier input is read and nothing is at work, for at most half
-    ///   a second.
-    /// - `mark`, `screen`, `text`, `contains` and the other immediate looks first wait until it is
-    ///   [idle](crate::View::wait_idle), and panic at the timeout.
-    /// - [`expect_screen`](crate::View::expect_screen) and `wait_screen` give the child up to half a
-    ///   second to finish the screen that they return.
-    /// - On Linux a wait fails with [`Idle`](crate::ErrorKind::Idle) as soon as the child can do nothing
-    ///   more without input. Async waits, waits off the thread that started the session and waits
-    ///   through [`within`](crate::View::within) never do.
-    ///
-    /// It is exact on Linux and timed elsewhere: see [lockstep](crate::guide::lockstep).
-    pub fn lockstep(mut self, on: bool) -> Self {
-        self.lockstep = on;
-        self
-    }
-
     /// Makes standard output a pipe, as in `app | cat`. Unix only.
     ///
     /// Read it with [`Session::stdout`](crate::Session::stdout).
@@ -349,6 +334,7 @@ impl Spec {
 
     pub(crate) fn validate(&self) -> Result<()> {
         check_size(self.size)?;
+        self.turns.validate()?;
         if self.history == 0 {
             return Err(Error::invalid(
                 "Spec::history is 0 bytes, so no output could be read",

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::failure::Failure;
 use super::steps::{Aim, Steps};
 use crate::output::{Form, Origin, Outputs, Position, Stream};
-use crate::pty::{Activity, LineDiscipline, Source};
+use crate::pty::{Activity, Doubt, LineDiscipline, Source};
 use crate::screen::Screen;
 use crate::secrets::Secrets;
 use crate::spec::Spec;
@@ -29,6 +29,8 @@ pub(crate) struct Facts<'a> {
     pub(crate) saved: Option<Saved>,
     /// The seed of `EXPECTTY_SHAKE`.
     pub(crate) shake: Option<u64>,
+    /// Why idleness was timed, if it was.
+    pub(crate) timed: Option<Doubt>,
     pub(crate) steps: Steps,
     pub(crate) secrets: Secrets,
 }

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use super::steps::{Aim, Step};
+use super::turns;
 use super::words::{self, duration};
-use crate::cause::{Cause, Delay, Obstacle};
+use crate::cause::{Cause, Delay, Hope};
 use crate::pty::describe_exit;
 use crate::screen::{MAX_CELLS, MAX_ROWS};
 use crate::secrets::Secrets;
@@ -15,6 +16,8 @@ pub(crate) struct Failure {
     pub(crate) step: Step,
     pub(crate) cause: Cause,
     pub(crate) timeout: Duration,
+    /// What kept a wait in lockstep from failing earlier.
+    pub(crate) hope: Option<Hope>,
 }
 
 impl Failure {
@@ -59,6 +62,14 @@ impl Failure {
                 To wait all the same, use within(…)"
                     .into()
             }
+            Cause::ComeRound { presses, screens } => format!(
+                "the screens have come round again: {presses} presses brought {screens} different \
+                 ones, and none passed the check"
+            ),
+            Cause::Timed(doubt) => format!(
+                "EXPECTTY_IDLE is exact, and idleness would be timed, since {}",
+                turns::doubt(*doubt)
+            ),
             Cause::HistoryDropped => format!(
                 "the output that it needs is gone: Spec::history keeps only the last {} bytes",
                 spec.history
@@ -104,18 +115,12 @@ impl Failure {
             (Delay::Delivery { count, length }, _) => {
                 format!("only {count} of {length} bytes were delivered")
             }
-            (Delay::NotIdle(Obstacle::Screen, _), _) => "the screen did not stop changing".into(),
-            (Delay::NotIdle(Obstacle::UnreadInput, child), _) => {
-                format!(
-                    "the child was {}, and did not read its input",
-                    words::activity(child, secrets)
-                )
+            (Delay::NotIdle(obstacle, child), _) => turns::obstacle(obstacle, child, secrets),
+            (Delay::Presses(count), _) => {
+                format!("no screen passed the check after {count} presses")
             }
-            (Delay::NotIdle(Obstacle::Activity, child), _) => {
-                format!(
-                    "the child was {}, and did not come to wait for input",
-                    words::activity(child, secrets)
-                )
+            (Delay::OldFrame, _) => {
+                "it was there before the last input too, and the child did not answer that".into()
             }
             (Delay::Prompt(prompt), _) => format!(
                 "{} did not come just before the cursor",

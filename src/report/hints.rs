@@ -26,6 +26,7 @@ const CLOSEST_REACH: usize = 8 << 10;
 /// `leaks` tells whether the report hides a secret that the child printed.
 pub(super) fn all(facts: &Facts<'_>, leaks: bool) -> Vec<String> {
     let mut hints = Vec::from_iter(facts.finding.clone());
+    hints.extend(super::turns::hint(facts));
     if let Some(subject) = facts.output.unanswered_query {
         hints.push(format!(
             "the child's last query, for {subject}, went unanswered"

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use super::excerpt::Excerpt;
 use super::facts::{Facts, Saved};
-use super::hints;
 use super::steps::Aim;
 use super::words::{self, duration, shorten, visible};
+use super::{hints, turns};
 use crate::output::{Form, Origin};
 use crate::pty::{Source, describe_exit};
 use crate::screen::Screen;
@@ -103,6 +103,9 @@ fn surround(
             f,
             "shaken    EXPECTTY_SHAKE={seed}: output is taken in late and in small pieces"
         )?;
+    }
+    for note in turns::notes(facts) {
+        writeln!(f, "idleness  {note}")?;
     }
     let sections = sections(facts, detail.text);
     let leaks = leaks_on_screen || sections.iter().any(|section| section.excerpt.leaks);

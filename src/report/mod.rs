@@ -14,6 +14,7 @@ mod recording;
 mod steps;
 #[cfg(test)]
 pub(crate) mod tests;
+mod turns;
 mod words;
 
 pub(crate) use facts::{ChildFacts, Facts, OutputFacts, Saved};

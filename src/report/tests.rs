@@ -19,6 +19,7 @@ pub(crate) fn report(bytes: &[u8], pattern: Pattern, screen: Screen, secrets: Se
         step: Step::new("expect", Aim::Text(Arc::new(pattern))),
         cause: Cause::TIMEOUT,
         timeout: Duration::from_secs(1),
+        hope: None,
     };
     let position = Position {
         offset: 0,
@@ -42,6 +43,7 @@ pub(crate) fn report(bytes: &[u8], pattern: Pattern, screen: Screen, secrets: Se
         screen: Some(screen),
         saved: None,
         shake: None,
+        timed: None,
         steps: Default::default(),
         secrets,
     };

@@ -4,6 +4,7 @@ mod answer;
 mod area;
 mod buffer;
 mod cell;
+mod changes;
 mod emulator;
 mod escapes;
 mod grid;
@@ -27,6 +28,7 @@ use std::sync::Arc;
 
 pub(crate) use answer::Answer;
 pub use cell::Cell;
+pub(crate) use changes::{Change, Watched};
 pub(crate) use grid::Grid;
 #[cfg(any(windows, test))]
 pub(crate) use grid::Shown;

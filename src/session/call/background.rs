@@ -2,7 +2,6 @@
 
 use std::future;
 use std::panic::{self, AssertUnwindSafe};
-use std::process::ExitStatus;
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 
@@ -10,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::text::Expectation;
 use super::wait::Call;
-use super::{child, worker};
+use super::worker;
 use crate::cause::Cause;
 use crate::error::Result;
 use crate::output::Match;
@@ -30,10 +29,13 @@ pub(crate) async fn expect(call: Call, pattern: Arc<Pattern>) -> Result<Match> {
     }
 }
 
-pub(crate) async fn exit(call: Call) -> Result<ExitStatus> {
+pub(crate) async fn wait<T: Send + 'static>(
+    call: Call,
+    wait: fn(&Call) -> Result<T, Cause>,
+) -> Result<T> {
     let call = CancelOnDrop(Arc::new(call));
-    let status = on_thread(&call.0, child::exit).await?;
-    Ok(call.succeed(status))
+    let value = on_thread(&call.0, wait).await?;
+    Ok(call.succeed(value))
 }
 
 /// Ends the thread's wait when its future is dropped.

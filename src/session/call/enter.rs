@@ -32,12 +32,7 @@ pub(crate) fn enter(
     line: &str,
     before_typing: impl FnOnce(),
 ) -> Result<Entered, Cause> {
-    let Engine {
-        feed,
-        backend,
-        spec,
-        ..
-    } = call.engine();
+    let Engine { feed, backend, .. } = call.engine();
     if line.contains(['\r', '\n']) {
         return Err(Cause::NotOneLine);
     } else if call.reader().stream().form == Form::Raw {
@@ -45,7 +40,7 @@ pub(crate) fn enter(
     }
     let mut turn = typing::turn(call, b"\r")?;
     let last_echo = call.reader().progress().echo;
-    let is_reading = spec.lockstep || await_reading(call, last_echo.is_none())?;
+    let is_reading = call.is_in_lockstep() || await_reading(call, last_echo.is_none())?;
     let line_mode = backend
         .discipline()
         .filter(|discipline| discipline.line_mode);
@@ -74,6 +69,9 @@ pub(crate) fn enter(
             answer_at = Some(typed_at + echo as u64);
             input = Input::at_cursor(line, Showing::Never, &before, &before);
         }
+    }
+    if line_mode.is_none() && answer_at.is_none() {
+        idle::before_enter(call)?;
     }
     let entered = Entered {
         showing: input.showing(),

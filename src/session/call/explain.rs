@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::reader::{Progress, Reader};
 use super::worker;
+use crate::cause::{Cause, Delay};
 use crate::output::{Form, Visible};
 use crate::pty::{Deadline, Source};
 use crate::report::{ChildFacts, Evidence, Facts, Failure, OutputFacts};
@@ -35,6 +36,7 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
         journal,
         feed,
         painter,
+        observer,
         ..
     } = reader.engine();
     let _ = feed.drain(&mut Backlog::new());
@@ -65,7 +67,14 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
         let hint = move || evidence.hint(screen.as_ref(), &secrets);
         worker::bounded(cost, Deadline::after(HINT_LIMIT), hint).ok()?
     });
+    let activity = observer.activity();
+    let is_about_idleness =
+        |failure: &Failure| matches!(failure.cause, Cause::Timeout(Delay::NotIdle(..)));
+    let doubt = activity
+        .doubt
+        .filter(|_| failure.is_some_and(is_about_idleness));
     Facts {
+        timed: doubt.or(observer.timed()),
         failure,
         spec,
         child: ChildFacts {
@@ -74,7 +83,7 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
             status: feed.status(),
             silence: feed.last_output().map(|last| last.elapsed()),
             discipline: backend.discipline(),
-            activity: backend.activity(),
+            activity,
         },
         output,
         saved: journal.save(screen.as_ref()),

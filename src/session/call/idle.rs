@@ -1,54 +1,113 @@
-//! Waits for what the child is doing: until it is asleep, listens or is idle.
+//! Waits for what the child is doing: until it is asleep, can be typed at, or is idle.
 
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
+use super::text;
 use super::wait::{Call, Probe};
 use crate::cause::{Cause, Delay, Obstacle};
-use crate::pty::{Deadline, Timer};
-use crate::screen::Screen;
-use crate::session::engine::Observation;
+use crate::output::Form;
+use crate::pattern::Cost;
+use crate::pty::{Activity, Deadline, Doing, Source};
+use crate::screen::{Change, Screen, Watched};
+pub(super) use crate::session::engine::TIMED_SETTLE_TIME as STILLNESS;
+use crate::session::engine::{Idleness, Observation, Settling, Verdict};
 
-/// A timer that fires within this is taken for part of the answer to the last key.
-const SHORT_TIMER: Duration = Duration::from_millis(120);
-/// Where the system does not show what the child waits for, a screen that stays the same for this
-/// long, times the timeout scale, passes for idle.
-pub(super) const STILLNESS: Duration = Duration::from_millis(100);
 /// How long a call waits for a child that may never stop working.
 pub(super) const PATIENCE: Duration = Duration::from_millis(500);
+/// How long a child naps before it is given an input, to see whether it polls.
+const NAPPING_LIMIT: Duration = Duration::from_secs(1);
+/// Where idleness is timed, how long a child that shows no sign of life is taken to be starting.
+const START_LIMIT: Duration = Duration::from_secs(5);
 
 /// In lockstep waits until the child is idle, and otherwise only takes in what it has written.
 pub(crate) fn before_look(call: &Call) -> Result<(), Cause> {
-    match call.engine().spec.lockstep {
-        true => idle(call).map(drop),
+    before_reading(call, call.reader().stream().source)
+}
+
+/// The same for a look at this source.
+pub(super) fn before_reading(call: &Call, source: Source) -> Result<(), Cause> {
+    match call.is_in_lockstep() {
+        true => Stillness::of(source).wait(call, |_, _| false).map(drop),
         false => call.freshen(),
     }
 }
 
 pub(crate) fn idle(call: &Call) -> Result<Screen, Cause> {
-    let mut stillness = Stillness::default();
-    let outcome = call.wait(|| stillness.look(call, &call.engine().observe()?));
-    outcome.map_err(|cause| cause.or_delay(stillness.delay()))
+    Ok(watched_idle(call, false)?.screen.clone())
 }
 
-/// Gives the child a moment to become idle, and gives its screen if it does.
-pub(super) fn idle_soon(call: &Call) -> Option<Screen> {
-    let limit = call.patience(call.engine().settings.scaled(PATIENCE));
-    idle(&call.until(limit)).ok()
+/// With `may_guess`, a child that may be polling passes for idle when it would be given an input.
+pub(super) fn watched_idle(call: &Call, may_guess: bool) -> Result<Arc<Watched>, Cause> {
+    let napping_limit = call.engine().settings.scaled(NAPPING_LIMIT);
+    let mut stillness = Stillness::of(call.reader().stream().source);
+    let idle = stillness.wait(call, |seen, _| {
+        may_guess && seen.has_napped_for(napping_limit)
+    })?;
+    idle.map_or_else(|| watch(call), Ok)
 }
 
-/// Waits until the child is listening.
-pub(super) fn listening(call: &Call) -> Result<(), Cause> {
-    let (engine, mut stillness) = (call.engine(), Stillness::default());
-    // Where that cannot be seen it has to be idle, unless it animates and so never is.
-    let animation = Deadline::after(engine.settings.scaled(PATIENCE));
+/// Gives the screen if the child is idle before the limit.
+pub(super) fn idle_by(call: &Call, limit: Deadline) -> Result<Option<Screen>, Cause> {
+    match idle(&call.until(limit.min(call.deadline()))) {
+        Err(Cause::Timeout(_)) => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+/// Waits until the child can be given an input. `is_next_key` says that it need only be listening.
+pub(super) fn before_input(call: &Call, is_next_key: bool) -> Result<(), Cause> {
+    let engine = call.engine();
+    let napping_limit = engine.settings.scaled(NAPPING_LIMIT);
+    let mut stillness = Stillness {
+        is_for_input: true,
+        was_idle: engine.observer.shown_when_idle(),
+        ..Stillness::default()
+    };
+    let is_ready = |seen: &Observation, verdict| {
+        verdict == Some(Verdict::Animating)
+            || (is_next_key && seen.takes_keys())
+            || (!seen.takes_keys() && seen.has_napped_for(napping_limit))
+    };
+    stillness.wait(call, is_ready).map(drop)
+}
+
+/// Gives the child half a second to be ready for a resize.
+pub(super) fn before_resize(call: &Call) -> Result<(), Cause> {
+    ready_within(call, call.engine().settings.scaled(PATIENCE))
+}
+
+/// In lockstep, lets the child take in a line before its Enter. A prompt that takes a single key may be
+/// at work on the line already, so this does not wait for long for one that is not listening.
+pub(super) fn before_enter(call: &Call) -> Result<(), Cause> {
+    let limit = call.engine().answer_time().saturating_mul(2);
+    match call.is_in_lockstep() {
+        true => ready_within(call, limit),
+        false => Ok(()),
+    }
+}
+
+fn ready_within(call: &Call, limit: Duration) -> Result<(), Cause> {
+    match before_input(&call.until(call.patience(limit)), false) {
+        Err(Cause::Timeout(_)) => Ok(()),
+        outcome => outcome,
+    }
+}
+
+/// Watches a napping child take the input that it was just given, which tells whether it polls.
+pub(super) fn after_input(call: &Call) -> Result<(), Cause> {
+    let (engine, observer) = (call.engine(), &call.engine().observer);
+    if !observer.is_on_trial() {
+        return Ok(());
+    }
+    let limit = call.patience(engine.settings.scaled(2 * NAPPING_LIMIT));
     let outcome = call.wait(|| {
-        let seen = engine.observe()?;
-        if seen.is_listening() || (seen.may_be_listening() && animation.has_passed()) {
-            return Ok(Probe::Done(()));
-        }
-        Ok(stillness.look(call, &seen)?.map(drop))
+        engine.observe()?;
+        let is_over = limit.has_passed() || engine.backend.has_exited();
+        Ok(Probe::poll(is_over || !observer.is_on_trial()))
     });
-    outcome.map_err(|cause| cause.or_delay(stillness.delay()))
+    observer.end_trial();
+    outcome
 }
 
 /// Gives the child a moment to finish what it is doing, and with `reading`, to read its input.
@@ -57,103 +116,194 @@ pub(super) fn asleep(call: &Call, reading: bool) -> Result<Observation, Cause> {
     call.wait(|| {
         let seen = call.engine().observe()?;
         let is_done = seen.is_asleep && (seen.has_read_all || !reading);
-        Ok(
-            Probe::poll(is_done || limit.has_passed() || call.engine().backend.has_exited())
-                .map(|()| seen),
-        )
+        let is_over = limit.has_passed() || call.engine().backend.has_exited();
+        Ok(Probe::poll(is_done || is_over).map(|()| seen))
     })
 }
 
-/// Follows the child from look to look, until its screen has been still for long enough.
-#[derive(Default)]
-pub(super) struct Stillness {
-    spell: Option<Spell>,
-    /// When it was last seen waiting, if it has not been seen doing anything else since.
-    waiting_at: Option<Instant>,
-    last_delay: Option<Delay>,
+/// The screen now, with the cells that the test ignores.
+fn watch(call: &Call) -> Result<Arc<Watched>, Cause> {
+    let (engine, turns) = (call.engine(), &call.engine().spec.turns);
+    let frame = engine.painter.frame(call.last_moment())?;
+    let ((cols, rows), ignored) = (frame.screen.size(), Arc::clone(&turns.ignored));
+    let costs = (turns.patterns()).map(|it| it.cost(2 * usize::from(cols) * usize::from(rows)));
+    let watched = move || Arc::new(Watched::new(frame.screen, frame.scrolled, &ignored));
+    text::bounded(call, costs.fold(Cost::of_bytes(0), Cost::plus), watched)
 }
 
-/// A time in which the screen has not changed.
-struct Spell {
-    screen: Screen,
-    /// Only time spent waiting counts, or a busy machine could use it all up.
-    length: Duration,
-    /// The short timers that were running when it began.
-    timers: Vec<Timer>,
+/// Follows the child from look to look, until it has shown nothing new for long enough.
+#[derive(Default)]
+pub(super) struct Stillness {
+    /// A pipe on which bytes are something new too, and how many it had last.
+    pipe: Option<(Source, u64)>,
+    /// Nobody needs the screen, so it is drawn only to be compared.
+    is_for_input: bool,
+    /// What the child showed when an earlier wait found it idle. While it shows that, it still is.
+    was_idle: Option<Arc<Watched>>,
+    settling: Settling,
+    shown: Option<Arc<Watched>>,
+    start_limit: Option<Deadline>,
+    /// The changes before this moment may be a first painting, so later ones take their place.
+    halfway: Option<Deadline>,
+    obstacle: Option<(Obstacle, Activity)>,
 }
 
 impl Stillness {
+    fn of(source: Source) -> Self {
+        Self {
+            pipe: (source != Source::Terminal).then_some((source, 0)),
+            ..Self::default()
+        }
+    }
+
+    /// Waits until the child is idle or has ended, and gives what it shows then, if that was drawn.
+    /// It stops earlier if `is_enough` says so of an observation, which is asked before and after the
+    /// verdict on it.
+    fn wait(
+        &mut self,
+        call: &Call,
+        is_enough: impl Fn(&Observation, Option<Verdict>) -> bool,
+    ) -> Result<Option<Arc<Watched>>, Cause> {
+        let (engine, observer) = (call.engine(), &call.engine().observer);
+        self.halfway = Some(call.patience(Duration::MAX));
+        let outcome = call.wait(|| {
+            let (inputs, seen) = (observer.inputs(), engine.observe()?);
+            if engine.feed.status().is_some() {
+                return Ok(Probe::Done(None));
+            } else if engine.backend.has_exited() {
+                return Ok(Probe::AfterExit);
+            } else if is_enough(&seen, None) {
+                return Ok(Probe::Done(None));
+            }
+            let (verdict, doubt) = (self.judge(call, &seen)?, seen.activity.doubt);
+            if verdict != Verdict::Idle && !is_enough(&seen, Some(verdict)) {
+                return Ok(Probe::Soon);
+            } else if let Some(doubt) =
+                doubt.filter(|_| engine.settings.idleness == Idleness::Exact)
+            {
+                return Err(Cause::Timed(doubt));
+            }
+            observer.note_doubt(doubt);
+            if verdict != Verdict::Idle {
+                return Ok(Probe::Done(None));
+            }
+            observer.note_idle(inputs, self.shown.clone());
+            Ok(Probe::Done(self.shown.take()))
+        });
+        outcome.map_err(|cause| match self.obstacle.take() {
+            Some((obstacle, activity)) => {
+                cause.or_delay(Delay::NotIdle(obstacle, Box::new(activity)))
+            }
+            None => cause,
+        })
+    }
+
     /// Gives the screen if the child is idle, or has ended.
     pub(super) fn look(&mut self, call: &Call, seen: &Observation) -> Result<Probe<Screen>, Cause> {
-        let (engine, activity) = (call.engine(), &seen.activity);
-        if engine.feed.status().is_some() {
-            return Ok(Probe::Done(
-                engine.painter.frame(call.last_moment())?.screen,
-            ));
-        } else if engine.backend.has_exited() {
-            return Ok(Probe::AfterExit);
-        } else if !seen.seems_to_listen() {
-            self.waiting_at = None;
-            self.note(
-                seen,
-                if seen.has_read_all {
-                    Obstacle::Activity
-                } else {
-                    Obstacle::UnreadInput
-                },
-            );
-            return Ok(Probe::Soon);
+        let engine = call.engine();
+        let is_idle = engine.feed.status().is_some()
+            || (!engine.backend.has_exited() && self.judge(call, seen)? == Verdict::Idle);
+        Ok(match is_idle {
+            true => Probe::Done(watch(call)?.screen.clone()),
+            false => Probe::Soon,
+        })
+    }
+
+    fn judge(&mut self, call: &Call, seen: &Observation) -> Result<Verdict, Cause> {
+        let (engine, times) = (call.engine(), call.engine().observer.settle_times);
+        if !seen.seems_to_listen() {
+            self.note_deafness(seen);
+            return Ok(self.settling.judge(times, seen, false));
+        } else if self.may_be_starting(call, seen) {
+            self.obstacle = Some((Obstacle::NotStarted, seen.activity.clone()));
+            return Ok(Verdict::NotListening);
         }
-        let frame = engine.painter.frame(call.last_moment())?;
-        if engine.feed.has_changed_since(&seen.news) {
-            return Ok(Probe::Soon);
+        let needed = times.of(seen);
+        if needed.is_zero() && self.is_for_input {
+            self.shown = None;
+            return Ok(Verdict::Idle);
         }
-        let timers = activity
-            .timers
-            .iter()
-            .filter(|timer| timer.at_most <= SHORT_TIMER);
-        let timers: Vec<_> = timers.cloned().collect();
-        if seen.is_listening() && timers.is_empty() {
-            return Ok(Probe::Done(frame.screen));
+        let shown = watch(call)?;
+        let is_the_same = |earlier: &Arc<Watched>| shown.change_since(earlier).is_none();
+        let was_idle = self.was_idle.take().is_some_and(|it| is_the_same(&it));
+        let new = self.take_in(call, shown);
+        let verdict = self.settling.judge(times, seen, new.is_some());
+        self.note_change(new, needed, seen);
+        // The screen may hold output that came after the observation.
+        let is_late =
+            needed.is_zero() && seen.is_undisturbed && engine.feed.has_changed_since(&seen.news);
+        Ok(match verdict {
+            _ if was_idle => Verdict::Idle,
+            Verdict::Idle if is_late => Verdict::Settling,
+            verdict => verdict,
+        })
+    }
+
+    /// Gives what is new since the last look.
+    fn take_in(&mut self, call: &Call, shown: Arc<Watched>) -> Option<Obstacle> {
+        let earlier = self.shown.replace(Arc::clone(&shown));
+        let written = self.pipe.as_mut().and_then(|(source, length)| {
+            let now = (call.engine().feed).with(|outputs| outputs[*source].ends().raw);
+            (std::mem::replace(length, now) != now).then_some(Obstacle::Pipe(*source))
+        });
+        let change = shown.change_since(&*earlier?);
+        change.map(Obstacle::Change).or(written)
+    }
+
+    /// A child that cannot be seen to wait for input, and has shown no sign of life, may not have begun.
+    fn may_be_starting(&mut self, call: &Call, seen: &Observation) -> bool {
+        let (engine, observer) = (call.engine(), &call.engine().observer);
+        if seen.activity.doing != Doing::Unknown || observer.inputs() > 0 {
+            return false;
         }
-        let (now, needed) = match seen.is_listening() {
-            true => (Instant::now(), SHORT_TIMER),
-            false => (Instant::now(), engine.settings.scaled(STILLNESS)),
+        let limit = self.start_limit.get_or_insert_with(|| {
+            let limit = engine.settings.scaled(START_LIMIT);
+            call.patience(limit.saturating_sub(observer.started.elapsed()))
+        });
+        // ConPTY begins with escapes of its own.
+        let is_blank = |source| {
+            (engine.feed).with(|outputs| {
+                outputs[source]
+                    .tape(Form::Text)
+                    .since(0)
+                    .trim_start()
+                    .is_empty()
+            })
         };
-        let waited = self
-            .waiting_at
-            .replace(now)
-            .map_or(Duration::ZERO, |then| now - then);
-        self.note(seen, Obstacle::Screen);
-        match &mut self.spell {
-            Some(spell) if spell.screen == frame.screen => {
-                spell.length += waited;
-                if spell.length >= needed
-                    && spell.timers.iter().all(|timer| !activity.is_pending(timer))
-                {
-                    return Ok(Probe::Done(frame.screen));
-                }
-            }
-            _ => {
-                self.spell = Some(Spell {
-                    screen: frame.screen,
-                    length: Duration::ZERO,
-                    timers,
-                })
-            }
-        }
-        Ok(Probe::Soon)
+        !limit.has_passed()
+            && observer.shown_when_idle().is_none()
+            && Source::ALL.into_iter().all(is_blank)
+            && engine.backend.unrestored_settings().is_empty()
     }
 
-    fn note(&mut self, seen: &Observation, obstacle: Obstacle) {
-        // A child that animates is caught at work now and then, which is not the news.
-        let animates = self.spell.is_some() && !seen.is_asleep;
-        if !animates || self.last_delay.is_none() {
-            self.last_delay = Some(Delay::NotIdle(obstacle, seen.activity.clone()));
+    fn note_deafness(&mut self, seen: &Observation) {
+        let obstacle = match seen.activity.doing {
+            _ if !seen.has_read_all => Obstacle::UnreadInput,
+            Doing::Napping(_) => Obstacle::Naps,
+            _ => Obstacle::Activity,
+        };
+        // A child that ticks is caught at work now and then, which is not the reason.
+        if seen.is_asleep
+            || matches!(
+                self.obstacle,
+                None | Some((Obstacle::Activity | Obstacle::UnreadInput, _))
+            )
+        {
+            self.obstacle = Some((obstacle, seen.activity.clone()));
         }
     }
 
-    fn delay(self) -> Delay {
-        self.last_delay.unwrap_or(Delay::Aim)
+    fn note_change(&mut self, new: Option<Obstacle>, needed: Duration, seen: &Observation) {
+        let is_first_late = new.is_some() && self.halfway.take_if(|it| it.has_passed()).is_some();
+        match (self.obstacle.as_mut().map(|it| &mut it.0), new) {
+            (Some(Obstacle::Change(all)), Some(Obstacle::Change(new))) if !is_first_late => {
+                Change::add(all, new)
+            }
+            (Some(Obstacle::Change(_) | Obstacle::Pipe(_)), None) => {}
+            (_, new) => {
+                let obstacle = new.unwrap_or(Obstacle::Settling(needed));
+                self.obstacle = Some((obstacle, seen.activity.clone()));
+            }
+        }
     }
 }

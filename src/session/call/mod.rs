@@ -6,6 +6,7 @@ pub(super) mod child;
 pub(super) mod enter;
 mod explain;
 pub(super) mod idle;
+pub(super) mod press_until;
 mod reader;
 pub(super) mod relay;
 pub(super) mod screen;

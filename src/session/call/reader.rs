@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use crate::cause::Hope;
 use crate::output::{Mark, Offsets, Origin, Position, SharedEcho, Stream};
 use crate::session::engine::Engine;
 
@@ -19,6 +20,7 @@ pub(crate) struct Reader {
     timeout: Duration,
     /// The test chose the timeout with `within`, and so means to wait it out.
     is_patient: bool,
+    is_in_lockstep: bool,
 }
 
 /// How far a reader has got.
@@ -33,6 +35,7 @@ impl Reader {
     pub(crate) fn new(engine: Arc<Engine>, stream: Stream) -> Self {
         Self {
             timeout: engine.settings.scaled(engine.spec.timeout),
+            is_in_lockstep: engine.spec.turns.lockstep,
             engine,
             stream,
             mark: None,
@@ -64,6 +67,17 @@ impl Reader {
         }
     }
 
+    pub(crate) fn lockstep(&self, on: bool) -> Self {
+        Self {
+            is_in_lockstep: on,
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn is_in_lockstep(&self) -> bool {
+        self.is_in_lockstep
+    }
+
     pub(crate) fn engine(&self) -> &Engine {
         &self.engine
     }
@@ -81,12 +95,11 @@ impl Reader {
         self.mark.map_or_else(Offsets::default, |mark| mark.offsets)
     }
 
-    /// Whether a wait may fail as soon as nothing more can happen. Off the starting thread, it may be
+    /// Why a wait may not fail as soon as nothing more can happen. Off the starting thread, it may be
     /// watching while another types.
-    pub(super) fn fails_early(&self) -> bool {
-        self.engine.spec.lockstep
-            && !self.is_patient
-            && thread::current().id() == self.engine.starter
+    pub(super) fn patience(&self) -> Option<Hope> {
+        let is_elsewhere = thread::current().id() != self.engine.starter;
+        (self.is_patient.then_some(Hope::Within)).or(is_elsewhere.then_some(Hope::OtherThread))
     }
 
     pub(crate) fn position(&self) -> Position {

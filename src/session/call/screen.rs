@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use super::wait::{Call, Probe};
 use super::{idle, text, typing};
-use crate::cause::Cause;
+use crate::cause::{Cause, Delay};
 use crate::pattern::Pattern;
+use crate::pty::Deadline;
 use crate::screen::Screen;
 use crate::session::engine::Engine;
 use crate::term::Mouse;
 
 pub(crate) fn now(call: &Call) -> Result<Screen, Cause> {
     call.require_terminal()?;
-    if call.engine().spec.lockstep {
+    if call.is_in_lockstep() {
         return idle::idle(call);
     }
     call.freshen()?;
@@ -57,13 +58,33 @@ fn accepted<T>(
     call: &Call,
     mut look: impl FnMut(Screen) -> Result<Option<T>, Cause>,
 ) -> Result<T, Cause> {
-    let found = first(call, &mut look)?;
-    if !call.engine().spec.lockstep {
-        return Ok(found);
+    if !call.is_in_lockstep() {
+        return first(call, look);
     }
-    // The wait has succeeded, so running out of time from here on is no failure.
-    let finished = idle::idle_soon(call).and_then(|screen| look(screen).ok()?);
-    Ok(finished.unwrap_or(found))
+    let (engine, answer_time) = (call.engine(), call.engine().answer_time());
+    // An input that `look` itself sends does not count.
+    let unanswered = engine.observer.last_input();
+    let mut unanswered = unanswered.filter(|input| input.at.elapsed() < answer_time);
+    loop {
+        let found = first(call, &mut look)?;
+        let finished = idle::idle_by(call, call.patience(answer_time))?;
+        let is_answered = finished.is_some();
+        // The wait has succeeded, so running out of time in this look is no failure.
+        if let Some(finished) = finished.and_then(|screen| look(screen).ok()?) {
+            return Ok(finished);
+        }
+        // What was found may be a frame that showed for a moment, or the one from before the input.
+        let Some(input) = unanswered.take() else {
+            return Ok(found);
+        };
+        if let Some(None) = input.screen.map(&mut look).transpose()? {
+            return Ok(found);
+        }
+        let answered = Deadline::at(input.at, answer_time);
+        if !is_answered && idle::idle_by(call, answered)?.is_none() && !answered.has_passed() {
+            return Err(Cause::Timeout(Delay::OldFrame));
+        }
+    }
 }
 
 /// Waits for the first whole screen that `look` makes something of.
@@ -90,12 +111,17 @@ fn first<T>(
 
 pub(crate) fn resize(call: &Call, size: (u16, u16)) -> Result<(), Cause> {
     call.require_terminal()?;
-    idle::asleep(call, call.engine().spec.lockstep)?;
+    match call.is_in_lockstep() {
+        true => idle::before_resize(call)?,
+        false => drop(idle::asleep(call, false)?),
+    }
     call.catch_up()?;
     let Engine {
         painter, backend, ..
     } = call.engine();
-    painter.resize(backend, size, call.last_moment())
+    typing::noted(call, &[], || {
+        painter.resize(backend, size, call.last_moment())
+    })
 }
 
 pub(crate) fn restored(call: &Call) -> Result<(), Cause> {

@@ -12,15 +12,12 @@ const QUIET_BEFORE_SECRET: Duration = Duration::from_millis(100);
 
 pub(crate) fn send_secret(call: &Call, secret: &str) -> Result<(), Cause> {
     let Engine {
-        backend,
-        settings,
-        spec,
-        ..
+        backend, settings, ..
     } = call.engine();
     call.require_terminal()?;
-    if spec.lockstep {
+    if call.is_in_lockstep() {
         // Echo that is off now may be left from the last prompt.
-        idle::listening(call)?;
+        idle::before_input(call, false)?;
     }
     let hidden = if cfg!(windows) {
         let quiet = child::quiet(call, settings.scaled(QUIET_BEFORE_SECRET));

@@ -234,7 +234,7 @@ pub(crate) fn read_all<T>(
     stream: Stream,
     read: impl FnOnce(&Output, u64) -> T,
 ) -> Result<T, Cause> {
-    idle::before_look(call)?;
+    idle::before_reading(call, stream.source)?;
     let from = call.reader().start().of(stream.form);
     call.engine()
         .feed

@@ -1,13 +1,13 @@
 //! Delivers input to the child: one call at a time, whole, and by the deadline.
 
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::idle::{self, PATIENCE};
 use super::wait::{Call, Probe};
-use crate::cause::Cause;
+use crate::cause::{Cause, Delay};
 use crate::pty::{Deadline, Source, Timer};
-use crate::session::engine::{Engine, Turn};
+use crate::session::engine::{Engine, LastInput, Turn};
 use crate::term::{Key, Pointer, Terminal};
 
 /// Longer than most programs wait after reading Escape to see whether a sequence follows.
@@ -55,18 +55,56 @@ pub(crate) fn send_event(
     write(call, &mut turn, &bytes)
 }
 
+pub(crate) fn paste(call: &Call, text: &str) -> Result<(), Cause> {
+    let mut turn = turn(call, &[b"\x1b", text.as_bytes()].concat())?;
+    let bytes = encoded(call, |terminal| Ok(terminal.pointer().paste(text)))?;
+    write(call, &mut turn, &bytes)
+}
+
 pub(crate) fn press(call: &Call, key: Key) -> Result<(), Cause> {
-    let encode = |terminal: &Terminal| Ok(key.encode(&terminal.modes)?.into());
+    let feed = &call.engine().feed;
     // The child may change its modes before it listens, so the key is encoded again after the wait.
-    let early = call
-        .engine()
-        .feed
-        .with(|outputs| encode(outputs.terminal()));
-    let mut turn = turn(call, early.as_deref().unwrap_or(b"\x1b"))?;
-    let bytes = encoded(call, encode)?;
-    write(call, &mut turn, &bytes)?;
+    let early = feed.with(|outputs| key.encode(&outputs.terminal().modes));
+    let mut turn = turn(call, early.as_deref().unwrap_or("\x1b").as_bytes())?;
+    write_key(call, &mut turn, key)
+}
+
+fn write_key(call: &Call, turn: &mut Turn<'_>, key: Key) -> Result<(), Cause> {
+    let bytes = encoded(call, |terminal| Ok(key.encode(&terminal.modes)?.into()))?;
+    write(call, turn, &bytes)?;
     if bytes.ends_with(b"\x1b") {
         turn.note_escape();
+    }
+    Ok(())
+}
+
+/// Types each character as a key of its own, and keeps the keyboard until the last.
+pub(crate) fn type_keys(call: &Call, text: &str) -> Result<(), Cause> {
+    let (engine, mut deadline) = (call.engine(), call.deadline());
+    call.require_terminal()?;
+    let mut turn = engine.keyboard.turn(deadline)?;
+    for (count, c) in text.char_indices() {
+        let (part, bytes) = (
+            call.in_lockstep(deadline),
+            &text.as_bytes()[count..][..c.len_utf8()],
+        );
+        let is_next_key = !call.is_in_lockstep() || (!has_enter(bytes) && follows_plain_keys(call));
+        let typed = await_child(&part, &turn, bytes, is_next_key).and_then(|()| match c {
+            '\r' => write_key(&part, &mut turn, Key::Enter),
+            '\t' => write_key(&part, &mut turn, Key::Tab),
+            '\x1b' => write_key(&part, &mut turn, Key::Esc),
+            _ if c.is_control() => write(&part, &mut turn, bytes),
+            _ => write_key(&part, &mut turn, Key::Char(c)),
+        });
+        let length = text.len();
+        typed.map_err(|cause| match count {
+            0 => cause,
+            _ => cause.or_delay(Delay::Delivery { count, length }),
+        })?;
+        // A text that fits in the timeout where idleness is exact should fit where it is timed.
+        if engine.observer.timed().is_some() {
+            deadline = deadline.plus(engine.observer.settle_times.timed);
+        }
     }
     Ok(())
 }
@@ -87,16 +125,20 @@ fn encoded(
 
 /// Waits until the child can be given these bytes, or others like them.
 pub(super) fn turn<'a>(call: &'a Call, bytes: &[u8]) -> Result<Turn<'a>, Cause> {
+    call.require_terminal()?;
+    let turn = call.engine().keyboard.turn(call.deadline())?;
+    let is_next_key = call.is_in_lockstep() && !has_enter(bytes) && follows_plain_keys(call);
+    await_child(call, &turn, bytes, is_next_key)?;
+    Ok(turn)
+}
+
+fn await_child(call: &Call, turn: &Turn<'_>, bytes: &[u8], is_next_key: bool) -> Result<(), Cause> {
     let Engine {
-        keyboard,
         backend,
         feed,
-        spec,
         settings,
         ..
     } = call.engine();
-    call.require_terminal()?;
-    let turn = keyboard.turn(call.deadline())?;
     // The kernel acts on some keys itself, and a test sends them at a child that is not listening.
     let acts_at_once = || match backend.discipline() {
         Some(discipline) => bytes.iter().all(|&byte| discipline.acts_at_once(byte)),
@@ -113,13 +155,52 @@ pub(super) fn turn<'a>(call: &'a Call, bytes: &[u8]) -> Result<Turn<'a>, Cause> 
             },
         )?;
     }
-    if spec.lockstep && acts_at_once() {
+    if call.is_in_lockstep() && acts_at_once() {
         idle::asleep(call, true)?;
-    } else if spec.lockstep {
-        idle::listening(call)?;
+    } else if call.is_in_lockstep() {
+        idle::before_input(call, is_next_key)?;
     }
     feed.with(|outputs| outputs[Source::Terminal].note_typing());
-    Ok(turn)
+    Ok(())
+}
+
+/// Enter is also `CSI 13 u` and `CSI 27;m;13 ~` in the two keyboard protocols.
+fn has_enter(bytes: &[u8]) -> bool {
+    memchr::memchr2(b'\r', b'\n', bytes).is_some()
+        || matches!(
+            bytes,
+            [0x1b, b'[', b'1', b'3', .., b'u'] | [0x1b, .., b';', b'1', b'3', b'~']
+        )
+}
+
+/// Whether the call before this one, or this one so far, typed keys other than Enter.
+fn follows_plain_keys(call: &Call) -> bool {
+    let (engine, input) = (call.engine(), call.engine().observer.last_input());
+    let step = input.and_then(|input| input.plain_keys_at);
+    step.is_some_and(|step| engine.journal.step_count() <= step + 1)
+}
+
+/// Gives the child an input through `give`, and keeps what later waits need to know of it. A resize
+/// has no bytes.
+pub(super) fn noted(
+    call: &Call,
+    bytes: &[u8],
+    give: impl FnOnce() -> Result<(), Cause>,
+) -> Result<(), Cause> {
+    let engine = call.engine();
+    let frame = call
+        .is_in_lockstep()
+        .then(|| engine.painter.frame(call.patience(PATIENCE)));
+    let output_end = engine.observer.output_end();
+    let outcome = give();
+    let is_plain = !bytes.is_empty() && !has_enter(bytes);
+    let input = LastInput {
+        at: Instant::now(),
+        screen: frame.and_then(Result::ok).map(|frame| frame.screen),
+        plain_keys_at: is_plain.then(|| engine.journal.step_count()),
+    };
+    engine.observer.note_input(input, output_end, bytes.len());
+    outcome
 }
 
 /// Waits until the child has read Escape, and has stopped waiting for the rest of a sequence.
@@ -142,12 +223,7 @@ fn escape_gap(call: &Call, patience: Duration) -> Result<(), Cause> {
                     .has_passed(),
             ));
         }
-        let timers = seen
-            .activity
-            .timers
-            .iter()
-            .filter(|timer| timer.at_most <= ESCAPE_TIMER);
-        let timers: Vec<_> = timers.cloned().collect();
+        let timers: Vec<_> = seen.activity.timers_within(ESCAPE_TIMER).collect();
         if seen.is_listening() && timers.is_empty() {
             return Ok(Probe::Done(()));
         }
@@ -160,6 +236,15 @@ fn escape_gap(call: &Call, patience: Duration) -> Result<(), Cause> {
 }
 
 pub(super) fn write(call: &Call, turn: &mut Turn<'_>, bytes: &[u8]) -> Result<(), Cause> {
+    match bytes {
+        [] => deliver(call, turn, bytes),
+        _ => {
+            noted(call, bytes, || deliver(call, turn, bytes)).and_then(|()| idle::after_input(call))
+        }
+    }
+}
+
+fn deliver(call: &Call, turn: &mut Turn<'_>, bytes: &[u8]) -> Result<(), Cause> {
     let backend = &call.engine().backend;
     let mut delivery = turn.deliver(bytes, call.deadline())?;
     // At a key that raises a signal, the kernel throws away the output that we have not read.

@@ -3,10 +3,12 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use parking_lot::Mutex;
+
 use super::explain::explain;
 use super::reader::Reader;
-use crate::cause::Cause;
-use crate::error::{Error, Result};
+use crate::cause::{Cause, Hope};
+use crate::error::{Error, ErrorKind, Result};
 use crate::pty::{Deadline, Source};
 use crate::report::{Failure, Step};
 use crate::session::engine::{Backlog, Engine};
@@ -26,6 +28,8 @@ pub(crate) struct Call {
     step: Step,
     deadline: Deadline,
     cancelled: AtomicBool,
+    /// What kept its last wait from failing early.
+    hope: Mutex<Option<Hope>>,
 }
 
 /// What a wait has found, or else when it should look again. The child's end, cancellation and the
@@ -76,6 +80,7 @@ impl Call {
             reader: reader.clone(),
             step,
             cancelled: AtomicBool::new(false),
+            hope: Mutex::default(),
         }
     }
 
@@ -87,12 +92,24 @@ impl Call {
         }
     }
 
+    /// Like `until`, in lockstep.
+    pub(super) fn in_lockstep(&self, deadline: Deadline) -> Self {
+        Self {
+            deadline,
+            ..Self::quiet(&self.reader.lockstep(true), self.step.clone())
+        }
+    }
+
     pub(crate) fn engine(&self) -> &Engine {
         self.reader.engine()
     }
 
     pub(super) fn reader(&self) -> &Reader {
         &self.reader
+    }
+
+    pub(super) fn is_in_lockstep(&self) -> bool {
+        self.reader.is_in_lockstep()
     }
 
     pub(super) fn step(&self) -> &Step {
@@ -152,11 +169,14 @@ impl Call {
         &self,
         probe: impl FnMut(bool) -> Result<Probe<T>, Cause>,
     ) -> Result<T, Cause> {
-        let first_check = self
-            .reader
-            .fails_early()
-            .then(|| Deadline::after(FIRST_CHECK));
-        self.wait_or_give_up(first_check.unwrap_or(Deadline::NEVER), probe)
+        let patience = self.reader.patience().filter(|_| self.is_in_lockstep());
+        *self.hope.lock() = patience;
+        let first_check = match self.is_in_lockstep() && patience.is_none() {
+            true => Deadline::after(FIRST_CHECK),
+            false => Deadline::NEVER,
+        };
+        let outcome = self.wait_or_give_up(first_check, probe);
+        outcome.inspect(|_| *self.hope.lock() = None)
     }
 
     fn wait_or_give_up<T>(
@@ -202,7 +222,15 @@ impl Call {
 
     fn is_child_stuck(&self) -> Result<bool, Cause> {
         let engine = self.engine();
-        Ok(engine.is_stuck(&engine.observe()?, self.deadline) && !engine.keyboard.is_in_use())
+        let seen = engine.observe()?;
+        let hope = engine.hope(&seen, self.deadline);
+        let hope = hope.or(engine.keyboard.is_in_use().then_some(Hope::Typing));
+        // A child that ticks is caught at work now and then, which is not the reason.
+        let mut kept = self.hope.lock();
+        if seen.is_asleep || kept.is_none() {
+            *kept = hope;
+        }
+        Ok(hope.is_none())
     }
 
     /// Waits for something about a running child that the OS announces no event for.
@@ -251,6 +279,7 @@ impl Call {
             step: self.step.clone(),
             cause,
             timeout: self.reader.timeout(),
+            hope: self.hope.lock().filter(|_| kind == ErrorKind::Timeout),
         };
         if let Cause::Cancelled = failure.cause {
             return Error::new(kind, failure.headline(spec, &journal.secrets()));

@@ -82,6 +82,10 @@ impl Journal {
         self.state.lock().steps.clone()
     }
 
+    pub(crate) fn step_count(&self) -> u64 {
+        self.state.lock().steps.count()
+    }
+
     pub(crate) fn add_step(&self, step: Step, failure: Option<ErrorKind>) {
         self.state
             .lock()

@@ -1,13 +1,13 @@
 //! The owners of a session's shared state. Each has its own lock, and none waits on a call's behalf.
 //!
 //! Locks are taken in this order: the keyboard's turn, its wire, the painter, the feed, the
-//! intake, the keyboard's replies, the journal.
+//! intake, the keyboard's replies, the journal. The observer's is held around no other.
 
 mod feed;
 mod intake;
 mod journal;
 mod keyboard;
-mod observe;
+mod observer;
 mod painter;
 mod playhead;
 mod settings;
@@ -15,20 +15,22 @@ mod settings;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::{self, ThreadId};
+use std::time::Duration;
 
 pub(crate) use feed::{Backlog, Feed, Hold, panic_text};
 use journal::Journal;
 use keyboard::Keyboard;
 pub(crate) use keyboard::Turn;
-pub(crate) use observe::Observation;
+use observer::Observer;
+pub(crate) use observer::{LastInput, Observation, Settling, TIMED_SETTLE_TIME, Verdict};
 use painter::Painter;
 pub(crate) use playhead::Playhead;
 use settings::Settings;
-pub(crate) use settings::is_on;
+pub(crate) use settings::{Idleness, is_on};
 
-use crate::cause::Cause;
+use crate::cause::{Cause, Hope};
 use crate::error::Result;
-use crate::pty::{Backend, Deadline};
+use crate::pty::{Backend, Deadline, Waker};
 use crate::spec::Spec;
 
 /// What a session, its views and its reader thread share.
@@ -44,6 +46,7 @@ pub(crate) struct Engine {
     pub(crate) keyboard: Arc<Keyboard>,
     pub(crate) feed: Arc<Feed>,
     pub(crate) painter: Painter,
+    pub(crate) observer: Observer,
 }
 
 impl Engine {
@@ -67,6 +70,13 @@ impl Engine {
         Ok(Self {
             id: SESSIONS.fetch_add(1, Ordering::Relaxed),
             painter: Painter::new(spec.size, feed.clone(), journal.clone()),
+            observer: Observer::new(
+                &spec,
+                &settings,
+                backend.clone(),
+                keyboard.clone(),
+                feed.clone(),
+            ),
             starter: thread::current().id(),
             spec,
             settings,
@@ -78,18 +88,47 @@ impl Engine {
     }
 
     pub(crate) fn observe(&self) -> Result<Observation, Cause> {
-        Observation::take(&self.backend, &self.keyboard, &self.feed)
+        self.observer.observe()
     }
 
-    /// Whether it is certain that only input can make the child do anything before the deadline.
-    pub(crate) fn is_stuck(&self, seen: &Observation, deadline: Deadline) -> bool {
+    /// How long a child that does not become idle is given to answer an input.
+    pub(crate) fn answer_time(&self) -> Duration {
+        let times = self.observer.settle_times;
+        let settle_time = self.observer.timed().map_or(times.exact, |_| times.timed);
+        let least = self.settings.scaled(Duration::from_millis(500));
+        least.max(settle_time.saturating_mul(2))
+    }
+
+    /// What could make the child do anything before the deadline, other than input. With `None` it is
+    /// certain that nothing can.
+    pub(crate) fn hope(&self, seen: &Observation, deadline: Deadline) -> Option<Hope> {
         let activity = &seen.activity;
-        seen.is_listening()
-            && activity
-                .timers
-                .iter()
-                .all(|timer| timer.at_least > deadline.remaining())
-            && self.backend.waker(activity).is_none()
+        let timers = activity.timers.iter();
+        let timer = timers.filter(|timer| timer.at_least <= deadline.remaining());
+        // Even a program that is said to answer at once may do so on a signal.
+        let signal_time = self
+            .observer
+            .settle_times
+            .exact
+            .max(observer::DEFAULT_SETTLE_TIME);
+        if let Some(doubt) = activity.doubt {
+            Some(Hope::Timed(doubt))
+        } else if !seen.is_listening() {
+            Some(Hope::NotListening)
+        } else if let Some(timer) = timer.map(|timer| timer.at_most).min() {
+            Some(Hope::Timer(timer))
+        } else if !seen.is_undisturbed {
+            Some(Hope::Waker(Waker::Work))
+        } else {
+            let waker = self.backend.waker(activity).map(Hope::Waker);
+            waker.or(seen
+                .may_be_signalled(signal_time)
+                .then_some(Hope::TimerSignal))
+        }
+    }
+
+    pub(crate) fn is_stuck(&self, seen: &Observation, deadline: Deadline) -> bool {
+        self.hope(seen, deadline).is_none()
     }
 
     /// The reader thread's work.

@@ -14,6 +14,16 @@ pub(crate) struct Settings {
     pub(crate) record: Option<PathBuf>,
     /// The seed.
     pub(crate) shake: Option<u64>,
+    pub(crate) idleness: Idleness,
+}
+
+/// What `EXPECTTY_IDLE` asks for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Idleness {
+    /// Exact where it can be, and timed elsewhere.
+    Either,
+    Timed,
+    Exact,
 }
 
 pub(crate) fn is_on(name: &str) -> bool {
@@ -45,7 +55,17 @@ impl Settings {
                 ))
             })
         };
+        let idleness = match given("EXPECTTY_IDLE") {
+            None => Idleness::Either,
+            Some(value) if value == "timed" => Idleness::Timed,
+            Some(value) if value == "exact" => Idleness::Exact,
+            Some(value) => {
+                let report = format!("EXPECTTY_IDLE is {value:?}, but must be timed or exact");
+                return Err(Error::invalid(report));
+            }
+        };
         Ok(Self {
+            idleness,
             shake: given("EXPECTTY_SHAKE").map(seed).transpose()?,
             scale,
             log: is_on("EXPECTTY_LOG"),

@@ -95,6 +95,14 @@ impl View {
         }
     }
 
+    /// The same reader, with its read position, in or out of [lockstep](crate::Spec::lockstep).
+    /// `app.lockstep(false).screen()` looks without waiting.
+    pub fn lockstep(&self, on: bool) -> View {
+        Self {
+            reader: self.reader.lockstep(on),
+        }
+    }
+
     /// The pattern, if it is valid, ready for a call to share with its report.
     pub(super) fn checked(&self, pattern: impl Into<Pattern>) -> Result<Arc<Pattern>> {
         let pattern = pattern.into();

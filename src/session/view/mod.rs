@@ -1,6 +1,7 @@
 //! `View`'s public methods, by topic. Each is a few lines over a call.
 
 mod base;
+mod keys;
 mod mouse;
 mod screen;
 mod text;

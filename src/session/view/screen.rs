@@ -30,6 +30,10 @@ impl View {
     ///
     /// That can be in the middle of a repaint. In [lockstep](crate::Spec::lockstep) the child then gets
     /// up to half a second to become idle, and the finished screen is returned if it has the pattern too.
+    ///
+    /// In lockstep, a screen that had the pattern before the last input or resize is no answer. Then only
+    /// frames count from when the child is idle, or from half a second or twice the
+    /// [settle time](crate::Spec::settle_time) after the input, whichever is longer.
     #[track_caller]
     pub fn expect_screen(&self, pattern: impl Into<Pattern>) -> Screen {
         self.or_panic(self.try_expect_screen(pattern))
@@ -46,8 +50,8 @@ impl View {
     /// Waits until `passes` accepts the screen, and returns that screen.
     ///
     /// It is asked now and after each change, but a screen that is replaced at once may be missed. It
-    /// never sees half of a synchronized update. In lockstep it is asked about the finished screen too,
-    /// as in [`expect_screen`](Self::expect_screen).
+    /// never sees half of a synchronized update. In lockstep it may also be asked about the finished
+    /// screen and the one from before the last input, as in [`expect_screen`](Self::expect_screen).
     #[track_caller]
     pub fn wait_screen(&self, passes: impl FnMut(&Screen) -> bool) -> Screen {
         self.or_panic(self.try_wait_screen(passes))
@@ -63,7 +67,8 @@ impl View {
     /// Changes the size of the terminal and of the screen, and tells the child.
     ///
     /// Programs such as `less` miss a resize that comes between their prompt and their next read, so a
-    /// child that is at work first gets up to half a second to finish.
+    /// child that is at work first gets up to half a second to finish. In lockstep it gets that long
+    /// to become idle.
     #[track_caller]
     pub fn resize(&self, cols: u16, rows: u16) {
         self.or_panic(self.try_resize(cols, rows));

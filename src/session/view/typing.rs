@@ -146,6 +146,6 @@ impl View {
     pub fn try_paste(&self, text: impl AsRef<str>) -> Result<()> {
         let text = text.as_ref();
         self.call("paste", Aim::typing(text.as_bytes()))
-            .run(|call| typing::send_event(call, |it| Ok(it.paste(text))))
+            .run(|call| typing::paste(call, text))
     }
 }

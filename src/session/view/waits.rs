@@ -13,16 +13,18 @@ impl View {
     /// Waits until the child is **idle**, or has ended, and returns that screen.
     ///
     /// It is idle once it has read all that was typed, none of its threads or descendants is at work,
-    /// one of them is waiting for the terminal's input, and the screen has stayed the same until any
-    /// timer of 120 ms or less has fired. A child that only sleeps, computes or waits for a pipe is
-    /// not idle, and neither is one that animates. The timeout says what it is doing instead.
+    /// and one of them is waiting for the terminal's input. If a short timer, a timer's signal or a server
+    /// on a Unix socket could wake it, it must also have shown nothing new for the
+    /// [settle time](crate::Spec::settle_time). A child that only sleeps, computes or waits for a pipe is
+    /// not idle, and neither is one that animates, unless those cells are [ignored](crate::Spec::ignore).
+    /// The timeout says what it is doing instead.
     ///
     /// A program that listens while a longer timer, a sleeping job or a remote end is pending *is*
     /// idle, so [`expect`](Self::expect) that result.
     ///
-    /// This is exact on Linux. Elsewhere, and for a child that may not be inspected, such as `sudo`,
-    /// idle means that no thread can be seen at work and the screen has not changed for 100 ms times
-    /// `EXPECTTY_TIMEOUT_SCALE`. There a sleeping child passes for idle.
+    /// This is exact on Linux. Elsewhere, and for a child that may not be inspected, such as `sudo`, it
+    /// is [timed](crate::guide::lockstep#exact-on-linux-timed-elsewhere), and a sleeping child passes
+    /// for idle.
     #[track_caller]
     pub fn wait_idle(&self) -> Screen {
         self.or_panic(self.try_wait_idle())
@@ -32,6 +34,16 @@ impl View {
     #[track_caller]
     pub fn try_wait_idle(&self) -> Result<Screen> {
         self.call("wait_idle", Aim::Idle).run(idle::idle)
+    }
+
+    /// [`try_wait_idle`](Self::try_wait_idle) as a future. See [`expect_async`](Self::expect_async).
+    ///
+    /// Typing in lockstep blocks its thread until the child is idle. Await this first if the child is
+    /// waiting for something on the same runtime, such as a mock server.
+    #[track_caller]
+    pub fn wait_idle_async(&self) -> impl Future<Output = Result<Screen>> + Send + 'static + use<> {
+        let (reader, step) = (self.reader.clone(), Step::new("wait_idle_async", Aim::Idle));
+        async move { background::wait(Call::new(&reader, step), idle::idle).await }
     }
 
     /// Waits until the child has ended and all that it wrote is in the history. It may be called
@@ -55,7 +67,7 @@ impl View {
         &self,
     ) -> impl Future<Output = Result<ExitStatus>> + Send + 'static + use<> {
         let (reader, step) = (self.reader.clone(), Step::new("wait_exit_async", Aim::Exit));
-        async move { background::exit(Call::new(&reader, step)).await }
+        async move { background::wait(Call::new(&reader, step), child::exit).await }
     }
 
     /// Waits until nothing has been printed for `quiet`, counted from the call or from the last byte,

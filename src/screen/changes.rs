@@ -1,0 +1,161 @@
+//! Tells what is new on a screen, apart from the cells that a test ignores.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+
+use super::area::Area;
+use super::search::{self, Span};
+use super::{Screen, styled};
+use crate::spec::Ignored;
+use crate::term::Style;
+
+/// A screen, and which of its cells do not count.
+pub(crate) struct Watched {
+    pub(crate) screen: Screen,
+    /// How many rows have scrolled away above it.
+    scrolled: usize,
+    /// The ignored columns of each row. It has no rows if nothing is to be ignored.
+    ignored: Vec<Vec<Range<usize>>>,
+}
+
+/// What is new on a screen.
+#[derive(Clone, Debug)]
+pub(crate) enum Change {
+    Scrolling,
+    /// The columns that hold the changed cells of each row. They are empty for a row without any.
+    Cells(Vec<Range<usize>>),
+    Title,
+    Cursor,
+}
+
+impl Watched {
+    pub(crate) fn new(screen: Screen, scrolled: usize, choices: &[Ignored]) -> Self {
+        let rows = if choices.is_empty() {
+            0
+        } else {
+            screen.rows.len()
+        };
+        let mut ignored = vec![Vec::new(); rows];
+        let mut add = |Span { row, cols }| {
+            let is_second_half = |col| usize::from(screen.rows[row].cell(col).width() == 0);
+            if !cols.is_empty() {
+                let start = cols.start.saturating_sub(is_second_half(cols.start));
+                ignored[row].push(start..cols.end + is_second_half(cols.end));
+            }
+        };
+        for choice in choices {
+            match choice {
+                Ignored::Area { cols, rows } => {
+                    Area::within(&screen, cols, rows).spans().for_each(&mut add)
+                }
+                Ignored::Matches(pattern) => {
+                    let found = search::matches(&screen, pattern, usize::MAX);
+                    found.into_iter().flat_map(|it| it.spans).for_each(&mut add);
+                }
+            }
+        }
+        Self {
+            screen,
+            scrolled,
+            ignored,
+        }
+    }
+
+    fn ignored_in(&self, row: usize) -> &[Range<usize>] {
+        self.ignored.get(row).map_or(&[], Vec::as_slice)
+    }
+
+    /// A cell that either screen ignores does not count, so a counter can grow by a digit.
+    pub(crate) fn change_since(&self, earlier: &Self) -> Option<Change> {
+        let (now, then) = (&self.screen, &earlier.screen);
+        if self.scrolled != earlier.scrolled {
+            return Some(Change::Scrolling);
+        } else if now.size() != then.size() {
+            return Some(Change::Cells(vec![0..now.cols; now.rows.len()]));
+        }
+        let rows = 0..now.rows.len();
+        let cells: Vec<_> = rows.map(|row| self.changed_cols(earlier, row)).collect();
+        if cells.iter().any(|cols| !cols.is_empty()) {
+            Some(Change::Cells(cells))
+        } else if now.title() != then.title() {
+            Some(Change::Title)
+        } else {
+            (self.cursor() != earlier.cursor()).then_some(Change::Cursor)
+        }
+    }
+
+    fn changed_cols(&self, earlier: &Self, row: usize) -> Range<usize> {
+        let (now, then) = (&self.screen.rows[row], &earlier.screen.rows[row]);
+        if now.is_shared_with(then) {
+            return 0..0;
+        }
+        let mut counts = vec![true; self.screen.cols + 1];
+        for cols in self.ignored_in(row).iter().chain(earlier.ignored_in(row)) {
+            counts[cols.clone()].fill(false);
+        }
+        let cols = 0..now.cells.len().max(then.cells.len()).min(self.screen.cols);
+        let mut changed = cols.filter(|&col| counts[col] && now.cell(col) != then.cell(col));
+        let first = changed.next();
+        first.map_or(0..0, |first| {
+            first..changed.next_back().unwrap_or(first) + 1
+        })
+    }
+
+    /// Where the cursor is and whether it shows, unless it may just be following the ignored cells.
+    fn cursor(&self) -> Option<((u16, u16), bool)> {
+        let (screen, at) = (&self.screen, self.screen.cursor);
+        let is_beside = |cols: &Range<usize>| (cols.start..=cols.end).contains(&at.col);
+        let counts = self.ignored.is_empty()
+            || (screen.cursor_visible && !self.ignored_in(at.row).iter().any(is_beside));
+        counts.then(|| (screen.cursor(), screen.cursor_visible))
+    }
+
+    /// A number that is the same for screens which look the same, however far they have scrolled.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let mut masked = self.screen.clone();
+        for (row, all) in masked.rows.iter_mut().zip(&self.ignored) {
+            for cols in all {
+                row.edit().erase(cols.clone(), &Style::PLAIN);
+            }
+        }
+        let mut hasher = DefaultHasher::new();
+        let text = styled::render(&masked).to_string();
+        (text, self.screen.title(), self.cursor()).hash(&mut hasher);
+        hasher.finish()
+    }
+}
+
+impl Change {
+    /// Adds a later change. Cells add up, and any other kind takes the place of what came before.
+    pub(crate) fn add(&mut self, later: Self) {
+        match (self, later) {
+            (Self::Cells(rows), Self::Cells(more)) if rows.len() == more.len() => {
+                for (cols, more) in rows.iter_mut().zip(more) {
+                    *cols = cover(cols, &more);
+                }
+            }
+            (Self::Cells(_), Self::Cursor | Self::Title) => {}
+            (change, later) => *change = later,
+        }
+    }
+
+    /// The changed cells as `(cols, rows)`, with one area for each run of rows.
+    pub(crate) fn areas(rows: &[Range<usize>]) -> Vec<(Range<usize>, Range<usize>)> {
+        let mut areas: Vec<(Range<usize>, Range<usize>)> = Vec::new();
+        for (row, cols) in rows.iter().enumerate().filter(|(_, cols)| !cols.is_empty()) {
+            match areas.last_mut().filter(|(_, rows)| rows.end == row) {
+                Some((all, rows)) => (*all, rows.end) = (cover(all, cols), row + 1),
+                None => areas.push((cols.clone(), row..row + 1)),
+            }
+        }
+        areas
+    }
+}
+
+fn cover(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
+    match (a.is_empty(), b.is_empty()) {
+        (true, _) => b.clone(),
+        (_, true) => a.clone(),
+        _ => a.start.min(b.start)..a.end.max(b.end),
+    }
+}

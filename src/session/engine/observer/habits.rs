@@ -1,0 +1,202 @@
+//! Learns, from one observation to the next, how the child waits. There is no I/O here.
+//!
+//! | The child | Looks like | And is known by |
+//! | --- | --- | --- |
+//! | Polls for keys | One that naps while it works | Taking a key within a nap, or a short wait for one between naps |
+//! | Runs on a timer's signal | A shell, which only catches the signal | Running with nothing to wake it |
+//! | Ticks faster than we scan | One that hands work round | Waking again and again, and sleeping for most of the time |
+
+use std::time::{Duration, Instant};
+
+use super::observation::{Known, Observation, Signal};
+use crate::pty::{Activity, Doing, Timer, TimerSignal};
+
+/// A child that has woken this often since the last input is taken to tick.
+const TICKS: u32 = 3;
+/// A terminal counts no more unread bytes than this.
+const MAX_UNREAD: usize = 4095;
+/// What a child that polls may need beyond its naps to take a key.
+const POLLING_SLACK: Duration = Duration::from_millis(20);
+/// The oldest of more quiet processes than this is watched again.
+const MAX_QUIET: usize = 256;
+
+pub(super) struct Habits {
+    settle_time: Duration,
+    /// The foreground group that is known to poll.
+    poller: Option<i32>,
+    /// The processes that are ready for a timer's signal, and have slept for the settle time without
+    /// one. A key that draws nothing may have started a timer that will, so that is tried apart.
+    quiet: Vec<(TimerSignal, bool)>,
+    since_input: SinceInput,
+}
+
+#[derive(Default)]
+struct SinceInput {
+    /// The last observation that found nothing at work.
+    last: Option<Observation>,
+    wakings: u32,
+    undisturbed_since: Option<Instant>,
+    is_signalled: bool,
+    naps: Option<Naps>,
+    /// The threads that were napping when the tree last was, and one of them that has since waited
+    /// briefly for a key.
+    nappers: Vec<i32>,
+    checker: Option<i32>,
+    trial: Option<Trial>,
+}
+
+/// An unbroken run of naps.
+struct Naps {
+    since: Instant,
+    /// The first ones after all input was read.
+    first: Vec<Timer>,
+    longest: Duration,
+}
+
+/// An input that was typed at a napping child, to see whether it polls.
+struct Trial {
+    bytes: usize,
+    /// How much longer it may sleep without taking any.
+    left: Duration,
+}
+
+impl Habits {
+    pub(super) fn new(settle_time: Duration) -> Self {
+        Self {
+            settle_time,
+            poller: None,
+            quiet: Vec::new(),
+            since_input: SinceInput::default(),
+        }
+    }
+
+    pub(super) fn is_ticking(&self) -> bool {
+        self.since_input.wakings >= TICKS
+    }
+
+    pub(super) fn is_on_trial(&self) -> bool {
+        self.since_input.trial.is_some()
+    }
+
+    /// Who takes a key that nobody watches tells nothing.
+    pub(super) fn end_trial(&mut self) {
+        self.since_input.trial = None;
+    }
+
+    /// `bytes` have been typed. With `is_watched`, observations came just before, and will follow.
+    pub(super) fn note_input(&mut self, bytes: usize, is_watched: bool) {
+        let SinceInput { last, naps, .. } = std::mem::take(&mut self.since_input);
+        let is_unknown = |last: &Observation| last.is_napping() && !last.known.polls;
+        let is_fair = is_watched && (1..=MAX_UNREAD).contains(&bytes);
+        if is_fair && last.is_some_and(|last| is_unknown(&last) && last.has_read_all) {
+            let left = 2 * naps.map_or(Duration::ZERO, |naps| naps.longest) + POLLING_SLACK;
+            self.since_input.trial = Some(Trial { bytes, left });
+        }
+    }
+
+    /// Takes in an observation, and adds what is known to it.
+    pub(super) fn learn(&mut self, seen: &mut Observation) {
+        if seen.activity.doing == Doing::Working {
+            return;
+        }
+        let last = self.since_input.last.take();
+        let has_run =
+            (last.as_ref()).is_some_and(|it| !seen.activity.nothing_ran_since(&it.activity));
+        self.since_input.wakings += u32::from(has_run);
+        self.follow_naps(seen, last.as_ref());
+        self.follow_signals(seen, last.as_ref().filter(|_| has_run));
+        seen.known = self.known_of(seen);
+        self.since_input.last = Some(seen.clone());
+    }
+
+    fn follow_naps(&mut self, seen: &Observation, last: Option<&Observation>) {
+        let (state, activity) = (&mut self.since_input, &seen.activity);
+        let Doing::Napping(group) = activity.doing else {
+            let is_check = |timer: &&Timer| {
+                timer.doing == Doing::WaitingForInput && state.nappers.contains(&timer.thread.id)
+            };
+            state.checker = activity.timers.iter().find(is_check).map(|it| it.thread.id);
+            (state.naps, state.trial) = (None, None);
+            return;
+        };
+        let naps = state.naps.get_or_insert_with(|| Naps {
+            since: seen.at,
+            first: Vec::new(),
+            longest: Duration::ZERO,
+        });
+        if naps.first.is_empty() && seen.has_read_all {
+            naps.first.extend(naps_of(activity));
+        }
+        naps.longest = naps_of(activity).fold(naps.longest, |most, nap| most.max(nap.at_most));
+        state.nappers = naps_of(activity).map(|nap| nap.thread.id).collect();
+        if state.checker.is_some_and(|id| state.nappers.contains(&id)) {
+            self.poller = Some(group);
+        }
+        let Some(trial) = &mut state.trial else {
+            return;
+        };
+        let slept = last.map_or(Duration::ZERO, |last| seen.sleep_since(last));
+        match trial.left.checked_sub(slept) {
+            _ if seen.unread < trial.bytes && seen.is_asleep => {
+                (self.poller, state.trial) = (Some(group), None);
+            }
+            Some(left) => trial.left = left,
+            None if seen.unread < trial.bytes => {}
+            None => state.trial = None,
+        }
+    }
+
+    /// `before_run` is the last observation, if something has run since.
+    fn follow_signals(&mut self, seen: &Observation, before_run: Option<&Observation>) {
+        let state = &mut self.since_input;
+        let is_unexplained = |last: &Observation| {
+            last.is_asleep
+                && last.has_read_all
+                && last.activity.timers_within(self.settle_time).count() == 0
+                && seen.activity.work_since(&last.activity).is_some()
+        };
+        if before_run.is_some_and(is_unexplained) {
+            state.is_signalled = true;
+            self.quiet.clear();
+        }
+        if before_run.is_some() || !seen.is_undisturbed {
+            state.undisturbed_since = None;
+        }
+        if !seen.is_undisturbed {
+            return;
+        }
+        let since = *state.undisturbed_since.get_or_insert(seen.at);
+        if seen.at - since >= self.settle_time && !state.is_signalled {
+            for &process in &seen.activity.timer_signals {
+                if !self.quiet.contains(&(process, seen.has_answered)) {
+                    self.quiet.push((process, seen.has_answered));
+                }
+            }
+            let kept = MAX_QUIET.max(seen.activity.timer_signals.len());
+            self.quiet.drain(..self.quiet.len().saturating_sub(kept));
+        }
+    }
+
+    fn known_of(&self, seen: &Observation) -> Known {
+        let (state, activity) = (&self.since_input, &seen.activity);
+        let is_quiet = |&process: &TimerSignal| self.quiet.contains(&(process, seen.has_answered));
+        let since = |moment: Option<Instant>| moment.map_or(Duration::ZERO, |it| seen.at - it);
+        let first_naps = state.naps.iter().flat_map(|naps| &naps.first);
+        Known {
+            polls: self.poller.map(Doing::Napping) == Some(activity.doing),
+            is_in_first_nap: first_naps.clone().any(|nap| activity.is_pending(nap)),
+            napping_for: since(state.naps.as_ref().map(|naps| naps.since)),
+            undisturbed_for: since(state.undisturbed_since),
+            signal: match activity.timer_signals.iter().all(is_quiet) {
+                true => Signal::No,
+                false if state.is_signalled => Signal::Likely,
+                false => Signal::Untried,
+            },
+        }
+    }
+}
+
+fn naps_of(activity: &Activity) -> impl Iterator<Item = Timer> {
+    let timers = activity.timers.iter().copied();
+    timers.filter(|timer| matches!(timer.doing, Doing::Napping(_)))
+}

@@ -1,0 +1,371 @@
+//! The rules of taking turns, as a table. A row is a child's story, with one observation every 10 ms.
+
+use std::time::{Duration, Instant};
+
+use super::habits::Habits;
+use super::observation::{Known, Observation};
+use super::settling::{SettleTimes, Settling, Verdict};
+use crate::pty::{Activity, Doing, Doubt, ThreadRuns, Timer, TimerSignal};
+
+const STEP: Duration = Duration::from_millis(10);
+const NAPPING: Doing = Doing::Napping(2);
+
+fn ms(millis: u64) -> Duration {
+    Duration::from_millis(millis)
+}
+
+/// A child of one thread, as the observer would see it.
+struct Child {
+    times: SettleTimes,
+    habits: Habits,
+    now: Instant,
+    activity: Activity,
+    /// The timeout of its wait.
+    timer: Option<Duration>,
+    unread: usize,
+    has_answered: bool,
+    is_new: bool,
+    /// It wakes during each observation.
+    is_restless: bool,
+}
+
+impl Child {
+    fn new(settle_time: u64) -> Self {
+        let mut activity = Activity::only(Doing::WaitingForInput, None);
+        activity.threads = vec![ThreadRuns { id: 2, runs: 1 }];
+        Self {
+            times: SettleTimes {
+                exact: ms(settle_time),
+                timed: ms(settle_time.max(200)),
+            },
+            habits: Habits::new(ms(settle_time)),
+            now: Instant::now(),
+            activity,
+            timer: None,
+            unread: 0,
+            has_answered: true,
+            is_new: false,
+            is_restless: false,
+        }
+    }
+
+    fn work(&mut self, time: Duration) {
+        self.activity.threads[0].runs += 1 + time.as_nanos() as u64;
+    }
+
+    /// Wakes every `period` milliseconds, and tells whether that is now.
+    fn tick(&mut self, at: u64, period: u64) -> bool {
+        let is_due = at % period == 0;
+        if is_due {
+            self.work(Duration::ZERO);
+        }
+        is_due
+    }
+
+    fn catch_alarm(&mut self, caught: u64) {
+        self.activity.timer_signals = vec![TimerSignal {
+            pid: 2,
+            caught,
+            posix_timers: Some(0),
+        }];
+    }
+
+    fn nap(&mut self, at: u64, length: u64) -> bool {
+        (self.activity.doing, self.timer) = (NAPPING, Some(ms(length)));
+        self.tick(at, length)
+    }
+
+    fn take_input(&mut self, bytes: usize) {
+        self.habits.note_input(bytes, true);
+        self.work(Duration::ZERO);
+    }
+
+    fn observe(&mut self) -> Observation {
+        self.activity.timers = Vec::from_iter(self.timer.map(|length| Timer {
+            at_most: length,
+            at_least: Duration::ZERO,
+            doing: self.activity.doing,
+            thread: self.activity.threads[0],
+        }));
+        let mut seen = Observation {
+            at: self.now,
+            activity: self.activity.clone(),
+            news: Default::default(),
+            is_asleep: false,
+            is_undisturbed: false,
+            has_read_all: self.unread == 0,
+            unread: self.unread,
+            has_answered: self.has_answered,
+            known: Known::default(),
+        };
+        if self.is_restless {
+            self.work(ms(1));
+        }
+        seen.confirm(self.activity.clone(), STEP, true, self.habits.is_ticking());
+        self.habits.learn(&mut seen);
+        self.now += STEP;
+        seen
+    }
+
+    /// When the verdict first comes, within 2 s. `story` acts before each observation.
+    fn time_of(&mut self, wanted: Verdict, story: impl Fn(&mut Self, u64)) -> Option<u64> {
+        let mut settling = Settling::default();
+        (0..2000).step_by(10).find(|&at| {
+            story(self, at);
+            let (seen, is_new) = (self.observe(), std::mem::take(&mut self.is_new));
+            settling.judge(self.times, &seen, is_new) == wanted
+        })
+    }
+
+    fn idle_at(&mut self, story: impl Fn(&mut Self, u64)) -> Option<u64> {
+        self.time_of(Verdict::Idle, story)
+    }
+}
+
+type Story = fn(&mut Child, u64);
+
+fn on_a_tick(child: &mut Child, at: u64) {
+    child.timer = Some(ms(50));
+    child.tick(at, 50);
+}
+
+fn animates(child: &mut Child, at: u64) {
+    child.timer = Some(ms(50));
+    child.is_new = child.tick(at, 50);
+}
+
+#[test]
+fn each_child_is_idle_when_its_row_says() {
+    // The settle time is 120 ms, and where idleness is timed, 200 ms. An observation that a waking
+    // precedes counts for a nanosecond less than its step.
+    let rows: &[(&str, Story, Option<u64>)] = &[
+        ("blocks", |_, _| {}, Some(0)),
+        (
+            "has a long timer",
+            |it, _| it.timer = Some(ms(121)),
+            Some(0),
+        ),
+        ("works", |it, _| it.activity.doing = Doing::Working, None),
+        ("sleeps", |it, _| it.activity.doing = Doing::Sleeping, None),
+        ("leaves its input unread", |it, _| it.unread = 1, None),
+        ("ticks", on_a_tick, Some(130)),
+        ("animates", animates, None),
+        (
+            "draws on its third tick",
+            |it, at| {
+                on_a_tick(it, at);
+                it.is_new = at == 100;
+            },
+            Some(230),
+        ),
+        (
+            "has a short timer that fires late",
+            |it, at| {
+                it.timer = Some(ms(120));
+                it.tick(at, 500);
+            },
+            Some(500),
+        ),
+        (
+            "ends its short timer early",
+            |it, at| it.timer = (at < 30).then(|| ms(20)),
+            Some(30),
+        ),
+        (
+            "waits in the queue for a processor for half of the time",
+            |it, _| {
+                it.timer = Some(ms(50));
+                it.work(STEP / 2 - Duration::from_nanos(1));
+            },
+            Some(240),
+        ),
+        (
+            "waits on a server",
+            |it, _| it.activity.awaits_server = true,
+            Some(120),
+        ),
+        ("catches SIGALRM", |it, _| it.catch_alarm(1), Some(120)),
+        (
+            "runs on SIGALRM",
+            |it, at| {
+                it.catch_alarm(1);
+                it.is_new = it.tick(at, 100) && at <= 200;
+            },
+            Some(330),
+        ),
+        (
+            "wakes during every observation",
+            |it, _| (it.is_restless, it.timer) = (true, Some(ms(5))),
+            Some(180),
+        ),
+        (
+            "cannot be seen",
+            |it, _| it.activity = it.activity.clone().without_waits(),
+            Some(200),
+        ),
+        (
+            "listens, with a fact missing",
+            |it, _| it.activity.doubt = Some(Doubt::Hidden),
+            Some(200),
+        ),
+        (
+            "sleeps, with a fact missing",
+            |it, _| (it.activity.doing, it.activity.doubt) = (Doing::Sleeping, Some(Doubt::Hidden)),
+            None,
+        ),
+        ("naps", |it, at| _ = it.nap(at, 50), None),
+        (
+            "waits briefly for a key between naps",
+            |it, at| {
+                it.nap(at, 50);
+                if at == 50 {
+                    it.activity.doing = Doing::WaitingForInput;
+                }
+            },
+            Some(180),
+        ),
+        (
+            "naps after a brief wait for a key",
+            |it, at| {
+                it.nap(at, 50);
+                if at == 0 {
+                    it.activity.doing = Doing::WaitingForInput;
+                }
+            },
+            None,
+        ),
+    ];
+    for (name, story, wanted) in rows {
+        assert_eq!(
+            Child::new(120).idle_at(story),
+            *wanted,
+            "a child that {name}"
+        );
+    }
+}
+
+#[test]
+fn the_settle_time_is_the_longest_timer_that_counts() {
+    let debounces: Story = |it, at| {
+        it.timer = (at < 200).then(|| ms(200));
+        it.is_new = it.tick(at, 200);
+    };
+    assert_eq!(Child::new(120).idle_at(debounces), Some(0));
+    assert_eq!(Child::new(300).idle_at(debounces), Some(200));
+    assert_eq!(Child::new(0).idle_at(animates), Some(0));
+}
+
+#[test]
+fn a_child_is_taken_to_animate_after_twice_the_settle_time() {
+    let animating = |story: Story| Child::new(120).time_of(Verdict::Animating, story);
+    assert_eq!(animating(animates), Some(250));
+    assert_eq!(animating(|it, _| it.timer = Some(ms(50))), None);
+}
+
+#[test]
+fn two_scans_agree_only_if_nothing_ran_or_a_ticking_child_mostly_slept() {
+    let is_asleep = |work, is_silent, is_ticking| {
+        let mut child = Child::new(120);
+        let mut seen = child.observe();
+        child.activity.threads[0].runs += work;
+        seen.confirm(
+            child.activity,
+            Duration::from_nanos(100),
+            is_silent,
+            is_ticking,
+        );
+        (seen.is_asleep, seen.is_undisturbed)
+    };
+    assert_eq!(is_asleep(0, true, false), (true, true));
+    assert_eq!(is_asleep(0, false, false), (false, false));
+    assert_eq!(is_asleep(1, true, false), (false, false));
+    assert_eq!(is_asleep(49, false, true), (true, false));
+    assert_eq!(is_asleep(50, true, true), (false, false));
+}
+
+#[test]
+fn catching_the_signal_is_paid_for_once_and_running_on_it_each_time() {
+    let (mut child, still) = (Child::new(120), |_: &mut Child, _| {});
+    let next_key = |child: &mut Child, story: Story| {
+        child.take_input(1);
+        child.idle_at(story)
+    };
+    child.catch_alarm(1);
+    assert_eq!(child.idle_at(still), Some(120));
+    assert_eq!(next_key(&mut child, still), Some(0));
+    assert!(child.observe().may_be_signalled(ms(120)));
+    child.now += ms(120);
+    assert!(!child.observe().may_be_signalled(ms(120)));
+
+    // A new handler, and the first key that draws nothing, may each have come with a timer.
+    child.catch_alarm(3);
+    assert_eq!(next_key(&mut child, still), Some(120));
+    child.has_answered = false;
+    assert_eq!(next_key(&mut child, still), Some(120));
+    assert_eq!(next_key(&mut child, still), Some(0));
+
+    child.work(Duration::ZERO);
+    assert_eq!(child.idle_at(still), Some(120));
+    assert!(child.observe().may_be_signalled(ms(120)));
+    for _ in 0..2 {
+        assert_eq!(
+            next_key(&mut child, |it, at| _ = it.tick(at + 10, 50)),
+            Some(130)
+        );
+    }
+}
+
+#[test]
+fn a_runtime_whose_timers_end_soon_after_a_key_pays_for_its_handler_once() {
+    let mut child = Child::new(120);
+    let winds_down: Story = |it, at| {
+        it.catch_alarm(1);
+        it.timer = (at < 30).then(|| ms(10));
+        if at <= 30 {
+            it.work(Duration::ZERO);
+        }
+    };
+    assert_eq!(child.idle_at(winds_down), Some(150));
+    child.take_input(1);
+    assert_eq!(child.idle_at(winds_down), Some(30));
+}
+
+#[test]
+fn a_napping_child_polls_if_it_takes_a_key_within_its_naps() {
+    let idle_at = |nap: u64, taken_at: u64, is_watched| {
+        let mut child = Child::new(120);
+        assert_eq!(child.idle_at(|it, at| _ = it.nap(at, nap)), None);
+        assert!(child.observe().has_napped_for(Duration::from_secs(1)));
+        child.habits.note_input(3, is_watched);
+        child.idle_at(|it, at| {
+            it.nap(at, nap);
+            // It reads one byte after each nap.
+            it.unread = 3 - ((at + nap).saturating_sub(taken_at) / nap).min(3) as usize;
+        })
+    };
+    assert_eq!(idle_at(50, 50, true), Some(280));
+    assert_eq!(idle_at(50, 100, true), Some(330));
+    assert_eq!(idle_at(50, 150, true), None);
+    assert_eq!(idle_at(50, 50, false), None);
+}
+
+#[test]
+fn a_child_that_polls_gets_its_whole_nap_to_answer() {
+    let mut child = Child::new(120);
+    let naps: Story = |it, at| _ = it.nap(at, 400);
+    child.idle_at(naps);
+    child.take_input(1);
+    assert_eq!(child.idle_at(naps), Some(400));
+    child.take_input(1);
+    let reads_after_this_nap = |it: &mut Child, at| {
+        it.nap(at, 400);
+        it.unread = usize::from(at < 400);
+    };
+    assert_eq!(child.idle_at(reads_after_this_nap), Some(800));
+    child.take_input(1);
+    let in_another_job = |it: &mut Child, at| {
+        it.nap(at, 400);
+        it.activity.doing = Doing::Napping(3);
+    };
+    assert_eq!(child.idle_at(in_another_job), None);
+}
