@@ -47,4 +47,5 @@ mod sharing;
 mod skips;
 mod starting;
 mod transcripts;
+mod turns;
 mod typing;
