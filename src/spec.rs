@@ -87,6 +87,7 @@ pub struct Spec {
     pub(crate) answer_queries: bool,
     pub(crate) turns: Turns,
     pub(crate) kitty_keyboard: bool,
+    pub(crate) background: Option<(u8, u8, u8)>,
     pipes: Vec<Source>,
     #[cfg(unix)]
     pub(crate) stdin: Option<Opaque<Vec<u8>>>,
@@ -136,6 +137,7 @@ impl Spec {
             answer_queries: true,
             turns: Turns::default(),
             kitty_keyboard: false,
+            background: None,
             pipes: Vec::new(),
             #[cfg(unix)]
             stdin: None,
@@ -244,6 +246,16 @@ impl Spec {
     /// the flags that the child has set.
     pub fn kitty_keyboard(mut self, on: bool) -> Self {
         self.kitty_keyboard = on;
+        self
+    }
+
+    /// Sets the terminal's default background, to test a program that suits its theme to it. Text is
+    /// black on a light one. The default is light grey on black.
+    ///
+    /// Queries for the default colours, and for a light or dark scheme, are answered to suit, and
+    /// pictures follow it.
+    pub fn background(mut self, r: u8, g: u8, b: u8) -> Self {
+        self.background = Some((r, g, b));
         self
     }
 
