@@ -4,10 +4,11 @@ use std::fmt;
 
 use super::kitty;
 use super::modes::Modes;
-use super::modifiers::{self, ALT, CTRL, SHIFT};
+use super::modifiers::{self, ALT, CTRL, SHIFT, Stroke, with_alt};
 
 const F5_TO_F12: [u8; 8] = [15, 17, 18, 19, 20, 21, 23, 24];
 const NO_SUCH_F: &str = "function keys go from 1 to 24";
+const NO_SHIFTED: &str = "what Shift gives depends on the keyboard, so name the shifted character";
 
 /// A key for [`press`](crate::View::press).
 ///
@@ -16,6 +17,11 @@ const NO_SUCH_F: &str = "function keys go from 1 to 24";
 /// let word_left = Key::Left.ctrl();
 /// assert_eq!(Key::Char('r').ctrl(), Key::Ctrl('r'));
 /// ```
+///
+/// The kitty protocol and xterm's `modifyOtherKeys` tell a program whether Shift was held. There a US
+/// keyboard is assumed, so `Alt('<')` is Alt and Shift with the comma, and `Char('1').ctrl().shift()`
+/// is `Ctrl('!')`. Without them only the character is sent, and Shift with a digit or a symbol is
+/// refused. `Ctrl('C')` is always the same key as `Ctrl('c')`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Key {
@@ -160,14 +166,14 @@ impl Key {
             Base::Char('\x1b') | Base::Named(Self::Esc) => Function(27, 'u'),
             Base::Char(c) if c.is_control() => return self.encode_as_xterm(modes),
             Base::Char(c) => {
-                // A capital is its small letter with Shift, but `Ctrl('C')` names the same key as `Ctrl('c')`.
-                let key = only(c.to_lowercase()).unwrap_or(c);
-                if key != c && modifiers & CTRL == 0 {
-                    modifiers |= SHIFT;
-                }
+                let stroke = Stroke::new(c, modifiers);
+                modifiers = stroke.modifiers;
                 Text {
-                    key,
-                    typed: shifted(key, modifiers)?,
+                    key: stroke.key,
+                    typed: match stroke.typed {
+                        None if modifiers == SHIFT => return Err(NO_SHIFTED),
+                        typed => typed.unwrap_or(stroke.key),
+                    },
                 }
             }
             Base::F(number @ (1 | 2 | 4)) => Function(1, char::from(b'O' + number)),
@@ -183,9 +189,10 @@ impl Key {
                 EditingCode::Number(number) => Function(number.into(), '~'),
             },
         };
-        let press = match kitty::press(code, modifiers, flags) {
-            Some(press) => press,
-            None => self.encode_as_xterm(&Modes {
+        let press = match (kitty::press(code, modifiers, flags), code) {
+            (Some(press), _) => press,
+            (None, Text { typed, .. }) => kitty::legacy_text(typed, modifiers),
+            (None, _) => self.encode_as_xterm(&Modes {
                 other_keys: 0,
                 ..*modes
             })?,
@@ -267,55 +274,46 @@ enum EditingCode {
     Number(u8),
 }
 
-fn only(mut chars: impl ExactSizeIterator<Item = char>) -> Option<char> {
-    chars.next().filter(|_| chars.len() == 0)
-}
-
-fn shifted(c: char, modifiers: u8) -> Result<char, &'static str> {
-    match modifiers & SHIFT {
-        0 => Ok(c),
-        _ if c.is_alphabetic() || c == ' ' => Ok(only(c.to_uppercase()).unwrap_or(c)),
-        _ => Err("what Shift gives depends on the keyboard, so name the shifted character"),
-    }
-}
-
-fn with_alt(key: impl fmt::Display, modifiers: u8) -> String {
-    if modifiers & ALT != 0 {
-        format!("\x1b{key}")
-    } else {
-        key.to_string()
-    }
-}
-
 /// The form that `modifyOtherKeys` asks for.
 fn other_key(c: char, modifiers: u8) -> String {
     format!("\x1b[27;{};{}~", modifiers + 1, u32::from(c))
 }
 
+/// Tab, Enter or Escape. At its first level, `modifyOtherKeys` leaves the well-known forms alone.
 fn control_key(c: char, modifiers: u8, modes: &Modes) -> String {
+    let is_well_known = match c {
+        '\x1b' => modifiers & ALT == 0 || modifiers == ALT,
+        _ => modifiers & !CTRL == ALT,
+    };
     match (modes.other_keys, modifiers) {
-        (0, _) | (_, 0) | (1, ALT) => with_alt(c, modifiers),
+        (0, _) | (_, 0) => with_alt(c, modifiers),
+        (1, _) if is_well_known => with_alt(c, modifiers),
         _ => other_key(c, modifiers),
     }
 }
 
 fn character(c: char, modifiers: u8, modes: &Modes) -> Result<String, &'static str> {
-    let mut c = shifted(c, modifiers)?;
-    if modes.other_keys >= 2 && modifiers != 0 {
-        return Ok(other_key(c, modifiers));
+    let stroke = Stroke::new(c, modifiers);
+    let typed = stroke.typed.ok_or(NO_SHIFTED)?;
+    let is_shifted_symbol = typed != c && !c.is_alphabetic();
+    if modes.other_keys == 0 && is_shifted_symbol {
+        return Err(NO_SHIFTED);
     }
-    if modifiers & CTRL != 0 {
-        c = match c {
-            '@'..='~' => char::from(c as u8 & 0x1f),
-            ' ' | '2' => '\0',
-            '3'..='7' => char::from(c as u8 - b'3' + 0x1b),
-            '/' => '\x1f',
-            '?' | '8' => '\x7f',
-            _ if modes.other_keys > 0 => return Ok(other_key(c, modifiers)),
-            _ => return Err("a terminal has no code for Ctrl with that character"),
-        };
+    // Shift alone is reported only with the characters that Ctrl has a code for.
+    let is_text = modifiers == 0 || (modifiers == SHIFT && !matches!(typed, ' ' | '@'..='~'));
+    if modes.other_keys >= 2 && !is_text {
+        return Ok(other_key(typed, stroke.modifiers));
     }
-    Ok(with_alt(c, modifiers))
+    let sent = match typed {
+        _ if modifiers & CTRL == 0 => Some(typed),
+        '`' | '{'..='}' => Some(char::from(typed as u8 & 0x1f)),
+        _ => modifiers::control_code(typed),
+    };
+    match sent {
+        Some(sent) => Ok(with_alt(sent, modifiers)),
+        None if modes.other_keys > 0 => Ok(other_key(typed, stroke.modifiers)),
+        None => Err("a terminal has no code for Ctrl with that character"),
+    }
 }
 
 impl fmt::Debug for Chord {
@@ -328,3 +326,6 @@ impl fmt::Debug for Chord {
         modifiers::write_calls(f, self.modifiers)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,6 +1,6 @@
 //! The kitty keyboard protocol: the flags that a child keeps on a stack, and what keys send under them.
 
-use super::modifiers::SHIFT;
+use super::modifiers::{ALT, CTRL, SHIFT, control_code, with_alt};
 
 const DISAMBIGUATE: u8 = 1;
 const RELEASES: u8 = 2;
@@ -65,12 +65,19 @@ pub(super) enum Code {
 pub(super) fn press(code: Code, modifiers: u8, flags: u8) -> Option<String> {
     let is_usual = match code {
         _ if flags & ALL_KEYS != 0 => false,
-        Code::Text { .. } => modifiers & !SHIFT == 0 || flags & DISAMBIGUATE == 0,
+        Code::Text { .. } if modifiers & !SHIFT == 0 => true,
+        Code::Text { key, typed } => {
+            let names_shifted_key = key != typed && flags & SHIFTED_KEYS != 0;
+            flags & DISAMBIGUATE == 0 && !names_shifted_key && has_legacy_form(key, modifiers)
+        }
         Code::Legacy(_) => modifiers == 0 || flags & (DISAMBIGUATE | RELEASES) == 0,
         Code::Function(27, _) => {
             flags & DISAMBIGUATE == 0 && (modifiers == 0 || flags & RELEASES == 0)
         }
-        Code::Function(..) => flags & (DISAMBIGUATE | RELEASES) == 0,
+        // xterm has other forms for F3 with a modifier, and for the keys from F13 on.
+        Code::Function(_, letter) => {
+            flags & (DISAMBIGUATE | RELEASES) == 0 && modifiers == 0 && letter != 'u'
+        }
     };
     if is_usual {
         return None;
@@ -88,6 +95,21 @@ pub(super) fn press(code: Code, modifiers: u8, flags: u8) -> Option<String> {
         _ => format!(";{held}"),
     };
     Some(sequence(code, flags, &fields))
+}
+
+/// Whether Ctrl or Alt with this text key can be sent without the protocol.
+fn has_legacy_form(key: char, modifiers: u8) -> bool {
+    match key {
+        'a'..='z' => modifiers & (CTRL | SHIFT) != CTRL | SHIFT,
+        ' ' => modifiers != CTRL | ALT | SHIFT,
+        _ => key.is_ascii(),
+    }
+}
+
+/// What a text key sends when [`press`] gives `None`. Ctrl is lost on a character with no code for it.
+pub(super) fn legacy_text(typed: char, modifiers: u8) -> String {
+    let code = control_code(typed).filter(|_| modifiers & CTRL != 0);
+    with_alt(code.unwrap_or(typed), modifiers)
 }
 
 /// What letting go of a key sends, which is nothing unless the child has asked.
