@@ -4,7 +4,7 @@ use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Spec;
+use super::base::Spec;
 use crate::error::Result;
 use crate::pattern::Pattern;
 use crate::secrets::Secrets;

@@ -1,0 +1,214 @@
+//! `Spec`: the program, and the settings of its terminal and its session.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+#[cfg(unix)]
+use super::opaque::Opaque;
+use super::source::Source;
+#[cfg(unix)]
+use super::streams::Configurer;
+use super::turns::Turns;
+use crate::error::{Error, Result};
+
+/// The most columns or rows that a terminal may have.
+pub(crate) const MAX_SIDE: u16 = 2000;
+
+/// A program to run, and the terminal to run it on.
+///
+/// The child starts in the test's directory with the test's environment, except that `TERM` is
+/// `xterm-256color` and variables that describe the outer terminal (`COLUMNS`, `LINES`,
+/// `TERM_PROGRAM`, `TMUX` and the like) are removed. What the `Spec` sets wins.
+///
+/// ```
+/// # use expectty::Spec;
+/// let spec = Spec::new("git").args(["add", "-p"]).env("NO_COLOR", "1").size(80, 24);
+/// ```
+///
+/// # From a `Command`
+///
+/// A [`Command`](std::process::Command) converts into a `Spec` with its program, arguments, variables
+/// and directory, which is all that the standard library lets others read. **Every other setting is
+/// lost without a word**, so a `Command` with a `uid` still runs as the test's user:
+///
+/// | Lost | Use instead |
+/// | --- | --- |
+/// | `env_clear` | [`env_clear`](Self::env_clear) |
+/// | `stdin`, `stdout`, `stderr` | `pipe_stdin`, `pipe_stdout`, `pipe_stderr`, or `configure` for a file |
+/// | `uid`, `gid`, `groups`, `arg0`, `chroot`, `pre_exec` | `configure` |
+/// | `process_group`, `setsid` | Nothing: the child always leads a process session of its own |
+/// | On Windows, `creation_flags` and the other extensions. A `raw_arg` is quoted like any other | Nothing |
+#[derive(Clone, Debug)]
+#[must_use = "a Spec does nothing until it is spawned"]
+pub struct Spec {
+    pub(crate) program: OsString,
+    pub(crate) args: Vec<OsString>,
+    pub(super) env: Vec<(OsString, Option<OsString>)>,
+    pub(crate) inherit_env: bool,
+    pub(crate) dir: Option<PathBuf>,
+    pub(crate) size: (u16, u16),
+    pub(crate) timeout: Duration,
+    pub(crate) grace: Duration,
+    pub(crate) history: usize,
+    #[cfg(unix)]
+    pub(crate) echo: bool,
+    pub(crate) answer_queries: bool,
+    pub(crate) turns: Turns,
+    pub(crate) kitty_keyboard: bool,
+    pub(crate) background: Option<(u8, u8, u8)>,
+    pub(super) pipes: Vec<Source>,
+    #[cfg(unix)]
+    pub(crate) stdin: Option<Opaque<Vec<u8>>>,
+    #[cfg(unix)]
+    pub(crate) configurers: Vec<Opaque<Configurer>>,
+}
+
+impl Spec {
+    /// Runs `program`, which is looked up on `PATH` unless it is a path.
+    ///
+    /// On Windows, `.exe`, `.com`, `.bat` and `.cmd` are tried in that order. An argument that cmd
+    /// cannot pass whole to a batch file is refused.
+    pub fn new(program: impl AsRef<OsStr>) -> Self {
+        Self {
+            program: program.as_ref().to_owned(),
+            args: Vec::new(),
+            env: Vec::new(),
+            inherit_env: true,
+            dir: None,
+            size: (120, 40),
+            timeout: Duration::from_secs(10),
+            grace: Duration::from_millis(250),
+            history: 64 << 20,
+            #[cfg(unix)]
+            echo: true,
+            answer_queries: true,
+            turns: Turns::default(),
+            kitty_keyboard: false,
+            background: None,
+            pipes: Vec::new(),
+            #[cfg(unix)]
+            stdin: None,
+            #[cfg(unix)]
+            configurers: Vec::new(),
+        }
+    }
+
+    /// Adds an argument.
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.args.push(arg.as_ref().to_owned());
+        self
+    }
+
+    /// Adds several arguments.
+    pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        args.into_iter().fold(self, Self::arg)
+    }
+
+    /// Sets the directory that the child starts in.
+    pub fn current_dir(mut self, dir: impl AsRef<Path>) -> Self {
+        self.dir = Some(dir.as_ref().to_owned());
+        self
+    }
+
+    /// Sets the terminal's size. The default is 120 by 40, and each side is from 1 to 2,000.
+    pub fn size(mut self, cols: u16, rows: u16) -> Self {
+        self.size = (cols, rows);
+        self
+    }
+
+    /// Sets how long each call may take. The default is 10 s.
+    ///
+    /// `EXPECTTY_TIMEOUT_SCALE` multiplies it. [`Duration::MAX`] means no deadline.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = timeout;
+        self
+    }
+
+    /// Sets how long cleanup waits between hanging up and killing. The default is 250 ms.
+    pub fn grace(mut self, grace: Duration) -> Self {
+        self.grace = grace;
+        self
+    }
+
+    /// Sets how many bytes are kept of the text, of the raw text and of each pipe. The default is
+    /// 64 MiB.
+    ///
+    /// Past it the oldest output goes, and a call that needs that output fails with
+    /// [`HistoryDropped`](crate::ErrorKind::HistoryDropped). An `expect` that is already waiting
+    /// still misses no match of up to half this size.
+    pub fn history(mut self, bytes: usize) -> Self {
+        self.history = bytes;
+        self
+    }
+
+    /// Sets whether the terminal starts out echoing what is typed. The default is on. Unix only.
+    #[cfg(any(unix, doc))]
+    pub fn echo(mut self, on: bool) -> Self {
+        self.echo = on;
+        self
+    }
+
+    /// Sets whether the terminal answers the child's queries, such as the one for the cursor's
+    /// position. The default is on; turn it off to test a program's fallback.
+    ///
+    /// ConPTY's own start-up handshake is always answered.
+    pub fn answer_queries(mut self, on: bool) -> Self {
+        self.answer_queries = on;
+        self
+    }
+
+    /// Gives the terminal the kitty keyboard protocol, with which a program can tell Shift-Enter from
+    /// Enter, or Ctrl-I from Tab. The default is off, as in xterm.
+    ///
+    /// The terminal then answers the protocol's query, and [`press`](crate::View::press) encodes for
+    /// the flags that the child has set.
+    pub fn kitty_keyboard(mut self, on: bool) -> Self {
+        self.kitty_keyboard = on;
+        self
+    }
+
+    /// Sets the terminal's default background, to test a program that suits its theme to it. Text is
+    /// black on a light one. The default is light grey on black.
+    ///
+    /// Queries for the default colours, and for a light or dark scheme, are answered to suit, and
+    /// pictures follow it.
+    pub fn background(mut self, r: u8, g: u8, b: u8) -> Self {
+        self.background = Some((r, g, b));
+        self
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        check_size(self.size)?;
+        self.turns.validate()?;
+        if self.history == 0 {
+            return Err(Error::invalid(
+                "Spec::history is 0 bytes, so no output could be read",
+            ));
+        }
+        if let Some(word) = self
+            .args
+            .iter()
+            .chain([&self.program])
+            .find(|word| has_nul(word))
+        {
+            return Err(Error::invalid(format!(
+                "{word:?} in the command contains a NUL byte"
+            )));
+        }
+        self.check_variables()
+    }
+}
+
+pub(super) fn has_nul(text: &OsStr) -> bool {
+    text.as_encoded_bytes().contains(&0)
+}
+
+pub(crate) fn check_size((cols, rows): (u16, u16)) -> Result<()> {
+    if (1..=MAX_SIDE).contains(&cols) && (1..=MAX_SIDE).contains(&rows) {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "the terminal size {cols}x{rows} is invalid: columns and rows must be from 1 to {MAX_SIDE}"
+    )))
+}

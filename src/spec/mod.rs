@@ -1,0 +1,17 @@
+//! What to run, and on what kind of terminal.
+
+mod base;
+mod environment;
+mod from;
+#[cfg(unix)]
+mod opaque;
+mod source;
+mod streams;
+mod turns;
+
+pub use base::Spec;
+pub(crate) use base::{MAX_SIDE, check_size};
+#[cfg(unix)]
+pub(crate) use opaque::Opaque;
+pub(crate) use source::Source;
+pub(crate) use turns::Ignored;
