@@ -12,6 +12,9 @@ pub mod recipes {}
 #[doc = include_str!("snapshots.md")]
 pub mod snapshots {}
 
+#[doc = include_str!("isolation.md")]
+pub mod isolation {}
+
 #[doc = include_str!("flakes.md")]
 pub mod flakes {}
 

@@ -130,7 +130,8 @@ impl Pty {
             .map_err(|cause| Error::io("kill the child", cause))
     }
 
-    /// Hangs up, waits out [`Spec::grace`] if needed, kills what is left and reaps the child.
+    /// Hangs up, waits out [`Spec::grace`] if needed, kills what is left, reaps the child and removes
+    /// the home that [`Spec::isolated`] made.
     ///
     /// A second call gives the same status. Unread output stays readable.
     pub fn close(&self) -> Result<ExitStatus> {

@@ -1,19 +1,22 @@
 //! The pseudo-terminal and the child on it: the only place for OS calls and `unsafe`.
 //!
-//! `unix` and `windows` each provide a [`Backend`] with the same calls. Its reads and writes never
-//! block, and its waits take a [`Deadline`]. [`Pty`] makes blocking streams of them.
+//! `unix` and `windows` each provide the same calls, which [`Backend`] offers. Its reads and writes
+//! never block, and its waits take a [`Deadline`]. [`Pty`] makes blocking streams of them.
 #![allow(unsafe_code)]
 
 mod activity;
+mod backend;
 #[cfg(any(windows, test))]
 mod batch;
 mod blocking;
 mod deadline;
 #[cfg(any(windows, test))]
 mod handshake;
+mod home;
 mod host;
 mod line;
 mod program;
+mod scratch;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -26,12 +29,13 @@ use std::time::Duration;
 #[cfg(test)]
 pub(crate) use activity::ThreadRuns;
 pub(crate) use activity::{Activity, Doing, Doubt, Timer, TimerSignal, Waker};
+pub(crate) use backend::Backend;
 pub use blocking::Pty;
 pub(crate) use deadline::Deadline;
 pub use host::is_available;
 pub(crate) use host::{describe_exit, require_host};
 pub(crate) use line::{LineDiscipline, LongLine};
-pub(crate) use sys::{Backend, Console};
+pub(crate) use sys::Console;
 #[cfg(unix)]
 use unix as sys;
 #[cfg(windows)]
@@ -39,7 +43,6 @@ use windows as sys;
 
 use crate::error::{Error, ErrorKind, Result};
 pub(crate) use crate::spec::Source;
-use crate::spec::Spec;
 
 /// How long killed processes may take to go. Only one that is stuck in the kernel needs more.
 const KILL_LIMIT: Duration = Duration::from_secs(5);
@@ -73,20 +76,9 @@ impl Ready {
     }
 }
 
-impl Backend {
-    pub(crate) fn spawn(spec: &Spec) -> Result<Self> {
-        spec.validate()?;
-        program::check_dir(spec)?;
-        Self::start(spec)
-    }
-
-    /// Ends the whole process tree. `await_end` waits for the child while its output is read,
-    /// because a child that cannot write cannot finish.
-    pub(crate) fn close(
-        &self,
-        grace: Duration,
-        await_end: impl Fn(Deadline),
-    ) -> Result<ExitStatus> {
+impl sys::Backend {
+    /// Ends the whole process tree.
+    fn close(&self, grace: Duration, await_end: impl Fn(Deadline)) -> Result<ExitStatus> {
         let grace = Deadline::after(grace);
         // An error is reported only at the end, because each later step must still run.
         let mut killed = Ok(());

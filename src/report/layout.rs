@@ -17,6 +17,8 @@ const MAX_REPORT: usize = (16 << 10) - 1;
 const MAX_ROW: usize = 600;
 /// How much of each end of the screen is read. Even cut to `MAX_ROW`, its rows overfill a report.
 const END_CELLS: usize = 64 << 10;
+/// The most bytes of one inherited variable.
+const MAX_SETTING: usize = 60;
 /// More than the line that stands for the rows which are cut.
 const CUT_NOTE: usize = 40;
 
@@ -98,6 +100,11 @@ fn surround(
     }
     writeln!(f, "command   {}", command(facts))?;
     writeln!(f, "terminal  {}", terminal(facts))?;
+    if let settings @ [_, ..] = &facts.spec.inherited_influences()[..] {
+        let shown = |setting: &String| shorten(visible(&facts.secrets.mask(setting)), MAX_SETTING);
+        let settings: Vec<_> = settings.iter().map(shown).collect();
+        writeln!(f, "inherited {}", settings.join(", "))?;
+    }
     if let Some(seed) = facts.shake {
         writeln!(
             f,

@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
 use std::process::ExitStatus;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
@@ -85,6 +86,18 @@ impl Session {
     pub fn exit_status(&self) -> Option<ExitStatus> {
         let _ = self.engine().feed.is_current();
         self.engine().feed.status()
+    }
+
+    /// The child's [isolated](Spec::isolated) home. It lasts until the session is closed or dropped, so
+    /// what the child saved can be read after its exit.
+    ///
+    /// # Panics
+    ///
+    /// If the `Spec` is not isolated.
+    #[track_caller]
+    pub fn home(&self) -> &Path {
+        let home = self.engine().backend.home();
+        home.expect("this session has no home of its own: use Spec::isolated or Spec::isolated_in")
     }
 
     /// The path of the child's terminal, such as `/dev/pts/3`. Unix only.
@@ -179,7 +192,7 @@ impl Session {
     /// Ends the child and its descendants now. It does not wait.
     #[track_caller]
     pub fn kill(&self) {
-        self.act("kill", Aim::ACTION, Backend::kill);
+        self.act("kill", Aim::ACTION, |child| child.kill());
     }
 
     /// Sends a signal to the child alone, unless it has ended. It does not wait. Unix only.
@@ -200,8 +213,8 @@ impl Session {
         );
     }
 
-    /// Hangs up, waits out [`Spec::grace`] only if needed, kills what is left of the process tree and
-    /// reaps the child.
+    /// Hangs up, waits out [`Spec::grace`] only if needed, kills what is left of the process tree,
+    /// reaps the child and removes the home that [`Spec::isolated`] made.
     pub fn close(mut self) -> Result<ExitStatus> {
         self.shut_down()
     }

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::isolation::{HomeFile, Isolation};
 #[cfg(unix)]
 use super::opaque::Opaque;
 use super::source::Source;
@@ -20,6 +21,7 @@ pub(crate) const MAX_SIDE: u16 = 2000;
 /// The child starts in the test's directory with the test's environment, except that `TERM` is
 /// `xterm-256color` and variables that describe the outer terminal (`COLUMNS`, `LINES`,
 /// `TERM_PROGRAM`, `TMUX` and the like) are removed. What the `Spec` sets wins.
+/// [`isolated`](Self::isolated) keeps the rest of the machine from the child too.
 ///
 /// ```
 /// # use expectty::Spec;
@@ -47,6 +49,8 @@ pub struct Spec {
     pub(super) env: Vec<(OsString, Option<OsString>)>,
     pub(crate) inherit_env: bool,
     pub(crate) dir: Option<PathBuf>,
+    pub(crate) isolation: Isolation,
+    pub(crate) files: Vec<HomeFile>,
     pub(crate) size: (u16, u16),
     pub(crate) timeout: Duration,
     pub(crate) grace: Duration,
@@ -76,6 +80,8 @@ impl Spec {
             env: Vec::new(),
             inherit_env: true,
             dir: None,
+            isolation: Isolation::Off,
+            files: Vec::new(),
             size: (120, 40),
             timeout: Duration::from_secs(10),
             grace: Duration::from_millis(250),

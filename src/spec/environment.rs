@@ -1,9 +1,24 @@
 //! The child's variables.
 
+use std::env;
 use std::ffi::OsStr;
 
 use super::base::{Spec, has_nul};
+use super::isolation::Isolation;
 use crate::error::{Error, Result};
+
+pub(super) const TERM: &str = "xterm-256color";
+
+/// Variables that commonly change what a program does.
+const INFLUENTIAL: [&str; 5] = [
+    "CI",
+    "NO_COLOR",
+    "FORCE_COLOR",
+    "CLICOLOR",
+    "CLICOLOR_FORCE",
+];
+/// The first of these that is not empty decides the encoding.
+const LOCALES: [&str; 3] = ["LC_ALL", "LC_CTYPE", "LANG"];
 
 /// Variables that describe the terminal that the test runs in, and would mislead the child.
 const OUTER_TERMINAL: &str = "ALACRITTY_WINDOW_ID COLORFGBG COLORTERM COLUMNS ConEmuANSI GPG_TTY \
@@ -45,15 +60,45 @@ impl Spec {
     /// Calls `apply` with each change to the inherited environment, in order. `None` removes.
     pub(crate) fn change_env(&self, mut apply: impl FnMut(&OsStr, Option<&OsStr>)) {
         if self.inherit_env {
-            let is_set = |name: &&str| std::env::var_os(name).is_some();
+            let is_set = |name: &&str| env::var_os(name).is_some();
             for name in OUTER_TERMINAL.split_ascii_whitespace().filter(is_set) {
                 apply(name.as_ref(), None);
             }
-            apply("TERM".as_ref(), Some("xterm-256color".as_ref()));
+            apply("TERM".as_ref(), Some(TERM.as_ref()));
         }
         for (name, value) in &self.env {
             apply(name, value.as_deref());
         }
+    }
+
+    /// What the child inherits that commonly changes a program, as in `CI=true`.
+    pub(crate) fn inherited_influences(&self) -> Vec<String> {
+        // What `configure` does to the environment cannot be seen.
+        if !self.inherit_env || !matches!(self.isolation, Isolation::Off) || self.is_configured() {
+            return Vec::new();
+        }
+        let own = |name: &str| {
+            let is_it =
+                |set: &OsStr| set == name || (cfg!(windows) && set.eq_ignore_ascii_case(name));
+            let last = self.env.iter().rfind(|(set, _)| is_it(set));
+            last.map(|(_, value)| value.clone())
+        };
+        let inherited = |name: &str| {
+            let value = env::var_os(name).filter(|_| own(name).is_none())?;
+            Some(format!("{name}={}", value.to_string_lossy()))
+        };
+        let is_set = |name: &&str| {
+            let value = own(name).unwrap_or_else(|| env::var_os(name));
+            value.is_some_and(|value| !value.is_empty())
+        };
+        let is_utf8 = |setting: &String| setting.to_lowercase().replace('-', "").contains("utf8");
+        let locale = match LOCALES.into_iter().find(is_set) {
+            Some(name) => inherited(name).filter(|setting| !is_utf8(setting)),
+            None if cfg!(windows) || LOCALES.into_iter().any(|name| own(name).is_some()) => None,
+            None => Some("no LANG".into()),
+        };
+        let switches = INFLUENTIAL.into_iter().filter_map(inherited);
+        switches.chain(locale).collect()
     }
 
     pub(super) fn check_variables(&self) -> Result<()> {

@@ -3,7 +3,7 @@
 mod base;
 mod environment;
 mod from;
-#[cfg(unix)]
+mod isolation;
 mod opaque;
 mod source;
 mod streams;
@@ -11,6 +11,7 @@ mod turns;
 
 pub use base::Spec;
 pub(crate) use base::{MAX_SIDE, check_size};
+pub(crate) use isolation::{HomeFile, Isolation, system_folders};
 #[cfg(unix)]
 pub(crate) use opaque::Opaque;
 pub(crate) use source::Source;

@@ -21,6 +21,7 @@ mod floods;
 mod futures;
 mod idle;
 mod interact;
+mod isolation;
 #[cfg(unix)]
 mod keys;
 mod layers;

@@ -1,0 +1,158 @@
+//! A home of the child's own, and an environment that is the same on every machine.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
+
+use super::base::Spec;
+use super::opaque::Opaque;
+
+/// The test's variables that an isolated child keeps.
+const KEPT: &str = "PATH RUST_BACKTRACE RUST_LIB_BACKTRACE RUSTUP_TOOLCHAIN";
+#[cfg(unix)]
+const KEPT_ON_THIS_SYSTEM: &str = "DYLD_FALLBACK_FRAMEWORK_PATH DYLD_FALLBACK_LIBRARY_PATH \
+    DYLD_FRAMEWORK_PATH DYLD_LIBRARY_PATH LD_LIBRARY_PATH LD_PRELOAD LOCALE_ARCHIVE NIX_LD \
+    NIX_LD_LIBRARY_PATH QEMU_LD_PREFIX TERMINFO_DIRS TMPDIR";
+#[cfg(windows)]
+const KEPT_ON_THIS_SYSTEM: &str = "CommonProgramFiles CommonProgramFiles(x86) CommonProgramW6432 \
+    ComSpec OS PATHEXT PROCESSOR_ARCHITECTURE ProgramData ProgramFiles ProgramFiles(x86) \
+    ProgramW6432 SystemDrive SystemRoot windir";
+
+/// Variables that name a folder of the home, as its parts.
+type Folders = &'static [(&'static str, &'static [&'static str])];
+
+const XDG_FOLDERS: Folders = &[
+    ("HOME", &[]),
+    ("XDG_CACHE_HOME", &[".cache"]),
+    ("XDG_CONFIG_HOME", &[".config"]),
+    ("XDG_DATA_HOME", &[".local", "share"]),
+    ("XDG_STATE_HOME", &[".local", "state"]),
+];
+/// A program creates an XDG folder that it needs, but takes these for granted.
+const SYSTEM_FOLDERS: Folders = match cfg!(windows) {
+    true => &[
+        ("USERPROFILE", &[]),
+        ("APPDATA", &["AppData", "Roaming"]),
+        ("LOCALAPPDATA", &["AppData", "Local"]),
+        ("TEMP", &["AppData", "Local", "Temp"]),
+        ("TMP", &["AppData", "Local", "Temp"]),
+    ],
+    false => &[],
+};
+
+/// macOS has no `C.UTF-8`.
+const LOCALE: &str = match cfg!(target_os = "macos") {
+    true => "en_US.UTF-8",
+    false => "C.UTF-8",
+};
+
+/// Which folder is the child's home.
+#[derive(Clone, Debug)]
+pub(crate) enum Isolation {
+    Off,
+    New,
+    In(PathBuf),
+}
+
+/// A file that is put in the home before each start.
+#[derive(Clone, Debug)]
+pub(crate) struct HomeFile {
+    pub(crate) path: PathBuf,
+    pub(crate) bytes: Opaque<Vec<u8>>,
+}
+
+impl Spec {
+    /// Gives each start a new, private home, and keeps the machine's variables from the child. The
+    /// default is off.
+    ///
+    /// The home is the working directory unless [`current_dir`](Self::current_dir) is set, though a
+    /// relative program is still found from the test's. It is removed when the session,
+    /// [`run`](crate::run) or [`Pty`](crate::Pty) ends. The locale is UTF-8 and the time zone UTC.
+    /// What the `Spec` sets wins, and [`env_clear`](Self::env_clear) still clears all. The manual lists
+    /// [the variables](crate::guide::isolation#the-variables).
+    ///
+    /// ```no_run
+    /// # use expectty::{Spec, session};
+    /// let app = session!(Spec::new("app").arg("init").isolated(true));
+    /// app.wait_exit();
+    /// assert!(app.home().join(".apprc").exists());
+    /// ```
+    pub fn isolated(mut self, on: bool) -> Self {
+        self.isolation = if on { Isolation::New } else { Isolation::Off };
+        self
+    }
+
+    /// Like [`isolated`](Self::isolated), with this folder as the home. It is created if it is missing
+    /// and never removed, so a second start sees what the first one saved.
+    pub fn isolated_in(mut self, dir: impl AsRef<Path>) -> Self {
+        self.isolation = Isolation::In(dir.as_ref().to_owned());
+        self
+    }
+
+    /// Puts a file, with its folders, in the [isolated](Self::isolated) home before each start. It
+    /// replaces one that is there.
+    ///
+    /// Without isolation, or with a path that leaves the home, also through a link, the start fails
+    /// with [`Invalid`](crate::ErrorKind::Invalid).
+    pub fn file(mut self, path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Self {
+        self.files.push(HomeFile {
+            path: path.as_ref().to_owned(),
+            bytes: Opaque(Arc::new(bytes.as_ref().to_vec())),
+        });
+        self
+    }
+
+    /// The plain `Spec` that starts this one's program in `home`.
+    pub(crate) fn at_home(&self, home: &Path) -> Self {
+        let mut spec = self.clone();
+        spec.dir.get_or_insert_with(|| home.to_owned());
+        if self.inherit_env {
+            let folders = within(home, XDG_FOLDERS).chain(within(home, SYSTEM_FOLDERS));
+            spec = spec.env_clear().envs(kept()).envs(folders).envs([
+                ("TERM", super::environment::TERM),
+                ("LANG", LOCALE),
+                ("TZ", "UTC"),
+            ]);
+            spec.env.extend_from_slice(&self.env);
+        }
+        spec
+    }
+}
+
+/// The folders that a home must have from the start.
+pub(crate) fn system_folders(home: &Path) -> impl Iterator<Item = PathBuf> {
+    within(home, SYSTEM_FOLDERS).map(|(_, folder)| folder)
+}
+
+fn within(home: &Path, folders: Folders) -> impl Iterator<Item = (&'static str, PathBuf)> {
+    folders.iter().map(move |&(name, parts)| {
+        let mut folder = home.to_owned();
+        folder.extend(parts);
+        (name, folder)
+    })
+}
+
+fn kept() -> impl Iterator<Item = (&'static str, OsString)> {
+    let names = [KEPT, KEPT_ON_THIS_SYSTEM].map(str::split_ascii_whitespace);
+    let as_they_are = names.into_iter().flatten();
+    let as_they_are = as_they_are.map(|name| (name, env::var_os(name)));
+    // A relative path would come to mean a place in the new home.
+    let absolute = |name| path::absolute(env::var_os(name)?).ok();
+    let in_real_home = |folder| {
+        let home = env::var_os(if cfg!(windows) { "USERPROFILE" } else { "HOME" })?;
+        Some(Path::new(&home).join(folder)).filter(|folder| folder.is_dir())
+    };
+    let paths = [
+        ("LLVM_PROFILE_FILE", None),
+        ("CARGO_HOME", Some(".cargo")),
+        ("RUSTUP_HOME", Some(".rustup")),
+    ];
+    let paths = paths.map(|(name, default)| {
+        let path = absolute(name).or_else(|| in_real_home(default?));
+        (name, path.map(OsString::from))
+    });
+    as_they_are
+        .chain(paths)
+        .filter_map(|(name, value)| Some((name, value?)))
+}
