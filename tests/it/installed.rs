@@ -33,26 +33,26 @@ macro_rules! need {
     };
 }
 
-/// Keeps the program from the user's settings and history.
+/// The program, in a home that the test prepares or that several starts share.
 pub(crate) fn isolated(program: &str, home: &Path) -> Spec {
-    let locale = if cfg!(target_os = "macos") {
-        "en_US.UTF-8"
-    } else {
-        "C.UTF-8"
-    };
-    Spec::new(program)
-        .env_clear()
-        .current_dir(home)
-        .env("HOME", home)
-        .env("PATH", env::var_os("PATH").unwrap())
-        .env("TERM", "xterm-256color")
-        .env("LC_ALL", locale)
-        // Without this, macOS's bash opens with advice to change to zsh.
-        .env("BASH_SILENCE_DEPRECATION_WARNING", "1")
+    system(program).isolated_in(home)
+}
+
+/// The program, kept from the user's settings and history.
+pub(crate) fn system(program: &str) -> Spec {
+    // Without this, macOS's bash opens with advice to change to zsh.
+    let spec = Spec::new(program).env("BASH_SILENCE_DEPRECATION_WARNING", "1");
+    // sqlite3 asks the system for the user's home.
+    spec.env("SQLITE_HISTORY", "/dev/null").isolated(true)
+}
+
+/// [`new_shell`], in a home that the test prepares or that several starts share.
+pub(crate) fn shell(name: &str, home: &Path) -> Spec {
+    new_shell(name).isolated_in(home)
 }
 
 /// A shell whose prompt is `sh> `.
-pub(crate) fn shell(name: &str, home: &Path) -> Spec {
+pub(crate) fn new_shell(name: &str) -> Spec {
     let fish = "function fish_prompt; echo -n 'sh> '; end; set fish_greeting";
     let args: &[&str] = match name {
         "bash" => &["--norc", "--noprofile", "-i"],
@@ -60,5 +60,5 @@ pub(crate) fn shell(name: &str, home: &Path) -> Spec {
         "fish" => &["--no-config", "-C", fish],
         _ => &["-i"],
     };
-    isolated(name, home).args(args).env("PS1", "sh> ")
+    system(name).args(args).env("PS1", "sh> ")
 }

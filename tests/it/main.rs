@@ -43,6 +43,8 @@ mod reports;
 #[cfg(unix)]
 mod restoring;
 mod screens;
+#[cfg(unix)]
+mod settings;
 mod shaking;
 mod sharing;
 mod skips;

@@ -11,9 +11,7 @@ fn numbered(count: usize) -> String {
 #[test]
 fn less_pages_the_pipe_and_takes_keys_from_the_terminal() {
     need!("less");
-    let less = Spec::new("less")
-        .env_remove("LESS")
-        .env("LESSHISTFILE", "-");
+    let less = Spec::new("less").isolated(true);
     let less = session!(less.size(40, 10).pipe_stdin(numbered(50_000)));
     less.expect_screen("row 9.");
     less.send("G");

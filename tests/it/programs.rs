@@ -1,11 +1,10 @@
 //! Dialogues with programs that people really use.
 
 use std::fs;
-use std::process::Command;
 
-use expectty::{ErrorKind, Key, Session, Spec, line, re, session};
+use expectty::{ErrorKind, Key, Session, line, re, require_pty, run, session};
 
-use crate::installed::{isolated, shell};
+use crate::installed::{isolated, new_shell, system};
 use crate::support::fails;
 
 /// Enters a command that mentions SUCCESS and does not print it, and checks that the echo is passed.
@@ -21,8 +20,7 @@ fn assert_echo_is_passed(shell: &Session, command: &str, exit: &str) {
 #[test]
 fn bash_survives_ctrl_c_on_a_running_command_200_times() {
     need!("bash");
-    let home = tempfile::tempdir().unwrap();
-    let bash = session!(shell("bash", home.path()));
+    let bash = session!(new_shell("bash"));
     for _ in 0..200 {
         bash.expect("sh> ");
         bash.enter("tail -f /dev/null");
@@ -40,13 +38,9 @@ fn bash_survives_ctrl_c_on_a_running_command_200_times() {
 #[test]
 fn in_bash_the_echo_cannot_pass_for_output_at_any_width() {
     need!("bash");
-    let home = tempfile::tempdir().unwrap();
     let command = "false && echo SUCCESS SUCCESS SUCCESS SUCCESS; echo FINI''SHED";
     for cols in [120, 66, 65, 33, 22, 20] {
-        for spec in [
-            shell("bash", home.path()),
-            shell("bash", home.path()).env("LC_ALL", "C"),
-        ] {
+        for spec in [new_shell("bash"), new_shell("bash").env("LC_ALL", "C")] {
             let bash = session!(spec.size(cols, 24));
             bash.expect("sh> ");
             assert_echo_is_passed(&bash, command, "exit");
@@ -57,13 +51,9 @@ fn in_bash_the_echo_cannot_pass_for_output_at_any_width() {
 #[test]
 fn the_python_repl_computes() {
     need!("python3");
-    let home = tempfile::tempdir().unwrap();
-    // Version managers need the real HOME, so it is changed once Python has started.
-    let spec = Spec::new("python3")
-        .args(["-qic", "import os, sys; os.environ['HOME'] = sys.argv[1]"])
-        .arg(home.path());
     let python = session!(
-        spec.env_remove("PYTHONSTARTUP")
+        system("python3")
+            .arg("-q")
             .size(30, 24)
             .timeout(crate::support::LONG)
     );
@@ -81,12 +71,7 @@ fn the_python_repl_computes() {
 #[test]
 fn the_node_repl_computes() {
     need!("node");
-    let node = session!(
-        Spec::new("node")
-            .env("NODE_REPL_HISTORY", "")
-            .size(30, 24)
-            .timeout(crate::support::LONG)
-    );
+    let node = session!(system("node").size(30, 24).timeout(crate::support::LONG));
     node.expect(re("^> "));
     node.enter("6 * 7");
     node.expect(line("42"));
@@ -101,10 +86,9 @@ fn the_node_repl_computes() {
 #[test]
 fn fish_starts_at_once_and_runs_a_wrapped_command() {
     need!("fish");
-    let home = tempfile::tempdir().unwrap();
     let prompt = "function fish_prompt; echo -n 'fish> '; end";
     let fish = session!(
-        isolated("fish", home.path())
+        system("fish")
             .args(["--no-config", "-C", prompt])
             .size(30, 24)
     );
@@ -119,13 +103,11 @@ fn fish_starts_at_once_and_runs_a_wrapped_command() {
 #[test]
 fn git_add_stages_the_chosen_hunk() {
     need!("git");
+    require_pty!();
     let repo = tempfile::tempdir().unwrap();
     let git = |args: &[&str]| {
-        let mut git = Command::new("git");
-        git.env_clear()
-            .env("PATH", std::env::var_os("PATH").unwrap())
-            .env("GIT_CONFIG_NOSYSTEM", "1");
-        String::from_utf8(git.current_dir(&repo).args(args).output().unwrap().stdout).unwrap()
+        let output = run(isolated("git", repo.path()).args(args).pipe_stdout()).unwrap();
+        String::from_utf8(output.stdout).unwrap()
     };
     let middle = "same\n".repeat(20);
     git(&["init", "-q"]);
@@ -157,13 +139,8 @@ fn git_add_stages_the_chosen_hunk() {
 #[test]
 fn less_scrolls_searches_and_restores_the_terminal() {
     need!("less");
-    let home = tempfile::tempdir().unwrap();
-    fs::write(
-        home.path().join("file"),
-        (1..=100).map(|n| format!("row {n}\n")).collect::<String>(),
-    )
-    .unwrap();
-    let less = session!(isolated("less", home.path()).arg("file").size(40, 10));
+    let rows: String = (1..=100).map(|n| format!("row {n}\n")).collect();
+    let less = session!(system("less").file("file", rows).arg("file").size(40, 10));
     less.expect_screen("file");
     less.press(Key::Down);
     less.wait_screen(|screen| screen.row(0) == "row 2");
@@ -178,10 +155,9 @@ fn less_scrolls_searches_and_restores_the_terminal() {
 #[cfg(not(target_os = "macos"))]
 fn less_sees_a_resize_straight_after_its_prompt_100_times() {
     need!("less");
-    let home = tempfile::tempdir().unwrap();
-    fs::write(home.path().join("file"), "row\n".repeat(14) + "last\n").unwrap();
+    let less = system("less").file("file", "row\n".repeat(14) + "last\n");
     for _ in 0..100 {
-        let less = session!(isolated("less", home.path()).arg("file").size(40, 10));
+        let less = session!(less.clone().arg("file").size(40, 10));
         less.expect("file");
         less.resize(40, 20);
         less.expect_screen("last");
@@ -191,8 +167,7 @@ fn less_sees_a_resize_straight_after_its_prompt_100_times() {
 #[test]
 fn vim_edits_and_saves() {
     need!("vim");
-    let home = tempfile::tempdir().unwrap();
-    let vim = session!(isolated("vim", home.path()).args(["--clean", "-n", "note"]));
+    let vim = session!(system("vim").args(["--clean", "-n", "note"]));
     vim.expect_screen(re("^~"));
     vim.send("i");
     vim.expect_screen("-- INSERT --");
@@ -204,7 +179,7 @@ fn vim_edits_and_saves() {
     assert!(vim.wait_exit().success());
     vim.assert_restored();
     assert_eq!(
-        fs::read_to_string(home.path().join("note")).unwrap(),
+        fs::read_to_string(vim.home().join("note")).unwrap(),
         "héllo\nworld\n"
     );
 }
@@ -212,13 +187,8 @@ fn vim_edits_and_saves() {
 #[test]
 fn fzf_filters_below_the_cursor() {
     need!("fzf");
-    let home = tempfile::tempdir().unwrap();
     let script = r"echo above >&2; printf 'apple\nbanana\ncherry\n' | fzf --height 8";
-    let fzf = session!(
-        isolated("sh", home.path())
-            .args(["-c", script])
-            .pipe_stdout()
-    );
+    let fzf = session!(system("sh").args(["-c", script]).pipe_stdout());
     assert_eq!(fzf.expect_screen("3/3").row(0), "above");
     fzf.send("ban");
     fzf.wait_screen(|screen| screen.contains("1/3") && !screen.contains("apple"));
@@ -230,8 +200,7 @@ fn fzf_filters_below_the_cursor() {
 #[test]
 fn when_nothing_echoes_the_first_line_of_the_answer_is_kept() {
     need!("bash");
-    let home = tempfile::tempdir().unwrap();
-    let bash = session!(shell("bash", home.path()).env("TERM", "dumb").echo(false));
+    let bash = session!(new_shell("bash").env("TERM", "dumb").echo(false));
     bash.expect("sh> ");
     bash.enter("echo ERROR; echo 42");
     assert_eq!(bash.expect(line("42")).before(), "ERROR\n");
@@ -240,13 +209,8 @@ fn when_nothing_echoes_the_first_line_of_the_answer_is_kept() {
 #[test]
 fn enter_holds_in_tmux_once_the_pane_scrolls() {
     need!("tmux");
-    let home = tempfile::tempdir().unwrap();
     // The server is a daemon, which ends with its last session.
-    fs::write(
-        home.path().join("conf"),
-        "set -g destroy-unattached on\nset -g status-right ''",
-    )
-    .unwrap();
+    let conf = "set -g destroy-unattached on\nset -g status-right ''";
     let args = [
         "-S",
         "socket",
@@ -255,7 +219,7 @@ fn enter_holds_in_tmux_once_the_pane_scrolls() {
         "new-session",
         "PS1='sh> ' bash --norc",
     ];
-    let tmux = session!(isolated("tmux", home.path()).args(args).size(60, 8));
+    let tmux = session!(system("tmux").file("conf", conf).args(args).size(60, 8));
     // The status bar shows the command, with its `sh>`, before the shell has started.
     tmux.wait_screen(|screen| screen.row(0) == "sh>");
     for round in 0..12 {

@@ -4,16 +4,18 @@ use std::fs;
 
 use expectty::{Key, Spec, line, re, require_pty, run, session};
 
-use crate::installed::shell;
+use crate::installed::{new_shell, system};
 use crate::support::sh;
 
 #[test]
 fn ctrl_z_stops_a_job_under_a_shell_and_fg_brings_it_back() {
     need!("bash");
     need!("less");
-    let home = tempfile::tempdir().unwrap();
-    fs::write(home.path().join("notes"), "first row\n").unwrap();
-    let bash = session!(shell("bash", home.path()).lockstep(true));
+    let bash = session!(
+        new_shell("bash")
+            .file("notes", "first row\n")
+            .lockstep(true)
+    );
     bash.enter("less notes");
     bash.expect_screen("first row");
     bash.press(Key::Ctrl('z'));
@@ -24,25 +26,61 @@ fn ctrl_z_stops_a_job_under_a_shell_and_fg_brings_it_back() {
 }
 
 #[test]
-fn a_temporary_home_holds_the_programs_settings() {
-    need!("git");
-    require_pty!();
+fn a_repls_history_survives_a_restart_in_the_same_home() {
+    need!("python3");
     let home = tempfile::tempdir().unwrap();
-    let git = Spec::new("git")
-        .env("HOME", home.path())
-        .env_remove("XDG_CONFIG_HOME")
-        .env_remove("GIT_CONFIG_GLOBAL");
-    assert!(
-        run(git.args(["config", "--global", "user.name", "tom"]))
-            .unwrap()
-            .status
-            .success()
-    );
-    assert!(
-        fs::read_to_string(home.path().join(".gitconfig"))
-            .unwrap()
-            .contains("tom")
-    );
+    let spec = Spec::new("python3").isolated_in(&home).lockstep(true);
+    let first = session!(&spec);
+    first.enter("6 * 7");
+    first.send_ctrl_d();
+    first.wait_exit();
+    for (spec, is_recalled) in [(spec.clone(), true), (spec.isolated(true), false)] {
+        let second = session!(spec);
+        second.press(Key::Up);
+        assert_eq!(second.screen().contains("6 * 7"), is_recalled);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn gpg_asks_for_its_passphrase_on_the_terminal() {
+    need!("gpg");
+    need!("pinentry-curses");
+    let script = "export GPG_TTY=$(tty); echo hello | gpg --symmetric >note.gpg";
+    let gpg = session!(system("sh").args(["-c", script]));
+    gpg.expect_screen("Enter passphrase");
+    gpg.send_secret("correct horse 42!");
+    gpg.expect_screen("re-enter");
+    gpg.send_secret("correct horse 42!");
+    assert!(gpg.within(crate::support::LONG).wait_exit().success());
+    assert!(fs::metadata(gpg.home().join("note.gpg")).unwrap().len() > 0);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_continuous_profile_survives_drop() {
+    need!("rustc");
+    require_pty!();
+    let dir = tempfile::tempdir().unwrap();
+    let source = r#"fn main() { println!("ready"); std::io::stdin().lines().count(); }"#;
+    let rustc = Spec::new("rustc").isolated_in(&dir).file("app.rs", source);
+    let flags = "app.rs -C instrument-coverage -C llvm-args=-runtime-counter-relocation";
+    let built = run(rustc.args(flags.split(' ')).timeout(crate::support::LONG)).unwrap();
+    let said = String::from_utf8_lossy(&built.stdout);
+    if said.contains("profiler_builtins") {
+        return crate::installed::skip_aloud("this rustc has no profiler");
+    }
+    assert!(built.status.success(), "{said}");
+    for (pattern, is_saved) in [("plain", false), ("continuous%c", true)] {
+        let app = Spec::new(dir.path().join("app")).isolated(true);
+        session!(app.env("LLVM_PROFILE_FILE", dir.path().join(pattern))).expect("ready");
+        let profile = fs::read(dir.path().join(pattern.trim_end_matches("%c")));
+        assert_eq!(
+            profile.is_ok_and(|it| !it.is_empty()),
+            is_saved,
+            "{pattern}"
+        );
+    }
 }
 
 #[test]

@@ -9,11 +9,14 @@ use crate::support::{LONG, is_rerun, outcome, puppet, rerun};
 #[test]
 #[cfg(unix)]
 fn the_whole_report_reads_as_designed() {
-    let app = session!(puppet(&[
-        "stty=raw -echo",
-        "say=Create an account\r\n? Name › ",
-        "hang"
-    ]));
+    let app = session!(
+        puppet(&[
+            "stty=raw -echo",
+            "say=Create an account\r\n? Name › ",
+            "hang"
+        ])
+        .isolated(true)
+    );
     let first = line!() + 1;
     app.expect_screen("Name ›");
     app.expect("Create an account\n");
@@ -321,7 +324,7 @@ fn a_secret_that_readline_wraps_stays_out_of_the_report() {
     let secret = "Xq7vKz2Jw9Qm4Vb8Zt3Lk6Wp";
     for cols in 11..19 {
         let bash = expectty::Spec::new("bash").arg("--norc").size(cols, 20);
-        let app = session!(bash.env("LC_ALL", "C").env("PS1", "% ").env("HISTFILE", ""));
+        let app = session!(bash.env("LC_ALL", "C").env("PS1", "% ").isolated(true));
         app.expect("% ");
         app.send_secret(secret);
         app.expect("found");
@@ -402,11 +405,7 @@ fn a_hint_tells_that_ctrl_z_cannot_stop_the_first_process() {
     app.expect("got <it lives>");
     assert_eq!(hints(&app.within(BRIEF), "Stopped"), [""; 0]);
 
-    let shell = session!(
-        expectty::Spec::new("bash")
-            .arg("--norc")
-            .env("HISTFILE", "")
-    );
+    let shell = session!(expectty::Spec::new("bash").arg("--norc").isolated(true));
     shell.send_line("cat");
     shell.wait_foreground("cat");
     shell.press(expectty::Key::Ctrl('z'));
