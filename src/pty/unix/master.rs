@@ -4,7 +4,7 @@
 //! that the terminal was flushed, stopped or started.
 
 use std::fs::File;
-use std::io::{self, IoSliceMut, Write};
+use std::io::{self, Write};
 use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -20,6 +20,8 @@ const MAX_LINE: usize = if cfg!(target_os = "linux") {
 } else {
     1023
 };
+
+const MAX_READ: usize = 8 << 10;
 
 // The bits of a packet's first byte are the same on every system.
 const INPUT_FLUSHED: u8 = 1;
@@ -73,14 +75,18 @@ impl Master {
     /// Gives 0 when there is nothing to read now. With no room for output it takes only the news.
     pub(super) fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
         let _turn = self.reading.lock();
+        // Before Linux 5.10.20, `readv` would read a packet for each of two buffers.
+        let mut packet = [0; 1 + MAX_READ];
+        let packet = &mut packet[..1 + buffer.len().min(MAX_READ)];
         loop {
-            let mut news = [0];
-            let count = self
-                .outlet
-                .read(&mut [IoSliceMut::new(&mut news), IoSliceMut::new(buffer)])?;
-            match news {
-                [0] => return Ok(count.saturating_sub(1)),
-                [news] => self.note(news),
+            let count = self.outlet.read(packet)?;
+            match &packet[..count] {
+                [] => return Ok(0),
+                [0, output @ ..] => {
+                    buffer[..output.len()].copy_from_slice(output);
+                    return Ok(output.len());
+                }
+                [news, ..] => self.note(*news),
             }
         }
     }

@@ -20,7 +20,7 @@ mod signal;
 mod table;
 mod tree;
 
-use std::io::{self, IoSliceMut};
+use std::io;
 use std::os::fd::BorrowedFd;
 use std::path::Path;
 use std::process::ExitStatus;
@@ -87,7 +87,7 @@ impl Backend {
     pub(crate) fn read(&self, source: Source, buffer: &mut [u8]) -> io::Result<usize> {
         match (source, self.pipes.outlet(source)) {
             (Source::Terminal, _) => self.device.master.read(buffer),
-            (_, Some(pipe)) => pipe.read(&mut [IoSliceMut::new(buffer)]),
+            (_, Some(pipe)) => pipe.read(buffer),
             (_, None) => Ok(0),
         }
     }

@@ -1,7 +1,7 @@
 //! A descriptor that the child's output is read from.
 
 use std::fs::File;
-use std::io::{self, IoSliceMut, Read};
+use std::io::{self, Read};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -33,8 +33,8 @@ impl Outlet {
     }
 
     /// Gives 0 when there is nothing to read now.
-    pub(super) fn read(&self, buffers: &mut [IoSliceMut<'_>]) -> io::Result<usize> {
-        match (&self.file).read_vectored(buffers) {
+    pub(super) fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        match (&self.file).read(buffer) {
             Ok(count @ 1..) => Ok(count),
             Err(error) if is_passing(&error) => Ok(0),
             Err(error) if error.raw_os_error() != Some(libc::EIO) => Err(error),
