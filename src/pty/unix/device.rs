@@ -129,8 +129,12 @@ impl Device {
 
     /// It fails on a system that does not tell, as gVisor does not.
     pub(super) fn foreground_group(&self) -> nix::Result<Option<libc::pid_t>> {
-        let group = tcgetpgrp(self.master.file())?.as_raw();
-        Ok((group > 1).then_some(group))
+        match tcgetpgrp(self.master.file()) {
+            Ok(group) => Ok(Some(group.as_raw()).filter(|&group| group > 1)),
+            // Other systems give this error too, for a terminal that has no foreground job any more.
+            Err(Errno::ENOTTY) if cfg!(target_os = "linux") => Err(Errno::ENOTTY),
+            Err(_) => Ok(None),
+        }
     }
 
     /// On macOS and FreeBSD an exit waits until the output is read, which Ctrl-S prevents.

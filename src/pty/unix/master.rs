@@ -1,14 +1,14 @@
 //! Our end of the terminal, and what passing through it tells about the kernel's state.
 //!
 //! It is in packet mode: each read begins with a byte that is 0 before output, and otherwise is news
-//! that the terminal was flushed, stopped or started.
+//! that the terminal was flushed, stopped or started. Older versions of gVisor lack that mode, and so
+//! give no such news.
 
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use nix::errno::Errno;
 use parking_lot::Mutex;
 
 use super::outlet::{Outlet, is_passing};
@@ -30,6 +30,7 @@ const OUTPUT_STARTED: u8 = 8;
 
 pub(super) struct Master {
     outlet: Outlet,
+    has_packets: bool,
     /// Linux tells a second reader that there is nothing to read, which would end a drain early.
     reading: Mutex<()>,
     is_stopped: AtomicBool,
@@ -48,8 +49,9 @@ impl Master {
     pub(super) fn new(descriptor: OwnedFd) -> io::Result<Self> {
         let on: libc::c_int = 1;
         // SAFETY: TIOCPKT reads one integer.
-        Errno::result(unsafe { libc::ioctl(descriptor.as_raw_fd(), libc::TIOCPKT as _, &on) })?;
+        let result = unsafe { libc::ioctl(descriptor.as_raw_fd(), libc::TIOCPKT as _, &on) };
         Ok(Self {
+            has_packets: result == 0,
             outlet: Outlet::new(descriptor)?,
             reading: Mutex::default(),
             is_stopped: false.into(),
@@ -75,6 +77,11 @@ impl Master {
     /// Gives 0 when there is nothing to read now. With no room for output it takes only the news.
     pub(super) fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
         let _turn = self.reading.lock();
+        match self.has_packets {
+            true => {}
+            false if buffer.is_empty() => return Ok(0),
+            false => return self.outlet.read(buffer),
+        }
         // Before Linux 5.10.20, `readv` would read a packet for each of two buffers.
         let mut packet = [0; 1 + MAX_READ];
         let packet = &mut packet[..1 + buffer.len().min(MAX_READ)];

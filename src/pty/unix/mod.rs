@@ -206,21 +206,12 @@ impl Backend {
             .waker(activity, &self.child, &self.device, &self.pipes)
     }
 
-    /// The names that the programs of the foreground job go by.
-    pub(crate) fn foreground_names(&self) -> Vec<String> {
-        self.foreground_job()
-            .iter()
-            .flat_map(table::names)
-            .collect()
-    }
-
-    fn foreground_job(&self) -> Vec<table::Process> {
-        let Ok(Some(group)) = self.device.foreground_group() else {
-            return Vec::new();
-        };
+    /// The names that the programs of the foreground job go by, if the system tells which job that is.
+    pub(crate) fn foreground_names(&self) -> Option<Vec<String>> {
+        let group = self.device.foreground_group().ok()?;
         let mut processes = self.child.processes();
-        processes.retain(|process| table::group_of(process.pid) == Some(group));
-        processes
+        processes.retain(|process| group.is_some() && table::group_of(process.pid) == group);
+        Some(processes.iter().flat_map(table::names).collect())
     }
 
     /// Whether keys raise their signals in the child's own process group. No shell watches over that

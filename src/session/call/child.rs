@@ -36,9 +36,14 @@ pub(crate) fn quiet(call: &Call, length: Duration) -> Result<(), Cause> {
 
 #[cfg(unix)]
 pub(crate) fn foreground(call: &Call, name: &str) -> Result<(), Cause> {
-    let mut names = Vec::new();
+    let (backend, unknown) = (
+        &call.engine().backend,
+        "this system does not show the terminal's foreground job",
+    );
+    let mut names =
+        (backend.foreground_names()).ok_or_else(|| Cause::Unsupported(unknown.into()))?;
     let outcome = call.poll(|| {
-        names = call.engine().backend.foreground_names();
+        names = backend.foreground_names().unwrap_or_default();
         names.iter().any(|known| known == name)
     });
     let holder = names.into_iter().next();
