@@ -15,13 +15,24 @@ const TERMINATED: u32 = 4;
 const WAITING: u32 = 5;
 /// Wine gives this state to every thread.
 const INITIALIZED: u32 = 0;
+/// The reasons for a wait that mean paging: `FreePage`, `PageIn`, `WrFreePage`, `WrPageIn`,
+/// `WrVirtualMemory` and `WrPageOut`.
+const PAGING: [u32; 6] = [1, 2, 8, 9, 18, 19];
 
 pub(super) struct Worker {
     pub(super) pid: u32,
     pub(super) name: String,
 }
 
-/// The first of these processes that has a runnable thread.
+fn is_at_work(state: u32, wait_reason: u32) -> bool {
+    match state {
+        INITIALIZED | TERMINATED => false,
+        WAITING => PAGING.contains(&wait_reason),
+        _ => true,
+    }
+}
+
+/// The first of these processes that has a thread at work.
 pub(super) fn find_worker(pids: &[u32]) -> Option<Worker> {
     let table = process_table()?;
     let mut entry = table.as_ptr().cast::<SYSTEM_PROCESS_INFORMATION>();
@@ -32,11 +43,9 @@ pub(super) fn find_worker(pids: &[u32]) -> Option<Worker> {
             let process = entry.read_unaligned();
             let pid = process.UniqueProcessId as u32;
             let threads = entry.add(1).cast::<SYSTEM_THREAD_INFORMATION>();
-            let mut states = (0..process.NumberOfThreads as usize)
-                .map(|index| threads.add(index).read_unaligned().ThreadState);
-            if pids.contains(&pid)
-                && states.any(|state| !matches!(state, INITIALIZED | TERMINATED | WAITING))
-            {
+            let mut threads = (0..process.NumberOfThreads as usize)
+                .map(|index| threads.add(index).read_unaligned());
+            if pids.contains(&pid) && threads.any(|it| is_at_work(it.ThreadState, it.WaitReason)) {
                 let name = process.ImageName;
                 let units = (0..usize::from(name.Length / 2))
                     .map(|index| name.Buffer.add(index).read_unaligned());
@@ -69,5 +78,18 @@ fn process_table() -> Option<Vec<u64>> {
             STATUS_INFO_LENGTH_MISMATCH => table = vec![0; table.len() * 2],
             status => return (status >= 0).then_some(table),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_that_waits_for_a_page_is_at_work_and_one_that_sleeps_is_not() {
+        let (running, delay_execution, user_request, page_in) = (2, 4, 6, 9);
+        assert!(is_at_work(running, 0) && is_at_work(WAITING, page_in));
+        assert!(!is_at_work(WAITING, delay_execution) && !is_at_work(WAITING, user_request));
+        assert!(!is_at_work(TERMINATED, page_in));
     }
 }
