@@ -42,7 +42,6 @@ impl State {
 }
 
 /// A thread's state alone, which is far quicker to parse than all of its `stat` file.
-#[cfg(target_os = "linux")]
 pub(super) fn state(folder: &str) -> io::Result<State> {
     let line = read_line(&format!("{folder}/stat"))?;
     let letter = memchr::memrchr(b')', line.as_bytes()).and_then(|end| line.get(end + 2..end + 3));

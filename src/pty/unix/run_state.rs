@@ -3,7 +3,8 @@
 use super::child::Child;
 use super::device::Device;
 use super::pipes::Pipes;
-use super::table;
+use super::table::{self, Process};
+use crate::pty::activity::ThreadRuns;
 use crate::pty::{Activity, Doing, Waker};
 
 pub(super) struct Inspector;
@@ -14,14 +15,14 @@ impl Inspector {
     }
 
     pub(super) fn activity(&self, child: &Child, _: &Device, _: &Pipes) -> Activity {
-        let mut processes = child.processes().into_iter();
-        match processes.find(|process| table::is_at_work(process.pid)) {
-            Some(process) => Activity::only(
-                Doing::Working,
-                (process.pid != child.pid).then_some(process.name),
-            ),
-            None => Activity::only(Doing::Unknown, None),
+        let mut activity = Activity::only(Doing::Unknown, None);
+        for Process { pid, name, .. } in child.processes() {
+            let Some(runs) = table::runs_if_asleep(pid) else {
+                return Activity::only(Doing::Working, (pid != child.pid).then_some(name));
+            };
+            activity.threads.push(ThreadRuns { id: pid, runs });
         }
+        activity
     }
 
     pub(super) fn waker(&self, _: &Activity, _: &Child, _: &Device, _: &Pipes) -> Option<Waker> {

@@ -73,12 +73,14 @@ pub(crate) fn children(pid: pid_t) -> io::Result<Vec<pid_t>> {
     Ok(children.map(|entry| entry.ki_pid).collect())
 }
 
-pub(crate) fn is_at_work(pid: pid_t) -> bool {
+pub(crate) fn runs_if_asleep(pid: pid_t) -> Option<u64> {
     let with_threads = libc::KERN_PROC_PID | libc::KERN_PROC_INC_THREAD;
+    let runs = |thread: &kinfo_proc| match thread.ki_stat {
+        libc::SIDL | libc::SRUN | libc::SLOCK => None,
+        _ => Some(thread.ki_runtime * 1000 + thread.ki_rusage.ru_nvcsw as u64),
+    };
     let threads = query(&[CTL_KERN, KERN_PROC, with_threads, pid]);
-    threads
-        .iter()
-        .any(|thread| matches!(thread.ki_stat, libc::SIDL | libc::SRUN | libc::SLOCK))
+    threads.iter().map(runs).sum()
 }
 
 pub(crate) fn names(process: &Process) -> Vec<String> {

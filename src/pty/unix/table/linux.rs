@@ -84,9 +84,9 @@ pub(crate) fn children(pid: pid_t) -> io::Result<Vec<pid_t>> {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn is_at_work(pid: pid_t) -> bool {
-    thread_folders(pid)
-        .any(|thread| matches!(Stat::read(&thread), Ok(Some(stat)) if stat.state == procfs::State::AtWork))
+pub(crate) fn runs_if_asleep(pid: pid_t) -> Option<u64> {
+    let is_at_work = |thread: String| matches!(procfs::state(&thread), Ok(procfs::State::AtWork));
+    (!thread_folders(pid).any(is_at_work)).then_some(0)
 }
 
 /// The kernel's name for it, which is cut at 15 bytes, and the file name of its first argument.

@@ -75,11 +75,26 @@ pub(crate) fn children(pid: pid_t) -> io::Result<Vec<pid_t>> {
     }))
 }
 
-/// Another user's process never seems to be.
-pub(crate) fn is_at_work(pid: pid_t) -> bool {
+/// The process's count of runs, as [`ThreadRuns`](crate::pty::activity::ThreadRuns) has it, unless a
+/// thread of it is at work. Another user's process never seems to be.
+pub(crate) fn runs_if_asleep(pid: pid_t) -> Option<u64> {
     // SAFETY: the flavor goes with the structure.
-    let task = unsafe { info::<libc::proc_taskinfo>(pid, libc::PROC_PIDTASKINFO) };
-    task.is_some_and(|task| task.pti_numrunning > 0)
+    let Some(task) = (unsafe { info::<libc::proc_taskinfo>(pid, libc::PROC_PIDTASKINFO) }) else {
+        return Some(0);
+    };
+    let time = nanoseconds(task.pti_total_user + task.pti_total_system);
+    (task.pti_numrunning == 0).then_some(time + u64::from(task.pti_csw as u32))
+}
+
+/// Processor time is in ticks of the machine's own clock, which on ARM are longer than a nanosecond.
+fn nanoseconds(ticks: u64) -> u64 {
+    unsafe extern "C" {
+        fn mach_timebase_info(ratio: *mut [u32; 2]) -> c_int;
+    }
+    let mut ratio = [1, 1];
+    // SAFETY: the call writes a numerator and a denominator, of 32 bits each.
+    unsafe { mach_timebase_info(&mut ratio) };
+    (u128::from(ticks) * u128::from(ratio[0]) / u128::from(ratio[1].max(1))) as u64
 }
 
 /// The kernel names a script after its interpreter, so the arguments are asked too.
