@@ -22,6 +22,8 @@ mod futures;
 mod idle;
 mod interact;
 mod isolation;
+#[cfg(target_os = "linux")]
+mod kernels;
 #[cfg(unix)]
 mod keys;
 mod layers;

@@ -347,6 +347,78 @@ fn a_wait_is_still_seen_after_a_stop() {
 }
 
 #[test]
+fn a_sleep_that_goes_on_after_a_stop_is_still_a_sleep() {
+    for sleep in [
+        "libc.usleep(500_000_000)",
+        "libc.syscall(NANOSLEEP, (ctypes.c_long * 2)(500, 0), None)",
+    ] {
+        let sleep = sleep.replace("NANOSLEEP", &libc::SYS_nanosleep.to_string());
+        let subject = Subject::python(&format!("ready(); {sleep}"));
+        subject.comes_to_be(Doing::Sleeping);
+        subject.signal(libc::SIGSTOP).unwrap();
+        subject.comes_to_be(Doing::Stopped);
+        subject.signal(libc::SIGCONT).unwrap();
+        let activity = subject.comes_to_be(Doing::Sleeping);
+        assert_eq!(
+            (activity.timers.len(), activity.doubt),
+            (1, None),
+            "{sleep}"
+        );
+    }
+}
+
+#[test]
+fn a_short_sleep_is_a_nap_only_in_the_foreground_and_outside_line_mode() {
+    let naps = |setup: &str, seconds: &str| {
+        let subject = Subject::python(&format!(
+            "{setup}\nready()\nwhile True: select.select([], [], [], {seconds})"
+        ));
+        subject.asleep().doing == Doing::Napping(subject.pid() as i32)
+    };
+    assert!(naps("tty.setraw(0)", "0.5"));
+    assert!(!naps("tty.setraw(0)", "0.51"));
+    assert!(!naps("", "0.5"));
+    assert!(!naps(
+        "tty.setraw(0)\nif os.fork(): os.wait()\nos.setpgid(0, 0)",
+        "0.5"
+    ));
+}
+
+#[test]
+fn a_timer_that_another_thread_sets_shows_although_its_waiter_has_not_run() {
+    let subject = Subject::python(
+        "t = libc.timerfd_create(1, 0); beside(os.read, t, 8); ready(); os.read(0, 1)\n\
+         libc.timerfd_settime(t, 0, (ctypes.c_long * 4)(0, 0, 500, 0), None); ready(); os.read(0, 1)",
+    );
+    subject.scan_until(true, |it| {
+        it.doing == Doing::WaitingForInput && it.timers.is_empty()
+    });
+    subject.write(b"\r").unwrap();
+    subject.expect("ready");
+    assert_eq!(subject.asleep().timers.len(), 1);
+}
+
+#[test]
+fn a_process_is_ready_for_a_timers_signal_if_it_catches_or_blocks_it() {
+    for (setup, is_ready) in [
+        ("pass", false),
+        ("signal.signal(signal.SIGUSR1, print)", false),
+        ("signal.signal(signal.SIGALRM, print)", true),
+        (
+            "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])",
+            true,
+        ),
+    ] {
+        let subject = Subject::python(&format!("{setup}; ready(); os.read(0, 1)"));
+        assert_eq!(
+            subject.asleep().timer_signals.len(),
+            usize::from(is_ready),
+            "{setup}"
+        );
+    }
+}
+
+#[test]
 fn only_the_trees_own_descriptors_leave_input_as_the_one_way_on() {
     let dir = tempfile::tempdir().unwrap();
     let path = |name| dir.path().join(name).display().to_string();
