@@ -1,5 +1,8 @@
 //! The manual. It starts with the tutorial on the [front page](crate).
 
+#[doc = include_str!("first_tests.md")]
+pub mod first_tests {}
+
 #[doc = include_str!("reading.md")]
 pub mod reading {}
 

@@ -11,6 +11,7 @@ mod hints;
 mod layout;
 mod log;
 mod recording;
+mod script;
 mod steps;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -23,5 +24,6 @@ pub(crate) use files::Files;
 pub(crate) use hints::Evidence;
 pub(crate) use log::{Log, say, say_attached};
 pub(crate) use recording::Recording;
+pub(crate) use script::{Action, Decoded, Echoing, Event, Moment, decode, write_test};
 pub(crate) use steps::{Aim, Step, Steps};
 pub(crate) use words::stream;

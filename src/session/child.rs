@@ -181,6 +181,25 @@ impl Session {
             .run(|call| relay::hand_over(call, None))
     }
 
+    /// Hands the child to the person as [`interact`](Self::interact) does, and then gives the test for
+    /// what they did. It also prints that, past the harness's capture.
+    ///
+    /// The test is the calls that repeat their input in [lockstep](Spec::lockstep), on a session named
+    /// `app`, and an assertion of the last screen. Text that the screen did not show before Enter becomes
+    /// a [`send_secret`](View::send_secret) to fill in. See
+    /// [recording a test](crate::guide::first_tests#recording-a-test).
+    #[track_caller]
+    pub fn record_test(&self) -> String {
+        or_panic(self.try_record_test())
+    }
+
+    /// Like [`record_test`](Self::record_test), but returns the failure.
+    #[track_caller]
+    pub fn try_record_test(&self) -> Result<String> {
+        self.call("record_test", Aim::ACTION)
+            .run(relay::record_test)
+    }
+
     /// Asks the child and its descendants to close, as closing a terminal's window does. It does not
     /// wait. What the child prints until it ends can still be read, and so can what its descendants print
     /// within [`Spec::grace`].

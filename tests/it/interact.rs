@@ -14,6 +14,11 @@ fn with_no_terminal_interact_fails_and_attach_is_ignored() {
             ErrorKind::Invalid,
             "standard input is not a terminal",
         );
+        fails(
+            app.try_record_test(),
+            ErrorKind::Invalid,
+            "standard input is not a terminal",
+        );
         app.within(BRIEF).expect("never");
     }
     let printed = outcome(rerun().env("EXPECTTY_ATTACH", "1"), false);

@@ -8,6 +8,7 @@ mod explain;
 pub(super) mod idle;
 pub(super) mod press_until;
 mod reader;
+mod record;
 pub(super) mod relay;
 pub(super) mod screen;
 pub(super) mod secret;

@@ -5,6 +5,7 @@ use std::{io, mem, thread};
 
 use parking_lot::Mutex;
 
+use super::record::{self, Recorder};
 use super::typing;
 use super::wait::{Call, Probe};
 use crate::cause::Cause;
@@ -27,11 +28,34 @@ const LEAVE: [&[u8]; 3] = [b"\x1c", b"\x1b[27;5;92~", b"\x1b[92;5u"];
 
 /// `error` is the failure that led to this, if any.
 pub(crate) fn hand_over(call: &Call, error: Option<&Error>) -> Result<(), Cause> {
+    attach(call, error, None)
+}
+
+/// Gives the test that repeats what the person does.
+pub(crate) fn record_test(call: &Call) -> Result<String, Cause> {
+    let mut recorder = Recorder::default();
+    attach(call, None, Some(&mut recorder))?;
+    let test = recorder.into_test(call.engine());
+    report::say(&format!(
+        "\nexpectty: this repeats what you did, in lockstep:\n\n{test}\n"
+    ));
+    Ok(test)
+}
+
+fn attach(
+    call: &Call,
+    error: Option<&Error>,
+    mut recorder: Option<&mut Recorder>,
+) -> Result<(), Cause> {
     let Engine { feed, journal, .. } = call.engine();
     if !Console::is_present() {
         return Err(Cause::NoConsole);
     }
     let _only = CONSOLE.lock();
+    if recorder.is_some() {
+        // The recorded test will let the child start before its first call, too.
+        record::let_finish(&renewed(call));
+    }
     renewed(call).catch_up()?;
     feed.news().end.map_or(Ok(()), Err)?;
     report::say_attached(journal.test(), error);
@@ -44,13 +68,13 @@ pub(crate) fn hand_over(call: &Call, error: Option<&Error>) -> Result<(), Cause>
         answer(false),
     );
 
-    let outcome = relay(call, &console);
+    let outcome = relay(call, &console, recorder.as_deref_mut());
 
     answer(answered);
+    let outcome = outcome.and_then(|()| recorder.map_or(Ok(()), |it| it.finish(&renewed(call))));
     let undo = feed.with(|outputs| outputs.terminal().modes.to_undoing_escapes());
     let _ = console.write(&format!("{undo}\x1b[9999H\r\n"));
-    follow_size(call, size);
-    outcome
+    outcome.and(follow_size(call, size, None))
 }
 
 /// Each part of an interaction has the whole timeout.
@@ -59,7 +83,11 @@ fn renewed(call: &Call) -> Call {
 }
 
 /// A size that the child's terminal refuses leaves it as it was.
-fn follow_size(call: &Call, size: (u16, u16)) {
+fn follow_size(
+    call: &Call,
+    size: (u16, u16),
+    recorder: Option<&mut Recorder>,
+) -> Result<(), Cause> {
     let Engine {
         feed,
         painter,
@@ -67,14 +95,19 @@ fn follow_size(call: &Call, size: (u16, u16)) {
         ..
     } = call.engine();
     if check_size(size).is_ok() && feed.with(|outputs| outputs.terminal().size()) != size {
-        let _ = painter.resize(backend, size, renewed(call).deadline());
+        let resize = || painter.resize(backend, size, renewed(call).deadline());
+        match recorder {
+            Some(recorder) => recorder.resize(&renewed(call), size, resize)?,
+            None => _ = resize(),
+        }
     }
+    Ok(())
 }
 
-fn relay(call: &Call, console: &Console) -> Result<(), Cause> {
+fn relay(call: &Call, console: &Console, mut recorder: Option<&mut Recorder>) -> Result<(), Cause> {
     let Engine { feed, painter, .. } = call.engine();
     let mut size = console.size().map_err(console_failed)?;
-    follow_size(call, size);
+    follow_size(call, size, recorder.as_deref_mut())?;
     let frame = painter.frame(renewed(call).deadline())?;
     let modes = feed.with(|outputs| outputs.terminal().modes.to_escapes());
     // The newlines move what the person was reading into their scrollback.
@@ -82,21 +115,25 @@ fn relay(call: &Call, console: &Console) -> Result<(), Cause> {
     console.write(&picture).map_err(console_failed)?;
 
     let showing = call.until(Deadline::NEVER);
-    let outcome = thread::scope(|scope| {
-        let shower =
-            thread::Builder::new().spawn_scoped(scope, || show(&showing, console, frame.drawn))?;
+    thread::scope(|scope| {
+        let shower = thread::Builder::new()
+            .spawn_scoped(scope, || show(&showing, console, frame.drawn))
+            .map_err(console_failed)?;
         let mut pass_keys = || loop {
-            let keys = console.read(Deadline::after(SIZE_POLL))?;
+            let keys = console.read(Deadline::after(SIZE_POLL));
+            let keys = keys.map_err(console_failed)?;
             let leave = LEAVE
                 .iter()
                 .filter_map(|code| memchr::memmem::find(&keys, code))
                 .min();
-            if mem::replace(&mut size, console.size()?) != size {
-                follow_size(call, size);
+            if mem::replace(&mut size, console.size().map_err(console_failed)?) != size {
+                follow_size(call, size, recorder.as_deref_mut())?;
             }
-            if let keys @ [_, ..] = &keys[..leave.unwrap_or(keys.len())] {
+            match (&keys[..leave.unwrap_or(keys.len())], &mut recorder) {
+                (keys, Some(recorder)) => recorder.pass_on(|| renewed(call), keys)?,
+                ([], None) => {}
                 // As on any terminal, keys that the child cannot take are lost.
-                let _ = typing::pass_on(&renewed(call), keys);
+                (keys, None) => _ = typing::pass_on(&renewed(call), keys),
             }
             if leave.is_some() || shower.is_finished() {
                 return Ok(());
@@ -105,8 +142,7 @@ fn relay(call: &Call, console: &Console) -> Result<(), Cause> {
         let outcome = pass_keys();
         showing.cancel();
         outcome
-    });
-    outcome.map_err(console_failed)
+    })
 }
 
 /// Copies the raw output to the real terminal, until the child ends or the call is cancelled.

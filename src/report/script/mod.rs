@@ -1,0 +1,13 @@
+//! Writes what was done to a child as lines of Rust.
+
+mod action;
+mod decode;
+mod lines;
+#[cfg(test)]
+mod tests;
+mod write;
+
+pub(crate) use action::Action;
+pub(crate) use decode::{Decoded, decode};
+pub(crate) use lines::{Echoing, Event, Moment};
+pub(crate) use write::write_test;
