@@ -127,7 +127,10 @@ fn an_overlong_command_is_cut_and_what_follows_is_text() {
     let raw = format!("a\x1b]0;{}\x07b", "é".repeat(50_000));
     let output = read(raw.as_bytes().chunks(999));
     assert_eq!(
-        (text(&output), output.view.terminal.title.chars().count()),
+        (
+            text(&output),
+            output.view.terminal.status.title.chars().count()
+        ),
         ("ab", 1024)
     );
 }
@@ -143,7 +146,7 @@ pub(crate) fn check_any_bytes(seed: u64) {
             text(output).to_owned(),
             terminal.queries.pending.clone(),
             terminal.cursor.at,
-            terminal.title.clone(),
+            terminal.status.title.clone(),
         )
     };
     assert_eq!(observe(&whole), observe(&pieces), "seed {seed}");

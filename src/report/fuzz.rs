@@ -102,7 +102,11 @@ fn check_session(seed: u64) {
     let length = |events| data(events, "o").chars().count();
     assert_eq!(length(&masked), length(&plain), "seed {seed}");
     let screen = grid.screen(secrets.clone());
-    assert_eq!(screen.title(), &*output.view.terminal.title, "seed {seed}");
+    assert_eq!(
+        screen.title(),
+        &*output.view.terminal.status.title,
+        "seed {seed}"
+    );
     let scrolled = transcript.screen(secrets.clone()).ok();
     let report = report(&bytes, SECRET.into(), screen.clone(), secrets);
     assert!(report.len() < 16 << 10, "seed {seed}");

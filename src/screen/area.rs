@@ -4,7 +4,6 @@ use std::fmt;
 use std::ops::{Bound, Range, RangeBounds};
 
 use super::Screen;
-use super::cell::Cell;
 use super::row::{Row, RowData};
 use super::search::Span;
 use crate::term::Place;
@@ -76,7 +75,7 @@ pub(super) fn mask(screen: &Screen, spans: impl Iterator<Item = Span>) -> Screen
         row.pad(cols.end);
         cut_around(row, &cols);
         for cell in &mut row.cells[cols] {
-            *cell = Cell::blank(cell.style()).with_text(MASK);
+            *cell = cell.masked(MASK);
         }
     }
     masked

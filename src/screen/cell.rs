@@ -3,11 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::term::{Attribute, Color, Run, Style};
+use crate::term::{Attribute, Color, MAX_COMMAND, Payload, Run, Style};
 
 const SPACE: [u8; 4] = [b' ', 0, 0, 0];
 
 /// What one position of a [`Screen`](crate::Screen) shows.
+///
+/// Two cells are equal when their text and their styles are, whatever their links.
 pub struct Cell(Stored);
 
 /// Either form takes 16 bytes. `utf8` is one character, padded with zeros.
@@ -30,6 +32,7 @@ struct Extras {
     style: Style,
     /// The whole text, if it is more than one character.
     cluster: Option<Box<str>>,
+    link: Option<Payload>,
     /// What others are shown in place of the text, which is part of a secret.
     redacted: Option<Box<str>>,
 }
@@ -141,6 +144,19 @@ impl Cell {
         }
     }
 
+    /// A narrow cell that shows `mask`, with the style and the link of this one.
+    pub(super) fn masked(&self, mask: &str) -> Self {
+        let cell = Self::blank(self.style()).with_text(mask);
+        match self.extras().and_then(|extras| extras.link.as_ref()) {
+            Some(link) => cell.with_link(link),
+            None => cell,
+        }
+    }
+
+    pub(super) fn with_link(&self, link: &Payload) -> Self {
+        self.with_extras(|extras| extras.link = Some(link.clone()))
+    }
+
     pub(super) fn with_redacted(&self, stars: &str) -> Self {
         self.with_extras(|extras| extras.redacted = Some(stars.into()))
     }
@@ -235,6 +251,22 @@ impl Cell {
     /// nothing in the second half of a wide character.
     pub fn text(&self) -> &str {
         std::str::from_utf8(self.utf8()).expect("cells hold whole characters")
+    }
+
+    /// The target of its hyperlink (OSC 8), as the child wrote it.
+    ///
+    /// # Panics
+    ///
+    /// If the sequence that opened the link was longer than 8 KiB.
+    #[track_caller]
+    pub fn link(&self) -> Option<&str> {
+        match self.extras()?.link.as_ref()? {
+            Payload::Whole(target) => Some(target),
+            Payload::TooLong => panic!(
+                "the cell's link was not kept: it is longer than {} KiB",
+                MAX_COMMAND >> 10
+            ),
+        }
     }
 
     /// The text's colour, before [`is_inverse`](Self::is_inverse) applies.

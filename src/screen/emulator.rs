@@ -132,6 +132,16 @@ impl Emulator {
         }
     }
 
+    /// A space as it would be printed now.
+    #[inline(always)]
+    fn model(&self) -> Cell {
+        let cell = Cell::styled(self.terminal.pen.style);
+        match &self.terminal.link {
+            Some(link) => cell.with_link(link),
+            None => cell,
+        }
+    }
+
     /// Draws a run that has one `char` for each cell, a row at a time, in cells that are like `model`.
     fn draw(&mut self, mut run: Run<'_>, model: &Cell) {
         loop {
@@ -244,11 +254,11 @@ impl Handler for Emulator {
 
     #[inline(always)]
     fn print(&mut self, run: Run<'_>) {
-        self.draw(run, &Cell::styled(self.terminal.pen.style));
+        self.draw(run, &self.model());
     }
 
     fn repeat(&mut self, run: Run<'_>) {
-        let cell = Cell::styled(self.terminal.pen.style).with_text(run.text);
+        let cell = self.model().with_text(run.text);
         self.draw_copies(&cell, run.count, run.width);
     }
 
@@ -344,3 +354,6 @@ impl Handler for Emulator {
         self.work > CELLS_PER_STEP || (cleared && self.main().scrollback.is_some())
     }
 }
+
+#[cfg(test)]
+mod tests;

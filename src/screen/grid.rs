@@ -54,6 +54,8 @@ impl Grid {
             let hidden = skip::hidden_length(plain, rows);
             self.unskippable = plain.len() - hidden;
             if hidden > 0 {
+                let bells = memchr::memchr_iter(0x07, &plain.as_bytes()[..hidden]).count();
+                self.emulator.terminal.status.bells += bells;
                 self.draw(&skip::lasting_colours(&plain[..hidden]));
                 return hidden;
             }
@@ -99,7 +101,7 @@ impl Grid {
         let Terminal {
             cursor,
             modes,
-            title,
+            status,
             ..
         } = &self.emulator.terminal;
         Screen {
@@ -111,7 +113,7 @@ impl Grid {
             },
             cursor_visible: !modes.hidden_cursor,
             alternate: modes.is_alternate(),
-            title: title.clone(),
+            status: status.clone(),
             secrets,
         }
     }

@@ -24,7 +24,6 @@ mod transcript;
 
 use std::fmt;
 use std::ops::RangeBounds;
-use std::sync::Arc;
 
 pub(crate) use answer::Answer;
 pub use cell::Cell;
@@ -38,7 +37,8 @@ pub(crate) use transcript::{MAX_CELLS, MAX_ROWS, Transcript};
 use crate::error::or_panic;
 use crate::pattern::Pattern;
 use crate::secrets::Secrets;
-use crate::term::Place;
+pub use crate::term::CursorShape;
+use crate::term::{MAX_COPY, Payload, Place, Status};
 use area::Area;
 use row::Row;
 
@@ -53,7 +53,8 @@ use row::Row;
 /// insta::assert_snapshot!(screen);
 /// ```
 ///
-/// Two screens are equal when their cells, cursors and titles are.
+/// Two screens are equal when their cells, cursors and titles are. Links, bells, the clipboard and
+/// the cursor's shape do not count.
 #[derive(Clone)]
 pub struct Screen {
     cols: usize,
@@ -61,7 +62,7 @@ pub struct Screen {
     cursor: Place,
     cursor_visible: bool,
     alternate: bool,
-    title: Arc<str>,
+    status: Status,
     secrets: Secrets,
 }
 
@@ -133,6 +134,11 @@ impl Screen {
         self.cursor_visible
     }
 
+    /// The shape that the child has last asked the cursor to have.
+    pub fn cursor_shape(&self) -> CursorShape {
+        self.status.cursor_shape
+    }
+
     /// The size, as `(cols, rows)`.
     pub fn size(&self) -> (u16, u16) {
         (self.cols as u16, self.rows.len() as u16)
@@ -140,7 +146,31 @@ impl Screen {
 
     /// The window's title, which is empty until the child sets one.
     pub fn title(&self) -> &str {
-        &self.title
+        &self.status.title
+    }
+
+    /// How often the bell has rung since the child started.
+    pub fn bells(&self) -> usize {
+        self.status.bells
+    }
+
+    /// The text that the child has last copied through the terminal (OSC 52), to any selection.
+    ///
+    /// It is `None` before the first copy, and after one that is not base64, which empties a
+    /// terminal's clipboard. The child can never read it back.
+    ///
+    /// # Panics
+    ///
+    /// If that copy was larger than 4 MiB.
+    #[track_caller]
+    pub fn clipboard(&self) -> Option<&str> {
+        match self.status.clipboard.as_ref()? {
+            Payload::Whole(text) => Some(text),
+            Payload::TooLong => panic!(
+                "the child's last copy was not kept: it is larger than {} MiB",
+                MAX_COPY >> 20
+            ),
+        }
     }
 
     /// Whether this is the alternate screen, which full-screen programs draw on.
@@ -288,7 +318,7 @@ impl PartialEq for Screen {
     fn eq(&self, other: &Self) -> bool {
         let outline = |it: &Self| (it.size(), it.cursor, it.cursor_visible);
         outline(self) == outline(other)
-            && self.title == other.title
+            && self.title() == other.title()
             && self
                 .rows
                 .iter()
@@ -311,7 +341,7 @@ impl fmt::Debug for Screen {
         f.debug_struct("Screen")
             .field("size", &self.size())
             .field("cursor", &self.cursor())
-            .field("title", &shown.title)
+            .field("title", &shown.title())
             .field("text", &shown.text())
             .finish()
     }

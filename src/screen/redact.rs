@@ -36,7 +36,7 @@ impl Screen {
         if self.secrets.is_empty() {
             return screen;
         }
-        screen.title = self.secrets.mask(&self.title).into();
+        screen.status.title = self.secrets.mask(self.title()).into();
         for row in &mut screen.rows {
             for col in 0..row.cells.len() {
                 if let Some(stars) = row.cells[col].redacted() {

@@ -26,8 +26,8 @@ pub(super) fn write(svg: &mut String, screen: &Screen) -> fmt::Result {
              viewBox=\"0 0 {width} {height}\" font-size=\"15\" xml:space=\"preserve\" \
              font-family=\"'DejaVu Sans Mono', Menlo, Consolas, monospace\">"
     )?;
-    if !screen.title.is_empty() {
-        writeln!(svg, "<title>{}</title>", escape(&screen.title))?;
+    if !screen.title().is_empty() {
+        writeln!(svg, "<title>{}</title>", escape(screen.title()))?;
     }
     rectangle(
         svg,

@@ -3,6 +3,7 @@
 //! Every output for a person is masked by [`Secrets::mask_part`] or [`Secrets::mask_pieces`], and
 //! both take their answer from one scan.
 
+mod encoded;
 mod runs;
 mod scan;
 #[cfg(test)]
@@ -11,6 +12,7 @@ pub(crate) mod tests;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) use encoded::from_base64;
 use runs::{Runs, is_border, shows};
 use scan::{Ending, Stars};
 

@@ -5,6 +5,7 @@
 //! each word of the output, here and in the handlers, are marked `inline(always)`.
 
 mod cluster;
+mod command;
 mod cursor;
 mod handler;
 mod key;
@@ -19,12 +20,14 @@ mod query;
 mod relayed;
 pub(crate) mod scan;
 mod sequence;
+mod status;
 mod style;
 mod terminal;
 #[cfg(test)]
 pub(crate) mod tests;
 
 pub(crate) use cluster::{Join, MAX_CLUSTER};
+pub(crate) use command::{MAX_COMMAND, MAX_COPY, Payload};
 pub(crate) use cursor::{Cursor, Place, Reflowed};
 pub(crate) use handler::{Handler, Run};
 pub use key::Key;
@@ -36,6 +39,8 @@ pub(crate) use pointer::Pointer;
 pub(crate) use query::{BACKGROUND, FOREGROUND};
 pub(crate) use relayed::Relayed;
 pub(crate) use sequence::Sequence;
+pub use status::CursorShape;
+pub(crate) use status::Status;
 pub use style::Color;
 pub(crate) use style::{Attribute, Style};
 pub(crate) use terminal::Terminal;

@@ -3,8 +3,11 @@
 //! Unoptimised, vte is slower than the kernel's terminal. It is given only whole characters, because
 //! it loses a byte after one that is split.
 
+use std::mem;
+
 use vte::Params;
 
+use super::command::Command;
 use super::handler::Handler;
 use super::printer;
 use super::scan::{take_sequence, until_escape};
@@ -15,13 +18,12 @@ const BEL: u8 = 0x07;
 const CAN: u8 = 0x18;
 const SUB: u8 = 0x1a;
 const ESC: u8 = 0x1b;
-/// vte would buffer an unfinished operating system command without limit.
-const MAX_COMMAND: usize = 8192;
 
 #[derive(Default)]
 pub(crate) struct Parser {
     vte: vte::Parser,
     state: State,
+    command: Command,
 }
 
 /// What is known of vte's state, which it does not show.
@@ -30,8 +32,8 @@ enum State {
     #[default]
     Ground,
     Escape,
-    /// In an operating system command, of which vte has this many bytes.
-    Command(usize),
+    /// In an operating system command.
+    Command,
     /// In a device control string.
     Device,
     /// In `ESC k`, with which screen and tmux name a window. vte does not know it, and is at ground.
@@ -74,13 +76,14 @@ impl Parser {
         let bytes = text.as_bytes();
         let mut performer = Performer {
             handler,
+            command: &mut self.command,
             at_ground: false,
         };
         let until = |ends: fn(u8) -> bool| bytes.iter().take_while(|&&it| !ends(it)).count();
         let (length, next) = match (self.state, bytes) {
             (_, [ESC, b'[', rest @ ..]) => (2 + until_escape(rest), State::Unknown),
             (_, [ESC, ..]) => (1, State::Escape),
-            (State::Escape, [b']', ..]) => (1, State::Command(0)),
+            (State::Escape, [b']', ..]) => (1, State::Command),
             (State::Escape, [b'P', ..]) => (1, State::Device),
             (State::Escape, [b'k', ..]) => {
                 self.vte.advance(&mut performer, b"k");
@@ -89,18 +92,17 @@ impl Parser {
             }
             (State::Escape, [b' '..=b'~', ..]) => (1, State::Unknown),
             (State::Escape, _) => (text.chars().next().map_or(0, char::len_utf8), State::Escape),
-            (State::WindowName, [0..=0x1f, ..]) => {
+            (State::WindowName, [end @ 0..=0x1f, ..]) => {
                 self.state = State::Ground;
-                return 0;
+                return usize::from(*end == BEL);
             }
             (State::WindowName, _) => return until(|byte| byte < b' '),
-            (State::Command(_), [BEL, ..]) | (_, [CAN | SUB, ..]) => (1, State::Unknown),
-            (State::Command(held), _) => {
-                let length = until(|byte| matches!(byte, BEL | CAN | SUB | ESC));
-                let kept = length.min(MAX_COMMAND - held);
-                self.vte.advance(&mut performer, &bytes[..kept]);
-                self.state = State::Command(held + kept);
-                return length;
+            (State::Command, [BEL, ..]) | (_, [CAN | SUB, ..]) => (1, State::Unknown),
+            (State::Command, _) => {
+                let length = until(|byte| byte < b' ');
+                self.command.push(&bytes[..length]);
+                // Other controls are no part of it.
+                return length.max(1);
             }
             // vte would take the byte 0x9C in a character such as ✓ for the end of the string.
             (State::Device, [0x80..=0xff, ..]) => return until(|byte| byte < 0x80),
@@ -157,6 +159,7 @@ fn control(byte: u8, handler: &mut impl Handler) {
     match byte {
         b'\n' | 0x0b | 0x0c => handler.terminal().last.forget(),
         0x08 | b'\t' | b'\r' => handler.terminal().last.close(),
+        BEL => return handler.terminal().status.bells += 1,
         0x0e | 0x0f => return handler.terminal().pen.shifted_out = byte == 0x0e,
         _ => return,
     }
@@ -178,6 +181,7 @@ fn sequence(sequence: &Sequence<'_>, handler: &mut impl Handler) {
 /// Passes on what vte finds.
 struct Performer<'a, H> {
     handler: &'a mut H,
+    command: &'a mut Command,
     /// Set by each call that vte makes on its way back to the ground state.
     at_ground: bool,
 }
@@ -231,7 +235,11 @@ impl<H: Handler> vte::Perform for Performer<'_, H> {
 
     fn osc_dispatch(&mut self, parts: &[&[u8]], ended_by_bell: bool) {
         self.at_ground = ended_by_bell;
-        self.handler.terminal().command(parts, ended_by_bell);
+        // vte has the text only where a test feeds it alone.
+        self.command.push(&parts.join(&b';'));
+        self.handler
+            .terminal()
+            .command(&mem::take(self.command), ended_by_bell);
     }
 
     fn hook(&mut self, _: &Params, intermediates: &[u8], _: bool, action: char) {
@@ -251,6 +259,7 @@ impl<H: Handler> vte::Perform for Performer<'_, H> {
 pub(crate) fn feed_to_vte_alone(text: &str, handler: &mut impl Handler) {
     let mut performer = Performer {
         handler,
+        command: &mut Command::default(),
         at_ground: false,
     };
     vte::Parser::new().advance(&mut performer, text.as_bytes());

@@ -28,7 +28,7 @@ impl Queries {
         }
     }
 
-    fn ask(&mut self, subject: &'static str, reply: Option<String>) {
+    pub(super) fn ask(&mut self, subject: &'static str, reply: Option<String>) {
         self.unanswered = Some(subject);
         if let Some(reply) = reply.filter(|_| self.answered && self.pending.len() < MAX_PENDING) {
             self.pending.extend(reply.as_bytes());
@@ -102,7 +102,6 @@ impl Queries {
                 "both default colours",
                 Some(colour(10, FOREGROUND) + &colour(11, BACKGROUND)),
             ),
-            [b"52", ..] => ("the clipboard", None),
             [b"4" | b"12", ..] => ("a palette colour", None),
             _ => return,
         };

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use super::cluster::LastCell;
+use super::command::{Command, Payload, first_field};
 use super::cursor::{Cursor, PerScreen, Reflowed};
 use super::modes::Modes;
 use super::pointer::Pointer;
 use super::query::Queries;
 use super::sequence::Sequence;
+use super::status::{CursorShape, Status};
 use super::style::Style;
+use crate::secrets::from_base64;
 
 const MAX_TITLE_CHARS: usize = 1024;
 /// The depth of xterm's stack of titles.
@@ -19,7 +22,9 @@ pub(crate) struct Terminal {
     pub(crate) cursor: Cursor,
     pub(crate) pen: Pen,
     pub(crate) modes: Modes,
-    pub(crate) title: Arc<str>,
+    /// The target of the link that is open. It is no part of the pen, since no SGR ends it.
+    pub(crate) link: Option<Payload>,
+    pub(crate) status: Status,
     pub(crate) queries: Queries,
     pub(super) last: LastCell,
     saved_pens: PerScreen<Pen>,
@@ -63,7 +68,8 @@ impl Terminal {
             cursor: Cursor::new(cols.into(), rows.into()),
             pen: Pen::default(),
             modes: Modes::default(),
-            title: Arc::default(),
+            link: None,
+            status: Status::default(),
             queries: Queries::new(answer_queries),
             last: LastCell::default(),
             saved_pens: PerScreen::default(),
@@ -208,6 +214,7 @@ impl Terminal {
             ([], 't') if matches!(first, 22 | 23) && sequence.parameter(1, 0) != 1 => {
                 self.stack_title(first == 22);
             }
+            (b" ", 'q') => self.status.cursor_shape.select(first),
             (b"!", 'p') => self.soft_reset(),
             _ => self.queries.sequence(sequence, &self.cursor, &self.modes),
         }
@@ -263,9 +270,9 @@ impl Terminal {
             if self.saved_titles.len() == MAX_SAVED_TITLES {
                 self.saved_titles.remove(0);
             }
-            self.saved_titles.push(self.title.clone());
+            self.saved_titles.push(self.status.title.clone());
         } else if let Some(title) = self.saved_titles.pop() {
-            self.title = title;
+            self.status.title = title;
         }
     }
 
@@ -274,6 +281,7 @@ impl Terminal {
         self.cursor.soft_reset(alternate);
         self.modes.soft_reset();
         self.pen = Pen::default();
+        (self.link, self.status.cursor_shape) = (None, CursorShape::Default);
         *self.saved_pens.of(alternate) = self.pen;
     }
 
@@ -286,6 +294,7 @@ impl Terminal {
             ([], b'H') => self.cursor.set_tab(true),
             ([], b'M') => self.cursor.reverse_feed(),
             ([], b'c') => {
+                self.soft_reset();
                 self.cursor.reset();
                 self.modes.reset();
                 self.last.forget();
@@ -295,17 +304,31 @@ impl Terminal {
         }
     }
 
-    /// An operating system command, split at its semicolons.
-    pub(super) fn command(&mut self, parts: &[&[u8]], ended_by_bell: bool) {
-        if let [b"0" | b"2", title @ ..] = parts {
-            let title = title.join(&b';');
-            self.title = String::from_utf8_lossy(&title)
-                .chars()
-                .take(MAX_TITLE_CHARS)
-                .collect::<String>()
-                .into();
-        } else if parts.contains(&&b"?"[..]) {
-            self.queries.command(parts, ended_by_bell);
+    pub(super) fn command(&mut self, command: &Command, ended_by_bell: bool) {
+        let (number, rest) = command.split();
+        match (number, first_field(rest)) {
+            (b"0" | b"2", _) => {
+                let title = String::from_utf8_lossy(rest);
+                self.status.title = String::from_iter(title.chars().take(MAX_TITLE_CHARS)).into();
+            }
+            (b"8", None) if command.is_cut => self.link = Some(Payload::TooLong),
+            (b"8", Some((_, b""))) if !command.is_cut => self.link = None,
+            (b"8", Some((_, target))) => self.link = Some(Payload::new(target, command.is_cut)),
+            (b"52", Some((_, b"?"))) => self.queries.ask("the clipboard", None),
+            // As in xterm, what is not base64 empties the clipboard.
+            (b"52", Some((_, digits))) => {
+                self.status.clipboard =
+                    from_base64(digits).map(|it| Payload::new(&it, command.is_cut));
+            }
+            _ => {
+                let parts: Vec<_> = [number]
+                    .into_iter()
+                    .chain(rest.split(|&it| it == b';'))
+                    .collect();
+                if parts.contains(&&b"?"[..]) {
+                    self.queries.command(&parts, ended_by_bell);
+                }
+            }
         }
     }
 }

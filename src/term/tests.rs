@@ -332,7 +332,7 @@ fn each_thing_that_would_harm_the_next_program_is_named_until_it_is_undone() {
 fn a_saved_title_or_mouse_mode_comes_back() {
     let terminal =
         after("\x1b]0;shell\x07\x1b[22;0;0t\x1b[22;1t\x1b]0;vim\x07\x1b[23;0;0t\x1b[23;0;0t");
-    assert_eq!(&*terminal.title, "shell");
+    assert_eq!(&*terminal.status.title, "shell");
     assert_eq!(
         after("\x1b[?1002h\x1b[?1000s\x1b[?1000h\x1b[?1000r")
             .modes
