@@ -133,6 +133,16 @@ impl Known {
         if text.as_bytes().contains(&scan::ESC) {
             self.typed.iter().for_each(|it| stars.hide_verbatim(it));
         }
+        for payload in encoded::payloads(text) {
+            let mut start = 0;
+            for chunk in payload.bytes.utf8_chunks() {
+                let inner = Stars::over_runs(chunk.valid(), &self.runs, ending);
+                for byte in inner.hidden() {
+                    stars.hide_all(payload.sources[start + byte].clone());
+                }
+                start += chunk.valid().len() + chunk.invalid().len();
+            }
+        }
         stars
     }
 }

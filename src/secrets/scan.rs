@@ -168,6 +168,26 @@ impl<'a> Stars<'a> {
         }
     }
 
+    /// Hides each character that starts in this part, but for line ends.
+    pub(super) fn hide_all(&mut self, part: Range<usize>) {
+        for at in part {
+            if self.text.is_char_boundary(at) && self.copy[at] >= b' ' {
+                self.hide(at);
+            }
+        }
+    }
+
+    /// The offsets of the bytes that are hidden.
+    pub(super) fn hidden(&self) -> impl Iterator<Item = usize> {
+        let bytes = self.text.as_bytes();
+        let length = if self.change(0..bytes.len()) {
+            bytes.len()
+        } else {
+            0
+        };
+        (0..length).filter(move |&at| self.copy[at] != bytes[at])
+    }
+
     /// Whether anything in this part of the text is hidden.
     pub(super) fn change(&self, part: Range<usize>) -> bool {
         self.copy[part.clone()] != self.text.as_bytes()[part]

@@ -168,3 +168,42 @@ fn a_secret_in_a_box_of_any_width_is_masked_to_its_last_character() {
         }
     }
 }
+
+#[test]
+fn a_secret_is_masked_in_a_copy_and_in_a_link() {
+    let secrets = knowing("p@ss wörd!");
+    for (raw, masked) in [
+        (
+            "\x1b]52;c;cEBzcyB3w7ZyZCE=\x07",
+            "\x1b]52;c;***************=\x07",
+        ),
+        (
+            "\x1b]52;;aXMgYSBwQHNzIH\r\nfDtnJkISBvaw==",
+            "\x1b]52;;aXMgYS******I*\r\n********Bvaw==",
+        ),
+        ("\x1b]52;c;aW5ub2NlbnQ=\x07", "\x1b]52;c;aW5ub2NlbnQ=\x07"),
+        (
+            "\x1b]8;;x://p%40ss%20w%C3%B6rd%21@h%\x07",
+            "\x1b]8;;x://******%20************@h%\x07",
+        ),
+        (
+            "\x1b]8;;x://p@ss%20wörd!/é\x07",
+            "\x1b]8;;x://****%20*****/é\x07",
+        ),
+    ] {
+        assert_eq!(secrets.mask(raw), masked);
+    }
+}
+
+#[test]
+fn a_secret_is_masked_in_any_part_of_a_long_copy() {
+    let (secrets, filler) = (knowing("hunter2-x"), "YWFh".repeat(3000));
+    let raw = format!("\x1b]52;c;{filler}aHVudGVyMi14{filler}\x07");
+    let at = raw.find("aHVu").unwrap();
+    for shift in 0..4 {
+        let masked = secrets.mask_part(&raw, at - shift..at + 16);
+        assert_eq!(&masked[shift..], "************YWFh");
+        let cut = secrets.mask(&format!("{}\x07", &raw[at - shift..at + 16]));
+        assert_eq!(&cut[shift..], "************YWFh\x07");
+    }
+}
