@@ -1,9 +1,10 @@
-//! Masks and crops parts of a screen.
+//! Masks, filters and crops parts of a screen.
 
 use std::fmt;
 use std::ops::{Bound, Range, RangeBounds};
 
 use super::Screen;
+use super::cell::Cell;
 use super::row::{Row, RowData};
 use super::search::Span;
 use crate::term::Place;
@@ -79,6 +80,19 @@ pub(super) fn mask(screen: &Screen, spans: impl Iterator<Item = Span>) -> Screen
         }
     }
     masked
+}
+
+pub(super) fn only(screen: &Screen, keeps: impl Fn(&Cell) -> bool) -> Screen {
+    let (mut kept, mut is_kept) = (screen.with_secrets_marked(), true);
+    for cell in kept.rows.iter_mut().flat_map(|row| &mut row.edit().cells) {
+        if cell.width() > 0 {
+            is_kept = keeps(cell);
+        }
+        if !is_kept {
+            *cell = Cell::BLANK;
+        }
+    }
+    kept
 }
 
 pub(super) fn crop(screen: &Screen, area: &Area) -> Screen {

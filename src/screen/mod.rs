@@ -208,6 +208,19 @@ impl Screen {
         area::mask(self, area.spans())
     }
 
+    /// The screen with only the cells that `keeps` accepts, and every other one blank, to search by
+    /// style. Nothing moves, and both halves of a wide character go by the first.
+    ///
+    /// ```no_run
+    /// # use expectty::{Cell, Session, Spec};
+    /// # let app = Session::spawn(Spec::new("app")).unwrap();
+    /// assert!(app.screen().only(Cell::is_inverse).contains("banana"));
+    /// ```
+    #[must_use]
+    pub fn only(&self, keeps: impl Fn(&Cell) -> bool) -> Screen {
+        area::only(self, keeps)
+    }
+
     /// An area as a screen of its own, with positions counted from its corner.
     ///
     /// The area is clamped to the screen. Half of a wide character becomes blank, and a cursor outside

@@ -1,6 +1,6 @@
 use crate::pattern::{line, re};
 use crate::screen::tests::{feed, screen};
-use crate::screen::{Grid, Screen};
+use crate::screen::{Cell, Grid, Screen};
 use crate::secrets::Secrets;
 use crate::term::Color;
 
@@ -50,8 +50,9 @@ fn what_masks_and_crops_leave_of_a_secret_stays_hidden() {
     let mut grid = Grid::new((8, 2));
     feed(&mut grid, "is \x1b[1mQZ日JXKWY.");
     let shown = grid.screen(secrets);
-    let cuts: [fn(&Screen) -> Screen; 6] = [
+    let cuts: [fn(&Screen) -> Screen; 7] = [
         |it| it.mask("日"),
+        |it| it.only(|cell| !["Z", "X", "W"].contains(&cell.text())),
         |it| it.mask(re("[JK]")),
         |it| it.mask_area(4..6, ..),
         |it| it.mask_area(.., 1..),
@@ -77,4 +78,20 @@ fn what_masks_and_crops_leave_of_a_secret_stays_hidden() {
     assert_eq!(masked.text(), "is QZ▒▒▒\nX▒WY.");
     assert!(masked.styled().to_string().starts_with("is **▒▒▒\n*▒**.\n"));
     assert_eq!(shown.crop(.., ..), shown);
+}
+
+#[test]
+fn only_blanks_every_other_cell_and_moves_nothing() {
+    let shown = screen((6, 3), "\x1b[44ma日\x1b[0;7mb 本cd\x1b[m e");
+    let inverse = shown.only(Cell::is_inverse);
+    assert_eq!(inverse.text(), "   b\n本cd");
+    assert!(inverse.contains("b 本cd") && !inverse.contains("e"));
+    assert_eq!(inverse.cell(1, 0), screen((1, 1), "").cell(0, 0));
+    let wide = shown.only(|cell| cell.text() == "日");
+    assert_eq!(
+        wide.styled().to_string(),
+        " 日\n-- styles --\n(1, 0) \"日\" on blue"
+    );
+    assert_eq!(shown.only(|cell| cell.text().is_empty()).text(), "");
+    assert_eq!(shown.only(|_| true), shown);
 }
