@@ -7,7 +7,7 @@ use super::stream::Stream;
 use super::tape::Tape;
 use crate::pty::Source;
 use crate::spec::Spec;
-use crate::term::Terminal;
+use crate::term::{Terminal, Theme};
 
 /// One [`Output`] for each source. That of a stream which is not piped stays empty.
 pub(crate) struct Outputs([Output; 3]);
@@ -17,7 +17,9 @@ impl Outputs {
         Self(Source::ALL.map(|source| {
             let answers = spec.answer_queries && source == Source::Terminal;
             let terminal = Terminal::new(spec.size, answers);
-            let terminal = terminal.with_kitty_keyboard(spec.kitty_keyboard);
+            let terminal = terminal
+                .with_kitty_keyboard(spec.kitty_keyboard)
+                .with_theme(Theme::new(spec.background));
             Output::new(terminal, spec.history)
         }))
     }

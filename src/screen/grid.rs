@@ -29,12 +29,13 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
+    #[cfg(any(windows, test))]
     pub(crate) fn new(size: (u16, u16)) -> Self {
         Self::resume(Terminal::new(size, false))
     }
 
     /// A blank grid that goes on from a terminal's state.
-    pub(super) fn resume(terminal: Terminal) -> Self {
+    pub(crate) fn resume(terminal: Terminal) -> Self {
         Self {
             parser: Parser::default(),
             emulator: Emulator::new(terminal),

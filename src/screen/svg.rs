@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use super::Screen;
 use super::cell::Cell;
-use crate::term::{BACKGROUND, Color, FOREGROUND};
+use crate::term::{Color, Theme};
 
 /// A cell's size in pixels. Monospace letters are 0.6 times as wide as their font's size, 15.
 const WIDTH: usize = 9;
@@ -18,7 +18,7 @@ const PALETTE: [u32; 16] = [
 ];
 
 pub(super) fn write(svg: &mut String, screen: &Screen) -> fmt::Result {
-    let (cols, rows) = screen.size();
+    let ((cols, rows), theme) = (screen.size(), screen.status.theme);
     let (width, height) = (usize::from(cols) * WIDTH, usize::from(rows) * HEIGHT);
     writeln!(
         svg,
@@ -33,7 +33,7 @@ pub(super) fn write(svg: &mut String, screen: &Screen) -> fmt::Result {
         svg,
         (0, 0),
         (width, height),
-        &hex(Color::Default, BACKGROUND),
+        &hex(Color::Default, theme.background()),
     )?;
     // Fonts disagree on the width of anything but ASCII, so each other character is placed.
     fn is_ascii(cell: &Cell) -> bool {
@@ -41,28 +41,38 @@ pub(super) fn write(svg: &mut String, screen: &Screen) -> fmt::Result {
     }
     for run in screen.runs() {
         for part in run.split(|a, b| b.width() == 0 || (is_ascii(a) && is_ascii(b))) {
-            write_run(svg, (part.col * WIDTH, part.row * HEIGHT), part.cells)?;
+            write_run(
+                svg,
+                (part.col * WIDTH, part.row * HEIGHT),
+                part.cells,
+                theme,
+            )?;
         }
     }
     if screen.cursor_visible {
         let at = (screen.cursor.col * WIDTH, screen.cursor.row * HEIGHT);
         svg.push_str("<g id=\"cursor\" opacity=\"0.6\">");
-        rectangle(svg, at, (WIDTH, HEIGHT), &hex(Color::Default, FOREGROUND))?;
+        rectangle(
+            svg,
+            at,
+            (WIDTH, HEIGHT),
+            &hex(Color::Default, theme.foreground()),
+        )?;
         svg.push_str("</g>\n");
     }
     writeln!(svg, "</svg>")
 }
 
-fn write_run(svg: &mut String, (x, y): (usize, usize), run: &[Cell]) -> fmt::Result {
+fn write_run(svg: &mut String, (x, y): (usize, usize), run: &[Cell], theme: Theme) -> fmt::Result {
     let (style, width) = (&run[0], run.len() * WIDTH);
     let (mut ink, mut paper) = (
-        hex(style.foreground(), FOREGROUND),
-        hex(style.background(), BACKGROUND),
+        hex(style.foreground(), theme.foreground()),
+        hex(style.background(), theme.background()),
     );
     if style.is_inverse() {
         (ink, paper) = (paper, ink);
     }
-    if paper != hex(Color::Default, BACKGROUND) {
+    if paper != hex(Color::Default, theme.background()) {
         rectangle(svg, (x, y), (width, HEIGHT), &paper)?;
     }
     if style.is_hidden() {

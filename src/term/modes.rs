@@ -14,6 +14,9 @@ pub(crate) struct Modes {
     pub(crate) synchronized: bool,
     pub(super) backspace_sends_bs: bool,
     pub(super) focus: bool,
+    pub(super) reverse_video: bool,
+    pub(super) scheme_reports: bool,
+    pub(super) size_reports: bool,
     /// Printing shifts the rest of the row.
     pub(crate) insert: bool,
     /// A line feed also returns the carriage.
@@ -33,11 +36,14 @@ impl Modes {
     fn switch(&mut self, number: u16) -> Option<&mut bool> {
         match number {
             1 => Some(&mut self.application_cursor),
+            5 => Some(&mut self.reverse_video),
             47 | 1047 | 1049 => Some(&mut self.alternate_screen),
             67 => Some(&mut self.backspace_sends_bs),
             1004 => Some(&mut self.focus),
             2004 => Some(&mut self.bracketed_paste),
             2026 => Some(&mut self.synchronized),
+            2031 => Some(&mut self.scheme_reports),
+            2048 => Some(&mut self.size_reports),
             _ => None,
         }
     }
@@ -117,6 +123,9 @@ impl Modes {
             (self.bracketed_paste, "bracketed paste on"),
             // ConPTY turns these on for itself, and leaves them on.
             (self.focus && !cfg!(windows), "focus reports on"),
+            (self.scheme_reports, "colour scheme reports on"),
+            (self.size_reports, "size reports on"),
+            (self.reverse_video, "reverse video on"),
             (kitty != 0, "kitty keys on"),
             (self.other_keys != 0, "modifyOtherKeys on"),
             (self.backspace_sends_bs, "Backspace sends Ctrl-H"),
@@ -141,8 +150,8 @@ impl Modes {
             ""
         };
         format!(
-            "{leave}\x1b[<8u\x1b[?1;6;9;67;1000;1002;1003;1004;1005;1006;1015;2004;2026l\
-             \x1b[?7;25h\x1b[4;20l\x1b[>4;0m\x1b[r\x1b[m\x1b(B\x0f"
+            "{leave}\x1b[<8u\x1b[?1;5;6;9;67;1000;1002;1003;1004;1005;1006;1015;2004;2026;2031;2048l\
+             \x1b[?7;25h\x1b[4;20l\x1b[>4;0m\x1b[r\x1b[m\x1b]8;;\x1b\\\x1b(B\x0f"
         )
     }
 

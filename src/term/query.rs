@@ -2,11 +2,9 @@
 
 use super::cursor::Cursor;
 use super::modes::Modes;
+use super::palette::Theme;
 use super::sequence::Sequence;
 
-/// The default colours, as queries report them and as an SVG shows them.
-pub(crate) const FOREGROUND: [u8; 3] = [0xe5, 0xe5, 0xe5];
-pub(crate) const BACKGROUND: [u8; 3] = [0x00, 0x00, 0x00];
 /// A child that leaves this much unread gets no further replies until it reads.
 const MAX_PENDING: usize = 64 << 10;
 
@@ -36,7 +34,13 @@ impl Queries {
         }
     }
 
-    pub(super) fn sequence(&mut self, sequence: &Sequence<'_>, cursor: &Cursor, modes: &Modes) {
+    pub(super) fn sequence(
+        &mut self,
+        sequence: &Sequence<'_>,
+        cursor: &Cursor,
+        modes: &Modes,
+        theme: Theme,
+    ) {
         let (intermediates, number) = (sequence.intermediates, sequence.parameter(0, 0));
         let Cursor { cols, rows, .. } = cursor;
         let (subject, reply) = match (intermediates, sequence.action, number) {
@@ -64,7 +68,14 @@ impl Queries {
                 Some(format!("\x1b[{};{rows};{cols}t", number - 10)),
             ),
             (b"?$", 'p', _) => {
-                let state = modes.get(number as u16, cursor);
+                // These are followed only to see that they are restored. A scheme never changes, so
+                // a terminal that has one sends all the reports that mode 2031 asks for.
+                let is_claimed = match number {
+                    5 | 2048 => false,
+                    2031 => theme.is_light().is_some(),
+                    _ => true,
+                };
+                let state = modes.get(number as u16, cursor).filter(|_| is_claimed);
                 ("a mode's state", Some(mode_report("?", number, state)))
             }
             (b"$", 'p', _) => {
@@ -83,26 +94,14 @@ impl Queries {
                     .has_kitty
                     .then(|| format!("\x1b[?{}u", modes.kitty_flags())),
             ),
+            (b"?", 'n', 996) => (
+                "the colour scheme",
+                theme
+                    .is_light()
+                    .map(|is_light| format!("\x1b[?997;{}n", 1 + u8::from(is_light))),
+            ),
             (b"=", 'c', _) => ("tertiary device attributes", None),
             (b"?", 'n' | 'S' | 'm', _) => ("an xterm feature's state", None),
-            _ => return,
-        };
-        self.ask(subject, reply);
-    }
-
-    pub(super) fn command(&mut self, parts: &[&[u8]], ended_by_bell: bool) {
-        let end = if ended_by_bell { "\x07" } else { "\x1b\\" };
-        let colour = |number: u8, [r, g, b]: [u8; 3]| {
-            format!("\x1b]{number};rgb:{r:02x}{r:02x}/{g:02x}{g:02x}/{b:02x}{b:02x}{end}")
-        };
-        let (subject, reply) = match parts {
-            [b"10", b"?"] => ("the foreground colour", Some(colour(10, FOREGROUND))),
-            [b"11", b"?"] => ("the background colour", Some(colour(11, BACKGROUND))),
-            [b"10", b"?", b"?"] => (
-                "both default colours",
-                Some(colour(10, FOREGROUND) + &colour(11, BACKGROUND)),
-            ),
-            [b"4" | b"12", ..] => ("a palette colour", None),
             _ => return,
         };
         self.ask(subject, reply);

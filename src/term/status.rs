@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::command::Payload;
+use super::palette::Theme;
 
 /// The shape that the child has asked the cursor to have, whether it blinks or not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -39,4 +40,5 @@ pub(crate) struct Status {
     pub(crate) bells: usize,
     pub(crate) clipboard: Option<Payload>,
     pub(crate) cursor_shape: CursorShape,
+    pub(crate) theme: Theme,
 }

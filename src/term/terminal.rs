@@ -6,6 +6,7 @@ use super::cluster::LastCell;
 use super::command::{Command, Payload, first_field};
 use super::cursor::{Cursor, PerScreen, Reflowed};
 use super::modes::Modes;
+use super::palette::{ColorCommand, Palette, Theme};
 use super::pointer::Pointer;
 use super::query::Queries;
 use super::sequence::Sequence;
@@ -27,6 +28,9 @@ pub(crate) struct Terminal {
     pub(crate) status: Status,
     pub(crate) queries: Queries,
     pub(super) last: LastCell,
+    palette: Palette,
+    /// The window shows a progress indicator (OSC 9;4).
+    shows_progress: bool,
     saved_pens: PerScreen<Pen>,
     saved_titles: Vec<Arc<str>>,
     /// For each private mode that was saved, the change that brings it back.
@@ -72,6 +76,8 @@ impl Terminal {
             status: Status::default(),
             queries: Queries::new(answer_queries),
             last: LastCell::default(),
+            palette: Palette::default(),
+            shows_progress: false,
             saved_pens: PerScreen::default(),
             saved_titles: Vec::new(),
             saved_modes: Vec::new(),
@@ -81,6 +87,11 @@ impl Terminal {
     /// Gives the terminal the kitty keyboard protocol, or not.
     pub(crate) fn with_kitty_keyboard(mut self, on: bool) -> Self {
         self.modes.has_kitty = on;
+        self
+    }
+
+    pub(crate) fn with_theme(mut self, theme: Theme) -> Self {
+        self.status.theme = theme;
         self
     }
 
@@ -123,9 +134,12 @@ impl Terminal {
             (self.cursor.origin, "origin mode on"),
             (self.pen.draws_lines(), "line drawing on"),
             (self.pen.style != Style::PLAIN, "colour or attribute on"),
+            (self.link.is_some(), "link open"),
+            (self.shows_progress, "progress indicator on"),
         ];
         let others = others
             .into_iter()
+            .chain(self.palette.unrestored())
             .filter_map(|(on, name)| on.then_some(name));
         self.modes.unrestored().into_iter().chain(others).collect()
     }
@@ -215,8 +229,12 @@ impl Terminal {
                 self.stack_title(first == 22);
             }
             (b" ", 'q') => self.status.cursor_shape.select(first),
+            (b"#", 'P') => self.palette.push(),
+            (b"#", 'Q') => self.palette.pop(),
             (b"!", 'p') => self.soft_reset(),
-            _ => self.queries.sequence(sequence, &self.cursor, &self.modes),
+            _ => self
+                .queries
+                .sequence(sequence, &self.cursor, &self.modes, self.status.theme),
         }
     }
 
@@ -297,6 +315,8 @@ impl Terminal {
                 self.soft_reset();
                 self.cursor.reset();
                 self.modes.reset();
+                self.palette.reset();
+                self.shows_progress = false;
                 self.last.forget();
                 (self.pen, self.saved_pens) = Default::default();
             }
@@ -320,14 +340,20 @@ impl Terminal {
                 self.status.clipboard =
                     from_base64(digits).map(|it| Payload::new(&it, command.is_cut));
             }
+            (b"9", Some((b"4", fields))) => match first_field(fields).map_or(fields, |it| it.0) {
+                b"" | b"0" => self.shows_progress = false,
+                [b'1'..=b'4'] => self.shows_progress = true,
+                _ => {}
+            },
+            (b"9", None) if rest == b"4" => self.shows_progress = false,
             _ => {
-                let parts: Vec<_> = [number]
-                    .into_iter()
-                    .chain(rest.split(|&it| it == b';'))
-                    .collect();
-                if parts.contains(&&b"?"[..]) {
-                    self.queries.command(&parts, ended_by_bell);
-                }
+                let command = ColorCommand {
+                    number: String::from_utf8_lossy(number).parse().unwrap_or(0),
+                    fields: &String::from_utf8_lossy(rest),
+                    end: if ended_by_bell { "\x07" } else { "\x1b\\" },
+                };
+                self.palette
+                    .command(command, self.status.theme, &mut self.queries);
             }
         }
     }

@@ -101,7 +101,7 @@ pub(crate) fn escapes(random: &mut Rng, pieces: usize) -> String {
     (0..pieces).map(|_| piece(random)).collect()
 }
 
-fn after(raw: &str) -> Terminal {
+pub(super) fn after(raw: &str) -> Terminal {
     let mut output = Output::new(Terminal::new((80, 24), true), 1000);
     output.push(raw.as_bytes());
     output.view.terminal
@@ -312,6 +312,23 @@ fn each_thing_that_would_harm_the_next_program_is_named_until_it_is_undone() {
         ("\x1b[31m", "\x1b[39m", "colour or attribute on"),
         ("\x1b[4:3m", "\x1b[4:0m", "colour or attribute on"),
         ("\x1b[?2026h", "\x1b[?2026l", "in a synchronized update"),
+        ("\x1b[?5h", "\x1b[?5l", "reverse video on"),
+        ("\x1b[?5s\x1b[?5h", "\x1b[?5r", "reverse video on"),
+        ("\x1b[?2031h", "\x1b[?2031l", "colour scheme reports on"),
+        ("\x1b[?2048h", "\x1b[?25;2048l\x1b[?25h", "size reports on"),
+        ("\x1b]8;;t\x07\x1b[m", "\x1b]8;id=1;\x1b\\", "link open"),
+        ("\x1b]8;;t\x07", "\x1b[!p", "link open"),
+        (
+            "\x1b]9;4;1;50\x07",
+            "\x1b]9;4;0;0\x07",
+            "progress indicator on",
+        ),
+        (
+            "\x1b]9;4;3\x07\x1b]9;4 done\x07",
+            "\x1b]9;4;\x07",
+            "progress indicator on",
+        ),
+        ("\x1b]9;4;2;0\x07", "\x1b]9;4\x07", "progress indicator on"),
         (
             "\x1b[?1000s\x1b[?1000h",
             "\x1b[?1000r",
@@ -319,6 +336,7 @@ fn each_thing_that_would_harm_the_next_program_is_named_until_it_is_undone() {
         ),
     ] {
         assert_eq!(after(on).unrestored(), [name], "{on:?}");
+        assert_eq!(after(&format!("{on}\x1bc")).unrestored(), [""; 0], "{on:?}");
         assert_eq!(
             after(&format!("{on}{off}")).unrestored(),
             [""; 0],

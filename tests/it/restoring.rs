@@ -1,9 +1,9 @@
 //! Real programs leave nothing behind that `assert_restored` names.
 
-use expectty::{Key, session};
+use expectty::{ErrorKind, Key, session};
 
 use crate::installed::{isolated, shell};
-use crate::support::{panic_message, puppet};
+use crate::support::{fails, panic_message, puppet};
 
 #[test]
 fn fish_restores_the_terminal_with_and_without_kitty_keys() {
@@ -59,4 +59,24 @@ fn each_sequence_that_is_left_on_is_named() {
         "expected the terminal to be restored, but it was left with: focus reports on, kitty keys \
          on, scroll region set, wrapping off, line drawing on, colour or attribute on"
     );
+}
+
+#[test]
+fn a_script_that_puts_back_the_background_that_it_was_told_is_restored() {
+    need!("bash");
+    let home = tempfile::tempdir().unwrap();
+    let change =
+        r"stty -echo; printf '\e]11;?\a'; read -rd $'\a' told; stty echo; printf '\e]11;#402020\a'";
+    let run = |script: &str| {
+        let bash = isolated("bash", home.path()).args(["-c", script]);
+        let app = session!(bash.background(250, 240, 230));
+        app.wait_exit();
+        app.try_assert_restored()
+    };
+    fails(
+        run(change),
+        ErrorKind::Invalid,
+        "left with: background colour changed",
+    );
+    run(&format!(r#"{change}; printf '%s\a' "$told""#)).unwrap();
 }

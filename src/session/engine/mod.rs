@@ -69,7 +69,7 @@ impl Engine {
         let feed = Arc::new(feed);
         Ok(Self {
             id: SESSIONS.fetch_add(1, Ordering::Relaxed),
-            painter: Painter::new(spec.size, feed.clone(), journal.clone()),
+            painter: Painter::new(feed.clone(), journal.clone()),
             observer: Observer::new(
                 &spec,
                 &settings,

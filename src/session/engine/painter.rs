@@ -64,9 +64,9 @@ impl Version {
 }
 
 impl Painter {
-    pub(super) fn new(size: (u16, u16), feed: Arc<Feed>, journal: Arc<Journal>) -> Self {
+    pub(super) fn new(feed: Arc<Feed>, journal: Arc<Journal>) -> Self {
         let state = Mutex::new(State {
-            grid: Grid::new(size),
+            grid: Grid::resume(feed.with(|outputs| outputs.terminal().without_replies())),
             playhead: Playhead::new(&feed, 0, 0),
         });
         Self {

@@ -85,15 +85,26 @@ impl View {
     /// Fails, naming each one, if the child has left anything that would harm the next program: a
     /// terminal setting such as echo, line mode or `opost` changed, the cursor hidden, the alternate
     /// screen, mouse or focus reports, bracketed paste, kitty or modifyOtherKeys keys, a scroll region,
-    /// wrapping off, insert, origin or newline mode, line drawing, a colour, or an open synchronized
-    /// update. The cursor's shape, the application keypad and cursor keys, `ixon` and `iutf8` may stay.
+    /// wrapping off, insert, origin or newline mode, line drawing, a colour, reverse video, an open
+    /// link or synchronized update, a progress indicator, reports of the colour scheme or the size, or
+    /// a changed palette, foreground, background or cursor colour. The cursor's shape, the application
+    /// keypad and cursor keys, `ixon` and `iutf8` may stay.
+    ///
+    /// A colour is restored by its reset sequence, by popping the colours that were pushed, or by
+    /// setting the value that a query gave. Queries for the palette and for the cursor's colour get no
+    /// answer.
     ///
     /// Call it after [`wait_exit`](Self::wait_exit). Windows does not show the settings.
     #[track_caller]
     pub fn assert_restored(&self) {
-        or_panic(
-            self.call("assert_restored", Aim::Restored)
-                .run(screen::restored),
-        );
+        or_panic(self.try_assert_restored());
+    }
+
+    /// Like [`assert_restored`](Self::assert_restored), but returns the failure, which is
+    /// [`Invalid`](crate::ErrorKind::Invalid).
+    #[track_caller]
+    pub fn try_assert_restored(&self) -> Result<()> {
+        self.call("assert_restored", Aim::Restored)
+            .run(screen::restored)
     }
 }
