@@ -31,6 +31,48 @@ pub(super) enum Edit {
     ScrollDown(usize),
 }
 
+impl Edit {
+    /// The first and the last of the cells that it changes, which for a scroll upwards is none.
+    pub(super) fn extent(self, cursor: &Cursor) -> Option<(Place, Place)> {
+        let (at, region) = (cursor.at, cursor.region());
+        let start_of = |row| Place { row, col: 0 };
+        let end_of = |row| Place {
+            row,
+            col: cursor.cols - 1,
+        };
+        let (first, last) = match self {
+            Self::EraseBelow => (at, end_of(cursor.rows - 1)),
+            Self::EraseAbove => (start_of(0), at),
+            Self::EraseAll => (start_of(0), end_of(cursor.rows - 1)),
+            Self::EraseRight | Self::InsertCells(_) | Self::DeleteCells(_) => (at, end_of(at.row)),
+            Self::EraseLeft => (start_of(at.row), at),
+            Self::EraseRow => (start_of(at.row), end_of(at.row)),
+            Self::EraseCells(count) => (
+                at,
+                end_of(at.row).min(Place {
+                    col: at.col + count - 1,
+                    ..at
+                }),
+            ),
+            Self::InsertRows(_) | Self::DeleteRows(_) => {
+                (start_of(at.row), end_of(rows_below(cursor).end - 1))
+            }
+            Self::ScrollDown(_) => (start_of(region.start), end_of(region.end - 1)),
+            Self::ScrollUp(_) => return None,
+        };
+        (first <= last).then_some((first, last))
+    }
+}
+
+/// The rows that IL and DL move.
+fn rows_below(cursor: &Cursor) -> Range<usize> {
+    match cursor.region().end {
+        end if cursor.at.row < end => cursor.at.row..end,
+        _ => cursor.at.row..cursor.rows,
+    }
+}
+
+#[derive(Clone)]
 pub(super) struct Buffer {
     pub(super) rows: Vec<Row>,
     cols: usize,
@@ -57,13 +99,7 @@ impl Buffer {
     /// Tells about how many cells it changed.
     pub(super) fn edit(&mut self, edit: Edit, cursor: &Cursor, style: &Style) -> usize {
         let (Place { row, col }, cols, style) = (cursor.at, self.cols, &style.erased());
-        let region = cursor.region();
-        // The rows that IL and DL move.
-        let below = row..if row < region.end {
-            region.end
-        } else {
-            cursor.rows
-        };
+        let (region, below) = (cursor.region(), rows_below(cursor));
         match edit {
             Edit::EraseBelow => {
                 self.erase_in_row(row, col..cols, style);

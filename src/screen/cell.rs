@@ -13,6 +13,7 @@ const SPACE: [u8; 4] = [b' ', 0, 0, 0];
 pub struct Cell(Stored);
 
 /// Either form takes 16 bytes. `utf8` is one character, padded with zeros.
+#[derive(PartialEq)]
 enum Stored {
     Simple {
         utf8: [u8; 4],
@@ -27,7 +28,7 @@ enum Stored {
 }
 
 /// What few cells have. Those that are printed together share it.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 struct Extras {
     style: Style,
     /// The whole text, if it is more than one character.
@@ -221,6 +222,15 @@ impl Cell {
         match utf8 as &[u8] {
             [bytes @ .., 0, 0, 0] | [bytes @ .., 0, 0] | [bytes @ .., 0] | bytes => bytes,
         }
+    }
+
+    pub(super) fn is_identical(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+
+    /// About how much memory it takes, if no other cell shares its extras.
+    pub(super) fn bytes(&self) -> usize {
+        size_of::<Self>() + if self.extras().is_some() { 128 } else { 0 }
     }
 
     pub(super) fn came_wide(&self) -> bool {

@@ -1,9 +1,12 @@
 //! Applies what the parser finds to the terminal's state and to the cells of its two buffers.
 
+mod framing;
+
 use std::mem;
 
 use super::buffer::{Buffer, Edit};
 use super::cell::Cell;
+use super::recorder::Recorder;
 use super::rewrap::{self, Size};
 use super::row::Row;
 use super::scrollback::Scrollback;
@@ -12,6 +15,7 @@ use crate::term::{Handler, Join, MAX_CLUSTER, Place, Reflowed, Run, Sequence, Te
 /// After changing this many cells the parser pauses, so that a deadline can be checked.
 const CELLS_PER_STEP: usize = 1 << 15;
 
+#[derive(Clone)]
 pub(super) struct Emulator {
     pub(super) terminal: Terminal,
     /// The buffer that shows.
@@ -22,9 +26,12 @@ pub(super) struct Emulator {
     work: usize,
     /// What has been erased wholesale since this was last taken.
     cleared: Cleared,
+    /// Set while frames are wanted.
+    pub(super) recorder: Option<Recorder>,
 }
 
 /// The main screen, as it was left for the alternate one.
+#[derive(Clone)]
 struct MainScreen {
     buffer: Buffer,
     cursor: Place,
@@ -45,6 +52,7 @@ impl Emulator {
             behind: None,
             work: 0,
             cleared: Cleared::default(),
+            recorder: None,
             terminal,
         };
         emulator.follow_screen(emulator.terminal.cursor.places().saved);
@@ -89,6 +97,9 @@ impl Emulator {
         if size == self.terminal.size() {
             return old;
         }
+        if self.has_reached(Place::default()) {
+            self.end_frame();
+        }
         let old_cols = self.terminal.cursor.cols;
         let new = Size {
             cols: size.0.into(),
@@ -115,6 +126,13 @@ impl Emulator {
     }
 
     fn edit(&mut self, edit: Edit) {
+        if let Some(recorder) = &mut self.recorder {
+            if let Edit::ScrollUp(count) = edit {
+                recorder.scroll(self.terminal.cursor.region(), count);
+            } else if let Some((first, last)) = edit.extent(&self.terminal.cursor) {
+                self.touch(first, last);
+            }
+        }
         let Terminal { cursor, pen, .. } = &self.terminal;
         self.work += self.buffer.edit(edit, cursor, &pen.style);
     }
@@ -168,8 +186,11 @@ impl Emulator {
             } else if no_wrap {
                 // Each character that is left overwrites the one before it.
                 cursor.at.col = cursor.cols - run.width;
-                let hidden = run.count - 1;
-                run.take_cells(hidden);
+                if self.recorder.is_none() {
+                    run.take_cells(run.count - 1);
+                } else if run.count > 1 {
+                    self.draw_on_row(run.take_cells(1), model);
+                }
             } else {
                 self.wrap(run.width, model);
             }
@@ -185,6 +206,16 @@ impl Emulator {
 
     #[inline(always)]
     fn draw_on_row(&mut self, run: Run<'_>, model: &Cell) {
+        if self.recorder.is_some() && run.count > 0 {
+            let at = self.terminal.cursor.at;
+            self.touch(
+                at,
+                Place {
+                    col: at.col + run.count * run.width - 1,
+                    ..at
+                },
+            );
+        }
         let Terminal { cursor, modes, .. } = &mut self.terminal;
         let (row, col) = (self.buffer.rows[cursor.at.row].edit(), cursor.at.col);
         let stored = row.cells.len();
@@ -199,8 +230,12 @@ impl Emulator {
 
     /// Goes to the start of the next row, for a cell of `width` columns.
     fn wrap(&mut self, width: usize, model: &Cell) {
+        let (from, scrolls) = (self.terminal.cursor.at, self.terminal.cursor.is_at_bottom());
+        self.touch(from, from);
         let Terminal { cursor, modes, .. } = &mut self.terminal;
-        let (from, scrolls) = (cursor.at, cursor.is_at_bottom());
+        if let (Some(recorder), true) = (&mut self.recorder, scrolls) {
+            recorder.scroll(cursor.region(), 1);
+        }
         if width == 2 && from.col == cursor.cols {
             let row = self.buffer.rows[from.row].edit();
             row.pad(cursor.cols);
@@ -224,45 +259,8 @@ impl Emulator {
         self.work += 64 + cursor.cols;
     }
 
-    fn erase_display(&mut self, scope: usize) {
-        let from_home = self.terminal.cursor.at == Place::default();
-        match scope {
-            0 => self.edit(Edit::EraseBelow),
-            1 => self.edit(Edit::EraseAbove),
-            2 | 22 => self.edit(Edit::EraseAll),
-            3 => self.cleared.scrollback = true,
-            _ => {}
-        }
-        let is_whole = matches!(scope, 2 | 22) || (scope == 0 && from_home);
-        self.cleared.screen |= is_whole && self.behind.is_none();
-    }
-
-    /// DECALN.
-    fn fill_with_e(&mut self) {
-        let cursor = &self.terminal.cursor;
-        let row = Row::new(vec![Cell::BLANK.with_text("E"); cursor.cols], false);
-        self.buffer.rows.fill(row);
-        self.work += cursor.cols * cursor.rows;
-    }
-}
-
-impl Handler for Emulator {
-    #[inline(always)]
-    fn terminal(&mut self) -> &mut Terminal {
-        &mut self.terminal
-    }
-
-    #[inline(always)]
-    fn print(&mut self, run: Run<'_>) {
-        self.draw(run, &self.model());
-    }
-
-    fn repeat(&mut self, run: Run<'_>) {
-        let cell = self.model().with_text(run.text);
-        self.draw_copies(&cell, run.count, run.width);
-    }
-
-    fn join(&mut self, join: Join) {
+    /// Adds a character to a cell that is already drawn.
+    fn extend_cell(&mut self, join: Join) {
         let row = self.terminal.cursor.at.row;
         let new_width = self.terminal.cursor.return_to_joined(join);
         let Some(col) = self.buffer.cell_before(row, join.end) else {
@@ -296,6 +294,73 @@ impl Handler for Emulator {
         }
     }
 
+    fn erase_display(&mut self, scope: usize) {
+        let from_home = self.terminal.cursor.at == Place::default();
+        match (scope, from_home) {
+            (2 | 22, _) | (0, true) => {
+                self.replace_screen(|this| this.edit(Edit::EraseAll));
+                self.cleared.screen |= self.behind.is_none();
+            }
+            (0, _) => self.edit(Edit::EraseBelow),
+            (1, _) => self.edit(Edit::EraseAbove),
+            (3, _) => self.cleared.scrollback = true,
+            _ => {}
+        }
+    }
+
+    /// RIS.
+    fn reset(&mut self) {
+        let cursor = &self.terminal.cursor;
+        let mut buffer = Buffer::new(cursor);
+        self.work += cursor.cols * cursor.rows;
+        buffer.scrollback = self.main_mut().scrollback.take();
+        (self.buffer, self.behind) = (buffer, None);
+        self.cleared = Cleared {
+            screen: true,
+            scrollback: true,
+        };
+        self.terminal.escape(&[], b'c');
+    }
+
+    /// DECALN.
+    fn fill_with_e(&mut self) {
+        let cursor = &self.terminal.cursor;
+        let row = Row::new(vec![Cell::BLANK.with_text("E"); cursor.cols], false);
+        self.buffer.rows.fill(row);
+        self.work += cursor.cols * cursor.rows;
+    }
+}
+
+impl Handler for Emulator {
+    #[inline(always)]
+    fn terminal(&mut self) -> &mut Terminal {
+        &mut self.terminal
+    }
+
+    #[inline(always)]
+    fn print(&mut self, run: Run<'_>) {
+        self.draw(run, &self.model());
+    }
+
+    fn repeat(&mut self, run: Run<'_>) {
+        let cell = self.model().with_text(run.text);
+        self.draw_copies(&cell, run.count, run.width);
+    }
+
+    fn join(&mut self, join: Join) {
+        // A cell that grows is not drawn twice, so this ends no frame.
+        let recorder = self.recorder.take();
+        self.extend_cell(join);
+        self.recorder = recorder;
+        if let Some(recorder) = &mut self.recorder {
+            let at = self.terminal.cursor.at;
+            recorder.reach(Place {
+                col: at.col.saturating_sub(1),
+                ..at
+            });
+        }
+    }
+
     fn control(&mut self, byte: u8) {
         if matches!(byte, b'\n' | 0x0b | 0x0c) && self.terminal.cursor.is_at_bottom() {
             self.edit(Edit::ScrollUp(1));
@@ -304,10 +369,11 @@ impl Handler for Emulator {
     }
 
     fn sequence(&mut self, sequence: &Sequence<'_>) {
-        let at = self.terminal.cursor.at;
+        if let b"?" = sequence.intermediates {
+            return self.private(sequence);
+        }
         self.terminal.sequence(sequence);
         let edit: fn(usize) -> Edit = match (sequence.intermediates, sequence.action) {
-            (b"?", _) => return self.follow_screen(at),
             ([], 'J') => return self.erase_display(sequence.parameter(0, 0)),
             ([], 'K') => match sequence.parameter(0, 0) {
                 0 => |_| Edit::EraseRight,
@@ -332,17 +398,8 @@ impl Handler for Emulator {
         match (intermediates, action) {
             ([], b'D' | b'E') if cursor.is_at_bottom() => self.edit(Edit::ScrollUp(1)),
             ([], b'M') if cursor.is_at_top() => self.edit(Edit::ScrollDown(1)),
-            ([], b'c') => {
-                let mut buffer = Buffer::new(cursor);
-                self.work += cursor.cols * cursor.rows;
-                buffer.scrollback = self.main_mut().scrollback.take();
-                (self.buffer, self.behind) = (buffer, None);
-                self.cleared = Cleared {
-                    screen: true,
-                    scrollback: true,
-                };
-            }
-            (b"#", b'8') => self.fill_with_e(),
+            ([], b'c') => return self.replace_screen(Self::reset),
+            (b"#", b'8') => self.replace_screen(Self::fill_with_e),
             _ => {}
         }
         self.terminal.escape(intermediates, action);

@@ -10,7 +10,9 @@ use super::skip;
 use super::surface::{Surface, TooLong};
 use crate::pattern::floor_boundary;
 use crate::secrets::Secrets;
-use crate::term::{Parser, Place, Reflowed, Terminal, scan};
+#[cfg(any(windows, test))]
+use crate::term::Place;
+use crate::term::{Parser, Reflowed, Terminal, scan};
 
 /// What a screen says, with wrapped rows joined.
 #[cfg(any(windows, test))]
@@ -49,7 +51,8 @@ impl Grid {
         let (cols, rows) = (cursor.cols, cursor.rows);
         let may_skip = self.parser.is_between_sequences()
             && !cursor.has_margins()
-            && self.emulator.main().scrollback.is_none();
+            && self.emulator.main().scrollback.is_none()
+            && self.emulator.recorder.is_none();
         if may_skip && self.unskippable == 0 {
             let plain = &raw[..scan::plain_length(raw)];
             let hidden = skip::hidden_length(plain, rows);
@@ -99,24 +102,24 @@ impl Grid {
     }
 
     pub(crate) fn screen(&self, secrets: Secrets) -> Screen {
-        let Terminal {
-            cursor,
-            modes,
-            status,
-            ..
-        } = &self.emulator.terminal;
-        Screen {
-            cols: cursor.cols,
-            rows: self.emulator.buffer.rows.clone(),
-            cursor: Place {
-                col: cursor.at.col.min(cursor.cols - 1),
-                ..cursor.at
-            },
-            cursor_visible: !modes.hidden_cursor,
-            alternate: modes.is_alternate(),
-            status: status.clone(),
-            secrets,
-        }
+        let Emulator {
+            terminal, buffer, ..
+        } = &self.emulator;
+        Screen::of(terminal, buffer.rows.clone(), secrets)
+    }
+
+    pub(crate) fn cells(&self) -> usize {
+        let cursor = &self.emulator.terminal.cursor;
+        cursor.cols * cursor.rows
+    }
+
+    /// A grid that shares these rows and goes on from here, unless that is within a sequence.
+    pub(crate) fn fork(&self) -> Option<Self> {
+        self.parser.is_between_sequences().then(|| Self {
+            parser: Parser::default(),
+            emulator: self.emulator.clone(),
+            unskippable: 0,
+        })
     }
 }
 

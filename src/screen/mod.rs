@@ -7,7 +7,9 @@ mod cell;
 mod changes;
 mod emulator;
 mod escapes;
+mod frames;
 mod grid;
+mod recorder;
 mod redact;
 mod rewrap;
 mod row;
@@ -28,9 +30,11 @@ use std::ops::RangeBounds;
 pub(crate) use answer::Answer;
 pub use cell::Cell;
 pub(crate) use changes::{Change, Watched};
+pub(crate) use frames::Frames;
 pub(crate) use grid::Grid;
 #[cfg(any(windows, test))]
 pub(crate) use grid::Shown;
+pub(crate) use recorder::MAX_FRAME_BYTES;
 pub(crate) use surface::{Surface, TooLong};
 pub(crate) use transcript::{MAX_CELLS, MAX_ROWS, Transcript};
 
@@ -38,7 +42,7 @@ use crate::error::or_panic;
 use crate::pattern::Pattern;
 use crate::secrets::Secrets;
 pub use crate::term::CursorShape;
-use crate::term::{MAX_COPY, Payload, Place, Status};
+use crate::term::{MAX_COPY, Payload, Place, Status, Terminal};
 use area::Area;
 use row::Row;
 
@@ -67,6 +71,22 @@ pub struct Screen {
 }
 
 impl Screen {
+    fn of(terminal: &Terminal, rows: Vec<Row>, secrets: Secrets) -> Self {
+        let Terminal { cursor, modes, .. } = terminal;
+        Self {
+            cols: cursor.cols,
+            rows,
+            cursor: Place {
+                col: cursor.at.col.min(cursor.cols - 1),
+                ..cursor.at
+            },
+            cursor_visible: !modes.hidden_cursor,
+            alternate: modes.is_alternate(),
+            status: terminal.status.clone(),
+            secrets,
+        }
+    }
+
     /// The rows, joined by newlines, without trailing blanks and without trailing empty rows.
     pub fn text(&self) -> String {
         let rows: Vec<_> = (0..self.size().1).map(|row| self.row(row)).collect();

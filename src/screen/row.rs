@@ -60,6 +60,32 @@ impl Row {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    /// Whether one could stand for the other, with its links and its wrap.
+    pub(super) fn is_identical(&self, other: &Self) -> bool {
+        (self.wraps, self.cells.len()) == (other.wraps, other.cells.len())
+            && self
+                .cells
+                .iter()
+                .zip(&other.cells)
+                .all(|(a, b)| a.is_identical(b))
+    }
+
+    pub(super) fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
+    /// Gives up its spare room, unless it is shared.
+    pub(super) fn shrink(&mut self) {
+        if let Some(data) = Arc::get_mut(&mut self.0) {
+            data.cells.shrink_to_fit();
+        }
+    }
+
+    /// About how much memory it takes, with what the allocator adds.
+    pub(super) fn bytes(&self) -> usize {
+        100 + self.cells.iter().map(Cell::bytes).sum::<usize>()
+    }
+
     pub(super) fn looks_like(&self, other: &Self) -> bool {
         let mut cols = 0..self.cells.len().max(other.cells.len());
         self.is_shared_with(other) || cols.all(|col| self.cell(col) == other.cell(col))

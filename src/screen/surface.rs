@@ -2,7 +2,10 @@
 
 /// A surface holds more than its limit.
 #[derive(Debug)]
-pub(crate) struct TooLong;
+pub(crate) enum TooLong {
+    Transcript,
+    Frames,
+}
 
 /// A grid, alone or with what its owner keeps of the screens that pass over it.
 pub(crate) trait Surface {

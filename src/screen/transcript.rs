@@ -86,7 +86,7 @@ impl Transcript {
             scrollback.rows.clear();
         }
         match scrollback.rows.len().saturating_sub(start.row) > most_rows {
-            true => Err(TooLong),
+            true => Err(TooLong::Transcript),
             false => Ok(()),
         }
     }
@@ -127,7 +127,7 @@ impl Transcript {
             .rposition(|row| !without_blanks(&row.cells).is_empty());
         rows.resize(last.unwrap_or(0).max(cursor.row) + 1, Row::default());
         if rows.len() > self.most_rows() {
-            return Err(TooLong);
+            return Err(TooLong::Transcript);
         }
         let modes = self.grid.emulator.terminal.modes;
         Ok(Screen {

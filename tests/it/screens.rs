@@ -1,3 +1,5 @@
+mod frames;
+
 use expectty::{ErrorKind, line, re, session};
 
 use crate::support::{BRIEF, fails, panic_message, puppet};

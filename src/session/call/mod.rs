@@ -5,6 +5,7 @@ pub(super) mod background;
 pub(super) mod child;
 pub(super) mod enter;
 mod explain;
+pub(super) mod frames;
 pub(super) mod idle;
 pub(super) mod press_until;
 mod reader;

@@ -9,7 +9,7 @@ use super::feed::Feed;
 use super::journal::Journal;
 use super::playhead::Playhead;
 use crate::cause::Cause;
-use crate::output::Outputs;
+use crate::output::{Form, Outputs, Stream};
 use crate::pty::{Backend, Deadline, Source};
 use crate::screen::{Grid, Screen};
 
@@ -18,6 +18,13 @@ use crate::screen::{Grid, Screen};
 const MIN_STEPS: usize = 8;
 /// How long the reader thread keeps the grid from the calls.
 const READERS_SHARE: Duration = Duration::from_millis(10);
+/// How much raw output lies between two saved grids. A grid of plain cells then takes at most a
+/// quarter as much memory for each of its two buffers.
+const MIN_SPACING: u64 = 128 << 10;
+const SPACING_PER_CELL: u64 = 64;
+/// A grid cannot be saved within a sequence, and is tried again this many bytes later. It is a prime,
+/// so that output which repeats itself is not always cut at the same place.
+const RETRY: u64 = 509;
 
 pub(crate) struct Painter {
     feed: Arc<Feed>,
@@ -28,6 +35,18 @@ pub(crate) struct Painter {
 struct State {
     grid: Grid,
     playhead: Playhead,
+    /// Earlier states of the grid, in order. Frames are drawn from one, since a program may never
+    /// again draw the cells that it has left unchanged.
+    saved: Vec<Saved>,
+    /// The raw offset from which another is due.
+    next_save: u64,
+}
+
+struct Saved {
+    grid: Grid,
+    offset: u64,
+    /// How many resizes came before it.
+    resizes: usize,
 }
 
 /// The screen at one moment, and how far in the output that is.
@@ -65,10 +84,14 @@ impl Version {
 
 impl Painter {
     pub(super) fn new(feed: Arc<Feed>, journal: Arc<Journal>) -> Self {
-        let state = Mutex::new(State {
+        let mut state = State {
             grid: Grid::resume(feed.with(|outputs| outputs.terminal().without_replies())),
             playhead: Playhead::new(&feed, 0, 0),
-        });
+            saved: Vec::new(),
+            next_save: 0,
+        };
+        state.save();
+        let state = Mutex::new(state);
         Self {
             feed,
             journal,
@@ -86,7 +109,7 @@ impl Painter {
         let (version, scrolled) = self
             .feed
             .with(|outputs| (Version::of(outputs), outputs.terminal().cursor.scrolled));
-        state.draw(version.whole_until, deadline)?;
+        state.draw(&self.feed, version.whole_until, deadline)?;
         Ok(Painted {
             screen: state.grid.screen(self.journal.secrets()),
             drawn: state.playhead.offset(),
@@ -95,10 +118,21 @@ impl Painter {
         })
     }
 
+    /// A grid of the caller's own, drawn up to a raw offset or a little short of it.
+    pub(crate) fn fork(&self, offset: u64, deadline: Deadline) -> Result<(Grid, Playhead), Cause> {
+        let mut state = deadline.lock(&self.state).ok_or(Cause::TIMEOUT)?;
+        state.draw(&self.feed, offset.min(self.version().whole_until), deadline)?;
+        let saved = state.saved.iter().rfind(|saved| saved.offset <= offset);
+        let (saved, grid) = saved
+            .and_then(|it| Some((it, it.grid.fork()?)))
+            .ok_or(Cause::HistoryDropped)?;
+        Ok((grid, Playhead::new(&self.feed, saved.offset, saved.resizes)))
+    }
+
     /// For the reader thread. Tells whether there is no more to draw before `until`.
     pub(super) fn draw_some(&self, until: u64) -> bool {
         let mut state = self.state.lock();
-        let outcome = state.draw(until, Deadline::after(READERS_SHARE));
+        let outcome = state.draw(&self.feed, until, Deadline::after(READERS_SHARE));
         let is_drawn = !matches!(outcome, Err(Cause::Timeout(_)));
         MutexGuard::unlock_fair(state);
         is_drawn
@@ -116,7 +150,7 @@ impl Painter {
         let end = self
             .feed
             .with(|outputs| outputs[Source::Terminal].ends().raw);
-        state.draw(end, deadline)?;
+        state.draw(&self.feed, end, deadline)?;
         backend
             .resize(size)
             .map_err(|error| Cause::failed("the resize", error))?;
@@ -131,14 +165,41 @@ impl Painter {
 }
 
 impl State {
-    fn draw(&mut self, until: u64, deadline: Deadline) -> Result<(), Cause> {
+    /// Draws in stretches, and saves a copy of the grid after each.
+    fn draw(&mut self, feed: &Feed, until: u64, deadline: Deadline) -> Result<(), Cause> {
         let mut steps = 0;
-        self.playhead.advance(&mut self.grid, until, false, || {
+        let mut may_go_on = || {
             steps += 1;
             match steps > MIN_STEPS && deadline.has_passed() {
                 true => Err(Cause::TIMEOUT),
                 false => Ok(()),
             }
-        })
+        };
+        while self.playhead.offset() < until {
+            let stop = self.next_save.max(self.playhead.offset() + RETRY);
+            let (stop, oldest) = feed.with(|outputs| {
+                let raw = outputs.tape(Stream::terminal(Form::Raw));
+                (until.min(raw.boundary(stop)), raw.start())
+            });
+            self.playhead
+                .advance(&mut self.grid, stop, false, &mut may_go_on)?;
+            if stop >= self.next_save {
+                self.saved.retain(|saved| saved.offset >= oldest);
+                self.save();
+            }
+        }
+        Ok(())
+    }
+
+    fn save(&mut self) {
+        if let Some(grid) = self.grid.fork() {
+            let (offset, resizes) = (self.playhead.offset(), self.playhead.resizes());
+            self.next_save = offset + MIN_SPACING.max(SPACING_PER_CELL * grid.cells() as u64);
+            self.saved.push(Saved {
+                grid,
+                offset,
+                resizes,
+            });
+        }
     }
 }

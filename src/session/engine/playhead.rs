@@ -6,7 +6,7 @@ use super::feed::{Feed, Hold};
 use crate::cause::Cause;
 use crate::output::{Form, Stream};
 use crate::pty::Source;
-use crate::screen::{Surface, TooLong};
+use crate::screen::{MAX_FRAME_BYTES, Surface, TooLong};
 
 /// How far a surface is drawn. It holds the history that is still to come.
 pub(crate) struct Playhead {
@@ -27,6 +27,10 @@ impl Playhead {
 
     pub(crate) fn offset(&self) -> u64 {
         self.undrawn.start()
+    }
+
+    pub(super) fn resizes(&self) -> usize {
+        self.resizes
     }
 
     /// Says that the caller has made the next resize itself.
@@ -76,7 +80,13 @@ impl Playhead {
 }
 
 impl From<TooLong> for Cause {
-    fn from(_: TooLong) -> Self {
-        Self::TranscriptTooLong
+    fn from(excess: TooLong) -> Self {
+        match excess {
+            TooLong::Transcript => Self::TranscriptTooLong,
+            TooLong::Frames => Self::Unsupported(format!(
+                "they take more than {} MiB: start from a later mark",
+                MAX_FRAME_BYTES >> 20
+            )),
+        }
     }
 }

@@ -7,7 +7,7 @@ use crate::error::{Result, or_panic};
 use crate::pattern::Pattern;
 use crate::report::Aim;
 use crate::screen::Screen;
-use crate::session::call::screen;
+use crate::session::call::{frames, screen};
 use crate::spec::check_size;
 
 impl View {
@@ -62,6 +62,46 @@ impl View {
     pub fn try_wait_screen(&self, passes: impl FnMut(&Screen) -> bool) -> Result<Screen> {
         self.call("wait_screen", Aim::PassingScreen)
             .run(|call| screen::passing(call, passes))
+    }
+
+    /// Each screen that the child has shown after this view's mark, in order, so that one which was
+    /// overwritten at once can still be checked. It looks as [`screen`](Self::screen) does, and so waits
+    /// only in lockstep.
+    ///
+    /// ```no_run
+    /// # let app = expectty::Session::spawn(expectty::Spec::new("app")).unwrap();
+    /// app.wait_exit();
+    /// assert!(app.frames().iter().any(|frame| frame.contains("50%")));
+    /// ```
+    ///
+    /// Frames depend on the bytes alone, and not on how they were read. A synchronized update ends a
+    /// frame when it closes, and none ends within it. Outside one, a frame ends:
+    ///
+    /// - before the child draws or erases at or before the last cell that it drew or erased, so a
+    ///   program that erases and then draws has the blank between as a frame;
+    /// - before and after the screen is cleared, or switched to or from the alternate one;
+    /// - where the cursor is shown or hidden, as ratatui does after each draw;
+    /// - before a resize or a synchronized update, and at the end of the output.
+    ///
+    /// Of [equal](Screen) frames in a row the last is kept. Lines that only scroll by are one frame, and
+    /// are in the [`transcript`](Self::transcript). The screen as it stood at the mark is left out, so
+    /// there is no frame until there is output. On Windows the frames are those that ConPTY paints,
+    /// and it may join several of the child's into one.
+    ///
+    /// Each call draws the output again. It fails with
+    /// [`HistoryDropped`](crate::ErrorKind::HistoryDropped) if it needs output that is gone, and with
+    /// [`Invalid`](crate::ErrorKind::Invalid) if the frames would take more than 256 MiB. Frames share
+    /// their equal rows, so that is about 150,000 steps of a progress bar that is 80 columns wide.
+    #[track_caller]
+    pub fn frames(&self) -> Vec<Screen> {
+        self.or_panic(self.try_frames())
+    }
+
+    /// Like [`frames`](Self::frames), but returns the failure.
+    #[track_caller]
+    pub fn try_frames(&self) -> Result<Vec<Screen>> {
+        self.quiet_call("draw the frames", Aim::ACTION)
+            .look(frames::now)
     }
 
     /// Changes the size of the terminal and of the screen, and tells the child.

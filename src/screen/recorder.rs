@@ -1,0 +1,126 @@
+//! Keeps the screens that pass over a grid, with their equal rows shared.
+
+use std::collections::HashSet;
+use std::mem;
+use std::ops::Range;
+
+use super::Screen;
+use super::row::Row;
+use super::surface::TooLong;
+use crate::secrets::Secrets;
+use crate::term::{Place, Terminal};
+
+/// The most memory that the frames of one call take.
+pub(crate) const MAX_FRAME_BYTES: usize = 256 << 20;
+
+#[derive(Clone)]
+pub(super) struct Recorder {
+    frames: Vec<Screen>,
+    secrets: Secrets,
+    progress: Progress,
+    /// The last two contents of each row. A row that is erased and drawn again has the older one.
+    recent: Vec<[Row; 2]>,
+    /// The addresses of the rows that `bytes` includes.
+    counted: HashSet<usize>,
+    bytes: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Progress {
+    /// The cells are still those from before the recording, which are no frame of it.
+    Old,
+    /// No cell was drawn or erased since the last frame.
+    Fresh,
+    /// This is the last cell that was.
+    Reached(Place),
+}
+
+impl Recorder {
+    pub(super) fn new(secrets: Secrets) -> Self {
+        Self {
+            frames: Vec::new(),
+            secrets,
+            progress: Progress::Old,
+            recent: Vec::new(),
+            counted: HashSet::new(),
+            bytes: 0,
+        }
+    }
+
+    /// Whether the frame that is being drawn has come as far as this cell.
+    pub(super) fn has_reached(&self, place: Place) -> bool {
+        matches!(self.progress, Progress::Reached(last) if place <= last)
+    }
+
+    pub(super) fn reach(&mut self, last: Place) {
+        self.progress = Progress::Reached(last);
+    }
+
+    /// Says that the screen is a new one, although no cell was drawn.
+    pub(super) fn begin(&mut self) {
+        if let Progress::Old = self.progress {
+            self.progress = Progress::Fresh;
+        }
+    }
+
+    /// The last cell that was drawn moves up with its row, so a log that scrolls is one frame.
+    pub(super) fn scroll(&mut self, region: Range<usize>, count: usize) {
+        self.begin();
+        match &mut self.progress {
+            Progress::Reached(last) if region.contains(&last.row) => {
+                *last = match last.row >= region.start + count {
+                    true => Place {
+                        row: last.row - count,
+                        ..*last
+                    },
+                    false => Place {
+                        row: region.start,
+                        col: 0,
+                    },
+                };
+            }
+            _ => {}
+        }
+    }
+
+    /// Ends a frame. Each of the rows that an earlier frame has too is replaced by that one.
+    pub(super) fn record(&mut self, terminal: &Terminal, rows: &mut [Row]) {
+        if matches!(self.progress, Progress::Old) || self.check().is_err() {
+            return;
+        }
+        self.progress = Progress::Fresh;
+        self.recent.resize(rows.len(), Default::default());
+        for (row, [newer, older]) in rows.iter_mut().zip(&mut self.recent) {
+            if row.is_shared_with(newer) {
+                continue;
+            }
+            if !row.is_identical(newer) {
+                if !row.is_identical(older) {
+                    row.shrink();
+                    if self.counted.insert(row.address()) {
+                        self.bytes += row.bytes();
+                    }
+                    *older = row.clone();
+                }
+                mem::swap(newer, older);
+            }
+            *row = newer.clone();
+        }
+        let frame = Screen::of(terminal, rows.to_vec(), self.secrets.clone());
+        if self.frames.pop_if(|last| *last == frame).is_none() {
+            self.bytes += size_of::<Screen>() + size_of_val(rows);
+        }
+        self.frames.push(frame);
+    }
+
+    pub(super) fn check(&self) -> Result<(), TooLong> {
+        match self.bytes > MAX_FRAME_BYTES {
+            true => Err(TooLong::Frames),
+            false => Ok(()),
+        }
+    }
+
+    pub(super) fn into_frames(self) -> Result<Vec<Screen>, TooLong> {
+        self.check().map(|()| self.frames)
+    }
+}
