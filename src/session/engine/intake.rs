@@ -16,6 +16,8 @@ const CAPACITY: usize = 32 << 10;
 /// Output comes byte by byte within this distance of where a burst starts or ends, and in ever larger
 /// pieces further in. So a prompt is split everywhere, and a flood is hardly slowed.
 const FINE: usize = 32;
+/// The longest that a piece waits for a call to want it.
+const UNAWAITED_PAUSE: Duration = Duration::from_millis(10);
 
 pub(super) struct Intake {
     backend: Arc<Backend>,
@@ -48,7 +50,12 @@ impl Intake {
     }
 
     /// Waits until there is something for `read_piece`, or the child has ended and nothing is held.
-    pub(super) fn await_output(&self, deadline: Deadline) -> io::Result<Ready> {
+    /// `is_awaited` tells whether a call has seen the last piece, and waits for more.
+    pub(super) fn await_output(
+        &self,
+        deadline: Deadline,
+        is_awaited: impl Fn() -> bool,
+    ) -> io::Result<Ready> {
         let Some(shaker) = &self.shaker else {
             return self.backend.await_output(deadline);
         };
@@ -57,8 +64,16 @@ impl Intake {
             true => self.backend.await_output(Deadline::after(Duration::ZERO))?,
             false => self.backend.await_output(deadline)?,
         };
-        let pause = shaker.lock().gather(&self.backend, ready.ended)?;
-        Ok(pause.map(thread::sleep).map_or(ready, |()| Ready::ALL))
+        let Some(pause) = shaker.lock().gather(&self.backend, ready.ended)? else {
+            return Ok(ready);
+        };
+        thread::sleep(pause);
+        // On a busy machine, output would otherwise be whole by the time that the test gets to look.
+        let limit = Deadline::after(UNAWAITED_PAUSE);
+        while !is_awaited() && !limit.has_passed() {
+            thread::sleep(UNAWAITED_PAUSE / 50);
+        }
+        Ok(Ready::ALL)
     }
 
     /// For the reader thread.

@@ -49,6 +49,9 @@ struct State {
     last_output: Option<Instant>,
     news: News,
     holds: Vec<Held>,
+    /// The last change that a call has waited to see pass, and how many calls wait for an alarm.
+    awaited: Option<u64>,
+    alarm_waiters: usize,
     paused: bool,
     closing: bool,
 }
@@ -98,6 +101,8 @@ impl Feed {
             last_output: None,
             news: News::default(),
             holds: Vec::new(),
+            awaited: None,
+            alarm_waiters: 0,
             paused: false,
             closing: false,
         };
@@ -147,12 +152,15 @@ impl Feed {
 
     pub(crate) fn await_change(&self, seen: &News, deadline: Deadline) {
         let mut state = self.state.lock();
+        state.awaited = state.awaited.max(Some(seen.changes));
         while state.news.changes == seen.changes && deadline.wait(&self.changed, &mut state) {}
     }
 
     pub(crate) fn await_alarm(&self, seen: &News, deadline: Deadline) {
         let mut state = self.state.lock();
+        state.alarm_waiters += 1;
         while state.news.alarms == seen.alarms && deadline.wait(&self.alarmed, &mut state) {}
+        state.alarm_waiters -= 1;
     }
 
     /// Wakes every waiter.
@@ -251,7 +259,9 @@ impl Feed {
         let (mut last_words, mut silence) = (Backlog::last_words(), Deadline::NEVER);
         let _ = self.guard("reading the child's output", || {
             loop {
-                let ready = self.intake.await_output(silence)?;
+                let ready = self
+                    .intake
+                    .await_output(silence, || self.state.lock().is_awaited())?;
                 let mut state = self.state.lock();
                 self.make_room(&mut state, &draw);
                 if state.news.end.is_some() {
@@ -395,6 +405,10 @@ impl Feed {
 }
 
 impl State {
+    fn is_awaited(&self) -> bool {
+        self.closing || self.alarm_waiters > 0 || self.awaited == Some(self.news.changes)
+    }
+
     fn is_blocked(&self) -> bool {
         let is_full = self.outputs[Source::Terminal].is_overfull(0)
             || self.outputs[Source::Stdout].is_overfull(0)
