@@ -148,11 +148,32 @@ fn prepare(terminal: RawFd) -> io::Result<()> {
         {
             return Ok(());
         }
-        for descriptor in 3..libc::getdtablesize().min(16_384) {
-            libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC);
-        }
+        close_each_on_exec();
     }
     Ok(())
+}
+
+/// For systems that have no one call for it. Under gVisor a call for each number would take seconds,
+/// so on Linux `poll` first tells which of a batch are open. That of macOS does not know terminals.
+fn close_each_on_exec() {
+    // SAFETY: the call takes no arguments.
+    let end = unsafe { libc::getdtablesize() }.min(16_384);
+    for first in (3..end).step_by(256) {
+        let mut batch: [_; 256] = std::array::from_fn(|index| libc::pollfd {
+            fd: first + index as RawFd,
+            events: 0,
+            revents: 0,
+        });
+        let batch = &mut batch[..256.min(end - first) as usize];
+        if cfg!(target_os = "linux") {
+            // SAFETY: the pointer and the count describe `batch`.
+            unsafe { libc::poll(batch.as_mut_ptr(), batch.len() as _, 0) };
+        }
+        for entry in batch.iter().filter(|it| it.revents != libc::POLLNVAL) {
+            // SAFETY: the call takes no pointers.
+            unsafe { libc::fcntl(entry.fd, libc::F_SETFD, libc::FD_CLOEXEC) };
+        }
+    }
 }
 
 /// While `SIGCHLD` is ignored, the kernel discards exit statuses and reuses pids at once.
@@ -202,4 +223,29 @@ fn interpreter(file: &Path) -> Option<String> {
     line.split([' ', '\t', '\n'])
         .find(|word| !word.is_empty())
         .map(str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn descriptors_are_closed_on_exec_without_the_one_call_for_it() {
+        let is_inherited = |marks: bool| {
+            let mut command = Command::new("sh");
+            let in_child = move || {
+                nix::unistd::dup2(2, 200)?;
+                marks.then(close_each_on_exec);
+                Ok(())
+            };
+            // SAFETY: the closure allocates nothing, and makes only async-signal-safe calls.
+            unsafe { command.pre_exec(in_child) };
+            command
+                .args(["-c", "test -e /dev/fd/200"])
+                .status()
+                .unwrap()
+                .success()
+        };
+        assert!(is_inherited(false) && !is_inherited(true));
+    }
 }
