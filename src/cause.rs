@@ -10,6 +10,11 @@ use crate::pattern::Pattern;
 use crate::pty::{Activity, Doubt, Source, Waker};
 use crate::screen::Change;
 
+/// Why a match is refused, and what to write instead. `Match::before` says it too.
+pub(crate) const MAY_BE_ECHO: &str = "text that may be either the echo of the entered line or an answer \
+    that repeats it. Wait for the prompt before entering the line, or use lockstep. Where the program \
+    draws over the input, use expect_screen";
+
 /// Why a call cannot go on.
 #[derive(Clone, Debug)]
 pub(crate) enum Cause {
@@ -42,6 +47,8 @@ pub(crate) enum Cause {
     NotOneLine,
     RawHasNoLines,
     EchoIsOff,
+    /// The result depends on text that may be either echo or an answer.
+    MayBeEcho,
     NotPiped(Source),
     OnPipe(Source),
     NoConsole,

@@ -11,15 +11,28 @@ use crate::secrets::Secrets;
 #[derive(Clone)]
 pub struct Match {
     pub(super) text: String,
-    /// Fails with the history's size, once that has dropped it.
-    pub(super) before: Result<String, u64>,
+    pub(super) before: Result<String, Unknown>,
     pub(super) index: usize,
     /// The regex, and where in `text` each of its groups is.
     pub(super) groups: Option<(Regex, Vec<Option<Range<usize>>>)>,
     pub(crate) secrets: Secrets,
 }
 
+/// Why the text before a match cannot be given.
+#[derive(Clone)]
+pub(super) enum Unknown {
+    /// The history, of this size, has dropped it.
+    Dropped(u64),
+    MayBeEcho,
+}
+
 impl Match {
+    /// The same match, where text that may be either echo or an answer came before it.
+    pub(crate) fn after_doubt(self) -> Self {
+        let before = self.before.and(Err(Unknown::MayBeEcho));
+        Self { before, ..self }
+    }
+
     /// The text that matched.
     pub fn as_str(&self) -> &str {
         &self.text
@@ -29,12 +42,17 @@ impl Match {
     ///
     /// # Panics
     ///
-    /// If there was more of it than [`Spec::history`](crate::Spec::history) keeps.
+    /// If there was more of it than [`Spec::history`](crate::Spec::history) keeps, or if some of it
+    /// [may be either echo or an answer](crate::guide::reading#the-echo).
     #[track_caller]
     pub fn before(&self) -> &str {
         match &self.before {
             Ok(before) => before,
-            Err(history) => panic!(
+            Err(Unknown::MayBeEcho) => panic!(
+                "Invalid: before the match there is {}",
+                crate::cause::MAY_BE_ECHO
+            ),
+            Err(Unknown::Dropped(history)) => panic!(
                 "HistoryDropped: the text before the match was longer than Spec::history, which \
                  keeps {history} bytes"
             ),

@@ -3,7 +3,8 @@
 use std::mem;
 
 use super::decode::Decoder;
-use super::echo::SharedEcho;
+use super::echo::{Echo, Input};
+use super::echoes::{Echoes, ReaderId};
 use super::replay::{Checkpoint, Replay, Resize};
 use super::stream::{Form, Offsets};
 use super::tape::Tape;
@@ -29,8 +30,7 @@ pub(crate) struct Output {
     partial: Vec<u8>,
     /// Where the synchronized update that is still open began.
     open_update: Option<u64>,
-    /// That of the last line entered, while more of the text could be part of it.
-    echo: Option<SharedEcho>,
+    pub(crate) echoes: Echoes,
     /// `Spec::history`.
     pub(crate) limit: u64,
     /// A tape is cut back to `kept` bytes once it has `slack` more.
@@ -51,7 +51,7 @@ impl Output {
             replaced: Vec::new(),
             partial: Vec::new(),
             open_update: None,
-            echo: None,
+            echoes: Echoes::default(),
             limit,
             kept,
             slack: kept / 8,
@@ -88,27 +88,25 @@ impl Output {
         }
         self.open_update = None;
         self.expect_no_repaints();
-        self.stop_watching();
+        self.echoes.all().for_each(|echo| echo.finish(&self.view));
     }
 
-    /// Has `echo` judge the text from here on.
-    pub(crate) fn watch(&mut self, echo: SharedEcho) {
-        self.stop_watching();
-        (self.echo, self.view.strokes) = (Some(echo), Some(Vec::new()));
+    /// Leaves the echo of the input out of what the reader sees from here on.
+    pub(crate) fn watch(&mut self, reader: &ReaderId, input: Input) {
+        self.echoes.begin(reader, input, &mut self.view);
     }
 
-    fn stop_watching(&mut self) {
-        self.view.strokes = None;
-        if let Some(echo) = self.echo.take() {
-            echo.lock().finish(&self.view.text);
+    /// Tells the reader's echo what has been seen of the child.
+    pub(crate) fn tell_echo(&mut self, reader: &ReaderId, tell: impl FnOnce(&mut Echo, &TextView)) {
+        if let Some(echo) = self.echoes.of_mut(reader) {
+            tell(echo, &self.view);
         }
     }
 
     /// The test is about to type.
-    pub(crate) fn note_typing(&self) {
-        if let Some(echo) = &self.echo {
-            echo.lock().note_typing(&self.view);
-        }
+    pub(crate) fn end_answered_echoes(&mut self) {
+        let answered = self.echoes.all().filter(|echo| echo.is_answered());
+        answered.for_each(|echo| echo.finish(&self.view));
     }
 
     fn push_valid(&mut self, text: &str) {
@@ -139,7 +137,7 @@ impl Output {
         }
         self.raw.kept.push_str(text);
         self.is_silent = false;
-        self.judge_echo();
+        self.echoes.follow(&mut self.view);
         if self.decoder.is_between_sequences() {
             self.replay.pass(self.raw.end(), &self.view.terminal);
         }
@@ -148,22 +146,12 @@ impl Output {
     pub(crate) fn resize(&mut self, size: (u16, u16), places: Reflowed) {
         if let Some(conpty) = &mut self.decoder.conpty {
             conpty.resize(size, &mut self.view);
-            self.judge_echo();
+            self.echoes.follow(&mut self.view);
         }
-        // The input's rows have moved.
-        self.stop_watching();
+        self.echoes.all().for_each(Echo::note_resize);
         self.view.resize(size, places);
         let offset = self.raw.end();
         self.replay.add_resize(Resize { offset, size });
-    }
-
-    fn judge_echo(&mut self) {
-        if let Some(echo) = &self.echo {
-            let strokes = self.view.strokes.replace(Vec::new()).unwrap_or_default();
-            if !echo.lock().follow(&self.view, &strokes) {
-                self.stop_watching();
-            }
-        }
     }
 
     /// Says, before any output, that it will be painted by ConPTY.
@@ -175,7 +163,7 @@ impl Output {
 
     pub(crate) fn expect_no_repaints(&mut self) {
         self.decoder.drop_conpty(&mut self.view);
-        self.judge_echo();
+        self.echoes.follow(&mut self.view);
     }
 
     /// Whether text is held back that `note_silence` may let through.
@@ -191,7 +179,7 @@ impl Output {
         self.is_silent = true;
         if let Some(conpty) = &mut self.decoder.conpty {
             conpty.note_silence(&mut self.view);
-            self.judge_echo();
+            self.echoes.follow(&mut self.view);
         }
     }
 
@@ -270,6 +258,7 @@ impl Output {
             }
             if form == Form::Text {
                 self.view.text.cut_before(at);
+                self.echoes.all().for_each(|echo| echo.gaps.cut_before(at));
                 continue;
             }
             let mut replaced = &self.replaced[..];

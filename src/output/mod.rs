@@ -4,12 +4,15 @@
 mod conpty;
 mod decode;
 mod echo;
+mod echoes;
 mod finder;
 mod found;
+mod gaps;
 mod history;
 mod mark;
 mod outputs;
 mod prefilter;
+mod printed;
 mod reach;
 mod replay;
 mod search;
@@ -21,7 +24,8 @@ pub(crate) mod tests;
 mod text;
 mod visible;
 
-pub(crate) use echo::{Echo, Input, SharedEcho, Showing, Sight};
+pub(crate) use echo::{Echo, Input, Showing, Sight};
+pub(crate) use echoes::ReaderId;
 pub(crate) use finder::Finder;
 pub use found::Match;
 pub(crate) use history::Output;

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::finder::Finder;
+use super::found::Unknown;
 use super::prefilter::Prefilter;
 use super::reach::Reach;
 use super::{Match, Visible};
@@ -324,7 +325,7 @@ impl Search {
             before: if kept {
                 Ok(visible.copy(self.from, start))
             } else {
-                Err(self.history)
+                Err(Unknown::Dropped(self.history))
             },
             index: choice.index,
             groups,

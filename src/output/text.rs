@@ -3,25 +3,18 @@
 //! It only grows. It remembers the place on screen where its text ends, and compares the cursor with
 //! that before each character: ahead is a gap, and behind is a repaint, which starts a new line.
 
+use super::printed::{Erasure, PrintLog, Printed};
 use super::tape::Tape;
 use crate::term::{Handler, Join, Place, Reflowed, Run, Sequence, Terminal};
 
 const SPACES: &str = "                                ";
 const NEWLINES: &str = "\n\n\n\n\n\n\n\n";
 
-/// A run of the text, or a line feed, and where the child put it.
-pub(super) struct Stroke {
-    pub(super) text: std::ops::Range<u64>,
-    /// Its row counts those that have scrolled away.
-    pub(super) at: Place,
-    pub(super) is_in_editor: bool,
-}
-
 pub(crate) struct TextView {
     pub(crate) terminal: Terminal,
     pub(super) text: Tape,
     /// Kept only while an echo is being watched for.
-    pub(super) strokes: Option<Vec<Stroke>>,
+    pub(super) log: Option<PrintLog>,
     /// The last sequence opened a synchronized update.
     opened_update: bool,
     end: Place,
@@ -36,7 +29,7 @@ impl TextView {
         Self {
             terminal,
             text: Tape::default(),
-            strokes: None,
+            log: None,
             opened_update: false,
             end: Place::default(),
             line_open: false,
@@ -85,25 +78,28 @@ impl TextView {
                 self.fill_gap();
             }
         }
-        self.push_stroke(run);
+        self.text.kept.push_str(run);
+        if let Some(log) = &mut self.log {
+            log.print(run, self.text.end(), &self.terminal);
+        }
         self.line_open = true;
     }
 
-    #[inline(always)]
-    fn push_stroke(&mut self, run: &str) {
-        if let Some(strokes) = &mut self.strokes {
-            let (start, cursor) = (self.text.end(), &self.terminal.cursor);
-            let at = Place {
-                row: cursor.scrolled + cursor.at.row,
-                ..cursor.at
-            };
-            strokes.push(Stroke {
-                text: start..start + run.len() as u64,
-                at,
-                is_in_editor: self.terminal.modes.bracketed_paste,
-            });
+    /// The last line, which has not ended, as far as it is logged.
+    pub(super) fn open_line(&self) -> Printed {
+        let mut open = self
+            .log
+            .as_ref()
+            .map(|log| log.open.clone())
+            .unwrap_or_default();
+        open.text.end = self.text.end();
+        open
+    }
+
+    fn log_erasure(&mut self, how: Erasure) {
+        if let Some(log) = &mut self.log {
+            log.erase(0..self.terminal.cursor.rows, how, &self.terminal);
         }
-        self.text.kept.push_str(run);
     }
 
     /// Adds `count` bytes from a run of equal ones. Unoptimised, `str::repeat` is several times slower.
@@ -117,6 +113,9 @@ impl TextView {
 
     pub(super) fn end_line(&mut self, newlines: usize) {
         self.push_copies(NEWLINES, newlines);
+        if let Some(log) = self.log.as_mut().filter(|_| newlines > 0) {
+            log.end_line(self.text.end(), false, &self.terminal);
+        }
         (self.line_open, self.line_gone) = (false, false);
     }
 
@@ -139,7 +138,10 @@ impl TextView {
         if row > self.end.row && !self.line_gone {
             self.end_line(row - self.end.row);
         }
-        self.push_stroke("\n");
+        self.text.kept.push('\n');
+        if let Some(log) = &mut self.log {
+            log.end_line(self.text.end(), true, &self.terminal);
+        }
         (self.line_open, self.line_gone) = (false, false);
         self.terminal.control(b'\n');
         self.end = self.terminal.cursor.at;
@@ -188,6 +190,9 @@ impl Handler for TextView {
     fn control(&mut self, byte: u8) {
         match byte {
             b'\r' => {
+                if let Some(log) = &mut self.log {
+                    log.carriage_return(&self.terminal);
+                }
                 self.terminal.control(byte);
                 if !self.line_open && self.terminal.cursor.at.row == self.end.row {
                     self.end.col = 0;
@@ -208,7 +213,12 @@ impl Handler for TextView {
         let (was_alternate, was_updating) = (modes.is_alternate(), modes.synchronized);
         self.terminal.sequence(sequence);
         self.opened_update = self.terminal.modes.synchronized && !was_updating;
-        self.line_gone |= self.line_open && was_alternate != self.terminal.modes.is_alternate();
+        if was_alternate != self.terminal.modes.is_alternate() {
+            self.line_gone |= self.line_open;
+            self.log_erasure(Erasure::Switched);
+        } else if let Some(log) = &mut self.log {
+            log.sequence(sequence, &self.terminal);
+        }
         match (sequence.intermediates, sequence.action) {
             ([], 'H') => {}
             ([], 'C') => self.fill_gap(),
@@ -229,6 +239,9 @@ impl Handler for TextView {
                 let moves_text =
                     action == b'c' || (action == b'M' && self.terminal.cursor.is_at_top());
                 self.line_gone |= self.line_open && intermediates.is_empty() && moves_text;
+                if intermediates.is_empty() && action == b'c' {
+                    self.log_erasure(Erasure::Cleared);
+                }
                 self.terminal.escape(intermediates, action);
             }
         }

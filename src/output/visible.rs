@@ -1,98 +1,7 @@
 //! A tape as one reader sees it: without the echo of the line that it entered.
 
-use std::ops::Range;
-
+use super::gaps::Gaps;
 use super::tape::Tape;
-
-/// The parts of the text that a reader leaves out.
-#[derive(Debug)]
-pub(crate) struct Gaps {
-    /// Where Enter was pressed. The reader takes this for the start of a line.
-    origin: u64,
-    /// In order, and apart.
-    gaps: Vec<Gap>,
-    /// What follows this may yet turn out to be echo, so the reader does not see it yet.
-    decided: u64,
-    /// Goes up when a gap changes, which shifts the offsets after it.
-    revision: u64,
-}
-
-#[derive(Debug)]
-struct Gap {
-    range: Range<u64>,
-    /// Where it falls in the visible text.
-    visible_at: u64,
-}
-
-impl Gaps {
-    const NONE: &Self = &Self {
-        origin: u64::MAX,
-        gaps: Vec::new(),
-        decided: u64::MAX,
-        revision: 0,
-    };
-
-    pub(super) fn new(origin: u64) -> Self {
-        Self {
-            origin,
-            gaps: Vec::new(),
-            decided: origin,
-            revision: 0,
-        }
-    }
-
-    pub(super) fn decided(&self) -> u64 {
-        self.decided
-    }
-
-    /// Lets the reader see what has not been left out before this offset.
-    pub(super) fn decide_until(&mut self, offset: u64) {
-        self.decided = self.decided.max(offset);
-    }
-
-    /// Leaves out as much of the range as is undecided.
-    pub(super) fn add(&mut self, range: Range<u64>) {
-        self.push(range.start.max(self.decided)..range.end);
-        self.decide_until(range.end);
-    }
-
-    fn push(&mut self, range: Range<u64>) {
-        if !range.is_empty() {
-            let visible_at = self.to_visible(range.start);
-            self.gaps.push(Gap { range, visible_at });
-        }
-    }
-
-    /// Puts `parts` of the gap that ends at `end` in its place.
-    pub(super) fn narrow(&mut self, end: u64, parts: &[Range<u64>]) {
-        let mut later = self
-            .gaps
-            .split_off(self.gaps.partition_point(|gap| gap.range.end < end))
-            .into_iter();
-        let Some(Gap { range, .. }) = later.next() else {
-            return;
-        };
-        parts
-            .iter()
-            .for_each(|part| self.push(part.start.max(range.start)..part.end));
-        later.for_each(|gap| self.push(gap.range));
-        self.revision += 1;
-    }
-
-    fn to_visible(&self, real: u64) -> u64 {
-        let earlier = &self.gaps[..self.gaps.partition_point(|gap| gap.range.start < real)];
-        earlier.last().map_or(real, |gap| {
-            gap.visible_at + real.saturating_sub(gap.range.end)
-        })
-    }
-
-    /// The real offset, counted on from the first `count` gaps.
-    fn to_real(&self, visible: u64, count: usize) -> u64 {
-        self.gaps[..count]
-            .last()
-            .map_or(visible, |gap| gap.range.end + (visible - gap.visible_at))
-    }
-}
 
 /// A tape without its gaps. Its offsets count only what is visible.
 #[derive(Clone, Copy)]
@@ -137,7 +46,7 @@ impl<'a> Visible<'a> {
 
     /// The tape's offset up to which it is known what is echo.
     pub(crate) fn decided(self) -> u64 {
-        self.tape.end().min(self.gaps.decided)
+        self.tape.end().min(self.gaps.decided())
     }
 
     /// The first offset from this one on that is not inside a character.
@@ -165,6 +74,19 @@ impl<'a> Visible<'a> {
             .map_or(to, |gap| gap.visible_at.min(to));
         let start = self.gaps.to_real(from, count);
         self.tape.between(start, start + to.saturating_sub(from))
+    }
+
+    /// The text between two of the tape's offsets as it would be if all that is in doubt were an answer,
+    /// unless nothing there is in doubt.
+    pub(crate) fn with_doubts(self, from: u64, to: u64) -> Option<String> {
+        let (mut text, mut at) = (String::new(), self.offset_of(from).max(self.start()));
+        let doubts = self.gaps.doubts.iter();
+        for doubt in doubts.filter(|doubt| doubt.start >= from && doubt.start < to) {
+            let next = self.offset_of(doubt.start).max(at);
+            text += &self.copy(std::mem::replace(&mut at, next), next);
+            text += self.tape.between(doubt.start, doubt.end);
+        }
+        (!text.is_empty()).then(|| text + &self.copy(at, self.offset_of(to)))
     }
 
     pub(crate) fn copy(self, from: u64, to: u64) -> String {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::steps::{Aim, Step};
 use super::turns;
 use super::words::{self, duration};
-use crate::cause::{Cause, Delay, Hope};
+use crate::cause::{Cause, Delay, Hope, MAY_BE_ECHO};
 use crate::pty::describe_exit;
 use crate::screen::{MAX_CELLS, MAX_ROWS};
 use crate::secrets::Secrets;
@@ -87,6 +87,7 @@ impl Failure {
             Cause::NotOneLine => "enter takes one line, without its ending".into(),
             Cause::RawHasNoLines => "a raw view has no lines: use enter before raw()".into(),
             Cause::EchoIsOff => "echo is off, so there is none to pass over: use send_line".into(),
+            Cause::MayBeEcho => format!("that depends on {MAY_BE_ECHO}"),
             Cause::NotPiped(source) => {
                 format!(
                     "it is not a pipe: use Spec::pipe_{}",

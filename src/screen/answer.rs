@@ -1,5 +1,7 @@
 //! The answer of `ask`: what a person sees between an input and the next prompt.
 
+use std::ops::Range;
+
 use unicode_width::UnicodeWidthStr;
 
 use super::row::Row;
@@ -11,41 +13,82 @@ use crate::pattern::floor_boundary;
 use crate::term::{Place, Terminal};
 
 /// A transcript that also keeps the rows which leave a scrolling region below a header.
-pub(crate) struct Answer(Transcript);
+pub(crate) struct Answer {
+    transcript: Transcript,
+    /// The row that it was started on. These count the rows that have scrolled away.
+    first_row: usize,
+    /// The row beneath the input, and any rows lower down to which the input has moved.
+    input_end: usize,
+    moved: Range<usize>,
+}
 
 impl Answer {
     /// Goes on from a terminal's state, on blank cells.
     pub(crate) fn new(terminal: Terminal) -> Self {
-        Self(Transcript::new(terminal))
+        Self {
+            transcript: Transcript::new(terminal),
+            first_row: 0,
+            input_end: 0,
+            moved: 0..0,
+        }
     }
 
     pub(crate) fn start_at_cursor(&mut self) {
-        self.start_at(self.0.grid.emulator.main_cursor());
+        self.start_at(self.transcript.grid.emulator.main_cursor());
     }
 
-    /// Starts on the row below this one, which counts the rows that have scrolled away.
-    pub(crate) fn start_below(&mut self, row: usize) {
-        let scrolled = self.0.grid.emulator.terminal.cursor.scrolled;
-        self.start_at(Place {
-            row: (row + 1).saturating_sub(scrolled),
-            col: 0,
-        });
+    /// Starts on this row, which counts the rows that have scrolled away.
+    pub(crate) fn start_on(&mut self, row: usize) {
+        (self.first_row, self.input_end) = (row, row);
+        let row = row.saturating_sub(self.transcript.grid.emulator.terminal.cursor.scrolled);
+        self.start_at(Place { row, col: 0 });
+    }
+
+    /// Says where the input is now, if the child has erased it or drawn it again.
+    pub(crate) fn leave_out(&mut self, input_end: usize, moved: Range<usize>) {
+        (self.input_end, self.moved) = (input_end, moved);
+    }
+
+    /// The number among the transcript's rows of one that counts all those that have scrolled away.
+    fn index(&self, row: usize) -> usize {
+        let emulator = &self.transcript.grid.emulator;
+        let (gone, shown) = self.transcript.rows();
+        let pinned = emulator.main().rows.len() - shown.len();
+        (row + gone.len()).saturating_sub(emulator.terminal.cursor.scrolled + pinned)
+    }
+
+    fn start(&self) -> Place {
+        let row = self.index(self.input_end);
+        let (beneath, start) = (Place { row, col: 0 }, self.transcript.start());
+        match self.transcript.cursor() {
+            // The prompt is asking again, with the input in it.
+            Some(cursor) if cursor < beneath => start,
+            // The answer has taken the input's place.
+            _ if self.input_end < self.first_row => beneath,
+            _ => beneath.max(start),
+        }
     }
 
     fn start_at(&mut self, start: Place) {
-        self.0.start_at(start, Scrollback::of_every_region());
+        self.transcript
+            .start_at(start, Scrollback::of_every_region());
     }
 
     /// The text from `start` to the cursor with wrapped rows joined, unless the cursor is before it.
     fn text_to_cursor(&self, start: Place) -> Result<Option<String>, TooLong> {
-        if self.0.cursor().is_none_or(|cursor| cursor < start) {
+        if self.transcript.cursor().is_none_or(|cursor| cursor < start) {
             return Ok(None);
         }
-        let mut screen = self.0.screen_from(start)?;
+        let mut screen = self.transcript.screen_from(start)?;
         let Place { row, col } = screen.cursor;
         screen.rows.truncate(row + 1);
         let last = &mut screen.rows[row];
         *last = Row::new(&last.cells[..col.min(last.cells.len())], false);
+        let within = |row| self.index(row).saturating_sub(start.row);
+        let moved = within(self.moved.start)..within(self.moved.end);
+        if moved.end <= row {
+            screen.cursor.row -= screen.rows.drain(moved).len();
+        }
         let text = Lines::new(&screen, Blanks::BeforeCursor).text;
         let blanked = text
             .bytes()
@@ -58,25 +101,26 @@ impl Answer {
     /// That part of the text up to the cursor which is still on the screen.
     pub(crate) fn screen_before_cursor(&self) -> Result<Option<String>, TooLong> {
         let top = Place {
-            row: self.0.rows().0.len(),
+            row: self.transcript.rows().0.len(),
             col: 0,
         };
-        self.text_to_cursor(top.max(self.0.start()))
+        self.text_to_cursor(top.max(self.start()))
     }
 
     /// All the text before a prompt of this many bytes, which ends at the cursor.
     pub(crate) fn all_before_prompt(&self, length: usize) -> Result<String, TooLong> {
-        let mut text = self.text_to_cursor(self.0.start())?.unwrap_or_default();
+        let mut text = self.text_to_cursor(self.start())?.unwrap_or_default();
         let prompt = text.split_off(floor_boundary(&text, text.len().saturating_sub(length)));
         // An input that fills its last row exactly may wrap on to one more, which stays empty.
-        let start = self.0.start();
+        let start = self.start();
         let above = start.row.checked_sub(1).filter(|_| start.col == 0);
-        let above = above.and_then(|row| self.0.all_rows().into_iter().nth(row));
+        let above = above.and_then(|row| self.transcript.all_rows().into_iter().nth(row));
         if text.starts_with('\n') && above.is_some_and(|row| row.wraps) {
             text.remove(0);
         }
         // After an unfinished line, zsh and fish reach the next row by filling this one with spaces.
-        if text.ends_with("  ") && prompt.width() == self.0.grid.emulator.main_cursor().col {
+        if text.ends_with("  ") && prompt.width() == self.transcript.grid.emulator.main_cursor().col
+        {
             text.truncate(text.trim_end_matches(' ').len());
             text.push('\n');
         }
@@ -86,11 +130,11 @@ impl Answer {
 
 impl Surface for Answer {
     fn step(&mut self, raw: &str) -> Result<usize, TooLong> {
-        self.0.step(raw)
+        self.transcript.step(raw)
     }
 
     fn resize(&mut self, size: (u16, u16)) -> Result<(), TooLong> {
-        self.0.resize(size)
+        self.transcript.resize(size)
     }
 }
 

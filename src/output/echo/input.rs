@@ -1,265 +1,195 @@
 //! Finds the input on the screen, just before Enter.
 
-use std::ops::RangeInclusive;
+use std::ops::Range;
 
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
-
-use super::typed::Typed;
+use super::spelling::{Prompt, squeezed, words};
+use crate::pty::Deadline;
 use crate::screen::Screen;
-use crate::term::Place;
 
-/// A wrapped input's first row holds this many of its letters, unless it is very narrow.
-const OPENING: usize = 6;
+/// A prompt is followed back over this many cells of the rows that wrap on to the input.
+const MAX_PROMPT: usize = 2048;
 
 /// A screen, and how many rows had scrolled away above it. Rows here count those too.
+#[derive(Clone)]
 pub(crate) struct Sight {
     pub(crate) screen: Screen,
     pub(crate) scrolled: usize,
+    /// The raw offset that it is drawn up to.
+    pub(crate) drawn: u64,
+    /// When a search of it gives up.
+    pub(crate) deadline: Deadline,
 }
 
 impl Sight {
     /// Whether the cursor has gone further down than one character could take it.
     pub(crate) fn is_below(&self, before: &Self) -> bool {
-        let from = before.cursor();
-        self.cursor().row > from.row + usize::from(from.col + 2 >= before.cols())
+        let is_at_margin = before.screen.cursor().0 + 2 >= before.screen.size().0;
+        self.cursor() > before.cursor() + usize::from(is_at_margin)
     }
 
     /// How much of `text`, which the child printed for a key that it acted on at once, is its echo.
     pub(crate) fn echo_of_key(&self, now: &Self, key: &str, text: &str) -> usize {
-        let (row, start) = (self.cursor().row, text.len() - text.trim_start().len());
-        let line = text[start..]
-            .split_inclusive('\n')
-            .next()
-            .unwrap_or_default();
+        let (row, rest) = (self.cursor(), text.trim_start());
+        let line = rest.split_inclusive('\n').next().unwrap_or_default();
         let is_shown = self.row(row) != now.row(row) && line.contains(key);
-        if is_shown { start + line.len() } else { 0 }
-    }
-
-    fn rows(&self) -> std::ops::Range<usize> {
-        self.scrolled..self.scrolled + usize::from(self.screen.size().1)
+        usize::from(is_shown) * (text.len() - rest.len() + line.len())
     }
 
     fn row(&self, row: usize) -> String {
-        match self.rows().contains(&row) {
-            true => self.screen.row((row - self.scrolled) as u16),
-            false => String::new(),
+        match row.checked_sub(self.scrolled) {
+            Some(row) if row < self.screen.size().1.into() => self.screen.row(row as u16),
+            _ => String::new(),
         }
     }
 
-    fn cursor(&self) -> Place {
-        let (col, row) = self.screen.cursor();
-        Place {
-            row: self.scrolled + usize::from(row),
-            col: col.into(),
-        }
+    /// The cursor's row.
+    fn cursor(&self) -> usize {
+        self.scrolled + usize::from(self.screen.cursor().1)
     }
 
-    fn cols(&self) -> usize {
-        self.screen.size().0.into()
+    /// The first of the rows that wrap on to this one, and their text.
+    fn line_before(&self, row: usize) -> (usize, String) {
+        let wraps = |row: &usize| self.screen.wraps((row - self.scrolled) as u16);
+        let most = MAX_PROMPT / usize::from(self.screen.size().0);
+        let above = (self.scrolled..row).rev().take(most).take_while(wraps);
+        let first = above.last().unwrap_or(row);
+        (first, (first..row).map(|row| self.row(row)).collect())
     }
 
-    /// The first of the rows that wrap on to this one.
-    fn line_start(&self, mut row: usize) -> usize {
-        while row > self.scrolled && self.screen.wraps((row - 1 - self.scrolled) as u16) {
-            row -= 1;
+    /// Finds typed text that ends on this row. It goes by letters and digits, since frames come between
+    /// its rows.
+    fn line_ending_on(&self, last: usize, typed: &str) -> Option<(Prompt, usize)> {
+        let has_letters = typed.contains(char::is_alphanumeric);
+        let counts = |c: char| c.is_alphanumeric() || !(has_letters || c.is_whitespace());
+        let letters = |text: &str| text.replace(|c| !counts(c), "");
+        let (wanted, mut text, mut first) = (letters(typed), self.row(last), last);
+        let mut shown = letters(&text);
+        let on_last = Some(shown.len()).filter(|&length| length > 0 && !wanted.is_empty())?;
+        // Whole rows above the last must be part of it, so a wrong guess ends soon.
+        while first > self.scrolled && shown.len() < wanted.len() + on_last - 1 {
+            if first + 1 == last && !wanted.contains(&shown[..shown.len() - on_last]) {
+                break;
+            }
+            first -= 1;
+            text.insert_str(0, &self.row(first));
+            shown.insert_str(0, &letters(&self.row(first)));
         }
-        row
+        let at = shown.rfind(&wanted)?;
+        let mut places = Vec::new();
+        for (at, c) in text.char_indices().filter(|&(_, c)| counts(c)) {
+            places.extend(at..at + c.len_utf8());
+        }
+        let (mut start, end) = (places[at], places[at + wanted.len() - 1] + 1);
+        let tail = text
+            .get(end..)
+            .filter(|it| it.len() < self.row(last).len())?;
+        while start >= self.row(first).len() {
+            (start, first) = (start - self.row(first).len(), first + 1);
+        }
+        let ((top, above), row) = (self.line_before(first), self.row(first));
+        let head = row[..start].strip_suffix(&typed[..typed.find(counts)?]);
+        let head = above + head.unwrap_or(&row[..start]);
+        Some((Prompt::new(&head, tail), top))
     }
 }
 
-/// Whether the child shows what is typed.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// Who shows what was typed.
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum Showing {
-    Shown,
-    /// Not so far. A remote end, for one, may still do so.
-    Unknown,
+    /// The terminal is in line mode.
+    Kernel,
+    #[default]
+    Child,
+    /// The child has drawn something else for it, such as a mask or the end of a long line.
+    Disguised,
+    /// Nobody so far. A remote end, for one, may still do so.
+    Late,
     Never,
 }
 
-/// The rows that hold a prompt and what was typed at it.
+impl Showing {
+    pub(crate) fn is_on_screen(self) -> bool {
+        !matches!(self, Self::Late | Self::Never)
+    }
+}
+
+/// The prompt and what was typed at it.
+#[derive(Default)]
 pub(crate) struct Input {
-    pub(super) typed: Typed,
-    pub(super) showing: Showing,
-    pub(super) rows: RangeInclusive<usize>,
-    /// What the rows show before the typed text.
-    pub(super) prompt: String,
-    /// Their cells that are not blank, in reading order.
-    cells: Vec<(Place, char)>,
+    pub(crate) showing: Showing,
+    /// Its last line: where that is, its prompt, and its text, squeezed.
+    pub(crate) rows: Range<usize>,
+    pub(super) prompt: Prompt,
+    pub(super) typed: String,
+    /// The rows of its other lines, squeezed.
+    pub(super) above: Vec<String>,
+    /// The kernel's echo, if that has not come yet.
+    pub(crate) unechoed: Option<String>,
+    /// Earlier input may still be unread, and these are the lines of it that `enter` did not type.
+    pub(crate) is_behind: bool,
+    pub(crate) unread: Vec<String>,
 }
 
 impl Input {
     /// Finds `typed` on rows that have changed since `before`, if that is given.
     pub(crate) fn find(typed: &str, before: Option<&Sight>, now: &Sight) -> Option<Self> {
-        let typed = Typed::new(typed);
-        let (mut letters, mut starts) = (String::new(), Vec::new());
-        for row in now.rows() {
-            starts.push(letters.len());
-            letters += &typed.letters_of(&now.row(row));
-        }
-        let row_of = |at| now.scrolled + starts.partition_point(|&start| start <= at) - 1;
-        let length = Some(typed.letters().len()).filter(|&length| length > 0)?;
+        let (cursor, height) = (now.cursor(), now.screen.size().1);
         let is_new = |row| before.is_none_or(|before| before.row(row) != now.row(row));
-        let places = letters
-            .rmatch_indices(typed.letters())
-            .map(|(at, _)| row_of(at)..=row_of(at + length - 1));
-        // The cursor is usually in the input. A prompt that draws its own leaves it somewhere near.
-        let rows = places
-            .filter(|rows| rows.clone().any(is_new))
-            .min_by_key(|rows| {
-                let cursor = now.cursor().row;
-                let is_word = !typed
-                    .words_in(&rows.clone().map(|row| now.row(row)).collect::<String>())
-                    .is_empty();
-                (
-                    !rows.contains(&cursor),
-                    !is_word,
-                    rows.end().abs_diff(cursor),
-                )
-            })?;
         // Closing punctuation can wrap on to rows that have no letter.
-        let is_trail = |&row: &usize| {
-            let shown = now.row(row);
-            !shown.is_empty() && typed.trail().contains(shown.trim_start())
+        let trail = squeezed(typed.rsplit(char::is_alphanumeric).next()?);
+        let is_trail = |shown: &str| !shown.is_empty() && trail.contains(shown);
+        // The cursor is usually in the input. A prompt that draws its own leaves it somewhere near.
+        let mut rows: Vec<_> = (now.scrolled..).take(height.into()).collect();
+        rows.sort_by_key(|row| row.abs_diff(cursor));
+        let rows = rows.into_iter().take_while(|_| !now.deadline.has_passed());
+        let rows = rows.filter(|&last| is_new(last) || is_new(last + 1));
+        let mut found = rows.filter_map(|last| {
+            let (prompt, first) = now.line_ending_on(last, typed)?;
+            let rows = first..(last + 1..).find(|&row| !is_trail(&squeezed(&now.row(row))))?;
+            rows.clone().any(is_new).then_some((prompt, rows))
+        });
+        let is_likely = |(Prompt { head, tail }, rows): &(Prompt, Range<usize>)| {
+            let is_in_word =
+                head.ends_with(char::is_alphanumeric) || tail.starts_with(char::is_alphanumeric);
+            rows.contains(&cursor) || !is_in_word
         };
-        let last = (*rows.end() + 1..).take_while(is_trail).last();
-        let (first, last) = (now.line_start(*rows.start()), last.unwrap_or(*rows.end()));
-        let line: String = (first..=last).map(|row| now.row(row)).collect();
-        let start = typed.places_in(&line).pop().map_or(0, |place| place.start);
-        Some(Self::new(
-            typed,
-            Showing::Shown,
-            first..=last,
-            line[..start].to_owned(),
-            now,
-        ))
+        let (prompt, rows) = match found.next()? {
+            nearest if is_likely(&nearest) => nearest,
+            nearest => found.find(is_likely).unwrap_or(nearest),
+        };
+        Some(Self::new(prompt, typed, rows))
     }
 
     /// For input that cannot be found: it is taken to begin at the cursor.
     pub(crate) fn at_cursor(typed: &str, showing: Showing, before: &Sight, now: &Sight) -> Self {
-        let cursor = before.cursor();
-        let first = before.line_start(cursor.row);
-        let prompt = (first..=cursor.row).map(|row| before.row(row)).collect();
-        let last = match showing {
-            Showing::Shown => now.cursor().row.max(cursor.row),
-            Showing::Unknown => {
-                cursor.row + (cursor.col + typed.width()).saturating_sub(1) / now.cols()
+        let (cursor, last) = (before.cursor(), now.cursor());
+        let (first, above) = before.line_before(cursor);
+        let prompt = Prompt::new(&(above + &before.row(cursor)), "");
+        let input = Self::new(prompt, typed, first..last.max(cursor) + 1);
+        Self { showing, ..input }
+    }
+
+    pub(crate) fn has_prompt(&self) -> bool {
+        !self.prompt.is_blank()
+    }
+
+    fn new(prompt: Prompt, typed: &str, rows: Range<usize>) -> Self {
+        let mut input = Self::default();
+        (input.prompt, input.typed, input.rows) = (prompt, squeezed(typed), rows);
+        input
+    }
+
+    /// Takes in those of the earlier lines that stand right above it, as an unfinished input's do.
+    pub(crate) fn add_lines_above(&mut self, earlier: &[String], now: &Sight) {
+        let (mut top, has_words) = (self.rows.start, |text: &str| words(text).next().is_some());
+        for typed in earlier.iter().rev().filter(|it| has_words(it)) {
+            let last = (now.scrolled..top).rfind(|&row| has_words(&now.row(row)));
+            match last.and_then(|row| now.line_ending_on(row, typed)) {
+                Some((_, first)) => top = first,
+                None => break,
             }
-            Showing::Never => cursor.row,
-        };
-        Self::new(Typed::new(typed), showing, first..=last, prompt, now)
-    }
-
-    fn new(
-        typed: Typed,
-        showing: Showing,
-        rows: RangeInclusive<usize>,
-        prompt: String,
-        now: &Sight,
-    ) -> Self {
-        let mut cells = Vec::new();
-        for row in now.rows().filter(|row| rows.contains(row)) {
-            cells.extend(placed(&now.row(row), Place { row, col: 0 }, now.cols()));
         }
-        Self {
-            typed,
-            showing,
-            rows,
-            prompt,
-            cells,
-        }
+        let rows = (top..self.rows.start).map(|row| squeezed(&now.row(row)));
+        self.above = rows.collect();
     }
-
-    pub(crate) fn showing(&self) -> Showing {
-        self.showing
-    }
-
-    /// The input's last row, counting the rows that have scrolled away.
-    pub(crate) fn last_row(&self) -> usize {
-        *self.rows.end()
-    }
-
-    /// A line longer than this cannot be a drawing of the input.
-    pub(super) fn longest_line(&self) -> u64 {
-        (16 << 10) + 4 * (self.prompt.len() + self.typed.text().len()) as u64
-    }
-
-    /// Whether drawing `text` there leaves the cells as they were.
-    pub(super) fn is_redrawn_by(&self, text: &str, at: Place, cols: usize) -> bool {
-        placed(text, at, cols).all(|cell| self.cells.binary_search(&cell).is_ok())
-    }
-
-    /// Whether the line is the input in another dress, as `✔ Name · tom` is for `? Name › tom`.
-    pub(super) fn is_restated_by(&self, line: &str) -> bool {
-        let (typed, letters) = (self.typed.letters(), self.typed.letters_of(line));
-        let prompt = self.typed.letters_of(&self.prompt);
-        if typed.is_empty() {
-            return !letters.is_empty() && prompt.starts_with(&letters);
-        }
-        // An editor may add a suggestion or a right-hand prompt, and a summary may drop a default.
-        let is_whole = (!prompt.is_empty() || self.after_prompt(line).is_some())
-            && letters.starts_with(&(prompt.clone() + typed))
-            || letters
-                .strip_suffix(typed)
-                .is_some_and(|head| prompt.starts_with(head));
-        let opening: String = typed.chars().take(OPENING).collect();
-        let is_inner = letters.len() >= opening.len() && typed.contains(&letters);
-        let is_piece = letters.contains(&opening)
-            || is_inner
-            || (!letters.is_empty() && typed.ends_with(&letters));
-        is_whole || (self.is_wrapped() && is_piece)
-    }
-
-    /// Whether the line has the prompt, or its words, and then the typed text.
-    pub(super) fn is_summed_up_by(&self, line: &str) -> bool {
-        let (typed, letters) = (self.typed.letters(), self.typed.letters_of(line));
-        let has_prompt = self.after_prompt(line).is_some() || !letters.starts_with(typed);
-        has_prompt && !typed.is_empty() && letters.contains(typed) && self.is_restated_by(line)
-    }
-
-    /// Whether these are the letters of the prompt and of all that was typed, and no others.
-    pub(super) fn is_spelled_by(&self, letters: &str) -> bool {
-        let head = letters.strip_suffix(self.typed.letters());
-        !letters.is_empty() && head == Some(&self.typed.letters_of(&self.prompt))
-    }
-
-    pub(super) fn is_wrapped(&self) -> bool {
-        self.rows.start() != self.rows.end()
-    }
-
-    /// Whether this is one row's share of the typed text, where the prompt breaks the rows itself.
-    pub(super) fn is_one_row(&self, text: &str) -> bool {
-        let (typed, letters) = (self.typed.letters(), self.typed.letters_of(text));
-        self.is_wrapped() && (1..typed.len()).contains(&letters.len()) && typed.contains(&letters)
-    }
-
-    pub(super) fn after_prompt(&self, line: &str) -> Option<usize> {
-        end_of_prompt(&self.prompt, line)
-    }
-}
-
-/// Where the prompt ends in a line that begins with it. A blank prompt begins none.
-pub(super) fn end_of_prompt(prompt: &str, line: &str) -> Option<usize> {
-    let mut shown = line.char_indices().filter(|(_, c)| !c.is_whitespace());
-    let mut end = None;
-    for wanted in prompt.chars().filter(|c| !c.is_whitespace()) {
-        let (at, c) = shown.next().filter(|&(_, c)| c == wanted)?;
-        end = Some(at + c.len_utf8());
-    }
-    end
-}
-
-/// The characters of `text` that show, each with its place when it is drawn from `at` on.
-fn placed(text: &str, mut at: Place, cols: usize) -> impl Iterator<Item = (Place, char)> {
-    text.chars().filter_map(move |c| {
-        let width = c.width().filter(|&width| width > 0)?;
-        if at.col + width > cols {
-            at = Place {
-                row: at.row + 1,
-                col: 0,
-            };
-        }
-        let place = at;
-        at.col += width;
-        (c != ' ').then_some((place, c))
-    })
 }

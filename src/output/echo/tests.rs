@@ -1,15 +1,88 @@
-use std::sync::Arc;
+mod model;
 
-use parking_lot::Mutex;
-
-use super::{Echo, Input, Sight};
-use crate::output::{Form, Output, Visible};
+use super::{Input, Showing, Sight};
+use crate::output::{Echo, Form, Output, ReaderId, Visible};
 use crate::screen::{Grid, tests::feed};
 use crate::term::Terminal;
 
 const SIZE: (u16, u16) = (20, 4);
 
-/// What the reader sees once the child has printed `after` and come to rest, at every split of it.
+/// A terminal with one reader, and no child.
+struct Desk {
+    output: Output,
+    grid: Grid,
+    reader: ReaderId,
+    typed: Vec<String>,
+    start: u64,
+}
+
+impl Desk {
+    fn new(size: (u16, u16)) -> Self {
+        Self {
+            output: Output::new(Terminal::new(size, true), 1 << 20),
+            grid: Grid::new(size),
+            reader: ReaderId::default(),
+            typed: Vec::new(),
+            start: 0,
+        }
+    }
+
+    fn sight(&mut self, shown: &str) -> Sight {
+        self.output.push(shown.as_bytes());
+        let (screen, drawn) = (feed(&mut self.grid, shown), self.output.ends().raw);
+        let scrolled = self.output.view.terminal.cursor.scrolled;
+        Sight {
+            screen,
+            scrolled,
+            drawn,
+            deadline: crate::pty::Deadline::NEVER,
+        }
+    }
+
+    /// Presses Enter once the child, or else the kernel, has shown the line so.
+    fn enter(&mut self, showing: Showing, shown: &str, typed: &str) {
+        let now = self.sight(shown);
+        let mut input = Input::find(typed, None, &now).expect("the line is on the screen");
+        input.add_lines_above(&self.typed, &now);
+        input.showing = showing;
+        self.typed.push(typed.to_owned());
+        self.start = self.output.ends().text;
+        self.output.watch(&self.reader, input);
+        self.output
+            .tell_echo(&self.reader, |echo, view| echo.note_reading(false, view));
+    }
+
+    fn fall_asleep(&mut self) {
+        if self
+            .output
+            .echoes
+            .of(&self.reader)
+            .unwrap()
+            .awaits_sleep(&self.output.view)
+        {
+            self.output.tell_echo(&self.reader, Echo::decide);
+        }
+    }
+
+    fn visible(&self) -> Visible<'_> {
+        Visible::new(
+            self.output.tape(Form::Text),
+            self.output.echoes.gaps(&self.reader),
+        )
+    }
+
+    fn seen(&self) -> String {
+        let visible = self.visible();
+        visible.copy(visible.offset_of(self.start), visible.end())
+    }
+
+    fn with_doubts(&self) -> Option<String> {
+        self.visible()
+            .with_doubts(self.start, self.visible().decided())
+    }
+}
+
+/// What the reader sees once the child has printed `after` and fallen asleep, at every split of it.
 #[track_caller]
 fn assert_sees(shown: &str, typed: &str, after: &str, wanted: &str) {
     assert_sees_through(false, shown, typed, after, wanted);
@@ -18,41 +91,20 @@ fn assert_sees(shown: &str, typed: &str, after: &str, wanted: &str) {
 #[track_caller]
 fn assert_sees_through(conpty: bool, shown: &str, typed: &str, after: &str, wanted: &str) {
     for (rows_above, piece) in [(0, after.len()), (0, 1), (9, after.len()), (9, 1)] {
-        let shown = "\r\n".repeat(rows_above) + shown;
-        let mut output = Output::new(Terminal::new(SIZE, true), 1 << 20);
+        let mut desk = Desk::new(SIZE);
         if conpty {
-            output.expect_repaints();
+            desk.output.expect_repaints();
         }
-        output.push(shown.as_bytes());
-        let (screen, scrolled) = (
-            feed(&mut Grid::new(SIZE), &shown),
-            output.view.terminal.cursor.scrolled,
-        );
-        let input = Input::find(typed, None, &Sight { screen, scrolled }).unwrap();
-        let (start, echo) = (
-            output.ends().text,
-            Arc::new(Mutex::new(Echo::new(input, None, &output.view))),
-        );
-        output.watch(Arc::clone(&echo));
-        let seen = |output: &Output| {
-            let echo = echo.lock();
-            let visible = Visible::new(output.tape(Form::Text), Some(echo.gaps()));
-            visible.copy(start, visible.end())
-        };
+        desk.enter(Showing::Child, &("\r\n".repeat(rows_above) + shown), typed);
         for bytes in after.as_bytes().chunks(piece) {
-            output.push(bytes);
-            assert!(
-                wanted.contains(typed) || !seen(&output).contains(typed),
-                "{:?}",
-                seen(&output)
-            );
+            desk.output.push(bytes);
+            let seen = desk.seen();
+            assert!(wanted.contains(typed) || !seen.contains(typed), "{seen:?}");
         }
-        if echo.lock().awaits_rest(&output.view) {
-            echo.lock().settle(&output.view);
-        }
+        desk.fall_asleep();
         assert_eq!(
-            seen(&output),
-            wanted,
+            (&*desk.seen(), desk.with_doubts()),
+            (wanted, None),
             "{rows_above} rows down, in pieces of {piece}"
         );
     }
@@ -123,7 +175,7 @@ fn an_error_is_kept_wherever_it_is_drawn() {
         "exit or a port\nPort: ",
     );
     assert_sees("Port: x", "x", " is no port\r\n", " is no port\n");
-    assert_sees("Port: xyz", "xyz", "\r\x1b[Kbad: xyz!\r\n", "bad: !\n");
+    assert_sees("Port: xyz", "xyz", "\r\x1b[Kbad: xyz!\r\n", "bad: xyz!\n");
 }
 
 #[test]
@@ -151,7 +203,7 @@ fn a_prompt_that_asks_again_loses_only_the_typed_text() {
         rows,
         typed,
         &format!("\r\x1b[A\x1b[J# no port\r\n{rows}"),
-        "# no port\n",
+        "# no port\nPort? \n",
     );
 }
 
@@ -185,5 +237,123 @@ fn the_echo_is_found_in_the_shapes_that_conpty_paints() {
         "almost all of",
         "  \r\nok\r\n",
         "ok\n",
+    );
+}
+
+#[test]
+fn an_answer_that_quotes_the_line_is_kept_on_a_cleared_screen() {
+    for clear in [
+        "\x1b[H\x1b[2J",
+        "\x1b[H\x1b[J",
+        "\x1bc",
+        "\x1b[?1049h\x1b[H",
+    ] {
+        for answer in ["Hello, tom!", "tom", "'tom'", "Name tom is taken", "to"] {
+            let after = format!("\r\n{clear}{answer}\r\n");
+            assert_sees("Name: tom", "tom", &after, &format!("{answer}\n"));
+        }
+        assert_sees("Name: tom", "tom", &format!("{clear}Name: tom\r\nhi"), "hi");
+    }
+    assert_sees("$ echo hi", "echo hi", "\r\n\x1b[H\x1b[Jhi\r\n$ ", "hi\n$ ");
+    assert_sees("> book", "book", "\rok    \r\n", "ok    \n");
+}
+
+#[test]
+fn a_prompt_is_known_though_its_clock_has_moved_on_or_it_has_shrunk() {
+    assert_sees("9:59 $ tom", "tom", "\r\x1b[J10:00 $ tom\r\nhi", "hi");
+    assert_sees("~/dir $ tom", "tom", "\r\x1b[J$ tom\r\nhi", "hi");
+    assert_sees("~/dir $ tom", "tom", "\r\x1b[2K❯ tom\r\nhi", "hi");
+}
+
+#[test]
+fn a_prompt_that_asks_again_beneath_is_told_from_an_answer_by_the_cursor() {
+    let again = "\r\nbad\r\nPort? xyz\r\nhelp";
+    assert_sees(
+        "Port? xyz",
+        "xyz",
+        &format!("{again}\x1b[A"),
+        "bad\nPort? \nhelp",
+    );
+    assert_sees("Port? xyz", "xyz", again, "bad\nPort? xyz\nhelp");
+}
+
+#[test]
+fn text_that_an_editor_and_an_answer_could_both_print_is_in_doubt() {
+    for (showing, shown, after, sure, possible) in [
+        (
+            Showing::Child,
+            "Name: tom",
+            "\r\x1b[Ktom\r\n",
+            "\n",
+            "tom\n",
+        ),
+        (
+            Showing::Child,
+            "Your name? tom",
+            "\x1b[H\x1b[2JName: tom\r\n",
+            "Name: \n",
+            "Name: tom\n",
+        ),
+        (Showing::Child, "tom", "\r\x1b[Jtom\r\n", "\n", "tom\n"),
+        (
+            Showing::Child,
+            "[I] $ tom",
+            "\r[N] $ tom\r\n",
+            "[N] $ \n",
+            "[N] $ tom\n",
+        ),
+        (
+            Showing::Kernel,
+            "busy\r\ntom",
+            "\r\nName: tom\r\n",
+            "Name: \n",
+            "Name: tom\n",
+        ),
+    ] {
+        let mut desk = Desk::new(SIZE);
+        desk.enter(showing, shown, "tom");
+        desk.output.push(after.as_bytes());
+        assert_eq!(
+            (&*desk.seen(), desk.with_doubts().as_deref()),
+            (sure, Some(possible))
+        );
+    }
+}
+
+#[test]
+fn an_answer_to_a_line_that_is_typed_ahead_in_line_mode_is_kept() {
+    for answer in [
+        "tom",
+        "got tom",
+        "Hello, tom",
+        "got <tom>",
+        "Name: tom is here",
+    ] {
+        let mut desk = Desk::new(SIZE);
+        desk.enter(Showing::Kernel, "busy\r\ntom", "tom");
+        desk.output.push(format!("\r\n{answer}\r\n").as_bytes());
+        assert_eq!(
+            (desk.seen(), desk.with_doubts()),
+            (format!("{answer}\n"), None)
+        );
+    }
+}
+
+#[test]
+fn the_gaps_go_with_the_history() {
+    let mut desk = Desk::new(SIZE);
+    desk.enter(Showing::Child, "> tom", "tom");
+    let repaints = "\r\x1b[K> tom\r\nworking\x1b[A".repeat(1000);
+    for _ in 0..300 {
+        desk.output.push(repaints.as_bytes());
+        desk.output.cut(|_| u64::MAX);
+    }
+    // Each repaint is a gap, and the history keeps a little over 1 MiB of the text's 4.
+    let count = desk.output.echoes.gaps(&desk.reader).unwrap().count();
+    assert!((70_000..90_000).contains(&count), "{count}");
+    let visible = desk.visible();
+    assert_eq!(
+        visible.copy(visible.end() - 16, visible.end()),
+        "\nworking\nworking"
     );
 }

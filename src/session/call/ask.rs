@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::idle::PATIENCE;
+use super::enter::{self, Entered};
+use super::idle::{PATIENCE, Stillness};
+use super::text;
 use super::transcript::Drawing;
 use super::wait::{Call, Probe};
-use super::{enter, text};
 use crate::cause::{Cause, Delay};
-use crate::output::Showing;
+use crate::output::{Finder, Showing};
 use crate::pattern::{Pattern, floor_boundary};
 use crate::pty::Source;
 
@@ -15,7 +16,7 @@ use crate::pty::Source;
 const MAX_PROMPT: usize = 4096;
 
 pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<String, Cause> {
-    let (engine, feed) = (call.engine(), &call.engine().feed);
+    let feed = &call.engine().feed;
     let (mut drawing, mut typed_at) = (None, 0);
     let entered = enter::enter(call, line, || {
         let checkpoint = feed.with(|outputs| {
@@ -29,30 +30,116 @@ pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<Stri
         });
     })?;
     let mut drawing = drawing.ok_or(Cause::HistoryDropped)?;
-    if entered.showing == Showing::Shown {
+    if entered.showing.is_on_screen() {
         drawing.advance(entered.offset, false)?;
-        drawing.transcript.start_below(entered.last_row);
+        drawing.transcript.start_on(entered.row);
     } else {
         drawing.advance(typed_at, false)?;
         drawing.transcript.start_at_cursor();
     }
-    let mut doubt = None;
-    let prompt_length = call.wait_on_child(|_| {
-        let Some(length) = prompt_before_cursor(call, &mut drawing, prompt)? else {
-            doubt = None;
+    let answer = await_prompt(call, &mut drawing, &entered, prompt);
+    let answer = answer.map_err(|cause| cause.or_delay(Delay::Prompt(Arc::clone(prompt))))?;
+    let (is_shown, is_doubtful) = feed.with(|outputs| {
+        let rows = outputs[Source::Terminal].echoes.rows(call.reader().id());
+        let visible = call.reader().visible(outputs);
+        (
+            rows.is_some_and(|rows| rows.end > 0),
+            visible.with_doubts(0, visible.decided()).is_some(),
+        )
+    });
+    match entered.showing {
+        _ if is_doubtful => Err(Cause::MayBeEcho),
+        // The answer starts at the prompt's end, and the rest of that row is not part of it.
+        Showing::Late | Showing::Never if !is_shown => {
+            Ok(answer.strip_prefix('\n').unwrap_or(&answer).to_owned())
+        }
+        _ => Ok(answer),
+    }
+}
+
+/// Gives what comes before the prompt that follows the line's own answer.
+fn await_prompt(
+    call: &Call,
+    drawing: &mut Drawing<'_>,
+    entered: &Entered,
+    prompt: &Arc<Pattern>,
+) -> Result<String, Cause> {
+    let (engine, is_in_lockstep) = (call.engine(), call.is_in_lockstep());
+    let may_be_unread = matches!(entered.showing, Showing::Kernel | Showing::Late);
+    let is_ahead = may_be_unread && !is_in_lockstep && !enter::is_read_at_once(call)?;
+    let is_in_queue = is_ahead || (entered.showing == Showing::Kernel && !entered.has_prompt);
+    let (mut patience, mut stillness) = (None, Stillness::default());
+    call.wait_on_child(|_| {
+        let Some(length) = prompt_before_cursor(call, drawing, prompt)? else {
+            patience = None;
             return Ok(Probe::AfterOutput);
         };
         // The answer may hold the prompt's text too, so the child gets a moment to come to its read.
-        let doubt = doubt.get_or_insert_with(|| call.patience(engine.settings.scaled(PATIENCE)));
-        let is_sure = doubt.has_passed()
-            || feed.status().is_some()
-            || (engine.observe()?.seems_to_listen() && drawing.is_current());
-        Ok(Probe::poll(is_sure).map(|()| length))
+        let limit = engine.settings.scaled(PATIENCE);
+        let is_overdue = patience
+            .get_or_insert_with(|| call.patience(limit))
+            .has_passed();
+        let is_final = (is_overdue && !is_ahead && !is_in_lockstep)
+            || (engine.feed.status().is_some() && drawing.is_current());
+        let seen = engine.observe()?;
+        let is_waiting = seen.seems_to_listen() && drawing.is_current();
+        if !is_final && !is_waiting {
+            return Ok(Probe::Soon);
+        }
+        let answer = drawing.transcript.all_before_prompt(length)?;
+        if !is_in_queue {
+            return Ok(Probe::Done(answer));
+        }
+        let (answer, whose) = own_part(call, answer, entered.showing, prompt)?;
+        let is_done = match whose {
+            _ if is_final => true,
+            Whose::Own => true,
+            // Where idleness is timed, a slow command looks idle too.
+            Whose::Earlier if !seen.is_listening() => false,
+            // An editor may have read the line, and be about to draw it.
+            _ => matches!(stillness.look(call, &seen)?, Probe::Done(_)) && drawing.is_current(),
+        };
+        Ok(Probe::poll(is_done).map(|()| answer))
+    })
+}
+
+/// Whose answer a prompt follows, after a line was typed ahead.
+enum Whose {
+    Own,
+    /// Fewer prompts have come than lines were waiting, at a program that is known to prompt for each.
+    Earlier,
+    Unknown,
+}
+
+/// An editor draws a line that was typed ahead, and the answer begins beneath that. In line mode nothing
+/// does, so it begins after one prompt for each line that was waiting.
+fn own_part(
+    call: &Call,
+    mut text: String,
+    showing: Showing,
+    prompt: &Arc<Pattern>,
+) -> Result<(String, Whose), Cause> {
+    let (mut count, last_prompt) = call.engine().feed.with(|outputs| {
+        let echo = outputs[Source::Terminal].echoes.of(call.reader().id());
+        let (count, last_prompt) = echo.map(|echo| echo.lines_ahead()).unwrap_or_default();
+        (count, last_prompt.to_owned())
     });
-    let prompt_length =
-        prompt_length.map_err(|cause| cause.or_delay(Delay::Prompt(Arc::clone(prompt))))?;
-    let answer = drawing.transcript.all_before_prompt(prompt_length)?;
-    Ok(without_input(answer, line, entered.showing))
+    if count > 0 && showing != Showing::Kernel {
+        return Ok((text, Whose::Unknown));
+    }
+    let (cost, finder) = (prompt.cost(text.len()), Finder::new(Arc::clone(prompt)));
+    text::bounded(call, cost, move || {
+        let mut start = 0;
+        while let Some((_, found)) = (count > 0).then(|| finder.find(&text, start)).flatten() {
+            (start, count) = (found.end, count - 1);
+        }
+        let whose = match count {
+            0 => Whose::Own,
+            _ if finder.find(&last_prompt, 0).is_some() => Whose::Earlier,
+            _ => Whose::Unknown,
+        };
+        (text.split_off(start), whose)
+    })
 }
 
 /// Draws what is new, and gives the length of the prompt if it now ends at the cursor.
@@ -61,24 +148,21 @@ fn prompt_before_cursor(
     drawing: &mut Drawing<'_>,
     prompt: &Arc<Pattern>,
 ) -> Result<Option<usize>, Cause> {
-    drawing.advance(drawing.end(), true)?;
+    let (end, rows) = call.engine().feed.with(|outputs| {
+        let output = &outputs[Source::Terminal];
+        (
+            output.whole_until(),
+            output.echoes.rows(call.reader().id()).cloned(),
+        )
+    });
+    drawing.advance(end, true)?;
+    if let Some(rows) = rows {
+        drawing.transcript.leave_out(rows.end, rows.moved);
+    }
     let Some(mut tail) = drawing.transcript.screen_before_cursor()? else {
         return Ok(None);
     };
     tail.drain(..floor_boundary(&tail, tail.len().saturating_sub(MAX_PROMPT)));
     let (cost, prompt) = (prompt.cost(tail.len()), Arc::clone(prompt));
     text::bounded(call, cost, move || prompt.length_at_end(&tail))
-}
-
-/// Where the line had not shown before Enter, the answer starts at the prompt's end. Its first line
-/// is then the input's if it is empty, or if it is a late echo.
-fn without_input(answer: String, line: &str, showing: Showing) -> String {
-    let letters = |text: &str| text.split_whitespace().collect::<String>();
-    match (showing, answer.split_once('\n')) {
-        (Showing::Never | Showing::Unknown, Some(("", rest))) => rest.to_owned(),
-        (Showing::Unknown, Some((first, rest))) if letters(first) == letters(line) => {
-            rest.to_owned()
-        }
-        _ => answer,
-    }
 }

@@ -1,27 +1,26 @@
 //! `enter`: types a line, waits until the child has shown it, and only then presses Enter.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::Mutex;
-
-use super::idle::{self, STILLNESS, Stillness};
+use super::idle::{self, PATIENCE, STILLNESS, Stillness};
 use super::typing;
 use super::wait::{Call, Probe};
 use crate::cause::Cause;
 use crate::output::{Echo, Form, Input, Origin, Position, Showing, Sight, Stream};
-use crate::pty::Deadline;
+use crate::pty::{Deadline, Source};
 use crate::session::engine::Engine;
 
 /// How long a child gets to come to its first prompt, and to show the line, times the timeout scale.
 const SHOWING_LIMIT: Duration = Duration::from_secs(2);
+const RAW: Stream = Stream::terminal(Form::Raw);
 const TEXT: Stream = Stream::terminal(Form::Text);
 
 /// Where the input was when Enter was pressed.
 pub(crate) struct Entered {
     pub(super) showing: Showing,
-    /// It counts the rows that have scrolled away.
-    pub(super) last_row: usize,
+    /// The row beneath it, which counts those that have scrolled away.
+    pub(super) row: usize,
+    pub(super) has_prompt: bool,
     /// The end of the raw output.
     pub(super) offset: u64,
 }
@@ -39,67 +38,135 @@ pub(crate) fn enter(
         return Err(Cause::RawHasNoLines);
     }
     let mut turn = typing::turn(call, b"\r")?;
-    let last_echo = call.reader().progress().echo;
-    let is_reading = call.is_in_lockstep() || await_reading(call, last_echo.is_none())?;
-    let line_mode = backend
-        .discipline()
-        .filter(|discipline| discipline.line_mode);
+    let reader = call.reader().id();
+    let is_first_line = feed.with(|outputs| outputs[Source::Terminal].echoes.of(reader).is_none());
+    let is_reading = call.is_in_lockstep() || await_reading(call, is_first_line)?;
+    let line_mode = backend.discipline().filter(|now| now.line_mode);
     if line_mode.is_some_and(|discipline| !discipline.echo) && !backend.has_exited() {
         return Err(Cause::EchoIsOff);
     }
     call.catch_up()?;
-    let (before, typed_at) = (sight(call)?, feed.with(|outputs| outputs.tape(TEXT).end()));
+    let typed = Typed {
+        line,
+        whole: turn.lines().open().to_owned() + line,
+        before: sight(call)?,
+        offset: feed.with(|outputs| outputs.tape(TEXT).end()),
+    };
     before_typing();
-    // An empty line submits what was typed earlier, which is on the screen already.
-    let earlier = Some(turn.earlier_typing().to_owned()).filter(|_| line.is_empty());
+    // Out of line mode, earlier lines may wait in the child or behind it.
+    let is_behind = line_mode.is_none() || (!call.is_in_lockstep() && backend.has_unread_input());
+    let mut unread = turn.lines().unentered().to_vec();
+    unread.retain(|_| is_behind && !is_reading);
     typing::write(call, &mut turn, line.as_bytes())?;
-    let mut input = match earlier {
-        Some(earlier) => Input::find(&earlier, None, &before)
-            .unwrap_or_else(|| Input::at_cursor("", Showing::Shown, &before, &before)),
-        None if line_mode.is_some() => echoed_by_kernel(call, line, &before)?,
-        None => shown_by_child(call, line, &before)?,
-    };
-    let mut answer_at = None;
-    if line_mode.is_none() && line.chars().count() == 1 {
-        let now = sight(call)?;
-        // A prompt that takes a single key has answered already.
-        if now.is_below(&before) || backend.has_exited() {
-            let echo = feed
-                .with(|outputs| before.echo_of_key(&now, line, outputs.tape(TEXT).since(typed_at)));
-            answer_at = Some(typed_at + echo as u64);
-            input = Input::at_cursor(line, Showing::Never, &before, &before);
-        }
+    let (mut input, now, answer_at) = await_input(call, &typed, line_mode.is_some())?;
+    input.add_lines_above(turn.lines().ended(), &now);
+    (input.is_behind, input.unread) = (is_behind, unread);
+    // An editor that is still to come draws the earlier typing too.
+    if input.showing != Showing::Child && typed.whole != line {
+        input.unread.push(typed.whole.clone());
     }
-    if line_mode.is_none() && answer_at.is_none() {
-        idle::before_enter(call)?;
-    }
-    let entered = Entered {
-        showing: input.showing(),
-        last_row: input.last_row(),
-        offset: feed.with(|outputs| outputs.tape(Stream::terminal(Form::Raw)).end()),
-    };
-    let editors_prompt = last_echo.and_then(|echo| echo.lock().editors_prompt());
-    let (echo, offset) = feed.change(|output| {
-        let text = output.tape(Form::Text);
-        let is_owed = line_mode.is_some() && !text.since(typed_at).contains(line);
-        let (offset, owed) = (text.end(), is_owed.then(|| line.to_owned()));
-        let mut echo = Echo::new(input, owed, &output.view);
-        if line_mode.is_none() {
-            echo.typed_at_editor();
-        } else if !is_reading {
-            echo.typed_ahead(editors_prompt);
-        }
-        let echo = Arc::new(Mutex::new(echo));
-        output.watch(Arc::clone(&echo));
-        (echo, answer_at.unwrap_or(offset))
+    let (showing, row, has_prompt) = (input.showing, input.rows.end, input.has_prompt());
+    let ends = feed.change(|output| {
+        let is_echoed = output.tape(Form::Text).since(typed.offset).contains(line);
+        input.unechoed = (showing == Showing::Kernel && !is_echoed).then(|| line.to_owned());
+        output.watch(reader, input);
+        output.ends()
     });
+    let offset = answer_at.unwrap_or(ends.text);
     let origin = Origin::Entered(call.step().caller);
-    call.reader().pass_over(Position { offset, origin }, echo);
-    match typing::write(call, &mut turn, typing::line_end(call)) {
-        // A prompt that takes a single key may have taken the line as its whole answer.
-        Err(Cause::Exited(_)) if !line.is_empty() => Ok(entered),
-        outcome => outcome.map(|()| entered),
+    call.reader().pass_over(Position { offset, origin });
+    let pressed = typing::write(call, &mut turn, typing::line_end(call));
+    turn.lines().note_entered();
+    if showing == Showing::Kernel {
+        let was_read = is_reading && pressed.is_ok() && is_read_at_once(call).unwrap_or(false);
+        let note = |echo: &mut Echo, view: &_| echo.note_reading(was_read, view);
+        feed.change(|output| output.tell_echo(reader, note));
     }
+    match pressed {
+        // A prompt that takes a single key may have taken the line as its whole answer.
+        Err(Cause::Exited(_)) if !line.is_empty() => {}
+        outcome => outcome?,
+    }
+    Ok(Entered {
+        showing,
+        row,
+        has_prompt,
+        offset: ends.raw,
+    })
+}
+
+/// What has been typed at the prompt.
+struct Typed<'a> {
+    line: &'a str,
+    /// With what earlier calls have typed, which may have gone to another prompt.
+    whole: String,
+    /// The screen and the end of the text before the line was typed.
+    before: Sight,
+    offset: u64,
+}
+
+impl Typed<'_> {
+    fn find(&self, now: &Sight) -> Option<Input> {
+        // An empty line submits what was typed earlier, which may be on the screen already.
+        let before = Some(&self.before).filter(|_| !self.line.is_empty());
+        let rest = || Input::find(self.line, before, now);
+        Input::find(&self.whole, before, now).or_else(|| (self.whole != self.line).then(rest)?)
+    }
+
+    fn at_cursor(&self, showing: Showing, now: &Sight) -> Input {
+        Input::at_cursor(self.line, showing, &self.before, now)
+    }
+}
+
+/// Waits until it is time for Enter, and finds the input then. If the child has answered already, it
+/// also gives where that answer begins in the text.
+fn await_input(
+    call: &Call,
+    typed: &Typed<'_>,
+    line_mode: bool,
+) -> Result<(Input, Sight, Option<u64>), Cause> {
+    let Engine { feed, backend, .. } = call.engine();
+    let Typed { line, before, .. } = typed;
+    if line_mode {
+        // There is nothing to wait for, since the child gets none of the line before Enter. Asking
+        // makes the kernel take the input, and so echo it.
+        backend.has_unread_input();
+        call.catch_up()?;
+        let now = sight(call)?;
+        // An editor that has come to its prompt meanwhile is drawing the line.
+        if backend.discipline().is_none_or(|now| now.line_mode) {
+            let mut input = typed
+                .find(&now)
+                .unwrap_or_else(|| typed.at_cursor(Showing::Kernel, &now));
+            input.showing = Showing::Kernel;
+            return Ok((input, now, None));
+        }
+    }
+    let (input, now) = shown_by_child(call, typed)?;
+    // A prompt that takes a single key has answered already.
+    if !line_mode && line.chars().count() == 1 && (now.is_below(before) || backend.has_exited()) {
+        let text = feed.with(|outputs| outputs.tape(TEXT).since(typed.offset).to_owned());
+        let answer_at = typed.offset + before.echo_of_key(&now, line, &text) as u64;
+        let input = Input::at_cursor(line, Showing::Never, before, before);
+        return Ok((input, now, Some(answer_at)));
+    }
+    idle::before_enter(call)?;
+    if feed.with(|outputs| outputs.tape(RAW).end()) == now.drawn {
+        return Ok((input, now, None));
+    }
+    let now = sight(call)?;
+    Ok((typed.find(&now).unwrap_or(input), now, None))
+}
+
+/// Whether the child takes the line that has just been ended. One that only seemed to listen, as node
+/// does between two questions, sleeps on.
+pub(super) fn is_read_at_once(call: &Call) -> Result<bool, Cause> {
+    let (engine, limit) = (call.engine(), call.patience(PATIENCE));
+    let is_read = || !engine.backend.has_unread_input();
+    call.wait(|| {
+        let is_over = is_read() || limit.has_passed() || engine.observe()?.is_asleep;
+        Ok(Probe::poll(is_over).map(|()| is_read()))
+    })
 }
 
 /// Gives the child a moment to come to its read, since a program may print its prompt before it sets
@@ -127,21 +194,17 @@ fn sight(call: &Call) -> Result<Sight, Cause> {
     Ok(Sight {
         screen: frame.screen,
         scrolled: frame.scrolled,
+        drawn: frame.drawn,
+        deadline: call.last_moment(),
     })
 }
 
-/// In line mode there is nothing to wait for: the child gets none of the line before Enter.
-fn echoed_by_kernel(call: &Call, line: &str, before: &Sight) -> Result<Input, Cause> {
-    // Asking makes the kernel take the input, and so echo it.
-    call.engine().backend.has_unread_input();
-    call.catch_up()?;
-    let now = sight(call)?;
-    let found = Input::find(line, Some(before), &now);
-    Ok(found.unwrap_or_else(|| Input::at_cursor(line, Showing::Unknown, &now, &now)))
-}
-
 /// Waits until the child has shown the line and stopped working, or is plainly not going to show it.
-fn shown_by_child(call: &Call, line: &str, before: &Sight) -> Result<Input, Cause> {
+fn shown_by_child(call: &Call, typed: &Typed<'_>) -> Result<(Input, Sight), Cause> {
+    let Typed { line, before, .. } = typed;
+    if typed.whole.is_empty() {
+        return Ok((typed.at_cursor(Showing::Disguised, before), before.clone()));
+    }
     let engine = call.engine();
     let limit = call.patience(engine.settings.scaled(SHOWING_LIMIT));
     let (mut stillness, mut asleep_until) = (Stillness::default(), None);
@@ -153,9 +216,9 @@ fn shown_by_child(call: &Call, line: &str, before: &Sight) -> Result<Input, Caus
             return Ok(Probe::Soon);
         }
         let now = sight(call)?;
-        let found = Input::find(line, Some(before), &now);
+        let found = typed.find(&now);
         if let Some(input) = found.filter(|_| seen.has_read_all || is_over) {
-            return Ok(Probe::Done(input));
+            return Ok(Probe::Done((input, now)));
         }
         // What reads the terminal may be outside the child's tree, as tmux's server is.
         let has_slept = !seen.seems_to_listen()
@@ -166,10 +229,13 @@ fn shown_by_child(call: &Call, line: &str, before: &Sight) -> Result<Input, Caus
             return Ok(Probe::Soon);
         }
         let showing = match engine.is_stuck(&seen, call.deadline()) {
-            false => Showing::Unknown,
-            true if now.screen == before.screen => Showing::Never,
-            true => Showing::Shown,
+            _ if line.is_empty() => Showing::Disguised,
+            false => Showing::Late,
+            true if engine.feed.with(|outputs| outputs.tape(RAW).end()) == before.drawn => {
+                Showing::Never
+            }
+            true => Showing::Disguised,
         };
-        Ok(Probe::Done(Input::at_cursor(line, showing, before, &now)))
+        Ok(Probe::Done((typed.at_cursor(showing, &now), now)))
     })
 }

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::reader::{Progress, Reader};
+use super::reader::Reader;
 use super::worker;
 use crate::cause::{Cause, Delay};
-use crate::output::{Form, Visible};
+use crate::output::Form;
 use crate::pty::{Deadline, Source};
 use crate::report::{ChildFacts, Evidence, Facts, Failure, OutputFacts};
 use crate::session::engine::{Backlog, Engine};
@@ -42,10 +42,9 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
     let _ = feed.drain(&mut Backlog::new());
     let frame = painter.frame(Deadline::after(SCREEN_LIMIT));
     let screen = frame.ok().map(|frame| frame.screen);
-    let (stream, Progress { position, echo }) = (reader.stream(), reader.progress());
+    let (stream, position) = (reader.stream(), reader.position());
     let (output, evidence) = feed.with(|outputs| {
-        let echo = echo.as_ref().map(|echo| echo.lock());
-        let visible = Visible::new(outputs.tape(stream), echo.as_ref().map(|echo| echo.gaps()));
+        let visible = reader.visible(outputs);
         let gather = |failure: &Failure| {
             Evidence::gather(
                 &failure.step.aim,

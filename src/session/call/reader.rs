@@ -7,7 +7,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use crate::cause::Hope;
-use crate::output::{Mark, Offsets, Origin, Position, SharedEcho, Stream};
+use crate::output::{Mark, Offsets, Origin, Outputs, Position, ReaderId, Stream, Visible};
 use crate::session::engine::Engine;
 
 /// What a view is made of. A clone shares the read position.
@@ -16,19 +16,12 @@ pub(crate) struct Reader {
     engine: Arc<Engine>,
     stream: Stream,
     mark: Option<Mark>,
-    progress: Arc<Mutex<Progress>>,
+    id: ReaderId,
+    position: Arc<Mutex<Position>>,
     timeout: Duration,
     /// The test chose the timeout with `within`, and so means to wait it out.
     is_patient: bool,
     is_in_lockstep: bool,
-}
-
-/// How far a reader has got.
-#[derive(Clone)]
-pub(super) struct Progress {
-    pub(super) position: Position,
-    /// That of the last line that it entered.
-    pub(super) echo: Option<SharedEcho>,
 }
 
 impl Reader {
@@ -39,7 +32,8 @@ impl Reader {
             engine,
             stream,
             mark: None,
-            progress: progress_at(None, stream),
+            id: ReaderId::default(),
+            position: position_at(None, stream),
             is_patient: false,
         }
     }
@@ -54,7 +48,8 @@ impl Reader {
         Self {
             stream,
             mark,
-            progress: progress_at(mark, stream),
+            id: ReaderId::default(),
+            position: position_at(mark, stream),
             ..self.clone()
         }
     }
@@ -103,36 +98,38 @@ impl Reader {
     }
 
     pub(crate) fn position(&self) -> Position {
-        self.progress.lock().position
+        *self.position.lock()
     }
 
-    pub(super) fn progress(&self) -> Progress {
-        self.progress.lock().clone()
+    pub(super) fn id(&self) -> &ReaderId {
+        &self.id
+    }
+
+    /// Its output, without the echo of what it has entered.
+    pub(super) fn visible<'a>(&self, outputs: &'a Outputs) -> Visible<'a> {
+        let gaps = outputs[self.stream.source].echoes.gaps(&self.id);
+        Visible::new(outputs.tape(self.stream), gaps)
     }
 
     /// Moves the read position unless another thread has, and tells whether it did.
     pub(super) fn advance(&self, from: u64, to: Position) -> bool {
-        let position = &mut self.progress.lock().position;
+        let position = &mut *self.position.lock();
         (position.offset == from).then(|| *position = to).is_some()
     }
 
-    /// Moves on to where Enter is pressed, and leaves its echo out from there.
-    pub(super) fn pass_over(&self, position: Position, echo: SharedEcho) {
-        let mut progress = self.progress.lock();
-        if progress.position.offset <= position.offset {
-            progress.position = position;
+    /// Moves on to where Enter is pressed.
+    pub(super) fn pass_over(&self, to: Position) {
+        let position = &mut *self.position.lock();
+        if position.offset <= to.offset {
+            *position = to;
         }
-        progress.echo = Some(echo);
     }
 }
 
-fn progress_at(mark: Option<Mark>, stream: Stream) -> Arc<Mutex<Progress>> {
+fn position_at(mark: Option<Mark>, stream: Stream) -> Arc<Mutex<Position>> {
     let position = Position {
         offset: mark.map_or(0, |mark| mark.offsets.of(stream.form)),
         origin: mark.map_or(Origin::Start, |mark| Origin::Mark(mark.taken_at)),
     };
-    Arc::new(Mutex::new(Progress {
-        position,
-        echo: None,
-    }))
+    Arc::new(Mutex::new(position))
 }

@@ -1,14 +1,16 @@
 //! Calls on the text: `expect`, and the looks that answer from the output so far.
 
+mod kept_back;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::idle::{self, STILLNESS};
-use super::reader::Progress;
+use self::kept_back::KeptBack;
+use super::idle;
 use super::wait::{Call, Probe};
 use super::worker;
 use crate::cause::Cause;
-use crate::output::{Echo, Finder, Form, Match, Origin, Output, Position, Search, Stream, Visible};
+use crate::output::{Finder, Form, Match, Origin, Output, Position, Search, Stream, Visible};
 use crate::pattern::{Cost, Pattern};
 use crate::pty::{Deadline, Source};
 use crate::session::engine::Hold;
@@ -33,12 +35,11 @@ pub(crate) fn expect(call: &Call, pattern: &Arc<Pattern>) -> Result<Match, Cause
 /// A search from the read position, which holds the history that it needs.
 pub(super) struct Expectation {
     pattern: Arc<Pattern>,
-    progress: Progress,
+    from: u64,
     /// `None` only while it is being scanned.
     search: Option<Search>,
     hold: Hold,
-    /// When an open line stops being kept back as possible echo.
-    benefit_of_doubt: Option<Deadline>,
+    kept_back: KeptBack,
     /// Until when old text is not searched again.
     next_rescan: Deadline,
 }
@@ -52,17 +53,14 @@ pub(super) struct Candidate {
 
 impl Expectation {
     pub(super) fn new(call: &Call, pattern: &Arc<Pattern>) -> Result<Self, Cause> {
-        let progress = call.reader().progress();
-        let hold = call
-            .engine()
-            .feed
-            .hold(call.reader().stream(), progress.position.offset);
+        let from = call.reader().position().offset;
+        let hold = call.engine().feed.hold(call.reader().stream(), from);
         let mut expectation = Self {
             pattern: Arc::clone(pattern),
-            progress,
+            from,
             search: None,
             hold,
-            benefit_of_doubt: None,
+            kept_back: KeptBack::default(),
             next_rescan: Deadline::after(Duration::ZERO),
         };
         expectation.search = Some(expectation.begin(call)?);
@@ -70,7 +68,7 @@ impl Expectation {
     }
 
     fn begin(&self, call: &Call) -> Result<Search, Cause> {
-        let (from, form) = (self.progress.position.offset, call.reader().stream().form);
+        let (from, form) = (self.from, call.reader().stream().form);
         self.with_visible(call, |output, visible| match from >= output.oldest(form) {
             true => Ok(Search::new(
                 Arc::clone(&self.pattern),
@@ -83,29 +81,62 @@ impl Expectation {
     }
 
     fn with_visible<T>(&self, call: &Call, look: impl FnOnce(&Output, Visible<'_>) -> T) -> T {
-        let stream = call.reader().stream();
-        call.engine().feed.with(|outputs| {
-            let echo = self.progress.echo.as_ref().map(|echo| echo.lock());
-            let gaps = echo.as_ref().map(|echo| echo.gaps());
-            look(
-                &outputs[stream.source],
-                Visible::new(outputs.tape(stream), gaps),
-            )
-        })
+        let (reader, feed) = (call.reader(), &call.engine().feed);
+        feed.with(|outputs| look(&outputs[reader.stream().source], reader.visible(outputs)))
     }
 
     pub(super) fn meet(mut self, call: &Call) -> Result<Candidate, Cause> {
-        call.wait_on_child(|is_last| {
+        let outcome = call.wait_on_child(|is_last| {
             let mut probe = self.look(call, is_last)?;
-            if !matches!(probe, Probe::Done(_)) && self.awaits_rest(call) {
-                probe = if self.decide_echo(call)? {
-                    self.look(call, is_last)?
-                } else {
-                    Probe::Soon
+            if !matches!(probe, Probe::Done(_)) && self.kept_back.is_waiting(call) {
+                probe = match self.kept_back.decide(call)? {
+                    true => self.look(call, is_last)?,
+                    false => Probe::Soon,
                 };
             }
             Ok(probe)
-        })
+        });
+        self.refuse_doubt(call, outcome)
+    }
+
+    /// Fails a wait that would have ended in another way if text that may be echo were an answer.
+    fn refuse_doubt(
+        &self,
+        call: &Call,
+        outcome: Result<Candidate, Cause>,
+    ) -> Result<Candidate, Cause> {
+        let (until, matched) = match &outcome {
+            Ok(candidate) => (candidate.end, Some(candidate.found.as_str().to_owned())),
+            Err(Cause::Timeout(_) | Cause::Exited(_) | Cause::Idle) => (u64::MAX, None),
+            Err(_) => return outcome,
+        };
+        let doubtful = self.with_visible(call, |_, visible| {
+            let text = visible.with_doubts(self.from, until.min(visible.decided()))?;
+            Some((
+                visible.context(visible.offset_of(self.from)).to_owned(),
+                text,
+            ))
+        });
+        let Some((context, text)) = doubtful else {
+            return outcome;
+        };
+        let (cost, finder) = (
+            self.pattern.cost(text.len()),
+            Finder::new(Arc::clone(&self.pattern)),
+        );
+        let differs = bounded(call, cost, move || {
+            let (from, text) = (context.len(), context + &text);
+            finder
+                .find(&text, from)
+                .is_some_and(|(_, found)| Some(&text[found]) != matched.as_deref())
+        })?;
+        match differs {
+            true => Err(Cause::MayBeEcho),
+            false => outcome.map(|it| Candidate {
+                found: it.found.after_doubt(),
+                ..it
+            }),
+        }
     }
 
     /// Searches on to a match, or to where the output ended when this began.
@@ -142,10 +173,7 @@ impl Expectation {
                 self.hold.advance(needed);
             }
             if search.has_found() {
-                let (from, secrets) = (
-                    self.progress.position.offset,
-                    call.engine().journal.secrets(),
-                );
+                let (from, secrets) = (self.from, call.engine().journal.secrets());
                 match self.with_visible(call, |_, visible| search.finish(visible, secrets)) {
                     Some((found, end)) => return Ok(Probe::Done(Candidate { found, from, end })),
                     None => search = self.begin(call)?,
@@ -168,39 +196,6 @@ impl Expectation {
     fn may_rescan(&self, call: &Call, search: &Search) -> bool {
         self.next_rescan.has_passed()
             || self.with_visible(call, |_, visible| search.is_outgrown(visible))
-    }
-
-    fn with_echo(&self, call: &Call, act: impl FnOnce(&mut Echo, &Output) -> bool) -> bool {
-        let echo = self.progress.echo.as_ref();
-        echo.is_some_and(|echo| {
-            call.engine()
-                .feed
-                .with(|outputs| act(&mut echo.lock(), &outputs[Source::Terminal]))
-        })
-    }
-
-    fn awaits_rest(&self, call: &Call) -> bool {
-        self.with_echo(call, |echo, output| echo.awaits_rest(&output.view))
-    }
-
-    /// Decides on a line that may be echo, once the child has stopped drawing it. Tells whether it did.
-    fn decide_echo(&mut self, call: &Call) -> Result<bool, Cause> {
-        let engine = call.engine();
-        let seen = engine.observe()?;
-        let doubt = self
-            .benefit_of_doubt
-            .get_or_insert_with(|| call.patience(engine.settings.scaled(STILLNESS)));
-        let is_overdue = doubt.has_passed();
-        let ends = engine.feed.with(|outputs| outputs[Source::Terminal].ends());
-        let is_asleep = seen.is_asleep && !engine.feed.has_changed_since(&seen.news);
-        let decided = self.with_echo(call, |echo, output| {
-            let is_asleep = is_asleep && output.ends() == ends;
-            let is_done = (is_asleep && (seen.is_listening() || is_overdue))
-                || (is_overdue && !echo.is_being_drawn(&output.view));
-            is_done.then(|| echo.settle(&output.view)).is_some()
-        });
-        self.benefit_of_doubt.take_if(|_| decided);
-        Ok(decided)
     }
 }
 

@@ -160,7 +160,9 @@ fn await_child(call: &Call, turn: &Turn<'_>, bytes: &[u8], is_next_key: bool) ->
     } else if call.is_in_lockstep() {
         idle::before_input(call, is_next_key)?;
     }
-    feed.with(|outputs| outputs[Source::Terminal].note_typing());
+    if feed.with(|outputs| outputs[Source::Terminal].echoes.has_answered()) {
+        feed.change(|output| output.end_answered_echoes());
+    }
     Ok(())
 }
 

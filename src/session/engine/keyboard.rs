@@ -8,15 +8,13 @@ use std::thread::{self, JoinHandle};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::journal::Journal;
+use super::typed_lines::TypedLines;
 use crate::cause::{Cause, Delay};
 use crate::pty::{Backend, Deadline, LongLine};
 
 const CTRL_Z: &[u8] = b"\x1a";
 /// A child that leaves this much unread gets no further replies until it reads.
 const MAX_REPLIES: usize = 64 << 10;
-
-/// Longer typing than this is not remembered for `enter`.
-const MAX_TYPING: usize = 64 << 10;
 
 pub(crate) struct Keyboard {
     backend: Arc<Backend>,
@@ -31,8 +29,7 @@ pub(crate) struct Keyboard {
 /// What earlier input means for the next.
 #[derive(Default)]
 struct Typed {
-    /// The plain text since the last key of another kind.
-    text: String,
+    lines: TypedLines,
     ends_in_escape: bool,
 }
 
@@ -140,9 +137,8 @@ impl Turn<'_> {
         self.typed.ends_in_escape
     }
 
-    /// What a prompt probably shows of earlier input.
-    pub(crate) fn earlier_typing(&self) -> &str {
-        &self.typed.text
+    pub(crate) fn lines(&mut self) -> &mut TypedLines {
+        &mut self.typed.lines
     }
 
     pub(crate) fn note_escape(&mut self) {
@@ -167,15 +163,7 @@ impl Turn<'_> {
         }
         keyboard.journal.input(bytes);
         self.typed.ends_in_escape &= bytes.is_empty();
-        match std::str::from_utf8(bytes) {
-            Ok(text)
-                if self.typed.text.len() + text.len() <= MAX_TYPING
-                    && !text.contains(char::is_control) =>
-            {
-                self.typed.text += text
-            }
-            _ => self.typed.text.clear(),
-        }
+        self.typed.lines.add(bytes);
         Ok(Delivery {
             backend: &keyboard.backend,
             bytes,

@@ -11,6 +11,7 @@ mod observer;
 mod painter;
 mod playhead;
 mod settings;
+mod typed_lines;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -49,8 +49,13 @@ impl View {
     /// included. The read position stays where `enter` leaves it. The limits of
     /// [`transcript`](Self::transcript) apply to the answer.
     ///
-    /// The answer may hold the prompt's text too. So while the child can be seen not to wait for input,
-    /// a match counts only once it has stayed for half a second.
+    /// The answer may hold the prompt's text too, so a match counts once the child waits for input.
+    /// Outside lockstep it also counts once it has stayed for half a second, unless the line was typed
+    /// ahead of a command that was still running. That command's output is no part of the answer.
+    ///
+    /// Rows that leave a scrolling region are kept. **Behind a multiplexer such as tmux, an answer that
+    /// is taller than the pane may lack rows, with no error**, because the multiplexer skips output that
+    /// has already scrolled away. Have the command write a long answer to a file.
     #[track_caller]
     pub fn ask(&self, line: impl AsRef<str>, prompt: impl Into<Pattern>) -> String {
         self.or_panic(self.try_ask(line, prompt))

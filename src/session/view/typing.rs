@@ -46,14 +46,14 @@ impl View {
     /// Types one line and Enter, so that its echo cannot satisfy this reader's next `expect`.
     ///
     /// It presses Enter once the child has shown the line, and moves the read position to that point.
-    /// From there `expect` and [`before`](crate::Match::before) leave out the input's rows whenever
-    /// they show the typed text again, as in `✔ Name · tom`. If the prompt asks again, they leave out
-    /// only the typed text. Nothing else is passed over, and `text`, `contains`, `count`, other readers
-    /// and the screen keep the echo. It does not wait for the command to finish.
+    /// From there `expect` and [`before`](crate::Match::before) leave out the prompt and all that was
+    /// typed at it, wherever they are drawn again, as in `✔ Name · tom`. If the prompt asks again, they
+    /// leave out only the typed text. No answer is passed over, and `text`, `contains`, `count`, other
+    /// readers and the screen keep the echo. Where [the echo](crate::guide::reading#the-echo) cannot be
+    /// told from an answer, a wait that depends on it fails with [`Invalid`](crate::ErrorKind::Invalid).
     ///
-    /// A child that is not reading yet gets up to 2 s to come to its first prompt. If a line editor may
-    /// take longer to start, or starts out of sight behind `ssh` or tmux, wait for its prompt first,
-    /// since it shows a line that was typed ahead of it as output of its own.
+    /// It does not wait for the command to finish. Outside lockstep, a child that is not reading yet gets
+    /// up to 2 s to come to its first prompt, and a later line is typed ahead at once.
     ///
     /// In line mode with echo off it fails and types nothing: use [`send_line`](Self::send_line).
     #[track_caller]

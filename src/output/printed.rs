@@ -1,0 +1,167 @@
+//! Where and how the child draws each line of the text. It is logged only while an echo is watched for.
+
+use std::mem;
+use std::ops::Range;
+
+use unicode_width::UnicodeWidthStr;
+
+use crate::term::{Place, Sequence, Terminal};
+
+/// A line that is still open keeps at most this many erasures waiting.
+const MAX_WAITING: usize = 1024;
+
+#[derive(Default)]
+pub(crate) struct PrintLog {
+    pub(super) events: Vec<Event>,
+    /// The line that has not ended yet.
+    pub(super) open: Printed,
+    /// An erasure is logged after the line that was drawn before it.
+    waiting: Vec<Event>,
+    /// Since the last text, the child has put the cursor in a column as an editor does.
+    chose_column: bool,
+}
+
+/// Rows here count those that have scrolled away, and `top` is the first that is in sight.
+#[derive(Clone)]
+pub(super) enum Event {
+    Line(Printed),
+    /// These rows were erased from their start, or moved.
+    Erased {
+        rows: Range<usize>,
+        how: Erasure,
+        top: usize,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Erasure {
+    Rows,
+    /// From the top row down. That is how an editor repaints there, and how some programs clear.
+    FromTop,
+    Cleared,
+    /// The screen has given way to the other one.
+    Switched,
+}
+
+/// A line of the text. Its rows are counted as an [`Event`]'s are.
+#[derive(Clone, Default)]
+pub(super) struct Printed {
+    pub(super) text: Range<u64>,
+    /// The place of its first visible character, or else of its line feed.
+    pub(super) place: Place,
+    pub(super) last_row: usize,
+    pub(super) top: usize,
+    pub(super) cols: usize,
+    pub(super) has_text: bool,
+    /// It is the rest of the line on which Enter was pressed.
+    pub(super) is_carried_over: bool,
+    /// It is drawn as line editors draw: with bracketed paste on, with the cursor hidden, or from a
+    /// column that the child has named.
+    pub(super) is_edited: bool,
+    pub(super) ending: Ending,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Ending {
+    #[default]
+    Plain,
+    /// The kernel adds a carriage return to each line feed, so a second one is an editor's own.
+    ByEditor,
+    /// The child went back to draw over it.
+    Overdrawn,
+}
+
+impl PrintLog {
+    /// Takes the text from this offset on for the open line.
+    pub(super) fn restart(&mut self, start: u64, is_carried_over: bool) {
+        self.events.append(&mut self.waiting);
+        self.open = Printed {
+            text: start..start,
+            is_carried_over,
+            ..Printed::default()
+        };
+    }
+
+    /// The run is about to be drawn at the cursor, and ends at this offset of the text.
+    pub(super) fn print(&mut self, run: &str, end: u64, terminal: &Terminal) {
+        let (Terminal { cursor, modes, .. }, open) = (terminal, &mut self.open);
+        let place = |text: &str, back: usize| {
+            let width = if text.is_ascii() {
+                text.len()
+            } else {
+                text.width()
+            };
+            let col = (cursor.at.col + width).saturating_sub(back);
+            Place {
+                row: cursor.scrolled + cursor.at.row + col / cursor.cols,
+                col: col % cursor.cols,
+            }
+        };
+        let (shown, chose_column) = (run.trim_end(), mem::take(&mut self.chose_column));
+        if !open.has_text {
+            open.place = place(&shown[..shown.len() - shown.trim_start().len()], 0);
+        }
+        if !shown.is_empty() {
+            (open.has_text, open.last_row) = (true, place(shown, 1).row);
+            open.is_edited |= modes.bracketed_paste || modes.hidden_cursor || chose_column;
+        }
+        (open.text.end, open.top, open.cols) = (end, cursor.scrolled, cursor.cols);
+    }
+
+    /// A carriage return is about to be applied.
+    pub(super) fn carriage_return(&mut self, terminal: &Terminal) {
+        self.chose_column = self.open.has_text && terminal.cursor.at.col == 0;
+    }
+
+    /// The open line ends at this offset, by a line feed or because the cursor has gone elsewhere.
+    pub(super) fn end_line(&mut self, end: u64, is_fed: bool, terminal: &Terminal) {
+        let (open, row) = (
+            &mut self.open,
+            terminal.cursor.scrolled + terminal.cursor.at.row,
+        );
+        if !open.has_text {
+            open.place.row = row;
+        }
+        open.text.end = end;
+        open.ending = match is_fed {
+            true if mem::take(&mut self.chose_column) => Ending::ByEditor,
+            false if row <= open.last_row => Ending::Overdrawn,
+            _ => Ending::Plain,
+        };
+        self.events.push(Event::Line(mem::take(open)));
+        self.restart(end, false);
+    }
+
+    /// The sequence has just been applied.
+    pub(super) fn sequence(&mut self, sequence: &Sequence<'_>, terminal: &Terminal) {
+        let (Place { row, col }, height) = (terminal.cursor.at, terminal.cursor.rows);
+        let (rows, how) = match (
+            sequence.intermediates,
+            sequence.action,
+            sequence.parameter(0, 0),
+        ) {
+            ([], 'J', 2) => (0..height, Erasure::Cleared),
+            ([], 'J', 0) if (row, col) == (0, 0) => (0..height, Erasure::FromTop),
+            ([], 'J', 0) => (row + col.min(1)..height, Erasure::Rows),
+            ([], 'J', 1) => (0..row + 1, Erasure::Rows),
+            ([], 'K', scope) if scope > 0 || col == 0 => (row..row + 1, Erasure::Rows),
+            ([], 'L' | 'M', _) => (row..height, Erasure::Rows),
+            (_, action, _) => return self.chose_column |= action == 'G' && col > 0,
+        };
+        self.erase(rows, how, terminal);
+    }
+
+    pub(super) fn erase(&mut self, rows: Range<usize>, how: Erasure, terminal: &Terminal) {
+        let top = terminal.cursor.scrolled;
+        let event = Event::Erased {
+            rows: top + rows.start..top + rows.end,
+            how,
+            top,
+        };
+        if !self.open.has_text {
+            self.events.push(event);
+        } else if self.waiting.len() < MAX_WAITING {
+            self.waiting.push(event);
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! What a prompt probably shows of all that has been typed, by any call.
+
+/// Older or longer typing than this is forgotten.
+const MAX_LINES: usize = 256;
+const MAX_BYTES: usize = 64 << 10;
+
+#[derive(Default)]
+pub(crate) struct TypedLines {
+    /// The plain text since the last Enter, or the last key that may have moved the cursor.
+    open: String,
+    ended: Vec<String>,
+    /// How many of those have been ended since `note_entered`.
+    unentered: usize,
+}
+
+impl TypedLines {
+    pub(super) fn add(&mut self, bytes: &[u8]) {
+        let recent = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(MAX_BYTES)..]);
+        let pasted = recent
+            .strip_prefix("\x1b[200~")
+            .and_then(|it| it.strip_suffix("\x1b[201~"));
+        for run in pasted.unwrap_or(&recent).split_inclusive(['\r', '\n']) {
+            let text = run.trim_end_matches(['\r', '\n']);
+            match text {
+                "\x7f" | "\x08" => drop(self.open.pop()),
+                _ if text.contains(|c: char| c.is_control() && c != '\t') => self.open.clear(),
+                _ if self.open.len() + text.len() > MAX_BYTES => self.open.clear(),
+                _ => self.open += text,
+            }
+            if text.len() < run.len() && !self.open.is_empty() {
+                self.ended.push(std::mem::take(&mut self.open));
+                self.unentered += 1;
+            }
+        }
+        self.ended
+            .drain(..self.ended.len().saturating_sub(MAX_LINES));
+    }
+
+    pub(crate) fn open(&self) -> &str {
+        &self.open
+    }
+
+    pub(crate) fn ended(&self) -> &[String] {
+        &self.ended
+    }
+
+    /// The lines that other calls have ended since the last `enter`.
+    pub(crate) fn unentered(&self) -> &[String] {
+        &self.ended[self.ended.len().saturating_sub(self.unentered)..]
+    }
+
+    pub(crate) fn note_entered(&mut self) {
+        self.unentered = 0;
+    }
+}
