@@ -142,3 +142,63 @@ fn a_prompt_that_does_not_come_is_a_timeout_or_an_exit() {
     let cat = session!(Spec::new("cat"));
     fails(cat.try_ask("x", re("(")), ErrorKind::Invalid, "is invalid");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn in_lockstep_a_prompt_counts_only_once_the_child_listens() {
+    let script = r"printf '> '; read x; printf 'a > '; sleep 0.8; printf 'b\n> '; read x";
+    let app = session!(crate::support::sh(script).lockstep(true));
+    assert_eq!(app.ask("go", "> "), "a > b\n");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_line_that_is_typed_ahead_in_line_mode_is_not_given_an_earlier_prompt() {
+    need!("dash");
+    let home = tempfile::tempdir().unwrap();
+    let app = session!(shell("dash", home.path()));
+    app.expect("sh> ");
+    app.enter("sleep 0.7; echo one");
+    app.enter("sleep 0.7; echo two");
+    assert_eq!(app.ask("sleep 0.7; echo three", "sh> "), "three\n");
+    assert_eq!(app.ask("echo 'sh> four'", "sh> "), "sh> four\n");
+}
+
+#[test]
+#[cfg(unix)]
+fn the_rows_that_leave_a_region_below_a_header_are_part_of_the_answer() {
+    let script = [
+        "say=header\x1b[2;6r\x1b[2H> ",
+        "wait",
+        "lines=20",
+        "say=> ",
+        "wait",
+    ];
+    let app = session!(puppet(&script).size(20, 6));
+    app.expect("> ");
+    let all: String = (1..=20).map(|line| format!("line {line}\n")).collect();
+    assert_eq!(app.ask("go", "> "), all);
+}
+
+#[test]
+#[cfg(unix)]
+fn an_answer_is_whole_and_has_no_echo_wherever_the_input_goes() {
+    let pager = format!("\x1b[?1049h{}\x1b[?1049l", "page\n".repeat(9));
+    for (after, answer) in [
+        ("\x1b[A\x1b[Kno port\n", "no port\n"),
+        ("\x1b[A\x1b[Knote\n✔ Port · 80\nok\n", "note\nok\n"),
+        (
+            "\x1b[H\x1b[JPort: 80\nok\n\x1b[H\x1b[2J\x1b[3Jnew\n",
+            "new\n",
+        ),
+        (
+            &format!("\x1b[H\x1b[JPort: 80\none\n{pager}two\n"),
+            "one\ntwo\n",
+        ),
+    ] {
+        let after = format!("say={after}Port: ");
+        let app = session!(puppet(&["say=Port: ", "wait", &after, "wait"]).size(20, 4));
+        app.expect("Port: ");
+        assert_eq!(app.ask("80", "Port: "), answer, "{after:?}");
+    }
+}
