@@ -173,3 +173,114 @@ fn what_a_program_prints_on_a_single_key_is_not_passed_over() {
         app.expect("Gone");
     }
 }
+
+/// It erases the input and prints the line alone, which a prompt may do as its summary.
+#[cfg(unix)]
+fn in_doubt() -> expectty::Session {
+    let script = r"printf 'Name: '; read x; printf '\033[A\r\033[K%s\nbye %s\n> ' $x $x; read x";
+    let app = expectty::Session::spawn(crate::support::sh(script)).unwrap();
+    app.expect("Name: ");
+    app
+}
+
+#[test]
+#[cfg(unix)]
+fn a_match_that_may_be_echo_or_answer_is_refused_and_is_not_taken_for_absence() {
+    expectty::require_pty!();
+    let words = "may be either the echo of the entered line or an answer that repeats it";
+    let app = in_doubt();
+    app.enter("tom");
+    app.expect_screen("bye tom\n>");
+    let alone = expectty::line("tom");
+    fails(
+        app.within(BRIEF).try_expect(&alone),
+        ErrorKind::Invalid,
+        words,
+    );
+    fails(app.try_expect(alone.or("> ")), ErrorKind::Invalid, words);
+    fails(
+        app.within(BRIEF).try_expect("other"),
+        ErrorKind::Timeout,
+        "did not appear",
+    );
+    // The same text comes again, where it is surely an answer.
+    let found = app.expect("tom");
+    assert!(crate::support::panic_message(|| found.before().len()).contains(words));
+    assert_eq!(app.expect("> ").before(), "\n");
+    fails(in_doubt().try_ask("tom", "> "), ErrorKind::Invalid, words);
+}
+
+#[test]
+fn a_prompt_that_reads_one_key_is_answered_with_send() {
+    let mut script = vec!["say=Sure? ", "key", "say=\nName? ", "answer"];
+    if cfg!(unix) {
+        script.insert(0, "stty=-icanon");
+    }
+    let app = session!(puppet(&script));
+    app.expect("Sure? ");
+    // The puppet cannot leave line mode on Windows.
+    app.send(if cfg!(unix) { "y" } else { "y\r" });
+    app.expect("Name? ");
+    app.enter("tom");
+    app.expect("got <tom>");
+    assert!(cfg!(windows) || !app.contains("got <>"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_program_that_takes_a_burst_for_a_paste_gets_its_enter_after_a_pause() {
+    need!("python3");
+    let script = r"
+import os, time, tty
+tty.setcbreak(0)
+os.write(1, b'> ')
+line, last = b'', 0
+while keys := os.read(0, 99):
+    if keys == b'\n' and time.monotonic() - last > 0.15:
+        os.write(1, b'\nsent ' + line.upper() + b'\n> ')
+        line = b''
+    else:
+        line, last = line + keys, time.monotonic()
+        os.write(1, keys.replace(b'\n', b' (pasted)'))";
+    let app = session!(expectty::Spec::new("python3").args(["-c", script]));
+    app.expect("> ");
+    app.send("hello");
+    app.expect_screen("hello");
+    app.wait_quiet(std::time::Duration::from_millis(200));
+    app.enter("");
+    assert_eq!(app.expect("sent HELLO\n").before(), "");
+    app.send_line("again");
+    app.expect("again (pasted)");
+}
+
+#[test]
+#[cfg(unix)]
+fn enter_keeps_its_deadline_on_a_screen_that_is_full_of_the_line() {
+    let script = [
+        "stty=raw -echo",
+        "repeat=191990,0",
+        "say=\x1b[Hready",
+        "answer",
+    ];
+    let app = session!(puppet(&script).size(800, 240).timeout(crate::support::LONG));
+    app.expect_screen("ready");
+    // A search that is not linear in the screen runs into the deadline.
+    let brief = app.within(std::time::Duration::from_secs(3));
+    brief.enter("0");
+    brief.enter("1".to_owned() + &"0".repeat(3000));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn lines_that_other_calls_typed_ahead_are_echo_too() {
+    need!("bash");
+    let home = tempfile::tempdir().unwrap();
+    let app = session!(crate::installed::shell("bash", home.path()));
+    app.expect("sh> ");
+    app.enter("until rm go 2>&-; do sleep 0.05; done; PS1='new> '");
+    app.send_line("true SUCCESS1");
+    app.send("true SUCCESS2");
+    app.enter("; echo FINI''SHED");
+    std::fs::write(home.path().join("go"), "").unwrap();
+    assert_eq!(app.expect("FINISHED").before(), "");
+}
