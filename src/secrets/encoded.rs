@@ -3,93 +3,98 @@
 
 use std::ops::Range;
 
-/// Base64 this long at the very start of a text is the rest of a copy. No row of a screen is as long.
-const LONG_REST: usize = 2048;
+/// A text that is nothing but this much base64 is the middle of a copy.
+const LONG: usize = 4096;
 
-/// Bytes, and for each the part of the raw text that stands for it.
-#[derive(Default)]
-pub(super) struct Decoded {
-    pub(super) bytes: Vec<u8>,
-    pub(super) sources: Vec<Range<usize>>,
+/// The bytes of a copy or a link, and where in the raw text they are.
+pub(super) enum Decoded {
+    /// With the offset of each digit.
+    Copy(Vec<u8>, Vec<usize>),
+    /// With the offset of each byte, and that of the end.
+    Link(Vec<u8>, Vec<usize>),
+}
+
+impl Decoded {
+    pub(super) fn bytes(&self) -> &[u8] {
+        let (Self::Copy(bytes, _) | Self::Link(bytes, _)) = self;
+        bytes
+    }
+
+    /// The part of the raw text that stands for a byte.
+    pub(super) fn source(&self, byte: usize) -> Range<usize> {
+        match self {
+            Self::Copy(_, digits) => digits[byte * 4 / 3]..digits[byte * 4 / 3 + 1] + 1,
+            Self::Link(_, starts) => starts[byte]..starts[byte + 1],
+        }
+    }
 }
 
 /// Each copy and each link in `raw`, as far as it has them.
 pub(super) fn payloads(raw: &str) -> impl Iterator<Item = Decoded> {
     let bytes = raw.as_bytes();
-    let after = move |introducer: &'static [u8]| {
+    let after = move |introducer: &'static str| {
         memchr::memmem::find_iter(bytes, introducer).map(move |at| at + introducer.len())
     };
-    let copies = after(b"\x1b]52;").filter_map(move |at| {
+    let copies = after("\x1b]52;").filter_map(move |at| {
         let selection = bytes[at..].iter().take(16).position(|&byte| byte == b';')?;
-        Some(decode_copy(bytes, &digits(bytes, at + selection + 1)))
+        Some(decode_copy(bytes, at + selection + 1, 0))
     });
     // An excerpt or a recording may start within a copy, at any place in a group of four digits.
-    let rest = digits(bytes, 0);
-    let end = rest
-        .last()
-        .map_or("", |&last| raw[last + 1..].trim_start_matches('='));
-    let is_rest = end.starts_with('\x07') || end.starts_with("\x1b\\") || has_long_line(&rest);
-    let starts = 0..if is_rest { rest.len().min(4) } else { 0 };
-    let rests = starts.map(move |start| decode_copy(bytes, &rest[start..]));
-    let links = after(b"\x1b]8;").filter_map(move |at| decode_link(bytes, at));
+    let starts_within = match raw[end_of_base64(bytes, 0)..]
+        .trim_start_matches('=')
+        .as_bytes()
+    {
+        [0x07, ..] | [0x1b, b'\\', ..] => true,
+        // A screen's text has line feeds alone, which raw output does not.
+        [] | [0x1b] => raw.len() >= LONG && (raw.contains('\r') || !raw.contains('\n')),
+        _ => false,
+    };
+    let rests = (0..if starts_within { 4 } else { 0 }).map(move |skip| decode_copy(bytes, 0, skip));
+    let links = after("\x1b]8;").filter_map(move |at| decode_link(bytes, at));
     copies.chain(rests).chain(links)
 }
 
-/// Whether the digits are many, and on one line or on lines as the `base64` program cuts them.
-fn has_long_line(digits: &[usize]) -> bool {
-    let mut lines = digits[..digits.len().min(LONG_REST)].chunk_by(|a, b| a + 1 == *b);
-    digits.len() >= LONG_REST
-        && lines
-            .nth(1)
-            .is_none_or(|line| matches!(line.len(), 64 | 76))
-}
-
-/// The offsets of the digits of base64 from `from` on. Line ends may come between them.
-fn digits(raw: &[u8], mut from: usize) -> Vec<usize> {
-    let mut digits = Vec::new();
-    while from < raw.len() {
-        match raw[from] {
-            b'\r' | b'\n' => {}
-            byte if base64_digit(byte) < 64 => digits.push(from),
-            _ => break,
-        }
-        from += 1;
+/// Line ends may come between the digits, as the `base64` program writes them.
+fn end_of_base64(raw: &[u8], from: usize) -> usize {
+    let mut rest = &raw[from..];
+    while let [
+        b'a'..=b'z' | b'A'..=b'Z' | b'/'..=b'9' | b'+' | b'\r' | b'\n',
+        tail @ ..,
+    ] = rest
+    {
+        rest = tail;
     }
-    digits
+    raw.len() - rest.len()
 }
 
-fn decode_copy(raw: &[u8], digits: &[usize]) -> Decoded {
+/// Decodes the digits from an offset on, but for the first `skip`.
+fn decode_copy(raw: &[u8], from: usize, skip: usize) -> Decoded {
+    let digits = (from..end_of_base64(raw, from)).filter(|&at| raw[at] > b' ');
+    let digits: Vec<_> = digits.skip(skip).collect();
     let text: Vec<_> = digits.iter().map(|&at| raw[at]).collect();
-    let bytes = from_base64(&text).unwrap_or_default();
-    let sources = (0..bytes.len()).map(|byte| digits[byte * 4 / 3]..digits[byte * 4 / 3 + 1] + 1);
-    Decoded {
-        sources: sources.collect(),
-        bytes,
-    }
+    Decoded::Copy(from_base64(&text).unwrap_or_default(), digits)
 }
 
 /// Gives `None` if nothing in the link is encoded.
 fn decode_link(raw: &[u8], start: usize) -> Option<Decoded> {
-    let length = raw[start..]
-        .iter()
-        .take_while(|&&byte| byte >= b' ')
-        .count();
-    let (mut rest, mut decoded) = (&raw[start..start + length], Decoded::default());
-    memchr::memchr(b'%', rest)?;
+    let end = start
+        + raw[start..]
+            .iter()
+            .take_while(|&&byte| byte >= b' ')
+            .count();
+    let (mut rest, mut bytes, mut starts) = (&raw[start..end], Vec::new(), vec![start]);
+    rest.contains(&b'%').then_some(())?;
     let hex = |byte: &u8| char::from(*byte).to_digit(16);
     while let [first, tail @ ..] = rest {
         let escaped = match rest {
             [b'%', high, low, ..] => hex(high).zip(hex(low)),
             _ => None,
         };
-        let from = start + length - rest.len();
         rest = if escaped.is_some() { &tail[2..] } else { tail };
-        decoded
-            .bytes
-            .push(escaped.map_or(*first, |(high, low)| (high * 16 + low) as u8));
-        decoded.sources.push(from..start + length - rest.len());
+        bytes.push(escaped.map_or(*first, |(high, low)| (high * 16 + low) as u8));
+        starts.push(end - rest.len());
     }
-    Some(decoded)
+    Some(Decoded::Link(bytes, starts))
 }
 
 /// A digit's value, or 64 for any other byte.

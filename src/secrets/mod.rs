@@ -135,10 +135,10 @@ impl Known {
         }
         for payload in encoded::payloads(text) {
             let mut start = 0;
-            for chunk in payload.bytes.utf8_chunks() {
+            for chunk in payload.bytes().utf8_chunks() {
                 let inner = Stars::over_runs(chunk.valid(), &self.runs, ending);
                 for byte in inner.hidden() {
-                    stars.hide_all(payload.sources[start + byte].clone());
+                    stars.hide_all(payload.source(start + byte));
                 }
                 start += chunk.valid().len() + chunk.invalid().len();
             }
