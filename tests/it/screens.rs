@@ -1,4 +1,6 @@
 mod frames;
+#[cfg(unix)]
+mod programs;
 
 use expectty::{ErrorKind, line, re, session};
 
