@@ -151,6 +151,11 @@ impl Buffer {
     }
 
     fn erase_in_row(&mut self, row: usize, cols: Range<usize>, style: &Style) {
+        if cols.len() == self.cols {
+            // A row that a frame shares need not be copied first.
+            self.rows[row] = self.blank_row(style);
+            return;
+        }
         let row = self.rows[row].edit();
         row.wraps &= cols.end < self.cols;
         row.erase(cols, style);

@@ -71,9 +71,14 @@ struct Line {
 impl Line {
     /// `cursor` is its column in this line, if it is on it.
     fn new(rows: &[Row], cols: usize, cursor: Option<usize>) -> Self {
-        let mut cells = Vec::with_capacity(rows.iter().map(|row| row.cells.len()).sum());
+        let mut cells = Vec::<Cell>::with_capacity(rows.iter().map(|row| row.cells.len()).sum());
         for (row, length) in rows.iter().zip(lengths(rows)) {
+            let start = cells.len();
             cells.extend_from_slice(&row.cells[..length]);
+            // The gaps are gone, and new ones go by each cell's present width.
+            if let Some(first) = cells.get_mut(start) {
+                *first = first.having_come(first.width() == 2);
+            }
         }
         cells.truncate(without_blanks(&cells).len());
         if cursor == Some(cells.len() + 1) {
@@ -89,7 +94,6 @@ impl Line {
         while end < cells.len() {
             end -= usize::from(cells[end].width() == 0);
             starts.push(end as u32);
-            cells[end] = cells[end].having_come(cells[end].width() == 2);
             end += cols;
         }
         Self {

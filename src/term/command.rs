@@ -18,11 +18,15 @@ pub(super) struct Command {
 
 impl Command {
     pub(super) fn push(&mut self, bytes: &[u8]) {
-        let is_copy = self.bytes.iter().chain(bytes).take(3).eq(b"52;");
-        let room = MAX_COMMAND + if is_copy { MAX_COPY / 3 * 4 } else { 0 } - self.bytes.len();
-        self.is_cut |= bytes.len() > room;
-        self.bytes
-            .extend_from_slice(&bytes[..bytes.len().min(room)]);
+        self.bytes.extend_from_slice(bytes);
+        let limit = match *self.bytes {
+            [b'5', b'2', b';', ..] => MAX_COPY / 3 * 4 + MAX_COMMAND,
+            _ => MAX_COMMAND,
+        };
+        if self.bytes.len() > limit {
+            self.bytes.truncate(limit);
+            self.is_cut = true;
+        }
     }
 
     /// The number that it starts with, and the rest.

@@ -10,7 +10,7 @@ use vte::Params;
 use super::command::Command;
 use super::handler::Handler;
 use super::printer;
-use super::scan::{take_sequence, until_escape};
+use super::scan::{take_sequence, until_control, until_escape};
 use super::sequence::{MAX_VALUES, Sequence};
 use crate::pattern::floor_boundary;
 
@@ -96,10 +96,10 @@ impl Parser {
                 self.state = State::Ground;
                 return usize::from(*end == BEL);
             }
-            (State::WindowName, _) => return until(|byte| byte < b' '),
+            (State::WindowName, _) => return until_control(bytes),
             (State::Command, [BEL, ..]) | (_, [CAN | SUB, ..]) => (1, State::Unknown),
             (State::Command, _) => {
-                let length = until(|byte| byte < b' ');
+                let length = until_control(bytes);
                 self.command.push(&bytes[..length]);
                 // Other controls are no part of it.
                 return length.max(1);
@@ -236,7 +236,9 @@ impl<H: Handler> vte::Perform for Performer<'_, H> {
     fn osc_dispatch(&mut self, parts: &[&[u8]], ended_by_bell: bool) {
         self.at_ground = ended_by_bell;
         // vte has the text only where a test feeds it alone.
-        self.command.push(&parts.join(&b';'));
+        if !matches!(parts, [] | [[]]) {
+            self.command.push(&parts.join(&b';'));
+        }
         self.handler
             .terminal()
             .command(&mem::take(self.command), ended_by_bell);

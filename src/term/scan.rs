@@ -127,3 +127,12 @@ pub(super) fn until_escape(bytes: &[u8]) -> usize {
     }
     bytes.len() - rest.len()
 }
+
+/// How many bytes come before the first control.
+pub(super) fn until_control(bytes: &[u8]) -> usize {
+    let mut rest = bytes;
+    while let [b' '..=0xff, tail @ ..] = rest {
+        rest = tail;
+    }
+    bytes.len() - rest.len()
+}
