@@ -18,6 +18,9 @@ pub mod snapshots {}
 #[doc = include_str!("isolation.md")]
 pub mod isolation {}
 
+#[doc = include_str!("terminal.md")]
+pub mod terminal {}
+
 #[doc = include_str!("flakes.md")]
 pub mod flakes {}
 

@@ -91,7 +91,7 @@ impl View {
     /// Each call draws the output again. It fails with
     /// [`HistoryDropped`](crate::ErrorKind::HistoryDropped) if it needs output that is gone, and with
     /// [`Invalid`](crate::ErrorKind::Invalid) if the frames would take more than 256 MiB. Frames share
-    /// their equal rows, so that is about 150,000 steps of a progress bar that is 80 columns wide.
+    /// their equal rows, so that is over 100,000 steps of a progress bar that is 80 columns wide.
     #[track_caller]
     pub fn frames(&self) -> Vec<Screen> {
         self.or_panic(self.try_frames())
