@@ -41,7 +41,8 @@ fn the_whole_report_reads_as_designed() {
                 .replace_all(&report, *fixed)
                 .into_owned()
         });
-    let doing = if cfg!(target_os = "linux") {
+    let is_timed = std::env::var_os("EXPECTTY_IDLE").is_some_and(|it| it == "timed");
+    let doing = if cfg!(target_os = "linux") && !is_timed {
         "sleeping"
     } else {
         "running"

@@ -1,15 +1,7 @@
-//! Lockstep with each shape of event loop, beside busy loops.
+//! Taking turns.
 
 #[cfg(target_os = "linux")]
-mod loops;
-#[cfg(target_os = "linux")]
-mod reports;
-#[cfg(target_os = "linux")]
-mod screens;
-#[cfg(target_os = "linux")]
-mod support;
-#[cfg(target_os = "linux")]
-mod typing;
+mod exact;
 
 use expectty::{ErrorKind, Key, Session, re, session};
 

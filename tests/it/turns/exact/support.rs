@@ -50,7 +50,7 @@ impl Drop for BusyLoops {
 macro_rules! start {
     ($app:ident = $spec:expr) => {
         need!("python3");
-        let _busy = $crate::turns::support::BusyLoops::start();
+        let _busy = $crate::turns::exact::support::BusyLoops::start();
         let $app = expectty::session!($spec);
     };
 }
