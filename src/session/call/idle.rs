@@ -253,12 +253,13 @@ impl Stillness {
     /// A child that cannot be seen to wait for input, and has shown no sign of life, may not have begun.
     fn may_be_starting(&mut self, call: &Call, seen: &Observation) -> bool {
         let (engine, observer) = (call.engine(), &call.engine().observer);
-        if seen.activity.doing != Doing::Unknown || observer.inputs() > 0 {
+        if seen.activity.doing != Doing::Unknown || engine.settings.idleness == Idleness::Exact {
             return false;
         }
         let limit = self.start_limit.get_or_insert_with(|| {
             let limit = engine.settings.scaled(START_LIMIT);
-            call.patience(limit.saturating_sub(observer.started.elapsed()))
+            let half = Deadline::after(call.reader().timeout() / 2);
+            Deadline::at(observer.started, limit).min(half)
         });
         // ConPTY begins with escapes of its own.
         let is_blank = |source| {
@@ -271,7 +272,6 @@ impl Stillness {
             })
         };
         !limit.has_passed()
-            && observer.shown_when_idle().is_none()
             && Source::ALL.into_iter().all(is_blank)
             && engine.backend.unrestored_settings().is_empty()
     }

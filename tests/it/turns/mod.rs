@@ -81,6 +81,7 @@ fn where_idleness_is_timed_a_slow_start_is_waited_for_and_a_silent_child_is_type
     }
     let slow =
         session!(sh("sleep 2.5; printf 'name? '; read x; echo hello; read x").lockstep(true));
+    slow.resize(50, 10);
     slow.send_line("tom");
     assert_eq!(slow.screen().text(), "name? tom\nhello");
     let report = fails(

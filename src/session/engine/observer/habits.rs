@@ -149,15 +149,20 @@ impl Habits {
     /// `before_run` is the last observation, if something has run since.
     fn follow_signals(&mut self, seen: &Observation, before_run: Option<&Observation>) {
         let state = &mut self.since_input;
-        let is_unexplained = |last: &Observation| {
-            last.is_asleep
-                && last.has_read_all
-                && last.activity.timers_within(self.settle_time).count() == 0
-                && seen.activity.work_since(&last.activity).is_some()
-        };
-        if before_run.is_some_and(is_unexplained) {
-            state.is_signalled = true;
-            self.quiet.clear();
+        match before_run {
+            // A process has come or gone, and what ran earlier may have been its doing.
+            Some(last) if seen.activity.work_since(&last.activity).is_none() => {
+                state.is_signalled = false;
+            }
+            Some(last)
+                if last.is_asleep
+                    && last.has_read_all
+                    && last.activity.timers_within(self.settle_time).count() == 0 =>
+            {
+                state.is_signalled = true;
+                self.quiet.clear();
+            }
+            _ => {}
         }
         if before_run.is_some() || !seen.is_undisturbed {
             state.undisturbed_since = None;

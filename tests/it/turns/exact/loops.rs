@@ -278,5 +278,7 @@ fn a_wrong_expect_at_a_shell_fails_early() {
         start!(app = shell.timeout(Duration::from_secs(60)));
         app.enter("expr 6 + 36");
         fails(app.try_expect("43"), ErrorKind::Idle, "is idle");
+        app.enter("python3 -c 'import time; time.sleep(0.3); time.sleep(0.3)'");
+        fails(app.try_expect("43"), ErrorKind::Idle, "is idle");
     }
 }
