@@ -13,6 +13,7 @@ mod record;
 pub(super) mod relay;
 pub(super) mod screen;
 pub(super) mod secret;
+mod stillness;
 #[cfg(all(test, unix))]
 mod tests;
 pub(super) mod text;

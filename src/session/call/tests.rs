@@ -169,6 +169,31 @@ fn a_child_is_not_asleep_in_the_look_that_takes_its_output_in() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn an_animation_that_goes_right_round_between_two_looks_is_not_idle() {
+    let blinks = "stty raw -echo min 0 time 1; while :; do printf '\\r0'; read x; printf '\\r1'; read x; done";
+    let app = session!(Spec::new("sh").args(["-c", blinks]));
+    let (call, mut stillness) = (
+        call(&app, Duration::from_secs(60)),
+        super::idle::Stillness::default(),
+    );
+    let engine = call.engine();
+    for _ in 0..4 {
+        app.expect("0");
+        app.expect("1");
+        let mut seen = engine.observe().unwrap();
+        until(&app, || {
+            seen = engine.observe().unwrap();
+            seen.is_listening()
+        });
+        assert!(!matches!(
+            stillness.look(&call, &seen).unwrap(),
+            Probe::Done(_)
+        ));
+    }
+}
+
+#[test]
 fn no_wait_fails_early_while_another_call_is_about_to_type() {
     let spec = Spec::new("cat").lockstep(true);
     let cat = session!(spec.timeout(Duration::from_millis(300)));

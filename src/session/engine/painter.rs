@@ -105,11 +105,16 @@ impl Painter {
 
     /// Draws the output that has been taken in, short of an open synchronized update.
     pub(crate) fn frame(&self, deadline: Deadline) -> Result<Painted, Cause> {
+        self.frame_at(u64::MAX, deadline)
+    }
+
+    /// Like `frame`, but draws no further than a raw offset.
+    pub(crate) fn frame_at(&self, until: u64, deadline: Deadline) -> Result<Painted, Cause> {
         let mut state = deadline.lock(&self.state).ok_or(Cause::TIMEOUT)?;
         let (version, scrolled) = self
             .feed
             .with(|outputs| (Version::of(outputs), outputs.terminal().cursor.scrolled));
-        state.draw(&self.feed, version.whole_until, deadline)?;
+        state.draw(&self.feed, version.whole_until.min(until), deadline)?;
         Ok(Painted {
             screen: state.grid.screen(self.journal.secrets()),
             drawn: state.playhead.offset(),
