@@ -20,25 +20,29 @@ jobs:
       matrix:
         include:
           - { os: ubuntu-latest, rust: stable, scope: --workspace }
+          - { os: ubuntu-24.04-arm, rust: stable, scope: --workspace }
           - { os: macos-latest, rust: stable, scope: --workspace }
           - { os: windows-latest, rust: stable, scope: --workspace }
           # The prompt libraries in fixtures/apps need a later compiler.
           - { os: ubuntu-latest, rust: "1.86", scope: --package expectty }
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install ${{ matrix.rust }} --profile minimal --no-self-update
       - if: runner.os == 'Linux'
         run: |
-          sudo apt-get update && sudo apt-get install -y fish fzf less nano sqlite3 tmux vim zsh
+          sudo apt-get update && sudo apt-get install -y fish fzf gpg less nano ninvaders pinentry-curses sqlite3 tmux vim zsh
+          command -v google-chrome || sudo snap install chromium
+          echo /usr/games >>"$GITHUB_PATH"
+          cargo +stable install skim --locked
           # Some tests mount file systems in a user namespace, which Ubuntu forbids by default.
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - if: runner.os == 'macOS'
         run: brew install fish fzf tmux
       - if: runner.os != 'Windows'
         run: |
-          python3 -m pip install --break-system-packages prompt_toolkit==3.0.52
+          python3 -m pip install --break-system-packages prompt_toolkit==3.0.52 textual==8.2.8
           npm install --no-package-lock --prefix fixtures/apps/scripts
       - run: cargo +${{ matrix.rust }} test ${{ matrix.scope }} --locked --no-fail-fast
       - if: failure()
