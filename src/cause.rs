@@ -29,6 +29,8 @@ pub(crate) enum Cause {
     },
     /// `EXPECTTY_IDLE=exact` rules out the timed idleness that this doubt calls for.
     Timed(Doubt),
+    /// How the function of `child!` failed, in words that follow "the function".
+    FunctionFailed(String),
     HistoryDropped,
     LineTooLong {
         length: usize,
@@ -134,6 +136,7 @@ impl Cause {
             Self::Timeout(_) => ErrorKind::Timeout,
             Self::Exited(_) => ErrorKind::Exited,
             Self::Idle | Self::ComeRound { .. } => ErrorKind::Idle,
+            Self::FunctionFailed(_) => ErrorKind::FunctionFailed,
             Self::HistoryDropped => ErrorKind::HistoryDropped,
             Self::LineTooLong { .. } => ErrorKind::LineTooLong,
             Self::Failed { .. } => ErrorKind::Io,

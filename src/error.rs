@@ -42,6 +42,8 @@ pub enum ErrorKind {
     /// In [lockstep](crate::Spec::lockstep), the child is waiting for input and nothing else can wake it,
     /// so what the test waits for cannot come. [`within`](crate::View::within) waits all the same.
     Idle,
+    /// The function of [`child!`](crate::child!) panicked, returned an error or crashed.
+    FunctionFailed,
 }
 
 impl Error {

@@ -27,5 +27,8 @@ pub use term::{Color, Key, Mouse};
 /// What the macros expand to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::pty::function::{
+        Constructor, function_spec, must_capture_nothing, run_if_named,
+    };
     pub use crate::session::macros::{Skip, host_or_skip, spawn_or_skip};
 }

@@ -1,10 +1,13 @@
 //! A started child, with what was made for it.
 
+use std::borrow::Cow;
+use std::io;
 use std::ops::Deref;
 use std::path::Path;
 use std::process::ExitStatus;
 use std::time::Duration;
 
+use super::function::Function;
 use super::home::Home;
 use super::{Deadline, program, sys};
 use crate::error::Result;
@@ -14,21 +17,71 @@ use crate::spec::Spec;
 pub(crate) struct Backend {
     system: sys::Backend,
     home: Option<Home>,
+    function: Option<Function>,
 }
 
 impl Backend {
     pub(crate) fn spawn(spec: &Spec) -> Result<Self> {
         spec.validate()?;
-        let home = Home::prepare(spec)?;
-        let adopted = home.as_ref().map(|home| home.adopt(spec)).transpose()?;
-        let started = adopted.as_ref().unwrap_or(spec);
-        program::check_dir(started)?;
-        let system = sys::Backend::start(started)?;
-        Ok(Self { system, home })
+        let (home, function) = (Home::prepare(spec)?, Function::prepare(spec)?);
+        let mut spec = Cow::Borrowed(spec);
+        if let Some(function) = &function {
+            spec = Cow::Owned(function.adopt(&spec));
+        }
+        if let Some(home) = &home {
+            spec = Cow::Owned(home.adopt(&spec)?);
+        }
+        program::check_dir(&spec)?;
+        Ok(Self {
+            system: sys::Backend::start(&spec)?,
+            home,
+            function,
+        })
     }
 
     pub(crate) fn home(&self) -> Option<&Path> {
         self.home.as_ref().map(Home::path)
+    }
+
+    /// The function that the child runs, if it is one of `child!`.
+    pub(crate) fn function(&self) -> Option<&Function> {
+        self.function.as_ref()
+    }
+
+    /// See [`Function::failure`].
+    pub(crate) fn function_failure(&self) -> Option<String> {
+        self.function()?.failure(self.status().ok().flatten())
+    }
+
+    /// Like `function_failure`, for a caller that passes it on to the test.
+    pub(crate) fn take_function_failure(&self) -> Option<String> {
+        let failure = self.function_failure()?;
+        self.function()?.settle();
+        Some(failure)
+    }
+
+    /// Gives 0 when there is no room now.
+    pub(crate) fn write(&self, bytes: &[u8]) -> io::Result<usize> {
+        self.function.iter().for_each(|it| it.note_input(bytes));
+        self.system.write(bytes)
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn signal(&self, signal: i32) -> io::Result<()> {
+        self.note_interruption();
+        self.function.iter().for_each(|it| it.note_signal(signal));
+        self.system.signal(signal)
+    }
+
+    /// Tells whether there may have been anyone left to hang up on.
+    pub(crate) fn hang_up(&self) -> io::Result<bool> {
+        self.note_hang_up();
+        self.system.hang_up()
+    }
+
+    pub(crate) fn kill(&self) -> io::Result<()> {
+        self.note_interruption();
+        self.system.kill()
     }
 
     /// Ends the whole process tree, and then removes its home. `await_end` waits for the child while
@@ -38,9 +91,26 @@ impl Backend {
         grace: Duration,
         await_end: impl Fn(Deadline),
     ) -> Result<ExitStatus> {
+        self.note_hang_up();
         let status = self.system.close(grace, await_end)?;
+        self.function.iter().for_each(Function::finish);
         self.home.as_ref().map_or(Ok(()), Home::remove)?;
         Ok(status)
+    }
+
+    /// A function that has ended already was not ended by the test.
+    fn note_interruption(&self) {
+        if let Some(function) = self.function().filter(|_| !self.has_exited()) {
+            function.note_interruption();
+        }
+    }
+
+    fn note_hang_up(&self) {
+        self.note_interruption();
+        // A read fails once the console is closed, and a panic over that is not the function's fault.
+        if cfg!(windows) {
+            self.function.iter().for_each(Function::seal);
+        }
     }
 }
 

@@ -1,16 +1,20 @@
 //! `Pty`: the terminal as a pair of blocking streams.
 
 use std::collections::VecDeque;
-use std::fmt;
 use std::io::{self, Read, Write};
 use std::process::ExitStatus;
 use std::time::Duration;
+use std::{fmt, thread};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::{Backend, Deadline, Source};
-use crate::error::{Error, Result};
+use super::function::{Function, LAST_ANSWER};
+use super::{Backend, Deadline, Doing, Source};
+use crate::error::{Error, ErrorKind, Result};
 use crate::spec::{Spec, check_size};
+
+/// The OS announces no event for a child that has come to wait for input.
+const POLL: Duration = Duration::from_millis(2);
 
 /// A child on a pseudo-terminal, as raw streams: the layer below [`Session`](crate::Session), for
 /// product code.
@@ -18,7 +22,9 @@ use crate::spec::{Spec, check_size};
 /// It implements [`Read`] and [`Write`], also on `&Pty`, so one thread can read while another
 /// writes. Calls block as the standard library's do, with no deadline, and never panic. It answers
 /// no query but ConPTY's start-up handshake, which the reader never sees. Drop is
-/// [`close`](Self::close).
+/// [`close`](Self::close). With [`child!`](crate::child!) it keeps a session's rules: the waits and
+/// `close` fail if the function has, and Drop panics if that went unheard or the function has not
+/// returned within [`Spec::timeout`].
 ///
 /// Reading reaches end-of-file once the child has ended and its last bytes are read, even if a
 /// grandchild still holds the terminal. Writing to a child that has ended is
@@ -38,6 +44,8 @@ use crate::spec::{Spec, check_size};
 pub struct Pty {
     backend: Backend,
     grace: Duration,
+    /// How long Drop waits for a function to return.
+    timeout: Duration,
     size: Mutex<(u16, u16)>,
     inbox: Mutex<Inbox>,
     filled: Condvar,
@@ -68,6 +76,7 @@ impl Pty {
         Ok(Self {
             backend: Backend::spawn(&spec)?,
             grace: spec.grace,
+            timeout: spec.timeout,
             size: Mutex::new(spec.size),
             inbox: Mutex::default(),
             filled: Condvar::new(),
@@ -98,7 +107,7 @@ impl Pty {
     /// Output that nobody reads meanwhile is kept in memory, without limit, and stays readable.
     pub fn wait(&self) -> Result<ExitStatus> {
         loop {
-            if let Some(status) = self.wait_until(Deadline::NEVER)? {
+            if let Some(status) = self.wait_timeout(Duration::MAX)? {
                 return Ok(status);
             }
         }
@@ -106,7 +115,8 @@ impl Pty {
 
     /// Like [`wait`](Self::wait), but gives `None` if the child is still running after `timeout`.
     pub fn wait_timeout(&self, timeout: Duration) -> Result<Option<ExitStatus>> {
-        self.wait_until(Deadline::after(timeout))
+        let status = self.wait_until(Deadline::after(timeout))?;
+        status.map(|status| self.unless_failed(status)).transpose()
     }
 
     /// The exit status, if the child has ended.
@@ -135,8 +145,38 @@ impl Pty {
     ///
     /// A second call gives the same status. Unread output stays readable.
     pub fn close(&self) -> Result<ExitStatus> {
+        if let Some(function) = self.backend.function() {
+            self.let_function_answer(function);
+            function.settle();
+        }
+        self.unless_failed(self.shut_down()?)
+    }
+
+    fn shut_down(&self) -> Result<ExitStatus> {
         self.backend
             .close(self.grace, |deadline| drop(self.wait_until(deadline)))
+    }
+
+    fn unless_failed(&self, status: ExitStatus) -> Result<ExitStatus> {
+        let failure = self.backend.take_function_failure();
+        failure.map_or(Ok(status), |how| Err(function_failed(&how)))
+    }
+
+    /// Lets the function take its input, so that a hang-up does not come before its assertions.
+    fn let_function_answer(&self, function: &Function) {
+        let (start, mut answer) = (Deadline::after(self.timeout), None);
+        while matches!(self.wait_until(Deadline::after(POLL)), Ok(None)) {
+            let limit = match function.has_started() {
+                true => *answer.get_or_insert_with(|| Deadline::after(LAST_ANSWER)),
+                false => start,
+            };
+            let has_read_all = !self.backend.has_unread_input();
+            if limit.has_passed()
+                || (has_read_all && self.backend.activity().doing == Doing::WaitingForInput)
+            {
+                return;
+            }
+        }
     }
 
     fn wait_until(&self, deadline: Deadline) -> Result<Option<ExitStatus>> {
@@ -226,8 +266,22 @@ impl Write for Pty {
 
 impl Drop for Pty {
     fn drop(&mut self) {
-        let _ = self.close();
+        let unsettled = self.backend.function().filter(|it| !it.is_settled());
+        let objection = unsettled
+            .filter(|_| !thread::panicking())
+            .and_then(|it| it.objection(self.wait_until(Deadline::after(self.timeout)).ok()?));
+        let _ = self.shut_down();
+        if let Some(how) = objection {
+            panic!("{}", function_failed(&how));
+        }
     }
+}
+
+fn function_failed(how: &str) -> Error {
+    Error::new(
+        ErrorKind::FunctionFailed,
+        format!("the child's function {how}"),
+    )
 }
 
 impl fmt::Debug for Pty {

@@ -10,6 +10,7 @@ mod backend;
 mod batch;
 mod blocking;
 mod deadline;
+pub(crate) mod function;
 #[cfg(any(windows, test))]
 mod handshake;
 mod home;

@@ -56,6 +56,8 @@ pub(crate) struct ChildFacts {
     /// Its `Session` has been dropped or closed.
     pub(crate) is_closed: bool,
     pub(crate) status: Option<ExitStatus>,
+    /// How its function has failed, if it is one of `child!`.
+    pub(crate) function_failure: Option<String>,
     /// `None` if it has printed nothing.
     pub(crate) silence: Option<Duration>,
     pub(crate) discipline: Option<LineDiscipline>,

@@ -70,6 +70,7 @@ impl Failure {
                 "EXPECTTY_IDLE is exact, and idleness would be timed, since {}",
                 turns::doubt(*doubt)
             ),
+            Cause::FunctionFailed(how) => words::function_failure(how, secrets),
             Cause::HistoryDropped => format!(
                 "the output that it needs is gone: Spec::history keeps only the last {} bytes",
                 spec.history

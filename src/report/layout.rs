@@ -5,9 +5,11 @@ use std::path::Path;
 
 use super::excerpt::Excerpt;
 use super::facts::{Facts, Saved};
+use super::failure::Failure;
 use super::steps::Aim;
 use super::words::{self, duration, shorten, visible};
 use super::{hints, turns};
+use crate::cause::Cause;
 use crate::output::{Form, Origin};
 use crate::pty::{Source, describe_exit};
 use crate::screen::Screen;
@@ -97,6 +99,12 @@ fn surround(
     match facts.failure {
         Some(failure) => writeln!(f, "{}\n", failure.headline(facts.spec, &facts.secrets))?,
         None => writeln!(f, "the test panicked while this session was open\n")?,
+    }
+    let is_in_headline = |failure: &Failure| matches!(failure.cause, Cause::FunctionFailed(_));
+    if let Some(how) = (facts.child.function_failure.as_ref())
+        .filter(|_| !facts.failure.is_some_and(is_in_headline))
+    {
+        writeln!(f, "{}\n", words::function_failure(how, &facts.secrets))?;
     }
     writeln!(f, "command   {}", command(facts))?;
     writeln!(f, "terminal  {}", terminal(facts))?;

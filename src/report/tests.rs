@@ -34,6 +34,7 @@ pub(crate) fn report(bytes: &[u8], pattern: Pattern, screen: Screen, secrets: Se
             pid: 2,
             is_closed: false,
             status: None,
+            function_failure: None,
             silence: None,
             discipline: None,
             activity: Activity::only(Doing::Unknown, None),

@@ -109,6 +109,15 @@ pub(crate) fn duration(duration: Duration) -> String {
     }
 }
 
+/// `how` may hold a panic's message, whose lines are kept.
+pub(super) fn function_failure(how: &str, secrets: &Secrets) -> String {
+    let lines: Vec<_> = secrets.mask(how).lines().map(visible).collect();
+    shorten(
+        format!("the child's function {}", lines.join("\n")),
+        12 * MAX_VALUE,
+    )
+}
+
 pub(crate) fn command(spec: &Spec, secrets: &Secrets) -> String {
     let program = Path::new(&spec.program);
     let here = env::current_dir().unwrap_or_default();

@@ -8,21 +8,22 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::{fmt, io};
 
-use super::call::{Reader, explain, relay};
+use super::call::{Call, Reader, child, explain, relay};
 use super::engine::Engine;
 use super::view::View;
 use crate::cause::Cause;
 use crate::error::{Error, Result, or_panic};
 use crate::output::{Form, Stream};
 use crate::pty::{Backend, Source};
-use crate::report::Aim;
+use crate::report::{Aim, Step};
 use crate::spec::Spec;
 
 /// A program running on a pseudo-terminal. Tests start one with [`session!`](crate::session!).
 ///
 /// A session is its own first [`View`], and gets its calls for reading, typing and waiting from
-/// there. All take `&self`, so threads can share it. Drop is [`close`](Self::close), and never
-/// panics. If the test is panicking for another reason, Drop prints the session's report.
+/// there. All take `&self`, so threads can share it. Drop is [`close`](Self::close). It never
+/// panics, except to fail the test for the function of a [`child!`](crate::child!). If the test is
+/// panicking for another reason, Drop prints the session's report.
 pub struct Session {
     view: View,
     /// These hold each pipe's read position.
@@ -234,8 +235,38 @@ impl Session {
 
     /// Hangs up, waits out [`Spec::grace`] only if needed, kills what is left of the process tree,
     /// reaps the child and removes the home that [`Spec::isolated`] made.
+    ///
+    /// The function of a [`child!`](crate::child!) first gets up to a second to act on the last input.
+    /// It need not return, but if it has failed, so does this.
+    #[track_caller]
     pub fn close(mut self) -> Result<ExitStatus> {
-        self.shut_down()
+        let step = Step::new("close the session", Aim::ACTION);
+        let [before, after] = [step.clone(), step].map(|it| Call::quiet(&self.view.reader, it));
+        if let Some(function) = self.engine().backend.function() {
+            child::let_function_answer(&before, function);
+            function.settle();
+        }
+        // The report is made while the child's screen is still as the test left it.
+        let answered = before.look(child::check_function);
+        let status = self.shut_down();
+        answered.and_then(|()| after.look(child::check_function))?;
+        status
+    }
+
+    /// Fails for a function that the test would otherwise pass without.
+    fn hear_function(&self) -> Result<()> {
+        let Engine { spec, backend, .. } = self.engine();
+        let unsettled = backend.function().filter(|it| !it.is_settled());
+        let Some((function, id)) = unsettled.zip(spec.function.as_ref()) else {
+            return Ok(());
+        };
+        let step = Step {
+            caller: id.place,
+            ..Step::new("drop the session", Aim::ACTION)
+        };
+        // In lockstep the wait ends as soon as the function can do nothing more.
+        Call::quiet(&self.view.reader.lockstep(true), step)
+            .look(|call| child::hear_function(call, function))
     }
 
     fn shut_down(&mut self) -> Result<ExitStatus> {
@@ -268,8 +299,9 @@ impl Deref for Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        let journal = &self.engine().journal;
+        let (journal, mut heard) = (&self.engine().journal, Ok(()));
         if !thread::panicking() {
+            heard = self.hear_function();
             journal.discard_unneeded_files();
         } else if !journal.ends_in_printed_error() {
             let report = || eprintln!("\n{}", explain(&self.view.reader, None));
@@ -283,6 +315,7 @@ impl Drop for Session {
             );
             let _ = io::Write::write_all(&mut io::stderr(), warning.as_bytes());
         }
+        or_panic(heard);
     }
 }
 

@@ -6,6 +6,7 @@ use super::call::text;
 use super::child::Session;
 use crate::error::Result;
 use crate::output::{Form, Stream};
+use crate::pty::function::Function;
 use crate::report::Aim;
 use crate::spec::{Source, Spec};
 
@@ -28,7 +29,11 @@ use crate::spec::{Source, Spec};
 #[track_caller]
 pub fn run(spec: impl Into<Spec>) -> Result<Output> {
     let session = Session::spawn(spec)?;
-    let status = session.try_wait_exit()?;
+    let outcome = session.try_wait_exit();
+    // The caller gets the exit status or the error, so Drop has nothing to add.
+    let function = session.reader.engine().backend.function();
+    function.into_iter().for_each(Function::settle);
+    let status = outcome?;
     session
         .quiet_call("collect the output", Aim::ACTION)
         .look(|call| {

@@ -1,6 +1,7 @@
 //! `Spec`: the program, and the settings of its terminal and its session.
 
 use std::ffi::{OsStr, OsString};
+use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -45,6 +46,8 @@ pub(crate) const MAX_SIDE: u16 = 2000;
 #[must_use = "a Spec does nothing until it is spawned"]
 pub struct Spec {
     pub(crate) program: OsString,
+    /// With this, `program` only names the function in a report.
+    pub(crate) function: Option<FunctionId>,
     pub(crate) args: Vec<OsString>,
     pub(super) env: Vec<(OsString, Option<OsString>)>,
     pub(crate) inherit_env: bool,
@@ -68,6 +71,13 @@ pub struct Spec {
     pub(crate) configurers: Vec<Opaque<Configurer>>,
 }
 
+/// Which `child!` of the test's executable to run.
+#[derive(Clone, Debug)]
+pub(crate) struct FunctionId {
+    pub(crate) identity: String,
+    pub(crate) place: &'static Location<'static>,
+}
+
 impl Spec {
     /// Runs `program`, which is looked up on `PATH` unless it is a path.
     ///
@@ -76,6 +86,7 @@ impl Spec {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
         Self {
             program: program.as_ref().to_owned(),
+            function: None,
             args: Vec::new(),
             env: Vec::new(),
             inherit_env: true,

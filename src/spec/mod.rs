@@ -10,7 +10,7 @@ mod streams;
 mod turns;
 
 pub use base::Spec;
-pub(crate) use base::{MAX_SIDE, check_size};
+pub(crate) use base::{FunctionId, MAX_SIDE, check_size};
 pub(crate) use isolation::{HomeFile, Isolation, system_folders};
 #[cfg(unix)]
 pub(crate) use opaque::Opaque;

@@ -18,6 +18,7 @@ mod conpty;
 mod deadlines;
 mod ending;
 mod floods;
+mod functions;
 mod futures;
 mod idle;
 mod interact;

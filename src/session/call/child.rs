@@ -3,19 +3,40 @@
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
+use super::idle;
 use super::wait::{Call, Probe};
 use crate::cause::Cause;
 use crate::pty::Deadline;
+use crate::pty::function::{Function, LAST_ANSWER};
 use crate::session::engine::Backlog;
 
 pub(crate) fn exit(call: &Call) -> Result<ExitStatus, Cause> {
-    call.wait_on_child(|_| {
-        Ok(call
-            .engine()
-            .feed
-            .status()
-            .map_or(Probe::AfterExit, Probe::Done))
-    })
+    let status = await_exit(call)?;
+    check_function(call).map(|()| status)
+}
+
+fn await_exit(call: &Call) -> Result<ExitStatus, Cause> {
+    let feed = &call.engine().feed;
+    call.wait_on_child(|_| Ok(feed.status().map_or(Probe::AfterExit, Probe::Done)))
+}
+
+/// Fails if the child is a function that has failed.
+pub(crate) fn check_function(call: &Call) -> Result<(), Cause> {
+    let failure = call.engine().backend.take_function_failure();
+    failure.map_or(Ok(()), |how| Err(Cause::FunctionFailed(how)))
+}
+
+/// Lets the function begin and take its input, so that a hang-up does not come before its assertions.
+pub(crate) fn let_function_answer(call: &Call, function: &Function) {
+    let _ = call.poll(|| function.has_started());
+    let limit = call.patience(call.engine().settings.scaled(LAST_ANSWER));
+    let _ = idle::idle_by(call, limit);
+}
+
+/// Gives the function time to return, and fails unless it may be left then.
+pub(crate) fn hear_function(call: &Call, function: &Function) -> Result<(), Cause> {
+    let objection = function.objection(await_exit(call).ok());
+    objection.map_or(Ok(()), |how| Err(Cause::FunctionFailed(how)))
 }
 
 pub(crate) fn quiet(call: &Call, length: Duration) -> Result<(), Cause> {

@@ -80,6 +80,7 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
             pid: backend.pid(),
             is_closed: feed.is_closing(),
             status: feed.status(),
+            function_failure: backend.function_failure(),
             silence: feed.last_output().map(|last| last.elapsed()),
             discipline: backend.discipline(),
             activity,

@@ -1,0 +1,16 @@
+//! A function as the child.
+//!
+//! The test's executable is started again, with a variable that names a [`ticket`]. Each `child!`
+//! has put a constructor in that executable, and the one that the ticket names runs its function
+//! before `main`. So the test harness never starts.
+
+mod entry;
+mod macros;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
+mod ticket;
+mod watch;
+
+pub use entry::{Constructor, run_if_named};
+pub use macros::{function_spec, must_capture_nothing};
+pub(crate) use watch::{Function, LAST_ANSWER};
