@@ -206,6 +206,11 @@ fn a_process_that_may_not_be_inspected_is_unknown_or_at_work() {
             .waker(&subject.comes_to_be(Doing::Unknown))
             .is_some()
     );
+    // Outside the foreground it cannot be the reader, so what is seen of the others still counts.
+    let beside = "libc.capset((ctypes.c_uint * 2)(0x20080522, 0), (ctypes.c_uint * 6)())\n\
+        if os.fork(): time.sleep(600)\nos.setpgid(0, 0); libc.prctl(4, 0); ready(); time.sleep(600)";
+    let activity = Subject::python(beside).comes_to_be(Doing::Sleeping);
+    assert_eq!(activity.doubt, Some(crate::pty::Doubt::Hidden));
     subject.write(b"\r").unwrap();
     subject.expect("ready");
     assert_eq!(subject.activity().doing, Doing::Working);

@@ -91,6 +91,22 @@ fn an_input_does_not_wait_again_after_a_look_that_found_the_child_idle() {
 }
 
 #[test]
+fn a_look_no_longer_counts_once_the_child_has_shown_something_new() {
+    let script =
+        "signal.signal(signal.SIGUSR1, lambda *_: os.write(asked, b'!')); told, asked = os.pipe()
+while not select.select([0, told], [], [], 0.02)[0]: pass
+say('allow? ')
+while key(0.1): pass
+say('<', key(), '>'); key()";
+    start!(app = python(script));
+    app.wait_idle();
+    app.signal(libc::SIGUSR1);
+    app.expect("allow? ");
+    app.press(Key::Char('y'));
+    app.expect("<y>");
+}
+
+#[test]
 fn type_keys_gives_each_character_in_a_read_of_its_own() {
     let script =
         "while True: k = os.read(0, 99).decode(); time.sleep(0.01); say('<', ascii(k)[1:-1], '>')";
@@ -145,6 +161,13 @@ fn press_until_fails_once_the_screens_have_come_round() {
         let missing = app.try_press_until(Key::Char('j'), |it| it.contains("durian"));
         fails(missing, ErrorKind::Idle, "presses brought 3 different ones");
     }
+}
+
+#[test]
+fn press_until_goes_on_through_within_although_no_new_screen_comes() {
+    start!(app = menu(300, "key()"));
+    let patient = app.within(crate::support::LONG);
+    patient.press_until(Key::Char('j'), |it| it.contains("banana"));
 }
 
 #[test]
