@@ -19,7 +19,7 @@ pub use output::{Mark, Match, strip_ansi};
 pub use pattern::{Pattern, any, line, re};
 pub use pty::{Pty, is_available};
 pub use regex::Regex;
-pub use screen::*;
+pub use screen::{Cell, CursorShape, Screen};
 pub use session::{Session, View, run};
 pub use spec::Spec;
 pub use term::{Color, Key, Mouse};
