@@ -3,7 +3,7 @@
 use std::mem;
 use std::sync::{Arc, Weak};
 
-use super::echo::{Echo, Input, Showing};
+use super::echo::{Echo, Input};
 use super::gaps::{Gaps, RowGaps};
 use super::text::TextView;
 
@@ -52,12 +52,12 @@ impl Echoes {
     /// Begins at the end of the text, where Enter is about to be pressed.
     pub(super) fn begin(&mut self, reader: &ReaderId, input: Input, view: &mut TextView) {
         let (text, end) = (&view.text, view.text.end());
-        let begun = match input.showing {
-            Showing::Late => text
+        let begun = match input.showing.is_to_come() {
+            true => text
                 .since(end.saturating_sub(LONGEST_START))
                 .rsplit('\n')
                 .next(),
-            _ => None,
+            false => None,
         };
         let is_carried_over = !matches!(text.context(end), "" | "\n");
         let start = end - begun.map_or(0, str::len) as u64;

@@ -284,3 +284,17 @@ fn lines_that_other_calls_typed_ahead_are_echo_too() {
     std::fs::write(home.path().join("go"), "").unwrap();
     assert_eq!(app.expect("FINISHED").before(), "");
 }
+
+#[test]
+#[cfg(unix)]
+fn a_program_that_reads_a_line_unseen_may_quote_it_as_an_editor_would() {
+    need!("perl");
+    // Its timer keeps it from being sure that no echo will come.
+    let script = r#"$| = 1; system 'stty raw -echo'; print "\e[?25lready\r\n";
+        until ($line =~ s/\r//) { select($in = chr 1, undef, undef, 5) and sysread STDIN, $line, 99, length $line }
+        print "Count: $line\r\nTotal: $line\r\n"; <STDIN>"#;
+    let app = session!(expectty::Spec::new("perl").args(["-e", script]));
+    app.expect("ready\n");
+    app.enter("42");
+    assert_eq!(app.expect("Total: 42").before(), "Count: 42\n");
+}

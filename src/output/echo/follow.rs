@@ -4,8 +4,8 @@ use std::mem;
 use std::ops::Range;
 
 use super::input::{Input, Showing};
-use super::judge::{Drawing, Judge, Sign, State, Trust, Verdict};
-use super::spelling::{Piece, Prompt, squeezed};
+use super::judge::{Drawing, Judge, MAX_LINES, Sign, State, Trust, Verdict};
+use super::spelling::{Piece, squeezed};
 use crate::output::gaps::{Gaps, RowGaps};
 use crate::output::printed::{Erasure, Event, Printed};
 use crate::output::text::TextView;
@@ -13,8 +13,8 @@ use crate::output::text::TextView;
 /// A line that is longer than the input by this much is no drawing of it. Nor is an input that is out
 /// of sight watched for after this much of an answer.
 const REACH: u64 = 64 << 10;
-/// An input that is typed ahead is followed over this many lines.
-const MAX_ABOVE: usize = 256;
+/// The longest line that a kernel takes in line mode.
+const KERNEL_LINE: u64 = 4096;
 
 /// The echo of what one reader has entered.
 pub(crate) struct Echo {
@@ -41,19 +41,14 @@ enum Phase {
 
 impl Echo {
     /// Begins where Enter is about to be pressed. `latest` is any reader's, and `last` this one's.
-    pub(in crate::output) fn new(
-        input: Input,
-        latest: Option<&Self>,
-        last: Option<&Self>,
-        start: u64,
-    ) -> Self {
+    pub(crate) fn new(input: Input, latest: Option<&Self>, last: Option<&Self>, at: u64) -> Self {
         let (mut judge, showing) = (Judge::default(), input.showing);
         if let Some(Self { judge: known, .. }) = latest {
             (judge.editor, judge.line_mode) = (known.editor.clone(), known.line_mode.clone());
         }
         let sign = match showing {
-            Showing::Kernel | Showing::Late => Some(Sign::Shape),
-            Showing::Disguised => Some(Sign::Editing),
+            Showing::Kernel | Showing::Unread => Some(Sign::Shape),
+            Showing::Disguised | Showing::Late => Some(Sign::Frame),
             // Behind `ssh` or tmux, only the lack of a prompt shows that a line is typed ahead.
             Showing::Child => input.prompt.is_blank().then_some(Sign::KnownPrompt),
             Showing::Never => None,
@@ -66,17 +61,22 @@ impl Echo {
             (due, unechoed) = (last.judge.due.clone(), last.unechoed.clone());
         }
         // Of lines that the child has read, only an editor can have any left to draw.
-        due.iter_mut()
-            .filter(|it| !input.is_behind && it.1 == Sign::Shape)
-            .for_each(|it| it.1 = Sign::Editing);
-        due.extend(input.unread.iter().map(|it| (squeezed(it), Sign::Editing)));
-        due.extend(sign.map(|sign| (input.typed.clone(), sign)));
+        for (_, sign) in due.iter_mut().filter(|_| !input.is_behind) {
+            *sign = Sign::Editing.min(*sign);
+        }
+        let unsure = due.iter().take_while(|due| due.1 < Sign::Shape).count();
+        due.drain(..unsure.saturating_sub(MAX_LINES));
+        if let Some(sign) = sign {
+            let other = |line: &String| (squeezed(line), sign.min(Sign::Editing));
+            due.extend(input.unread.iter().map(other));
+            due.push((input.typed.clone(), sign));
+        }
         due.retain(|due| !due.0.is_empty());
         judge.due = due;
         unechoed.extend(input.unechoed);
         let (first, drawing) = (input.rows.start, &mut judge.drawing);
         (drawing.rows, drawing.first) = (first - input.above.len()..input.rows.end, first);
-        if showing == Showing::Late {
+        if showing.is_to_come() {
             (drawing.left, drawing.left_before) = (input.typed.len(), input.typed.len());
         }
         (judge.typed, judge.prompt, judge.above) = (input.typed, input.prompt, input.above);
@@ -86,11 +86,11 @@ impl Echo {
                 _ => Phase::Unanswered,
             },
             judge,
-            gaps: Gaps::new(start, last.map(|last| &last.gaps)),
+            gaps: Gaps::new(at, last.map(|last| &last.gaps)),
             rows: RowGaps::new(input.rows, showing.is_on_screen()),
             unechoed,
             untyped: Vec::new(),
-            drawn_at: start,
+            drawn_at: at,
             fallback: None,
         }
     }
@@ -146,14 +146,24 @@ impl Echo {
         if is_gone && !is_due && open.text.end - self.drawn_at > REACH {
             self.finish(view);
         } else if self.is_too_long(&open) {
-            self.take(view, &open);
+            // Only the end of it is new, and a search of all of it at each read would be quadratic.
+            let start = view
+                .text
+                .boundary(self.gaps.decided().saturating_sub(KERNEL_LINE));
+            self.take_unechoed(
+                view,
+                &Printed {
+                    text: start..open.text.end,
+                    ..open
+                },
+            );
+            self.gaps.decide_until(view.text.end());
         } else if !is_due && drawing.left == 0 && open.has_text && self.judge.is_beneath(&open) {
             // Beneath the input, only a prompt that asks again can show the typed text as echo.
             let (text, judge) = (view.text.since(open.text.start), &self.judge);
             let again = Piece::find(text, &judge.typed, |it| judge.prompt.is(it.head));
-            self.gaps.decide_until(
-                open.text.start + again.map_or(text.len(), |it| it.place.start) as u64,
-            );
+            let length = again.map_or(text.len(), |it| it.place.start);
+            self.gaps.decide_until(open.text.start + length as u64);
         }
     }
 
@@ -177,9 +187,8 @@ impl Echo {
         self.take(view, &view.open_line());
         let fallback = self.fallback.take();
         if self.has_cursor(view) {
-            self.untyped
-                .drain(..)
-                .for_each(|part| self.gaps.restore(part));
+            let untyped = self.untyped.drain(..);
+            untyped.for_each(|part| self.gaps.restore(part));
         } else if let Some(drawing) = fallback {
             self.gaps.restore(self.gaps.decided()..u64::MAX);
             (self.judge.drawing, self.untyped, self.phase) = (drawing, Vec::new(), Phase::Answered);
@@ -221,21 +230,24 @@ impl Echo {
         }
     }
 
+    /// The kernel echoes in the midst of whatever the child is printing. Tells whether it has here.
+    fn take_unechoed(&mut self, view: &TextView, at: &Printed) -> bool {
+        let text = view.text.between(at.text.start, at.text.end);
+        let Some(found) = self.unechoed.first().and_then(|line| text.find(line)) else {
+            return false;
+        };
+        let after = &text[found + self.unechoed.remove(0).len()..];
+        let end = at.text.end - after.strip_prefix('\n').unwrap_or(after).len() as u64;
+        self.gaps.add(at.text.start + found as u64..end);
+        self.rows = RowGaps::new(at.place.row..at.last_row + 1, true);
+        true
+    }
+
     /// Judges a line, and leaves out what is echo in it.
     fn take(&mut self, view: &TextView, at: &Printed) {
         let (whole, row) = (at.text.clone(), at.place.row);
         let text = view.text.between(whole.start, whole.end);
-        // The kernel echoes in the midst of whatever the child is printing.
-        let fresh = view.text.between(
-            whole.start.max(self.gaps.decided().saturating_sub(4096)),
-            whole.end,
-        );
-        if let Some(found) = self.unechoed.first().and_then(|line| fresh.find(line)) {
-            let after = &fresh[found + self.unechoed.remove(0).len()..];
-            let after = after.strip_prefix('\n').unwrap_or(after);
-            self.gaps
-                .add(whole.end - (fresh.len() - found) as u64..whole.end - after.len() as u64);
-            self.rows = RowGaps::new(row..at.last_row + 1, true);
+        if self.take_unechoed(view, at) {
             return self.gaps.decide_until(whole.end);
         }
         let is_beneath = self.judge.is_beneath(at);
@@ -254,10 +266,8 @@ impl Echo {
                 }
                 self.phase = Phase::Answered;
             }
-            Verdict::Fragment if !at.has_text || drawing.state != State::Standing => {
-                self.gaps.add(whole.clone())
-            }
-            Verdict::Fragment => self.extend(at),
+            Verdict::Fragment if at.has_text && drawing.state == State::Standing => self.extend(at),
+            Verdict::Fragment => self.gaps.add(whole.clone()),
             Verdict::Above => self.begin(at, self.judge.typed.len()),
             Verdict::Row(piece, before) => {
                 (drawing.left, drawing.left_before) = (piece.left.min(drawing.left), before);
@@ -265,35 +275,14 @@ impl Echo {
             }
             Verdict::Opening(piece, trust) => self.open(at, &piece, trust),
             Verdict::Due(piece, index, sign) => {
-                let judge = &mut self.judge;
-                judge.due.drain(..index);
-                if !judge.prompt.is_blank() {
-                    judge.above.truncate(MAX_ABOVE);
-                    judge
-                        .above
-                        .insert(0, squeezed(&judge.prompt.head) + &judge.typed);
+                let has_prompt = piece.place.start + at.place.col > 0;
+                self.judge
+                    .take_due(index, sign, has_prompt.then_some(piece.head));
+                (self.rows, self.phase) = (RowGaps::new(row..row, true), Phase::Unanswered);
+                match sign {
+                    Sign::Shape => self.open(at, &piece, Trust::Doubtful),
+                    _ => self.open(at, &piece, Trust::Sure),
                 }
-                judge.typed = judge.due[0].0.clone();
-                match (&judge.editor, sign) {
-                    (Some(known), Sign::KnownPrompt) => {
-                        (judge.prompt, _) = (known.clone(), judge.due.remove(0))
-                    }
-                    _ if !piece.place.is_empty() && piece.place.start + at.place.col > 0 => {
-                        judge.prompt = Prompt::new(piece.head, "")
-                    }
-                    _ => {}
-                }
-                (judge.drawing.state, self.phase) = (State::Replaced, Phase::Unanswered);
-                self.rows = RowGaps::new(row..row, true);
-                self.open(
-                    at,
-                    &piece,
-                    if sign == Sign::Shape {
-                        Trust::Doubtful
-                    } else {
-                        Trust::Sure
-                    },
-                );
             }
         }
         self.gaps.decide_until(whole.end);
@@ -303,17 +292,12 @@ impl Echo {
     fn open(&mut self, at: &Printed, piece: &Piece<'_>, trust: Trust) {
         let (Range { start, end }, prompt) = (at.text.clone(), &self.judge.prompt);
         let typed = start + piece.place.start as u64..start + piece.place.end as u64;
-        let from = start
-            + piece
-                .head
-                .rfind(prompt.head.trim())
-                .filter(|_| !prompt.is_blank())
-                .unwrap_or(0) as u64;
-        let until = if prompt.covers(piece.tail) {
-            end
-        } else {
-            typed.end
-        };
+        // What an earlier command left before the prompt is no echo, and nor are words after the line.
+        let own = piece.head.rfind(prompt.head.trim());
+        let own = own.filter(|&at| !prompt.is_blank() && !prompt.covers(&piece.head[..at]));
+        let from = start + own.unwrap_or(0) as u64;
+        let is_all = prompt.covers(piece.tail);
+        let until = if is_all { end } else { typed.end };
         if trust == Trust::IfAskedAgain && self.fallback.is_none() {
             self.fallback = Some(self.judge.drawing.clone());
             self.gaps.hold(true);
@@ -340,20 +324,17 @@ impl Echo {
     }
 
     fn extend(&mut self, at: &Printed) {
-        let Judge {
-            drawing,
-            due,
-            typed,
-            prompt,
-            ..
-        } = &mut self.judge;
-        drawing.rows.end = drawing.rows.end.max(at.last_row + 1);
-        if let Some(due) = due
+        let (judge, end) = (&mut self.judge, at.last_row + 1);
+        let is_drawn = judge.drawing.left == 0 && !judge.prompt.is_blank();
+        if let Some((_, sign)) = judge
+            .due
             .first_mut()
-            .filter(|due| drawing.left == 0 && due.0 == *typed && !prompt.is_blank())
+            .filter(|it| is_drawn && it.0 == judge.typed)
         {
-            due.1 = Sign::KnownPrompt;
+            *sign = Sign::KnownPrompt;
         }
+        let drawing = &mut judge.drawing;
+        drawing.rows.end = drawing.rows.end.max(end);
         if self.fallback.is_none() {
             self.rows.stand(drawing.rows.clone());
         }

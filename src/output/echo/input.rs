@@ -102,14 +102,20 @@ pub(crate) enum Showing {
     Child,
     /// The child has drawn something else for it, such as a mask or the end of a long line.
     Disguised,
-    /// Nobody so far. A remote end, for one, may still do so.
+    /// Nobody so far, since the child has not read it, or may not have.
+    Unread,
+    /// Nobody so far, though the child has read it. A remote end, for one, may still do so.
     Late,
     Never,
 }
 
 impl Showing {
     pub(crate) fn is_on_screen(self) -> bool {
-        !matches!(self, Self::Late | Self::Never)
+        !self.is_to_come() && self != Self::Never
+    }
+
+    pub(crate) fn is_to_come(self) -> bool {
+        matches!(self, Self::Unread | Self::Late)
     }
 }
 

@@ -8,6 +8,9 @@ use super::spelling::{Piece, Prompt, squeezed, words};
 use crate::output::printed::{Ending, Erasure, Printed};
 use crate::term::Place;
 
+/// This many lines of an input are remembered, and as many that only perhaps are due.
+pub(super) const MAX_LINES: usize = 256;
+
 /// All that a verdict depends on.
 #[derive(Default)]
 pub(super) struct Judge {
@@ -45,10 +48,11 @@ pub(super) enum State {
 }
 
 /// What shows a line of text to be an editor's drawing of a line that was typed ahead.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Sign {
     KnownPrompt,
-    /// It is drawn as only an editor draws.
+    /// It is drawn as only an editor draws, with no words before the line, or with any.
+    Frame,
     Editing,
     /// It looks like a prompt and the line, which is enough for doubt.
     Shape,
@@ -106,6 +110,23 @@ impl Judge {
                 let opening = opening.map(|(piece, trust)| Verdict::Opening(piece, trust));
                 self.due(text, at).or(opening).unwrap_or(Verdict::Answer)
             }
+        }
+    }
+
+    /// Makes the line that was due at this index the input's last.
+    pub(super) fn take_due(&mut self, index: usize, sign: Sign, head: Option<&str>) {
+        self.due.drain(..index);
+        if !self.prompt.is_blank() {
+            let row = squeezed(&self.prompt.head) + &self.typed;
+            self.above.truncate(MAX_LINES);
+            self.above.insert(0, row);
+        }
+        (self.typed, self.drawing.state) = (self.due[0].0.clone(), State::Replaced);
+        if let (Some(known), Sign::KnownPrompt) = (&self.editor, sign) {
+            self.prompt = known.clone();
+            self.due.remove(0);
+        } else if let Some(head) = head {
+            self.prompt = Prompt::new(head, "");
         }
     }
 
@@ -207,7 +228,7 @@ impl Judge {
     fn due<'a>(&self, text: &'a str, at: &Printed) -> Option<Verdict<'a>> {
         let mut due = self.due.iter().enumerate();
         due.find_map(|(index, (typed, weakest))| {
-            let window = || Some((window(text, typed, at)?, Sign::Editing));
+            let window = || Some((window(text, typed, at)?, Sign::Frame));
             let (piece, sign) = self.start(text, typed, at).or_else(window)?;
             (sign <= *weakest).then_some(Verdict::Due(piece, index, sign))
         })
@@ -228,9 +249,9 @@ impl Judge {
                 // An editor that has read several lines at once may show them all after one prompt.
                 let is_next = at.place.row == self.drawing.rows.end && !self.prompt.is_blank();
                 let is_by_editor = at.is_edited || at.ending == Ending::ByEditor;
-                (is_next && is_by_editor).then_some(Sign::Editing)
+                (is_next && is_by_editor).then_some(Sign::Frame)
             } else if is_edited {
-                Some(Sign::Editing)
+                Some(words(head).next().map_or(Sign::Frame, |_| Sign::Editing))
             } else {
                 // `got tom` and `Hello, tom` are no prompts, and nor is what follows one in line mode.
                 let is_prompt = head.ends_with(|c: char| !c.is_alphanumeric() && c != ',');

@@ -50,7 +50,7 @@ pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<Stri
     match entered.showing {
         _ if is_doubtful => Err(Cause::MayBeEcho),
         // The answer starts at the prompt's end, and the rest of that row is not part of it.
-        Showing::Late | Showing::Never if !is_shown => {
+        showing if !showing.is_on_screen() && !is_shown => {
             Ok(answer.strip_prefix('\n').unwrap_or(&answer).to_owned())
         }
         _ => Ok(answer),
@@ -65,7 +65,7 @@ fn await_prompt(
     prompt: &Arc<Pattern>,
 ) -> Result<String, Cause> {
     let (engine, is_in_lockstep) = (call.engine(), call.is_in_lockstep());
-    let may_be_unread = matches!(entered.showing, Showing::Kernel | Showing::Late);
+    let may_be_unread = matches!(entered.showing, Showing::Kernel | Showing::Unread);
     let is_ahead = may_be_unread && !is_in_lockstep && !enter::is_read_at_once(call)?;
     let is_in_queue = is_ahead || (entered.showing == Showing::Kernel && !entered.has_prompt);
     let (mut patience, mut stillness) = (None, Stillness::default());

@@ -163,8 +163,11 @@ fn await_input(
 pub(super) fn is_read_at_once(call: &Call) -> Result<bool, Cause> {
     let (engine, limit) = (call.engine(), call.patience(PATIENCE));
     let is_read = || !engine.backend.has_unread_input();
+    // The line is nearly always read before a look at the child's threads would be over.
+    let first_look = Deadline::after(Duration::from_millis(2));
     call.wait(|| {
-        let is_over = is_read() || limit.has_passed() || engine.observe()?.is_asleep;
+        let is_asleep = || Ok::<_, Cause>(first_look.has_passed() && engine.observe()?.is_asleep);
+        let is_over = is_read() || limit.has_passed() || is_asleep()?;
         Ok(Probe::poll(is_over).map(|()| is_read()))
     })
 }
@@ -230,6 +233,8 @@ fn shown_by_child(call: &Call, typed: &Typed<'_>) -> Result<(Input, Sight), Caus
         }
         let showing = match engine.is_stuck(&seen, call.deadline()) {
             _ if line.is_empty() => Showing::Disguised,
+            // ConPTY takes input whether or not the child reads it.
+            false if !seen.has_read_all || cfg!(windows) => Showing::Unread,
             false => Showing::Late,
             true if engine.feed.with(|outputs| outputs.tape(RAW).end()) == before.drawn => {
                 Showing::Never
