@@ -1,16 +1,18 @@
 //! Lets a reader see the text that is kept back as possible echo, once the child has stopped drawing it.
 
 use crate::cause::Cause;
-use crate::output::{Echo, Output};
+use crate::output::{Echo, Offsets, Output};
 use crate::pty::{Deadline, Source};
-use crate::session::call::idle::STILLNESS;
+use crate::session::call::idle::{PATIENCE, STILLNESS};
 use crate::session::call::wait::Call;
 use crate::session::engine::Engine;
 
 #[derive(Default)]
 pub(super) struct KeptBack {
-    /// From then on the child need not be seen listening.
-    limit: Option<Deadline>,
+    /// Where the output ends, and when it will have been quiet for long enough.
+    quiet: Option<(Offsets, Deadline)>,
+    /// Where the text that is kept back begins, and when it is let go although it keeps growing.
+    limit: Option<(u64, Deadline)>,
 }
 
 impl KeptBack {
@@ -31,16 +33,25 @@ impl KeptBack {
     /// Tells whether it has decided.
     pub(super) fn decide(&mut self, call: &Call) -> Result<bool, Cause> {
         let Engine { feed, settings, .. } = call.engine();
-        let ends = feed.with(|outputs| outputs[Source::Terminal].ends());
+        let (ends, start) = feed.with(|outputs| {
+            let start = call.reader().visible(outputs).decided();
+            (outputs[Source::Terminal].ends(), start)
+        });
+        let after = |time| call.patience(settings.scaled(time));
+        self.quiet.take_if(|quiet| quiet.0 != ends);
+        self.limit.take_if(|limit| limit.0 != start);
+        let quiet = self.quiet.get_or_insert_with(|| (ends, after(STILLNESS))).1;
+        let limit = self.limit.get_or_insert_with(|| (start, after(PATIENCE))).1;
         let seen = call.engine().observe()?;
-        let is_overdue = self
-            .limit
-            .get_or_insert_with(|| call.patience(settings.scaled(STILLNESS)))
-            .has_passed();
+        let is_quiet = quiet.has_passed() && feed.is_current()?;
         let is_due = |echo: &Echo, output: &Output| {
-            let is_asleep = seen.is_asleep && output.ends() == ends;
-            (is_asleep && (seen.is_listening() || is_overdue))
-                || (is_overdue && !echo.is_being_drawn(&output.view))
+            let (is_same, is_overdue) = (output.ends() == ends, limit.has_passed());
+            match seen.is_asleep && is_same {
+                true => seen.is_listening() || is_quiet || is_overdue,
+                false => {
+                    (is_overdue || (is_quiet && is_same)) && !echo.is_being_drawn(&output.view)
+                }
+            }
         };
         let reader = call.reader().id();
         let is_decided = Self::check(call, is_due)
@@ -53,7 +64,6 @@ impl KeptBack {
                     .then(|| output.tell_echo(reader, Echo::decide))
                     .is_some()
             });
-        self.limit.take_if(|_| is_decided);
         Ok(is_decided)
     }
 }
