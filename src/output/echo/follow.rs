@@ -115,7 +115,13 @@ impl Echo {
         if let Phase::Pressing(events) = &mut self.phase {
             let (events, judge) = (mem::take(events), &mut self.judge);
             if was_read {
-                (judge.due, judge.line_mode) = (Vec::new(), judge.prompt.clone());
+                // With no prompt yet, an editor may have come just in time to read it.
+                judge
+                    .due
+                    .retain(|due| judge.prompt.is_blank() && due.0 == judge.typed);
+                judge.due.truncate(usize::from(judge.editor.is_some()));
+                judge.due.iter_mut().for_each(|it| it.1 = Sign::KnownPrompt);
+                judge.line_mode = judge.prompt.clone();
             }
             self.phase = Phase::Unanswered;
             self.follow(view, &events);
