@@ -116,6 +116,7 @@ impl OutputFacts {
 /// What became of the recording that `EXPECTTY_RECORD` asks for.
 pub(crate) enum Saved {
     Files {
+        page: PathBuf,
         cast: PathBuf,
         picture: Option<PathBuf>,
         /// How many bytes of output the recording no longer has.

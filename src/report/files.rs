@@ -1,14 +1,17 @@
-//! The two files that `EXPECTTY_RECORD` saves for a failed session.
+//! The files that `EXPECTTY_RECORD` saves for a failed session.
 
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
 const MAX_STEM: usize = 100;
+/// The most cells in a picture. A larger one would take a report past its half second.
+pub(crate) const MAX_PICTURE: usize = 100_000;
 
 pub(crate) struct Files {
     pub(crate) cast: PathBuf,
     pub(crate) svg: PathBuf,
+    pub(crate) page: PathBuf,
 }
 
 impl Files {
@@ -33,6 +36,7 @@ impl Files {
                 Ok(_) => {
                     return Ok(Self {
                         svg: cast.with_extension("svg"),
+                        page: cast.with_extension("html"),
                         cast,
                     });
                 }
@@ -48,6 +52,6 @@ impl Files {
     }
 
     pub(crate) fn remove(self) {
-        let _ = (fs::remove_file(self.cast), fs::remove_file(self.svg));
+        let _ = [self.cast, self.svg, self.page].map(fs::remove_file);
     }
 }

@@ -224,7 +224,13 @@ fn write_saved(f: &mut String, saved: &Saved) -> fmt::Result {
         Saved::Failed { dir, error } => {
             writeln!(f, "recording could not be saved in {}: {error}", name(dir))
         }
-        Saved::Files { cast, picture, cut } => {
+        Saved::Files {
+            page,
+            cast,
+            picture,
+            cut,
+        } => {
+            writeln!(f, "trace     {}", name(page))?;
             write!(f, "recording {}", name(cast))?;
             if *cut > 0 {
                 write!(f, "   (without the first {cut} bytes of output)")?;

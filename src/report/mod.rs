@@ -1,4 +1,4 @@
-//! What a person reads after a failure: the report, the step log and the recordings.
+//! What a person reads after a failure: the report, the step log, the recordings and the trace page.
 
 mod closest;
 mod excerpt;
@@ -15,15 +15,17 @@ mod script;
 mod steps;
 #[cfg(test)]
 pub(crate) mod tests;
+mod trace;
 mod turns;
 mod words;
 
 pub(crate) use facts::{ChildFacts, Facts, OutputFacts, Saved};
 pub(crate) use failure::Failure;
-pub(crate) use files::Files;
+pub(crate) use files::{Files, MAX_PICTURE};
 pub(crate) use hints::Evidence;
 pub(crate) use log::{Log, say, say_attached};
 pub(crate) use recording::Recording;
 pub(crate) use script::{Action, Decoded, Echoing, Event, Moment, decode, write_test};
 pub(crate) use steps::{Aim, Step, Steps};
+pub(crate) use trace::{Page, Point, Timeline};
 pub(crate) use words::stream;

@@ -115,7 +115,7 @@ impl Recording {
 }
 
 /// Appends `text` as a JSON string. It copies whole runs, since the report waits for it.
-fn push_json(json: &mut String, text: &str) {
+pub(super) fn push_json(json: &mut String, text: &str) {
     json.push('"');
     let (mut rest, mut copied) = (text.as_bytes(), 0);
     while let [first, tail @ ..] = rest {

@@ -98,6 +98,17 @@ impl Step {
     }
 }
 
+/// What became of a step, which is nothing to tell if it passed.
+pub(super) fn outcome(failure: Option<ErrorKind>) -> &'static str {
+    match failure {
+        None => "",
+        Some(ErrorKind::Timeout) => "timed out",
+        Some(ErrorKind::Exited) => "the child had ended",
+        Some(ErrorKind::Idle) => "the child was idle",
+        Some(_) => "failed",
+    }
+}
+
 #[derive(Clone)]
 struct Entry {
     step: Step,
@@ -149,12 +160,9 @@ impl Steps {
         let earlier = self.count - shown.len() as u64;
         let earlier = (earlier > 0).then(|| format!("  … {earlier} earlier steps cut …"));
         let lines = shown.map(|entry| {
-            let outcome = match entry.failure {
-                None => "",
-                Some(ErrorKind::Timeout) => "  timed out",
-                Some(ErrorKind::Exited) => "  the child had ended",
-                Some(ErrorKind::Idle) => "  the child was idle",
-                Some(_) => "  failed",
+            let outcome = match outcome(entry.failure) {
+                "" => String::new(),
+                outcome => format!("  {outcome}"),
             };
             let (place, words) = (entry.step.place(), entry.step.describe(secrets));
             format!(

@@ -17,6 +17,7 @@ mod runs;
 mod scrollback;
 mod search;
 mod skip;
+mod spans;
 mod styled;
 mod surface;
 mod svg;
@@ -35,6 +36,7 @@ pub(crate) use grid::Grid;
 #[cfg(any(windows, test))]
 pub(crate) use grid::Shown;
 pub(crate) use recorder::MAX_FRAME_BYTES;
+pub(crate) use spans::{RowChange, Span};
 pub(crate) use surface::{Surface, TooLong};
 pub(crate) use transcript::{MAX_CELLS, MAX_ROWS, Transcript};
 

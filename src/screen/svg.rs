@@ -120,7 +120,7 @@ fn rectangle(
     )
 }
 
-fn hex(color: Color, default: [u8; 3]) -> String {
+pub(super) fn hex(color: Color, default: [u8; 3]) -> String {
     let [r, g, b] = match color {
         Color::Default => default,
         Color::Rgb(r, g, b) => [r, g, b],

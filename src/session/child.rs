@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::{fmt, io};
 
-use super::call::{Call, Reader, child, explain, relay};
+use super::call::{Call, Reader, child, explain, relay, trace};
 use super::engine::Engine;
 use super::view::View;
 use crate::cause::Cause;
@@ -269,6 +269,14 @@ impl Session {
             .look(|call| child::hear_function(call, function))
     }
 
+    fn report_panic(&self) {
+        self.engine().journal.add_panic();
+        let facts = explain(&self.view.reader, None);
+        let report = facts.to_string();
+        eprintln!("\n{report}");
+        trace::save(self.engine(), &report, facts.screen.as_ref());
+    }
+
     fn shut_down(&mut self) -> Result<ExitStatus> {
         self.is_closed = true;
         let Engine {
@@ -304,9 +312,9 @@ impl Drop for Session {
             heard = self.hear_function();
             journal.discard_unneeded_files();
         } else if !journal.ends_in_printed_error() {
-            let report = || eprintln!("\n{}", explain(&self.view.reader, None));
-            let _ = panic::catch_unwind(AssertUnwindSafe(report));
+            let _ = panic::catch_unwind(AssertUnwindSafe(|| self.report_panic()));
         }
+        let _ = panic::catch_unwind(AssertUnwindSafe(|| trace::flush(self.engine())));
         if let Some(Err(error)) = (!self.is_closed).then(|| self.shut_down()) {
             // Written past the test harness, which hides what a passing test prints.
             let warning = format!(

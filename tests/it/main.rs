@@ -3,6 +3,8 @@
 #[cfg(unix)]
 #[macro_use]
 mod installed;
+#[cfg(target_os = "linux")]
+mod browser;
 mod support;
 
 #[cfg(unix)]
@@ -52,6 +54,7 @@ mod shaking;
 mod sharing;
 mod skips;
 mod starting;
+mod traces;
 mod transcripts;
 mod turns;
 mod typing;

@@ -47,7 +47,7 @@ fn a_failure_is_logged_and_recorded_without_its_secret() {
             .env("EXPECTTY_LOG", "1"),
         false,
     );
-    let [cast, svg] = &files(&dir.path().join("new"))[..] else {
+    let [cast, _page, svg] = &files(&dir.path().join("new"))[..] else {
         panic!("{printed}")
     };
     assert!(
@@ -146,7 +146,7 @@ fn a_failed_assertion_and_a_returned_error_are_recorded() -> expectty::Result<()
             .env("ASSERT", "1"),
         false,
     );
-    assert_eq!(files(dir.path()).len(), 4);
+    assert_eq!(files(dir.path()).len(), 6);
     Ok(())
 }
 
@@ -182,7 +182,7 @@ fn odd_and_equal_names_neither_collide_nor_escape() {
     }
     let dir = tempfile::tempdir().unwrap();
     outcome(rerun().env("EXPECTTY_RECORD", dir.path().join("a/b")), true);
-    assert_eq!(files(&dir.path().join("a/b")).len(), 2 * names.len());
+    assert_eq!(files(&dir.path().join("a/b")).len(), 3 * names.len());
     assert_eq!(
         (files(dir.path()).len(), files(&dir.path().join("a")).len()),
         (1, 1)
@@ -224,5 +224,5 @@ fn a_huge_screen_is_recorded_without_its_picture() {
         printed.contains("picture   none: the screen is too large"),
         "{printed}"
     );
-    assert_eq!(files(dir.path()).len(), 1);
+    assert_eq!(files(dir.path()).len(), 2);
 }

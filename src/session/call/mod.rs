@@ -17,6 +17,7 @@ mod stillness;
 #[cfg(all(test, unix))]
 mod tests;
 pub(super) mod text;
+pub(super) mod trace;
 pub(super) mod transcript;
 pub(super) mod typing;
 mod wait;

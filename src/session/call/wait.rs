@@ -287,7 +287,9 @@ impl Call {
         journal.add_step(self.step.clone(), Some(kind));
         journal.log(|log, secrets| log.note(&failure.headline(spec, secrets)));
         let facts = explain(&self.reader, Some(&failure));
-        let error = Error::with_text(kind, facts.to_string(), facts.into_text());
+        let report = facts.to_string();
+        super::trace::save(self.engine(), &report, facts.screen.as_ref());
+        let error = Error::with_text(kind, report, facts.into_text());
         journal.add_error(&error);
         error
     }

@@ -1,21 +1,22 @@
 //! The journal: owns what is kept for a person to read, and the secrets that it must not show.
 
 use std::path::{self, PathBuf};
-use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
 
 use parking_lot::Mutex;
 
 use super::settings::Settings;
 use crate::error::{Error, ErrorKind, Receipt};
 use crate::output::{Form, Offsets, Output};
-use crate::report::{Files, Log, Recording, Saved, Step, Steps};
+use crate::report::{Files, Log, MAX_PICTURE, Recording, Saved, Step, Steps, Timeline};
 use crate::screen::Screen;
 use crate::secrets::Secrets;
 use crate::spec::Spec;
 
-/// The most cells in a picture. A larger one would take a report past its half second.
-const MAX_PICTURE: usize = 100_000;
+/// A page that took longer than this to write is not written again until ten times as long has passed,
+/// so that a test which expects many errors is not slowed by it.
+const SLOW_PAGE: Duration = Duration::from_millis(50);
 /// Of the errors that a test keeps, only so many are followed.
 const MAX_RECEIPTS: usize = 64;
 
@@ -31,7 +32,22 @@ pub(crate) struct Journal {
 struct Recorder {
     dir: PathBuf,
     recording: Mutex<Recording>,
+    timeline: Mutex<Timeline>,
     files: Mutex<Option<Files>>,
+    page: Mutex<PageState>,
+}
+
+#[derive(Default)]
+struct PageState {
+    request: Option<PageRequest>,
+    not_before: Option<Instant>,
+}
+
+/// What the trace page of one failure is made from.
+pub(crate) struct PageRequest {
+    pub(crate) timeline: Timeline,
+    pub(crate) report: String,
+    pub(crate) last: Option<Screen>,
 }
 
 #[derive(Default)]
@@ -50,7 +66,9 @@ impl Journal {
         let recorder = settings.record.as_ref().map(|dir| Recorder {
             dir: path::absolute(dir).unwrap_or_else(|_| dir.clone()),
             recording: Mutex::new(Recording::new(spec.size, started)),
+            timeline: Mutex::default(),
             files: Mutex::default(),
+            page: Mutex::default(),
         });
         Self {
             log: settings.log.then(|| Log::new(&test, started)),
@@ -87,10 +105,14 @@ impl Journal {
     }
 
     pub(crate) fn add_step(&self, step: Step, failure: Option<ErrorKind>) {
-        self.state
-            .lock()
-            .steps
-            .push(step, self.started.elapsed(), failure);
+        let ended = self.started.elapsed();
+        self.trace(|timeline| timeline.step(&step, ended, failure, &self.secrets()));
+        self.state.lock().steps.push(step, ended, failure);
+    }
+
+    /// The test is panicking for a reason of its own.
+    pub(crate) fn add_panic(&self) {
+        self.trace(|timeline| timeline.panic(self.started.elapsed()));
     }
 
     /// Writes to the live log, if it is on.
@@ -106,6 +128,12 @@ impl Journal {
         }
     }
 
+    fn trace(&self, add: impl FnOnce(&mut Timeline)) {
+        if let Some(recorder) = &self.recorder {
+            add(&mut recorder.timeline.lock());
+        }
+    }
+
     /// Takes the terminal's output that follows `from`.
     pub(super) fn output(&self, output: &Output, from: Offsets) {
         self.log(|log, secrets| {
@@ -114,10 +142,12 @@ impl Journal {
             log.output(&secrets.mask_live(kept, kept.len() - text.since(from.text).len()));
         });
         self.record(|recording| recording.output(output.tape(Form::Raw).since(from.raw)));
+        self.trace(|timeline| timeline.output(output.whole_until(), output.ends().raw));
     }
 
     pub(super) fn input(&self, bytes: &[u8]) {
         self.record(|recording| recording.input(bytes));
+        self.trace(Timeline::input);
     }
 
     pub(super) fn note_futile_ctrl_z(&self) {
@@ -126,6 +156,7 @@ impl Journal {
 
     pub(super) fn resize(&self, size: (u16, u16)) {
         self.record(|recording| recording.resize(size));
+        self.trace(Timeline::resize);
     }
 
     /// Writes the recording and the picture, over those of the session's earlier failure.
@@ -144,6 +175,7 @@ impl Journal {
             files.write(&cast, svg.as_deref())?;
             let picture = svg.map(|_| files.svg.clone());
             Ok(Saved::Files {
+                page: files.page.clone(),
                 cast: files.cast.clone(),
                 picture,
                 cut,
@@ -153,6 +185,43 @@ impl Journal {
             dir: recorder.dir.clone(),
             error,
         }))
+    }
+
+    /// Asks for the page of the failure that `save` has just saved, in place of any earlier one.
+    pub(crate) fn request_page(&self, report: &str, last: Option<&Screen>) {
+        if let Some(recorder) = &self.recorder {
+            let timeline = recorder.timeline.lock().clone();
+            recorder.page.lock().request = Some(PageRequest {
+                timeline,
+                report: report.to_owned(),
+                last: last.cloned(),
+            });
+        }
+    }
+
+    pub(crate) fn is_page_due(&self) -> bool {
+        let not_before = self
+            .recorder
+            .as_ref()
+            .and_then(|it| it.page.lock().not_before);
+        not_before.is_none_or(|moment| moment <= Instant::now())
+    }
+
+    /// Gives `None` also if the files could not be saved, or are no longer wanted.
+    pub(crate) fn take_page_request(&self) -> Option<PageRequest> {
+        let recorder = self.recorder.as_ref()?;
+        let request = recorder.page.lock().request.take();
+        request.filter(|_| recorder.files.lock().is_some())
+    }
+
+    pub(crate) fn write_page(&self, html: &str, began: Instant) -> io::Result<()> {
+        let Some(recorder) = &self.recorder else {
+            return Ok(());
+        };
+        let took = Some(began.elapsed()).filter(|took| *took > SLOW_PAGE);
+        recorder.page.lock().not_before = took.map(|took| Instant::now() + 10 * took);
+        let files = recorder.files.lock();
+        files.iter().try_for_each(|it| fs::write(&it.page, html))
     }
 
     /// Follows what the test does with an error.
@@ -173,11 +242,8 @@ impl Journal {
 
     /// Removes the saved files if the test expected each of its errors.
     pub(crate) fn discard_unneeded_files(&self) {
-        let files = self
-            .recorder
-            .as_ref()
-            .and_then(|recorder| recorder.files.lock().take());
         if self.state.lock().receipts.iter().all(Receipt::was_handled) {
+            let files = self.recorder.as_ref().and_then(|it| it.files.lock().take());
             files.into_iter().for_each(Files::remove);
         }
     }

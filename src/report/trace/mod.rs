@@ -1,0 +1,7 @@
+//! The trace page: each step of a failed session, with the screen after it.
+
+mod page;
+mod timeline;
+
+pub(crate) use page::Page;
+pub(crate) use timeline::{Point, Timeline};

@@ -1,0 +1,199 @@
+//! Writes the page. All that it shows goes in as JSON, which `page.js` puts into text nodes.
+
+use std::collections::{HashMap, VecDeque};
+use std::fmt::Write;
+
+use super::timeline::{Entry, Timeline};
+use crate::report::recording::push_json;
+use crate::report::words::visible;
+use crate::screen::{Cell, RowChange, Screen, Span};
+use crate::secrets::Secrets;
+
+/// The most bytes of steps and rows. With the rest, a page stays under 10 MB.
+const MAX_DATA: usize = 9_500_000;
+/// The number of the row that shows nothing.
+const BLANK: usize = 0;
+const RECENT_STYLES: usize = 16;
+
+/// The screens of a page. Each different row and style is stored once, as JSON.
+pub(crate) struct Page {
+    rows: Table,
+    styles: Table,
+    /// A cell in each, and its number. Most spans are in one of these, and need no formatting.
+    recent_styles: VecDeque<(Cell, usize)>,
+    /// That before the first step, and then one for each.
+    screens: Vec<Shown>,
+    /// The last screen that was drawn, and the numbers of its rows.
+    last: Option<(Screen, Vec<usize>)>,
+}
+
+struct Shown {
+    json: String,
+    rows: Vec<usize>,
+}
+
+#[derive(Default)]
+struct Table(HashMap<String, usize>);
+
+impl Table {
+    fn number(&mut self, json: String) -> usize {
+        let next = self.0.len();
+        *self.0.entry(json).or_insert(next)
+    }
+
+    fn in_order(&self) -> Vec<&str> {
+        let mut all = vec![""; self.0.len()];
+        self.0.iter().for_each(|(json, &number)| all[number] = json);
+        all
+    }
+}
+
+impl Page {
+    pub(crate) fn new() -> Self {
+        let mut rows = Table::default();
+        rows.number("[]".into());
+        Self {
+            rows,
+            styles: Table::default(),
+            recent_styles: VecDeque::new(),
+            screens: Vec::new(),
+            last: None,
+        }
+    }
+
+    /// Adds the next screen, or `None` for one that could not be drawn. `is_partial` says that some of
+    /// the output before it was passed over.
+    pub(crate) fn push(&mut self, screen: Option<Screen>, is_partial: bool) {
+        let Some(screen) = screen else {
+            let (json, rows) = ("null".into(), Vec::new());
+            return self.screens.push(Shown { json, rows });
+        };
+        let (earlier, numbers) = self.last.take().unzip();
+        let changes = screen.changes_since(earlier.as_ref()).into_iter();
+        let numbers = numbers.unwrap_or_default();
+        let rows = Vec::from_iter(changes.map(|change| match change {
+            RowChange::Blank => BLANK,
+            RowChange::Kept(index) => numbers[index],
+            RowChange::New(spans) => self.row(&screen, spans),
+        }));
+        let used = rows.iter().rposition(|&row| row != BLANK);
+        let used = &rows[..used.map_or(0, |last| last + 1)];
+        let ((cols, height), (col, row)) = (screen.size(), screen.cursor());
+        let cursor = match screen.is_cursor_visible() {
+            true => format!("[{col},{row}]"),
+            false => "0".into(),
+        };
+        let mut json = format!("[{cols},{height},{cursor},{},[", u8::from(is_partial));
+        used.iter().for_each(|row| _ = write!(json, "{row},"));
+        json.truncate(json.trim_end_matches(',').len());
+        self.screens.push(Shown {
+            json: json + "]]",
+            rows: used.to_vec(),
+        });
+        self.last = Some((screen, rows));
+    }
+
+    fn row(&mut self, screen: &Screen, spans: Vec<Span>) -> usize {
+        let mut json = String::from("[");
+        for span in spans {
+            let (style, text) = (self.style(screen, &span.first), string(&span.text));
+            let _ = match span.is_one_cell {
+                true => write!(json, "[{style},{},[{text}]],", span.width),
+                false => write!(json, "[{style},{},{text}],", span.width),
+            };
+        }
+        self.rows
+            .number(json.trim_end_matches(',').to_owned() + "]")
+    }
+
+    fn style(&mut self, screen: &Screen, cell: &Cell) -> usize {
+        let mut recent = self.recent_styles.iter();
+        if let Some((_, number)) = recent.find(|(like, _)| like.has_style_of(cell)) {
+            return *number;
+        }
+        let (ink, paper) = screen.ink_and_paper(Some(cell));
+        let classes = [
+            (cell.is_bold(), " bold"),
+            (cell.is_dim(), " dim"),
+            (cell.is_italic(), " italic"),
+            (cell.is_underlined(), " underlined"),
+            (cell.is_struck(), " struck"),
+        ];
+        let classes: String = classes.iter().filter(|it| it.0).map(|it| it.1).collect();
+        let number = self
+            .styles
+            .number(format!(r#"["{ink}","{paper}","{classes}"]"#));
+        self.recent_styles.truncate(RECENT_STYLES - 1);
+        self.recent_styles.push_front((cell.clone(), number));
+        number
+    }
+
+    /// `report` is masked already. The last steps that fit are kept.
+    pub(crate) fn into_html(
+        self,
+        test: &str,
+        report: &str,
+        timeline: &Timeline,
+        secrets: &Secrets,
+    ) -> String {
+        let all_rows = self.rows.in_order();
+        let mut rows = vec!["0"; all_rows.len()];
+        let (mut steps, mut screens) = (Vec::new(), Vec::new());
+        let styles = self.styles.in_order().join(",");
+        let mut size = 2 * rows.len() + styles.len();
+        rows[BLANK] = all_rows[BLANK];
+        let entries = timeline.entries.iter().rev().map(Some).chain([None]);
+        for (entry, shown) in entries.zip(self.screens.iter().rev()) {
+            let step = entry.map(|entry| step(entry, secrets));
+            let new_rows = shown.rows.iter().filter(|&&row| rows[row] == "0");
+            size += new_rows.map(|&row| all_rows[row].len()).sum::<usize>();
+            size += shown.json.len() + step.as_ref().map_or(0, String::len) + 2;
+            if size > MAX_DATA {
+                screens.push("null");
+                break;
+            }
+            shown.rows.iter().for_each(|&row| rows[row] = all_rows[row]);
+            screens.push(&shown.json);
+            steps.extend(step);
+        }
+        steps.reverse();
+        screens.reverse();
+        let colours = self.last.as_ref().map(|(it, _)| it.ink_and_paper(None));
+        let (ink, paper) = colours.unwrap_or_default();
+        let data = format!(
+            r#"{{"test":{},"report":{},"missing":{},"ink":"{ink}","paper":"{paper}",
+"steps":[{}],
+"screens":[{}],
+"rows":[{}],
+"styles":[{styles}]}}"#,
+            string(&visible(test)),
+            string(report),
+            timeline.dropped + timeline.entries.len() - steps.len(),
+            steps.join(","),
+            screens.join(","),
+            rows.join(","),
+        );
+        // The data goes in last, so that nothing in it is taken for a marker.
+        include_str!("page.html")
+            .replace("/* page.css */", include_str!("page.css"))
+            .replace("/* page.js */", include_str!("page.js"))
+            .replace("\"the data\"", &data)
+    }
+}
+
+fn step(entry: &Entry, secrets: &Secrets) -> String {
+    format!(
+        "[{},{},{:.3},\"{}\"]",
+        string(&secrets.mask(&entry.call)),
+        string(&entry.place),
+        entry.ended.as_secs_f64(),
+        entry.outcome
+    )
+}
+
+/// With no `<` in it, a string can neither end the script element nor open a comment there.
+fn string(text: &str) -> String {
+    let mut json = String::new();
+    push_json(&mut json, text);
+    json.replace('<', "\\u003c")
+}

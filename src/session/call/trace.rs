@@ -1,0 +1,150 @@
+//! Draws the screen after each step from the raw history, and saves the trace page.
+
+use std::time::{Duration, Instant};
+
+use crate::cause::Cause;
+use crate::output::Form;
+use crate::pty::{Deadline, Source};
+use crate::report::{self, MAX_PICTURE, Page, Point};
+use crate::screen::{Grid, Screen};
+use crate::session::engine::{Engine, Playhead};
+
+/// Of more output than this between two steps, only the end is drawn.
+const MAX_GAP: u64 = 256 << 10;
+/// The first steps are left out if they would take the output that is drawn past this.
+const MAX_DRAWN: u64 = 8 << 20;
+/// Output that is slow to draw gets this long, and a millisecond for each step.
+const TIME_LIMIT: Duration = Duration::from_millis(150);
+/// So many of the grid's steps for each screen, and a few more, are taken even past that, for a busy
+/// machine.
+const MIN_STEPS: usize = 8;
+
+/// Writes the page that the report names, unless the journal puts that off. `last` is the screen now.
+pub(crate) fn save(engine: &Engine, report: &str, last: Option<&Screen>) {
+    engine.journal.request_page(report, last);
+    if engine.journal.is_page_due() {
+        flush(engine);
+    }
+}
+
+/// Writes the page of the last failure, if that is still to do.
+pub(crate) fn flush(engine: &Engine) {
+    let Some(mut request) = engine.journal.take_page_request() else {
+        return;
+    };
+    let began = Instant::now();
+    let mut points = request.timeline.points();
+    let mut drawn = 0;
+    let gaps = points.windows(2).rev().skip(1);
+    let too_early = gaps.skip_while(|pair| {
+        drawn += (pair[1].offset - pair[0].offset).min(MAX_GAP);
+        drawn <= MAX_DRAWN
+    });
+    request.timeline.drop_first(too_early.count());
+    points = request.timeline.points();
+    // The painter has the last screen, however much output came before it.
+    points.pop();
+
+    let mut replay = Replay::new(engine, points.len());
+    let mut page = Page::new();
+    let fitting = |screen: Option<Screen>| screen.filter(|it| it.filled_cells() <= MAX_PICTURE);
+    for point in points {
+        page.push(fitting(replay.screen_at(point)), replay.has_jumped);
+    }
+    page.push(fitting(request.last), false);
+    let journal = &engine.journal;
+    let html = page.into_html(
+        journal.test(),
+        &request.report,
+        &request.timeline,
+        &journal.secrets(),
+    );
+    if let Err(error) = journal.write_page(&html, began) {
+        report::say(&format!(
+            "\nexpectty: the trace page could not be saved: {error}\n"
+        ));
+    }
+}
+
+struct Replay<'a> {
+    engine: &'a Engine,
+    drawing: Option<Drawing>,
+    has_jumped: bool,
+    deadline: Deadline,
+    spare_steps: usize,
+}
+
+struct Drawing {
+    grid: Grid,
+    playhead: Playhead,
+    /// How far the grid is drawn.
+    at: Point,
+}
+
+impl<'a> Replay<'a> {
+    fn new(engine: &'a Engine, screens: usize) -> Self {
+        Self {
+            engine,
+            drawing: None,
+            has_jumped: false,
+            deadline: Deadline::after(TIME_LIMIT + Duration::from_millis(screens as u64)),
+            spare_steps: MIN_STEPS * (screens + 8),
+        }
+    }
+
+    /// Gives `None` if the history no longer has that output, or the time is up.
+    fn screen_at(&mut self, point: Point) -> Option<Screen> {
+        let is_near = |drawing: &Drawing| point.offset - drawing.at.offset <= MAX_GAP;
+        let mut drawing = match self.drawing.take() {
+            Some(drawing) if is_near(&drawing) => drawing,
+            Some(_) => self.jump(point.offset)?,
+            // The first screen has all the steps that are left out before it.
+            None if !self.has_jumped && point.offset <= MAX_DRAWN / 4 => self.jump(0)?,
+            None => self.jump(point.offset)?,
+        };
+        let Drawing { grid, playhead, at } = &mut drawing;
+        let in_time = || {
+            self.spare_steps = self.spare_steps.saturating_sub(1);
+            match self.spare_steps == 0 && self.deadline.has_passed() {
+                true => Err(Cause::TIMEOUT),
+                false => Ok(()),
+            }
+        };
+        playhead.advance(grid, point.offset, false, in_time).ok()?;
+        // A later step may have resized at the same offset.
+        let mut made = if at.offset == point.offset {
+            at.resizes
+        } else {
+            0
+        };
+        let _ = playhead.advance(grid, point.offset, true, || {
+            made += 1;
+            (made <= point.resizes)
+                .then_some(())
+                .ok_or(Cause::Cancelled)
+        });
+        *at = point;
+        let screen = grid.screen(self.engine.journal.secrets());
+        self.drawing = Some(drawing);
+        Some(screen)
+    }
+
+    /// Starts a blank grid a little before `offset`.
+    fn jump(&mut self, offset: u64) -> Option<Drawing> {
+        let feed = &self.engine.feed;
+        let checkpoint = feed.with(|outputs| {
+            let output = &outputs[Source::Terminal];
+            let checkpoint = output.replay().before(offset);
+            checkpoint.filter(|it| it.offset >= output.oldest(Form::Raw))
+        });
+        self.has_jumped |= checkpoint.as_ref().is_none_or(|it| it.offset > 0);
+        checkpoint.map(|from| Drawing {
+            playhead: Playhead::new(feed, from.offset, from.resizes),
+            at: Point {
+                offset: from.offset,
+                resizes: 0,
+            },
+            grid: Grid::resume(from.terminal),
+        })
+    }
+}
