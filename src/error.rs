@@ -44,6 +44,8 @@ pub enum ErrorKind {
     Idle,
     /// The function of [`child!`](crate::child!) panicked, returned an error or crashed.
     FunctionFailed,
+    /// An [`Explorer`](crate::Explorer) found a fault. [`Error::text`] has the steps that lead to it.
+    Finding,
 }
 
 impl Error {

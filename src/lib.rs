@@ -2,6 +2,7 @@
 
 mod cause;
 mod error;
+mod explore;
 #[cfg(any(doc, doctest))]
 pub mod guide;
 mod output;
@@ -15,6 +16,7 @@ mod spec;
 mod term;
 
 pub use error::{Error, ErrorKind, Result};
+pub use explore::Explorer;
 pub use output::{Mark, Match, strip_ansi};
 pub use pattern::{Pattern, any, line, re};
 pub use pty::{Pty, is_available};

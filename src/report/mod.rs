@@ -28,4 +28,4 @@ pub(crate) use recording::Recording;
 pub(crate) use script::{Action, Decoded, Echoing, Event, Moment, decode, write_test};
 pub(crate) use steps::{Aim, Step, Steps};
 pub(crate) use trace::{Page, Point, Timeline};
-pub(crate) use words::stream;
+pub(crate) use words::{shorten, stream, visible};

@@ -32,7 +32,7 @@ pub(crate) fn visible(text: &str) -> String {
 }
 
 /// Cuts printable text to about `limit` bytes.
-pub(super) fn shorten(mut text: String, limit: usize) -> String {
+pub(crate) fn shorten(mut text: String, limit: usize) -> String {
     if text.len() > limit {
         let cut = text.split_off(floor_boundary(&text, limit));
         text += &format!("… ({} more bytes)", cut.len());

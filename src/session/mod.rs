@@ -9,6 +9,7 @@ pub(crate) mod macros;
 mod run;
 mod view;
 
+pub(crate) use call::turn::{Answered, Readiness};
 pub use child::Session;
 pub use run::run;
 pub use view::View;

@@ -19,6 +19,7 @@ mod conpty;
 #[cfg(unix)]
 mod deadlines;
 mod ending;
+mod exploring;
 mod floods;
 mod functions;
 mod futures;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::stillness::watch;
+use super::turn::Readiness;
 use super::wait::{Call, Probe};
 use crate::cause::Cause;
 use crate::pty::{Deadline, Source};
@@ -55,6 +56,14 @@ pub(super) fn idle_by(call: &Call, limit: Deadline) -> Result<Option<Screen>, Ca
 
 /// Waits until the child can be given an input. `is_next_key` says that it need only be listening.
 pub(super) fn before_input(call: &Call, is_next_key: bool) -> Result<(), Cause> {
+    ready(call, is_next_key).map(drop)
+}
+
+/// The same, and tells how it was found, with what it showed if it was idle and that was drawn.
+pub(super) fn ready(
+    call: &Call,
+    is_next_key: bool,
+) -> Result<(Readiness, Option<Arc<Watched>>), Cause> {
     let engine = call.engine();
     let napping_limit = engine.settings.scaled(NAPPING_LIMIT);
     let mut stillness = Stillness::for_input(call);
@@ -63,7 +72,8 @@ pub(super) fn before_input(call: &Call, is_next_key: bool) -> Result<(), Cause> 
             || (is_next_key && seen.takes_keys())
             || (!seen.takes_keys() && seen.has_napped_for(napping_limit))
     };
-    stillness.wait(call, is_ready).map(drop)
+    let shown = stillness.wait(call, is_ready)?;
+    Ok((stillness.readiness(), shown))
 }
 
 /// Gives the child half a second to be ready for a resize.

@@ -19,6 +19,7 @@ mod tests;
 pub(super) mod text;
 pub(super) mod trace;
 pub(super) mod transcript;
+pub(super) mod turn;
 pub(super) mod typing;
 mod wait;
 mod worker;

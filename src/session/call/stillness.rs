@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::text;
+use super::turn::Readiness;
 use super::wait::{Call, Probe};
 use crate::cause::{Cause, Delay, Obstacle};
 use crate::output::Form;
@@ -54,6 +55,7 @@ pub(super) struct Stillness {
     /// The changes before this moment may be a first painting, so later ones take their place.
     halfway: Option<Deadline>,
     obstacle: Option<(Obstacle, Activity)>,
+    readiness: Readiness,
 }
 
 impl Stillness {
@@ -100,6 +102,12 @@ impl Stillness {
                 return Err(Cause::Timed(doubt));
             }
             observer.note_doubt(doubt);
+            let has_settled = seen.takes_keys() && !observer.settle_times.of(&seen).is_zero();
+            self.readiness = match verdict {
+                Verdict::Idle if has_settled => Readiness::Settled,
+                Verdict::Idle => Readiness::Idle,
+                _ => Readiness::Animating,
+            };
             if verdict != Verdict::Idle {
                 return Ok(Probe::Done(None));
             }
@@ -112,6 +120,11 @@ impl Stillness {
             }
             None => cause,
         })
+    }
+
+    /// How the last `wait` found the child.
+    pub(super) fn readiness(&self) -> Readiness {
+        self.readiness
     }
 
     /// Gives the screen if the child is idle, or has ended.

@@ -15,7 +15,7 @@ const ESCAPE_GAP: Duration = Duration::from_millis(60);
 /// The longest that any common one waits: curses takes a second.
 const ESCAPE_TIMER: Duration = Duration::from_secs(1);
 /// How long the next input waits for Escape to be read, times the timeout scale.
-const ESCAPE_UNREAD: Duration = Duration::from_secs(5);
+pub(super) const ESCAPE_UNREAD: Duration = Duration::from_secs(5);
 const CTRL_C: u8 = 3;
 
 pub(crate) fn send(call: &Call, bytes: &[u8]) -> Result<(), Cause> {
@@ -206,7 +206,7 @@ pub(super) fn noted(
 }
 
 /// Waits until the child has read Escape, and has stopped waiting for the rest of a sequence.
-fn escape_gap(call: &Call, patience: Duration) -> Result<(), Cause> {
+pub(super) fn escape_gap(call: &Call, patience: Duration) -> Result<(), Cause> {
     let (engine, limit) = (call.engine(), call.patience(patience));
     let mut never_sleeps = None;
     let mut first_sleep: Option<(Deadline, Vec<Timer>)> = None;

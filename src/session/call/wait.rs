@@ -272,7 +272,7 @@ impl Call {
         work(&self).map_err(|cause| self.fail(cause))
     }
 
-    pub(super) fn fail(&self, cause: Cause) -> Error {
+    pub(crate) fn fail(&self, cause: Cause) -> Error {
         let Engine { journal, spec, .. } = self.engine();
         let kind = cause.kind();
         let failure = Failure {

@@ -53,7 +53,7 @@ pub(crate) struct Engine {
 impl Engine {
     pub(crate) fn spawn(spec: Spec) -> Result<Self> {
         static SESSIONS: AtomicU64 = AtomicU64::new(0);
-        let settings = Settings::from_env()?;
+        let settings = Settings::from_env(&spec)?;
         let journal = Arc::new(Journal::new(&spec, &settings));
         let backend = Arc::new(Backend::spawn(&spec)?);
         journal.log(|log, _| log.start(&spec, backend.pid()));

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::error::{Error, Result};
+use crate::spec::Spec;
 
 /// What the environment asks of one session.
 pub(crate) struct Settings {
@@ -35,7 +36,7 @@ pub(crate) fn is_on(name: &str) -> bool {
 }
 
 impl Settings {
-    pub(crate) fn from_env() -> Result<Self> {
+    pub(crate) fn from_env(spec: &Spec) -> Result<Self> {
         let given = |name| env::var_os(name).filter(|value| !value.is_empty());
         let scale = given("EXPECTTY_TIMEOUT_SCALE").map_or(Ok(1.0), |value| {
             let scale = value
@@ -69,8 +70,10 @@ impl Settings {
             shake: given("EXPECTTY_SHAKE").map(seed).transpose()?,
             scale,
             log: is_on("EXPECTTY_LOG"),
-            attach: is_on("EXPECTTY_ATTACH"),
-            record: given("EXPECTTY_RECORD").map(PathBuf::from),
+            attach: is_on("EXPECTTY_ATTACH") && !spec.is_trial,
+            record: given("EXPECTTY_RECORD")
+                .filter(|_| !spec.is_trial)
+                .map(PathBuf::from),
         })
     }
 

@@ -6,6 +6,7 @@ mod mouse;
 mod screen;
 mod text;
 mod transcript;
+mod turn;
 mod typing;
 mod waits;
 

@@ -1,0 +1,165 @@
+//! `Explorer`, and what a test tells it.
+
+use std::fmt;
+use std::ops::RangeBounds;
+use std::panic::Location;
+
+use super::search;
+use super::walk::{Choices, Sides};
+use crate::error::{Result, or_panic};
+use crate::report::Action;
+use crate::{Key, Screen, Session, Spec};
+
+/// Takes random steps in [lockstep](Spec::lockstep), to find the crashes that nobody wrote a test for.
+///
+/// ```no_run
+/// # use expectty::{Explorer, Key, Spec};
+/// expectty::require_pty!();
+/// Explorer::new(Spec::new("app").isolated(true))
+///     .keys([Key::Up, Key::Down, Key::Tab, Key::Enter])
+///     .resizes(1..=120, 1..=40)
+///     .check(|_, screen| assert!(!screen.contains("NaN")))
+///     .run();
+/// ```
+///
+/// **The steps reach a real program, which does what they say.** It takes only those that you list, so
+/// list none that could delete or send anything, and [isolate](Spec::isolated) the program.
+///
+/// A **finding** is a crash, an exit code that is not allowed, an end before the first step, a child that
+/// does not come to listen within the [timeout](Spec::timeout), a terminal that is
+/// [left unrestored](crate::View::assert_restored) at an allowed exit code, or a failed check. The explorer
+/// then looks for a short way there, and fails with those steps as lines of Rust. See
+/// [exploring](crate::guide::exploring).
+#[must_use = "an Explorer does nothing until it is run"]
+pub struct Explorer<'a> {
+    pub(super) spec: Spec,
+    pub(super) choices: Choices,
+    pub(super) setups: Vec<Closure<Setup<'a>>>,
+    pub(super) checks: Vec<Closure<Check<'a>>>,
+    pub(super) exit_codes: Vec<i32>,
+    pub(super) steps: usize,
+    pub(super) seed: u64,
+}
+
+type Setup<'a> = dyn Fn(&Session) + 'a;
+type Check<'a> = dyn Fn(&Session, &Screen) + 'a;
+
+/// A closure of the test's, and where the test gave it.
+pub(super) struct Closure<F: ?Sized> {
+    pub(super) call: Box<F>,
+    pub(super) place: &'static Location<'static>,
+}
+
+impl<'a> Explorer<'a> {
+    /// Explores the program of a [`Spec`] or a `Command`. It has no steps to choose from yet.
+    pub fn new(spec: impl Into<Spec>) -> Self {
+        Self {
+            spec: spec.into().lockstep(true),
+            choices: Choices::default(),
+            setups: Vec::new(),
+            checks: Vec::new(),
+            exit_codes: vec![0],
+            steps: 500,
+            seed: 0,
+        }
+    }
+
+    /// Adds keys to [`press`](crate::View::press). One that is listed twice comes twice as often.
+    pub fn keys(mut self, keys: impl IntoIterator<Item = Key>) -> Self {
+        (self.choices.typing).extend(keys.into_iter().map(Action::Press));
+        self
+    }
+
+    /// Adds texts for [`type_keys`](crate::View::type_keys). Each is one step.
+    pub fn texts(mut self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let step = |text: &str| Action::TypeKeys(text.to_owned());
+        (self.choices.typing).extend(texts.into_iter().map(|text| step(text.as_ref())));
+        self
+    }
+
+    /// Lets it [`resize`](crate::View::resize) within these ranges, which lie within 1 to 2,000. Sizes lean
+    /// to the ends of each.
+    pub fn resizes(mut self, cols: impl RangeBounds<u16>, rows: impl RangeBounds<u16>) -> Self {
+        self.choices.sizes = Some((Sides::of(&cols), Sides::of(&rows)));
+        self
+    }
+
+    /// Lets it [`click`](crate::View::click) on any cell, while the child asks for clicks. The default is
+    /// off.
+    pub fn clicks(mut self, on: bool) -> Self {
+        self.choices.clicks = on;
+        self
+    }
+
+    /// Adds what to do after every start, such as to get past a login. It is never shortened, and a panic
+    /// in it is a finding.
+    #[track_caller]
+    pub fn setup(mut self, setup: impl Fn(&Session) + 'a) -> Self {
+        self.setups.push(Closure {
+            call: Box::new(setup),
+            place: Location::caller(),
+        });
+        self
+    }
+
+    /// Adds a check, which fails by panicking. It gets the finished screen after the set-up and after
+    /// each step, or the current one of a child that animates.
+    ///
+    /// That includes a step that ends the child in an allowed way. A check that holds only while the
+    /// program runs should first ask for the [`exit_status`](Session::exit_status).
+    #[track_caller]
+    pub fn check(mut self, check: impl Fn(&Session, &Screen) + 'a) -> Self {
+        self.checks.push(Closure {
+            call: Box::new(check),
+            place: Location::caller(),
+        });
+        self
+    }
+
+    /// Sets the codes with which the child may end, in place of `[0]`. It is then started again. It may
+    /// also end by the signal of a Ctrl-C or a Ctrl-\ that was typed.
+    pub fn exit_codes(mut self, codes: impl IntoIterator<Item = i32>) -> Self {
+        self.exit_codes = codes.into_iter().collect();
+        self
+    }
+
+    /// Sets how many steps to take, over all starts. The default is 500.
+    pub fn steps(mut self, steps: usize) -> Self {
+        self.steps = steps;
+        self
+    }
+
+    /// Sets the seed. The default is 0, and a seed gives the same steps on every system.
+    ///
+    /// `EXPECTTY_EXPLORE=SECONDS` replaces it with a random one, and the steps with that much time.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// Explores, and panics at a finding. It never skips, so begin the test with
+    /// [`require_pty!`](crate::require_pty!).
+    #[track_caller]
+    pub fn run(&self) {
+        or_panic(self.try_run());
+    }
+
+    /// Like [`run`](Self::run), but returns the failure.
+    ///
+    /// A finding is [`Finding`](crate::ErrorKind::Finding), and its [`text`](crate::Error::text) is the
+    /// lines of Rust alone. With no step to take it is [`Invalid`](crate::ErrorKind::Invalid).
+    #[track_caller]
+    pub fn try_run(&self) -> Result<()> {
+        search::explore(self)
+    }
+}
+
+impl fmt::Debug for Explorer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Explorer")
+            .field("program", &self.spec.program)
+            .field("steps", &self.steps)
+            .field("seed", &self.seed)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,82 @@
+//! Writes a finding as lines of Rust, which fail until the fault is mended.
+//!
+//! The explorer waits for the whole answer to each step. A test in lockstep sometimes waits for less,
+//! and there the lines have a wait of their own.
+
+use super::base::Explorer;
+use super::finding::{Fault, Finding};
+use super::run::Pace;
+use crate::Key;
+use crate::report::Action;
+use crate::session::Readiness;
+
+/// curses takes a second to tell Escape from the start of a sequence, and only a key waits for that.
+const AFTER_ESCAPE: &str = "app.wait_quiet(std::time::Duration::from_millis(1500));";
+
+pub(super) fn write(explorer: &Explorer<'_>, finding: &Finding) -> String {
+    let (trail, mut lines) = (&finding.trail, Vec::new());
+    let mut last = None;
+    for (step, pace) in trail.steps.iter().zip(&trail.paces) {
+        lines.extend(wait(last, *pace, step).map(str::to_owned));
+        lines.push(step.to_string());
+        last = Some(step);
+    }
+    if let (Some(Action::TypeKeys(text)), Some(line)) = (last, lines.last_mut()) {
+        // The child may end there, so the rest of the text is not what should fail.
+        if trail.is_cut_short && finding.has_ended {
+            *line = format!("app.try_type_keys({text:?}).ok();");
+        }
+    }
+    let was_slow = (trail.paces.get(trail.steps.len())).is_none_or(|pace| pace.was_slow);
+    if was_slow && last.is_some_and(ends_in_escape) && !matches!(finding.fault, Fault::Ended(_)) {
+        lines.push(AFTER_ESCAPE.into());
+    }
+    lines.push(match finding.fault {
+        Fault::Ended(_) => may_end_with(explorer, &explorer.exit_codes),
+        Fault::EndedAtOnce(_) => may_end_with(explorer, &[]),
+        Fault::Hang => "app.wait_idle();".into(),
+        Fault::Unrestored => "app.assert_restored();".into(),
+        Fault::Setup(_) | Fault::Check(..) => format!("// Here {}.", finding.fault),
+    });
+    lines.join("\n")
+}
+
+/// The line that is needed before `next`, if the child answered `last` at this pace.
+fn wait(last: Option<&Action>, pace: Pace, next: &Action) -> Option<&'static str> {
+    let is_plain = |step: &Action| !matches!(step, Action::Resize(..) | Action::Press(Key::Enter));
+    let is_in_a_row = last.is_some_and(is_plain) && is_plain(next);
+    let is_too_early =
+        pace.was_slow && matches!(next, Action::Resize(..) | Action::Press(Key::Ctrl(_)));
+    match pace.readiness {
+        _ if is_too_early && last.is_some_and(ends_in_escape) => Some(AFTER_ESCAPE),
+        Readiness::Idle if is_too_early => Some("app.wait_idle();"),
+        Readiness::Settled if is_too_early || is_in_a_row => Some("app.wait_idle();"),
+        // It may never be idle, and this gives up on that after a while.
+        Readiness::Animating | Readiness::Unknown if is_too_early || is_in_a_row => {
+            Some("app.wait_screen(|_| true);")
+        }
+        _ => None,
+    }
+}
+
+fn ends_in_escape(step: &Action) -> bool {
+    match step {
+        Action::TypeKeys(text) => text.ends_with('\x1b'),
+        step => *step == Action::Press(Key::Esc),
+    }
+}
+
+/// An assertion that a child which goes on running passes too.
+fn may_end_with(explorer: &Explorer<'_>, codes: &[i32]) -> String {
+    // The failure of a function is an error of `try_wait_exit`.
+    let end = match explorer.spec.function {
+        Some(_) => "app.try_wait_exit().ok().or(app.exit_status())",
+        None => "app.try_wait_exit().ok()",
+    };
+    let is_allowed = match codes {
+        [] => return format!("assert_eq!({end}, None);"),
+        [0] => "end.success()".to_owned(),
+        _ => format!("{codes:?}.map(Some).contains(&end.code())"),
+    };
+    format!("assert!({end}.is_none_or(|end| {is_allowed}));")
+}

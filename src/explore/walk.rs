@@ -1,0 +1,179 @@
+//! Chooses the steps. There is no I/O here, and nothing that depends on the system.
+
+use std::ops::{Bound, RangeBounds};
+
+use crate::error::{Error, Result};
+use crate::report::Action;
+use crate::spec::MAX_SIDE;
+use crate::term::Mouse;
+
+/// The steps that a test allows.
+#[derive(Default)]
+pub(super) struct Choices {
+    /// The keys and the texts.
+    pub(super) typing: Vec<Action>,
+    pub(super) sizes: Option<(Sides, Sides)>,
+    pub(super) clicks: bool,
+}
+
+/// A range of columns or rows, with both its ends. They are signed, since `..0` ends at -1.
+#[derive(Clone, Copy)]
+pub(super) struct Sides {
+    least: i32,
+    most: i32,
+}
+
+impl Sides {
+    pub(super) fn of(range: &impl RangeBounds<u16>) -> Self {
+        let end = |bound: Bound<&u16>, inwards: i32, open: u16| match bound {
+            Bound::Included(&side) => side.into(),
+            Bound::Excluded(&side) => i32::from(side) + inwards,
+            Bound::Unbounded => open.into(),
+        };
+        Self {
+            least: end(range.start_bound(), 1, 1),
+            most: end(range.end_bound(), -1, MAX_SIDE),
+        }
+    }
+
+    pub(super) fn nearest(self, side: u16) -> u16 {
+        i32::from(side).clamp(self.least, self.most) as u16
+    }
+
+    fn validate(self, name: &str) -> Result<()> {
+        let Self { least, most } = self;
+        match 1 <= least && least <= most && most <= MAX_SIDE.into() {
+            true => Ok(()),
+            false => Err(Error::invalid(format!(
+                "Explorer::resizes has the {name} {least}..={most}, but a range must have a size in \
+                 it, and lie within 1..={MAX_SIDE}"
+            ))),
+        }
+    }
+}
+
+impl Choices {
+    pub(super) fn validate(&self) -> Result<()> {
+        if self.typing.contains(&Action::TypeKeys(String::new())) {
+            return Err(Error::invalid(
+                "Explorer::texts has an empty text, which would type nothing",
+            ));
+        }
+        match self.sizes {
+            Some((cols, rows)) => cols.validate("columns").and(rows.validate("rows")),
+            None if self.has_only_clicks() && !self.clicks => Err(Error::invalid(
+                "the explorer has no steps to choose from: give it keys, texts, resizes or clicks",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn has_only_clicks(&self) -> bool {
+        self.typing.is_empty() && self.sizes.is_none()
+    }
+}
+
+/// An endless row of steps. Each draws the same numbers whatever the child does.
+pub(super) struct Walk<'a> {
+    choices: &'a Choices,
+    state: u64,
+}
+
+impl<'a> Walk<'a> {
+    pub(super) fn new(choices: &'a Choices, seed: u64) -> Self {
+        Self {
+            choices,
+            state: seed,
+        }
+    }
+
+    /// `size` is the terminal's, for a click.
+    pub(super) fn step(&mut self, size: (u16, u16)) -> Action {
+        let Choices {
+            typing,
+            sizes,
+            clicks,
+        } = self.choices;
+        // A resize and a click each count as one key, or as a quarter of many.
+        let keys = typing.len() as u64;
+        let share = |is_on| u64::from(is_on) * (keys / 4).max(1);
+        let resizes = share(sizes.is_some());
+        let choice = self.below(keys + resizes + share(*clicks));
+        match sizes {
+            _ if choice < keys => typing[choice as usize].clone(),
+            Some((cols, rows)) if choice < keys + resizes => {
+                Action::Resize(self.side(*cols), self.side(*rows))
+            }
+            _ => Action::Mouse(Mouse::Left, (self.cell(size.0), self.cell(size.1))),
+        }
+    }
+
+    /// Layouts break in small windows above all.
+    fn side(&mut self, Sides { least, most }: Sides) -> u16 {
+        let count = (most - least + 1) as u64;
+        let (lean, any) = (self.below(8), self.below(u64::MAX));
+        let offset = match lean {
+            0 | 1 => 0,
+            2 => any % count.min(4),
+            3 => any % count.min(16),
+            4 => count - 1,
+            _ => any % count,
+        };
+        least as u16 + offset as u16
+    }
+
+    fn cell(&mut self, side: u16) -> u16 {
+        let (lean, any) = (self.below(8), self.below(side.into()));
+        match lean {
+            0 => 0,
+            1 => side - 1,
+            _ => any as u16,
+        }
+    }
+
+    /// SplitMix64. A test that names a seed depends on every number of it.
+    fn below(&mut self, limit: u64) -> u64 {
+        self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mix = |it: u64, shift: u32, factor: u64| (it ^ (it >> shift)).wrapping_mul(factor);
+        let mixed = mix(self.state, 30, 0xbf58_476d_1ce4_e5b9);
+        mix(mix(mixed, 27, 0x94d0_49bb_1331_11eb), 31, 1) % limit
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Key;
+
+    #[test]
+    fn a_seed_gives_the_same_steps_everywhere() {
+        let choices = Choices {
+            typing: vec![Action::Press(Key::Up), Action::TypeKeys("é".into())],
+            sizes: Some((Sides::of(&(1..=120)), Sides::of(&(2..41)))),
+            clicks: true,
+        };
+        assert_eq!(
+            Walk::new(&choices, 0).below(u64::MAX),
+            0xe220_a839_7b1d_cdaf
+        );
+        let mut walk = Walk::new(&choices, 7);
+        let steps = [(); 8].map(|()| walk.step((80, 24)).to_string());
+        let expected = "app.click(66, 10); app.type_keys(\"é\"); app.resize(66, 2); \
+            app.press(Key::Up); app.resize(1, 2); app.click(40, 5); app.type_keys(\"é\"); \
+            app.click(0, 15);";
+        assert_eq!(steps.join(" "), expected);
+    }
+
+    #[test]
+    fn sizes_lean_to_the_ends_and_reach_all_between() {
+        let choices = Choices::default();
+        let (mut walk, mut counts) = (Walk::new(&choices, 0), [0; 60]);
+        for _ in 0..4000 {
+            counts[usize::from(walk.side(Sides::of(&(10..50))))] += 1;
+        }
+        for (side, &count) in counts.iter().enumerate() {
+            assert_eq!(count > 0, (10..50).contains(&side), "{side}");
+        }
+        assert!(counts[10] > 1000 && counts[49] > 400, "{counts:?}");
+    }
+}

@@ -1,0 +1,52 @@
+//! What an explorer needs beyond the calls of a test.
+
+use super::base::View;
+use crate::cause::Cause;
+use crate::error::{Error, Result};
+use crate::report::Aim;
+use crate::screen::Screen;
+use crate::session::call::turn::{self, Answered, Readiness};
+
+impl View {
+    /// Waits as an input in lockstep does, and types nothing. The child's end is no failure.
+    #[track_caller]
+    pub(crate) fn try_await_answer(&self) -> Result<Answered> {
+        self.quiet_call("wait for the answer", Aim::Idle)
+            .look(turn::answer)
+    }
+
+    #[track_caller]
+    pub(crate) fn try_screen_of(&self, answered: &Answered) -> Result<Screen> {
+        self.quiet_call("draw the screen", Aim::ACTION)
+            .look(|call| turn::screen(call, answered))
+    }
+
+    /// A view whose next input does not wait for this answer again. Only an input in lockstep can
+    /// find out that a napping child polls.
+    pub(crate) fn after(&self, answered: &Answered) -> View {
+        let has_typed_since = self.reader.engine().observer.inputs() != answered.inputs;
+        self.lockstep(has_typed_since || answered.readiness == Readiness::Unknown)
+    }
+
+    /// Whether a click on this cell could be sent now.
+    pub(crate) fn takes_click(&self, at: (u16, u16)) -> bool {
+        let feed = &self.reader.engine().feed;
+        let pointer = feed.with(|outputs| outputs.terminal().pointer());
+        pointer.mouse(crate::Mouse::Left, at).is_ok()
+    }
+
+    pub(crate) fn size(&self) -> (u16, u16) {
+        (self.reader.engine().feed).with(|outputs| outputs.terminal().size())
+    }
+
+    /// The report of a failure that is no call's. It begins "tried to `verb`, but `reason`".
+    #[track_caller]
+    pub(crate) fn failure(&self, verb: &'static str, reason: String) -> Error {
+        self.quiet_call(verb, Aim::ACTION)
+            .fail(Cause::Unsupported(reason))
+    }
+
+    pub(crate) fn mask(&self, text: &str) -> String {
+        self.reader.engine().journal.secrets().mask(text)
+    }
+}
