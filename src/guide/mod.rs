@@ -21,6 +21,9 @@ pub mod isolation {}
 #[doc = include_str!("terminal.md")]
 pub mod terminal {}
 
+#[doc = include_str!("exploring.md")]
+pub mod exploring {}
+
 #[doc = include_str!("flakes.md")]
 pub mod flakes {}
 
