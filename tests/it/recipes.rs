@@ -1,10 +1,8 @@
 //! The manual's recipes that need no call of their own, on real programs.
 
-use std::fs;
+use expectty::{Key, Spec, line, re, session};
 
-use expectty::{Key, Spec, line, re, require_pty, run, session};
-
-use crate::installed::{new_shell, system};
+use crate::installed::new_shell;
 use crate::support::sh;
 
 #[test]
@@ -47,25 +45,30 @@ fn gpg_asks_for_its_passphrase_on_the_terminal() {
     need!("gpg");
     need!("pinentry-curses");
     let script = "export GPG_TTY=$(tty); echo hello | gpg --symmetric >note.gpg";
-    let gpg = session!(system("sh").args(["-c", script]));
+    let gpg = session!(crate::installed::system("sh").args(["-c", script]));
     gpg.expect_screen("Enter passphrase");
     gpg.send_secret("correct horse 42!");
     gpg.expect_screen("re-enter");
     gpg.send_secret("correct horse 42!");
     assert!(gpg.within(crate::support::LONG).wait_exit().success());
-    assert!(fs::metadata(gpg.home().join("note.gpg")).unwrap().len() > 0);
+    assert!(
+        std::fs::metadata(gpg.home().join("note.gpg"))
+            .unwrap()
+            .len()
+            > 0
+    );
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn a_continuous_profile_survives_drop() {
     need!("rustc");
-    require_pty!();
+    expectty::require_pty!();
     let dir = tempfile::tempdir().unwrap();
     let source = r#"fn main() { println!("ready"); std::io::stdin().lines().count(); }"#;
     let rustc = Spec::new("rustc").isolated_in(&dir).file("app.rs", source);
     let flags = "app.rs -C instrument-coverage -C llvm-args=-runtime-counter-relocation";
-    let built = run(rustc.args(flags.split(' ')).timeout(crate::support::LONG)).unwrap();
+    let built = expectty::run(rustc.args(flags.split(' ')).timeout(crate::support::LONG)).unwrap();
     let said = String::from_utf8_lossy(&built.stdout);
     if said.contains("profiler_builtins") {
         return crate::installed::skip_aloud("this rustc has no profiler");
@@ -74,7 +77,7 @@ fn a_continuous_profile_survives_drop() {
     for (pattern, is_saved) in [("plain", false), ("continuous%c", true)] {
         let app = Spec::new(dir.path().join("app")).isolated(true);
         session!(app.env("LLVM_PROFILE_FILE", dir.path().join(pattern))).expect("ready");
-        let profile = fs::read(dir.path().join(pattern.trim_end_matches("%c")));
+        let profile = std::fs::read(dir.path().join(pattern.trim_end_matches("%c")));
         assert_eq!(
             profile.is_ok_and(|it| !it.is_empty()),
             is_saved,
