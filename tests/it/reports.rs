@@ -26,7 +26,7 @@ fn the_whole_report_reads_as_designed() {
     let varying = [
         // Two variables add these lines, which their own tests check.
         (r"shaken .*\n", ""),
-        (r"recording .*\npicture .*\n", ""),
+        (r"trace .*\nrecording .*\npicture .*\n", ""),
         (r"\S*puppet", "puppet"),
         (r"pid \d+", "pid N"),
         (r"for [\d.]+m?s", "for T"),
