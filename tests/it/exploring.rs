@@ -221,6 +221,8 @@ fn a_function_can_be_explored() {
             assert_ne!(line, "b", "the function's own words");
         }
     });
+    // Where idleness is timed, a child can pass for idle while it waits for a backtrace's symbols.
+    let spec = spec.env("RUST_BACKTRACE", "0");
     Explorer::new(&spec).texts(["a\r"]).steps(3).run();
     let explorer = Explorer::new(&spec).texts(["a\r", "b\r"]);
     let error = finding(explorer, "the function's own words");
