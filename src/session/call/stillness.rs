@@ -17,6 +17,8 @@ use crate::session::engine::{Idleness, Observation, Settling, Verdict};
 const START_LIMIT: Duration = Duration::from_secs(5);
 /// No pause within one drawing is taken to be longer than this.
 const LONGEST_DRAWING: Duration = Duration::from_millis(10);
+/// The same under `EXPECTTY_SHAKE`, which makes pauses of its own.
+const LONGEST_SHAKEN_PAUSE: Duration = Duration::from_millis(30);
 
 /// The screen now, with the cells that the test ignores.
 pub(super) fn watch(call: &Call) -> Result<Arc<Watched>, Cause> {
@@ -174,16 +176,15 @@ impl Stillness {
     /// screens that stood in between, for half of the child's tick, are compared too.
     fn missed_change(&self, call: &Call, seen: &Observation) -> Result<Option<Change>, Cause> {
         let engine = call.engine();
-        // Shaking makes silences of its own.
-        let Some(last) = self
-            .shown
-            .as_ref()
-            .filter(|_| engine.settings.shake.is_none())
-        else {
+        let Some(last) = &self.shown else {
             return Ok(None);
         };
         let ticks = seen.activity.timers.iter().map(|timer| timer.at_most / 2);
-        let (length, mut from) = (ticks.fold(LONGEST_DRAWING, Duration::min), self.drawn);
+        let length = match engine.settings.shake {
+            Some(_) => LONGEST_SHAKEN_PAUSE,
+            None => ticks.fold(LONGEST_DRAWING, Duration::min),
+        };
+        let mut from = self.drawn;
         while let Some(offset) = engine.feed.silence_after(from, length) {
             call.may_go_on()?;
             if let Some(change) = watch_at(call, offset)?.0.change_since(last) {
