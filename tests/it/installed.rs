@@ -42,6 +42,8 @@ pub(crate) fn isolated(program: &str, home: &Path) -> Spec {
 pub(crate) fn system(program: &str) -> Spec {
     // Without this, macOS's bash opens with advice to change to zsh.
     let spec = Spec::new(program).env("BASH_SILENCE_DEPRECATION_WARNING", "1");
+    // tmux would run its commands with the user's login shell, which may be `nologin`.
+    let spec = spec.env("SHELL", "/bin/sh");
     // sqlite3 asks the system for the user's home.
     spec.env("SQLITE_HISTORY", "/dev/null").isolated(true)
 }
