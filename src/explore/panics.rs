@@ -2,6 +2,9 @@
 //!
 //! The hook is the whole process's, so ours is installed once, and passes on every panic but those.
 
+// For windows-gnu, clippy does not see that the initializers are `const` already.
+#![allow(clippy::missing_const_for_thread_local)]
+
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
