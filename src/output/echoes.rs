@@ -40,9 +40,8 @@ impl Echoes {
         self.of(reader).map(|echo| &echo.rows)
     }
 
-    /// Whether typing now would end one.
-    pub(crate) fn has_answered(&self) -> bool {
-        self.0.iter().any(|(_, echo)| echo.is_answered())
+    pub(super) fn has_answered(&self, view: &TextView) -> bool {
+        self.0.iter().any(|(_, echo)| echo.is_answered(view))
     }
 
     pub(super) fn all(&mut self) -> impl Iterator<Item = &mut Echo> {

@@ -103,9 +103,17 @@ impl Output {
         }
     }
 
+    /// Whether typing now would end an echo.
+    pub(crate) fn has_answered(&self) -> bool {
+        self.echoes.has_answered(&self.view)
+    }
+
     /// The test is about to type.
     pub(crate) fn end_answered_echoes(&mut self) {
-        let answered = self.echoes.all().filter(|echo| echo.is_answered());
+        let answered = self
+            .echoes
+            .all()
+            .filter(|echo| echo.is_answered(&self.view));
         answered.for_each(|echo| echo.finish(&self.view));
     }
 

@@ -192,10 +192,19 @@ fn ctrl_c_loses_none_of_what_was_written_before_it() {
 #[cfg(unix)]
 fn typing_on_after_an_answer_ends_the_earlier_lines_echo() {
     let redraw = "say=\x1b[H\x1b[Kname? tom\r\n";
-    let app = session!(puppet(&["greet", "wait", redraw, "wait"]));
-    app.expect("name? ");
-    app.enter("tom");
-    app.expect("hello, tom!");
-    app.send_line("");
-    app.expect("name? tom");
+    for answer in ["say=hello, tom!\n", "say=hello, tom!"] {
+        let app = session!(puppet(&[
+            "say=name? ",
+            "wait",
+            answer,
+            "wait",
+            redraw,
+            "wait"
+        ]));
+        app.expect("name? ");
+        app.enter("tom");
+        app.expect("hello, tom!");
+        app.send_line("");
+        app.expect("name? tom");
+    }
 }

@@ -106,8 +106,18 @@ impl Echo {
     }
 
     /// Whether what the child draws after further typing belongs to that typing.
-    pub(in crate::output) fn is_answered(&self) -> bool {
-        matches!(self.phase, Phase::Answered) && self.lines_ahead().0 == 0
+    pub(in crate::output) fn is_answered(&self, view: &TextView) -> bool {
+        // An answer counts before its line has ended, once the reader can see it.
+        let (open, seen) = (view.open_line(), self.gaps.decided());
+        let text = view.text.between(open.text.start, seen);
+        let is_answering = matches!(self.phase, Phase::Unanswered)
+            && self.judge.due.is_empty()
+            && self.unechoed.is_empty()
+            && !open.is_carried_over
+            && self.judge.is_beneath(&open)
+            && text.contains(char::is_alphanumeric)
+            && self.judge.prompt.strip(text).is_none();
+        (is_answering || matches!(self.phase, Phase::Answered)) && self.lines_ahead().0 == 0
     }
 
     /// Says whether the child read the line at once, in line mode. If so, no editor is to draw it.

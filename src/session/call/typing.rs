@@ -160,7 +160,7 @@ fn await_child(call: &Call, turn: &Turn<'_>, bytes: &[u8], is_next_key: bool) ->
     } else if call.is_in_lockstep() {
         idle::before_input(call, is_next_key)?;
     }
-    if feed.with(|outputs| outputs[Source::Terminal].echoes.has_answered()) {
+    if feed.with(|outputs| outputs[Source::Terminal].has_answered()) {
         feed.change(|output| output.end_answered_echoes());
     }
     Ok(())
