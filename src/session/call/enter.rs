@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::idle::{self, PATIENCE, STILLNESS, Stillness};
+use super::stillness::shows_no_life;
 use super::typing;
 use super::wait::{Call, Probe};
 use crate::cause::Cause;
@@ -180,7 +181,14 @@ pub(super) fn is_read_at_once(call: &Call) -> Result<bool, Cause> {
 fn await_reading(call: &Call, is_first_line: bool) -> Result<bool, Cause> {
     let engine = call.engine();
     let limit = call.patience(engine.settings.scaled(SHOWING_LIMIT));
-    let was_reading = idle::asleep(call, false)?.seems_to_listen();
+    let mut seen = idle::asleep(call, false)?;
+    // Where its waits cannot be seen, a child that has not begun seems to listen too.
+    if is_first_line && !seen.takes_keys() && seen.seems_to_listen() && shows_no_life(call) {
+        let is_over = || limit.has_passed() || engine.backend.has_exited();
+        call.wait(|| Ok(Probe::poll(is_over() || !shows_no_life(call))))?;
+        seen = idle::asleep(call, false)?;
+    }
+    let was_reading = seen.seems_to_listen();
     if was_reading || !is_first_line {
         return Ok(was_reading);
     }

@@ -40,6 +40,22 @@ fn watch_at(call: &Call, offset: u64) -> Result<(Arc<Watched>, u64), Cause> {
     text::bounded(call, costs.fold(Cost::of_bytes(0), Cost::plus), watched)
 }
 
+/// Whether the child has printed nothing and changed no setting.
+pub(super) fn shows_no_life(call: &Call) -> bool {
+    let engine = call.engine();
+    // ConPTY begins with escapes of its own.
+    let is_blank = |source| {
+        (engine.feed).with(|outputs| {
+            outputs[source]
+                .tape(Form::Text)
+                .since(0)
+                .trim_start()
+                .is_empty()
+        })
+    };
+    Source::ALL.into_iter().all(is_blank) && engine.backend.unrestored_settings().is_empty()
+}
+
 /// Follows the child from look to look, until it has shown nothing new for long enough.
 #[derive(Default)]
 pub(super) struct Stillness {
@@ -217,19 +233,7 @@ impl Stillness {
             let half = Deadline::after(call.reader().timeout() / 2);
             Deadline::at(observer.started, limit).min(half)
         });
-        // ConPTY begins with escapes of its own.
-        let is_blank = |source| {
-            (engine.feed).with(|outputs| {
-                outputs[source]
-                    .tape(Form::Text)
-                    .since(0)
-                    .trim_start()
-                    .is_empty()
-            })
-        };
-        !limit.has_passed()
-            && Source::ALL.into_iter().all(is_blank)
-            && engine.backend.unrestored_settings().is_empty()
+        !limit.has_passed() && shows_no_life(call)
     }
 
     fn note_deafness(&mut self, seen: &Observation) {
