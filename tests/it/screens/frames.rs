@@ -56,7 +56,8 @@ fn all_that_was_shown_before_the_history_was_cut_is_still_known() {
     let script = [start, flood, "say=\x1b[2K\r> ", "wait", "say=\r1\r2 3"];
     let spec = puppet(&script).echo(false).history(100_000).timeout(LONG);
     let app = session!(spec.background(255, 255, 254));
-    app.raw().expect("> ");
+    // A search of the text could begin after the flood has pushed its start out of the history.
+    app.wait_screen(|screen| screen.row(1) == ">" && screen.cursor() == (2, 1));
     let part = app.since(app.mark());
     app.send_line("");
     app.wait_exit();
