@@ -148,7 +148,15 @@ fn each_child_is_idle_when_its_row_says() {
         ("works", |it, _| it.activity.doing = Doing::Working, None),
         ("sleeps", |it, _| it.activity.doing = Doing::Sleeping, None),
         ("leaves its input unread", |it, _| it.unread = 1, None),
-        ("ticks", on_a_tick, Some(130)),
+        ("ticks", on_a_tick, Some(180)),
+        (
+            "has a slow tick behind a quick timer",
+            |it, at| {
+                it.timer = Some(ms(if at == 0 { 10 } else { 100 }));
+                it.tick(at + 90, 100);
+            },
+            Some(230),
+        ),
         ("animates", animates, None),
         (
             "draws on its third tick",
@@ -177,7 +185,7 @@ fn each_child_is_idle_when_its_row_says() {
                 it.timer = Some(ms(50));
                 it.work(STEP / 2 - Duration::from_nanos(1));
             },
-            Some(240),
+            Some(340),
         ),
         (
             "waits on a server",
@@ -222,7 +230,7 @@ fn each_child_is_idle_when_its_row_says() {
                     it.activity.doing = Doing::WaitingForInput;
                 }
             },
-            Some(180),
+            Some(230),
         ),
         (
             "naps after a brief wait for a key",
@@ -343,8 +351,8 @@ fn a_napping_child_polls_if_it_takes_a_key_within_its_naps() {
             it.unread = 3 - ((at + nap).saturating_sub(taken_at) / nap).min(3) as usize;
         })
     };
-    assert_eq!(idle_at(50, 50, true), Some(280));
-    assert_eq!(idle_at(50, 100, true), Some(330));
+    assert_eq!(idle_at(50, 50, true), Some(330));
+    assert_eq!(idle_at(50, 100, true), Some(380));
     assert_eq!(idle_at(50, 150, true), None);
     assert_eq!(idle_at(50, 50, false), None);
 }

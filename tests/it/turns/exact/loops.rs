@@ -77,6 +77,17 @@ fn a_child_that_naps_in_raw_mode_while_it_loads_is_not_idle() {
 }
 
 #[test]
+fn a_child_that_takes_a_key_on_one_tick_and_draws_on_the_next_is_waited_for() {
+    let script = "typed = taken = ''
+while True:
+    if k := key(0.1): typed = k; continue
+    if taken: show('got ', taken)
+    typed, taken = '', typed";
+    start!(app = python(script));
+    assert_answers(&app, "abc");
+}
+
+#[test]
 fn a_child_that_draws_on_a_timer_signal_is_waited_for() {
     for (arm, title) in [("start()", ""), ("", "key(); start(); show('playing')")] {
         let script = format!(
