@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
-use expectty::{Session, Spec, require_pty};
+use expectty::{Session, Spec, child, require_pty};
 
 use crate::support::{is_rerun, outcome, puppet, rerun};
 
@@ -64,27 +64,111 @@ enum Manner {
     Plain,
     Lockstep,
     Enter,
+    Ask,
+    Isolated,
+    Function,
+    Timer,
     Abandoned,
 }
 
-fn dialogue(name: &str, manner: Manner) {
-    let spec = puppet(&["greet", "lines=20", "exit=3"]).lockstep(manner == Manner::Lockstep);
-    let app = Session::spawn(spec).unwrap();
-    match manner {
-        Manner::Lockstep => assert_eq!(app.text(), "name? "),
-        _ => drop(app.expect("name? ")),
-    }
-    match manner {
-        Manner::Abandoned => return,
-        Manner::Enter => {
-            app.enter(name);
-            assert_eq!(app.expect(name).before(), "hello, ");
+impl Manner {
+    /// A child on a timer costs the settle time, so it gets one round in 49.
+    fn of_round(round: usize) -> Self {
+        use Manner::*;
+        match round % 49 {
+            48 => Timer,
+            turn => [Plain, Lockstep, Enter, Ask, Isolated, Function][turn % 6],
         }
-        _ => app.send_line(name),
     }
-    assert_eq!(app.wait_exit().code(), Some(3));
+
+    /// Each greets, prints 20 lines and a second prompt, and ends after another line.
+    fn spec(self) -> Spec {
+        let script = |first| puppet(&[first, "lines=20", "say=more? ", "wait", "exit=3"]);
+        match self {
+            Self::Plain | Self::Enter | Self::Ask | Self::Abandoned => script("greet"),
+            Self::Lockstep => script("greet").lockstep(true),
+            Self::Timer => script("tick=20").lockstep(true),
+            Self::Isolated => puppet(&["greet", "lines=20", "file=prompt", "wait", "exit=3"])
+                .isolated(true)
+                .file("prompt", "more? "),
+            Self::Function => child!(|| {
+                let read = |prompt| {
+                    eprint!("{prompt}");
+                    std::io::stdin().lines().next().unwrap().unwrap()
+                };
+                println!("hello, {}!", read("name? "));
+                (1..=20).for_each(|line| println!("line {line}"));
+                read("more? ");
+            }),
+        }
+    }
+}
+
+fn dialogue(name: &str, manner: Manner) {
+    let app = Session::spawn(manner.spec()).unwrap();
     let lines: String = (1..=20).map(|line| format!("line {line}\n")).collect();
-    assert_eq!(app.text(), format!("name? {name}\nhello, {name}!\n{lines}"));
+    let answer = format!("hello, {name}!\n{lines}");
+    let whole = format!("name? {name}\n{answer}more? ");
+    if let Manner::Lockstep | Manner::Timer = manner {
+        assert_eq!(app.text(), "name? ");
+        app.send_line(name);
+        assert_eq!(app.text(), whole);
+    } else {
+        app.expect("name? ");
+        match manner {
+            Manner::Abandoned => return,
+            Manner::Ask => assert_eq!(app.ask(name, "more? "), answer),
+            Manner::Enter => {
+                app.enter(name);
+                assert_eq!(app.expect(name).before(), "hello, ");
+                app.expect("more? ");
+            }
+            _ => {
+                app.send_line(name);
+                app.expect("more? ");
+            }
+        }
+    }
+    app.send_line("no");
+    let code = if manner == Manner::Function { 0 } else { 3 };
+    assert_eq!(app.wait_exit().code(), Some(code));
+    assert_eq!(app.text(), whole + "no\n");
+}
+
+/// Has 32 threads hold so many dialogues each beside a busy loop on every core, in a process of its
+/// own. Afterwards that has what it began with, and its folder for temporary files is empty.
+fn talk_under_load(rounds: usize) {
+    if !is_rerun() {
+        // On Unix a longer path would send the children's homes elsewhere.
+        let temp = tempfile::tempdir_in(if cfg!(unix) { "/tmp" } else { "." }).unwrap();
+        outcome(
+            rerun().envs(["TMPDIR", "TMP"].map(|name| (name, temp.path()))),
+            true,
+        );
+        assert_eq!(std::fs::read_dir(temp.path()).unwrap().count(), 0);
+        return;
+    }
+    dialogue("first", Manner::Function);
+    let (before, done) = (resources(), &AtomicBool::new(false));
+    thread::scope(|scope| {
+        let cores = thread::available_parallelism().unwrap().get();
+        let spin = || while !done.load(Ordering::Relaxed) {};
+        let load: Vec<_> = (0..cores).map(|_| scope.spawn(spin)).collect();
+        let talk = |id: usize| {
+            let dialogue =
+                move |round| dialogue(&format!("t{id}r{round}"), Manner::of_round(round));
+            move || (2 * id..2 * id + rounds).for_each(dialogue)
+        };
+        let talkers: Vec<_> = (0..32).map(|id| scope.spawn(talk(id))).collect();
+        let failures = talkers
+            .into_iter()
+            .filter_map(|talker| talker.join().err())
+            .count();
+        done.store(true, Ordering::Relaxed);
+        load.into_iter().for_each(|thread| thread.join().unwrap());
+        assert_eq!(failures, 0);
+    });
+    assert_eq!(resources(), before);
 }
 
 #[test]
@@ -167,33 +251,15 @@ fn waiting_does_not_wake_anyone() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn dialogues_of_every_manner_under_load_leave_nothing_behind() {
+    require_pty!();
+    talk_under_load(8);
+}
+
+#[test]
 #[ignore = "100,000 dialogues, which take minutes"]
 fn soak() {
     require_pty!();
-    if !is_rerun() {
-        outcome(&mut rerun(), true);
-        return;
-    }
-    dialogue("first", Manner::Plain);
-    let (before, done) = (resources(), &AtomicBool::new(false));
-    thread::scope(|scope| {
-        let cores = thread::available_parallelism().unwrap().get();
-        let spin = || while !done.load(Ordering::Relaxed) {};
-        let load: Vec<_> = (0..cores).map(|_| scope.spawn(spin)).collect();
-        let manners = [Manner::Plain, Manner::Lockstep, Manner::Enter];
-        let talk = |id| {
-            move || {
-                (0..3125).for_each(|round| dialogue(&format!("t{id}r{round}"), manners[round % 3]))
-            }
-        };
-        let talkers: Vec<_> = (0..32).map(|id| scope.spawn(talk(id))).collect();
-        let failures = talkers
-            .into_iter()
-            .filter_map(|talker| talker.join().err())
-            .count();
-        done.store(true, Ordering::Relaxed);
-        load.into_iter().for_each(|thread| thread.join().unwrap());
-        assert_eq!(failures, 0);
-    });
-    assert_eq!(resources(), before);
+    talk_under_load(3125);
 }
