@@ -5,17 +5,27 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::Recording;
 use super::tests::report;
+use super::{Aim, Page, Recording, Step, Timeline};
 use crate::output::tests::{check_any_bytes, check_search, check_strip, hostile, split};
 use crate::output::{Form, Output};
-use crate::screen::tests::feed;
-use crate::screen::{Grid, Screen, Surface, Transcript};
+use crate::screen::tests::{check_against_avt, check_cursors, check_frames, check_skipping, feed};
+use crate::screen::{Frames, Grid, Screen, Surface, Transcript};
 use crate::secrets::Secrets;
 use crate::secrets::tests::check_secret;
 use crate::term::Terminal;
 
 const SECRET: &str = "QZ7VWжXY\"UN日";
+/// What would end the trace page's data if it were taken for markup, and the places where a child's
+/// text is kept beside the cells.
+const EXTRAS: [&str; 6] = [
+    "</script>",
+    "<!--\"the data\"\\",
+    "\x1b]8;;<a>QZ7VWжXY\"UN日\x07",
+    "\x1b]8;;\x07",
+    "\x1b]52;c;PGI+\x07",
+    "\x1b[5 q",
+];
 
 fn any_size(random: &mut Rng) -> (u16, u16) {
     match random.u8(..8) {
@@ -46,27 +56,77 @@ fn play(events: &[Value]) -> Screen {
     grid.screen(Secrets::default())
 }
 
-/// Hostile output with a secret in it, which is typed at, resized and recorded.
+fn draw(surface: &mut impl Surface, mut raw: &str) {
+    while let (false, Ok(taken)) = (raw.is_empty(), surface.step(raw)) {
+        raw = &raw[taken..];
+    }
+}
+
+/// The data of a trace page on which the secret is typed between each two screens.
+fn trace(screens: &[Screen], secrets: &Secrets) -> Value {
+    let (mut page, mut timeline) = (Page::new(), Timeline::default());
+    let step = Step::new("send", Aim::typing(SECRET.as_bytes()));
+    for screen in screens {
+        page.push(Some(screen.clone()), false);
+    }
+    for _ in 1..screens.len() {
+        timeline.step(&step, Duration::ZERO, None, secrets);
+    }
+    let html = page.into_html(EXTRAS[0], EXTRAS[1], &timeline, secrets);
+    let (_, data) = html.split_once(r#"type="application/json">"#).unwrap();
+    serde_json::from_str(data.split('<').next().unwrap()).unwrap()
+}
+
+/// The text of each row of each screen on a trace page.
+fn traced_rows(data: &Value) -> Vec<Vec<String>> {
+    let list = |value: &Value| value.as_array().unwrap().clone();
+    let text = |span: &Value| {
+        let text = span[2].as_str().or(span[2][0].as_str());
+        text.unwrap().to_owned()
+    };
+    let row = |number: &Value| {
+        let spans = list(&data["rows"][number.as_u64().unwrap() as usize]);
+        spans.iter().map(text).collect()
+    };
+    let screen = |screen: &Value| list(&screen[4]).iter().map(row).collect();
+    list(&data["screens"]).iter().map(screen).collect()
+}
+
+/// What a person sees in a row.
+fn seen_in(screen: &Screen, row: u16) -> String {
+    let cells = (0..screen.size().0).filter_map(|col| screen.cell(col, row));
+    let text = cells.map(|cell| match cell.is_hidden() {
+        true => " ".repeat(cell.text().chars().count()),
+        false => cell.text().to_owned(),
+    });
+    text.collect()
+}
+
+/// Hostile output with a secret in it, which is typed at, resized, recorded and traced.
 fn check_session(seed: u64) {
     let mut random = Rng::with_seed(seed);
     let mut bytes = Vec::new();
     for _ in 0..4 {
         bytes.extend(hostile(&mut random, 30));
+        bytes.extend(random.choice(EXTRAS).unwrap().as_bytes());
         bytes.extend(SECRET.as_bytes());
     }
+    let mut secrets = Secrets::default();
+    secrets.add(SECRET);
     let size = any_size(&mut random);
     let mut output = Output::new(Terminal::new(size, true), 1 << 20);
     let (mut grid, mut transcript) = (Grid::new(size), Transcript::new(Terminal::new(size, false)));
     let mut recording = Recording::new(size, Instant::now());
+    let mut frames = Frames::new(Grid::new(size), secrets.clone());
+    let (mut screens, mut masked_screens) = (Vec::new(), Vec::new());
     for piece in split(&mut random, &bytes, 120) {
         let drawn = output.ends().raw;
         output.push(piece);
-        let mut raw = output.tape(Form::Raw).since(drawn);
+        let raw = output.tape(Form::Raw).since(drawn);
         recording.output(raw);
         feed(&mut grid, raw);
-        while let (false, Ok(taken)) = (raw.is_empty(), transcript.step(raw)) {
-            raw = &raw[taken..];
-        }
+        draw(&mut transcript, raw);
+        draw(&mut frames, raw);
         recording.input(&hostile(&mut random, 1));
         recording.input(SECRET.as_bytes());
         if random.bool() {
@@ -74,6 +134,7 @@ fn check_session(seed: u64) {
             output.resize(size, grid.resize(size));
             recording.resize(size);
             let _ = transcript.resize(size);
+            frames.resize(size).unwrap();
         }
         let (screen, at) = (feed(&mut grid, ""), output.view.terminal.cursor.at);
         let (cols, rows) = output.view.terminal.size();
@@ -83,6 +144,17 @@ fn check_session(seed: u64) {
             ((cols, rows), cursor),
             "seed {seed}"
         );
+        screens.push(screen);
+        masked_screens.push(grid.screen(secrets.clone()));
+    }
+    let traced = traced_rows(&trace(&screens, &Secrets::default()));
+    assert_eq!(traced.len(), screens.len(), "seed {seed}");
+    for (rows, screen) in traced.iter().zip(&screens) {
+        for row in 0..screen.size().1 {
+            let traced = rows.get(usize::from(row)).map_or("", String::as_str);
+            let seen = seen_in(screen, row);
+            assert_eq!(traced.trim_end(), seen.trim_end(), "seed {seed}");
+        }
     }
     let plain = events(
         &recording
@@ -91,9 +163,10 @@ fn check_session(seed: u64) {
     );
     let (played, live) = (play(&plain), feed(&mut grid, ""));
     assert_eq!(played, live, "seed {seed}");
+    let frames = frames.finish().unwrap();
+    assert_eq!(frames.last(), Some(&live), "seed {seed}");
 
-    let mut secrets = Secrets::default();
-    secrets.add(SECRET);
+    let page = trace(&masked_screens, &secrets);
     let masked = events(&recording.into_cast("", &secrets));
     let data = |events: &[Value], code: &str| -> String {
         let events = events.iter().filter(|event| event[1] == code);
@@ -111,7 +184,14 @@ fn check_session(seed: u64) {
     let report = report(&bytes, SECRET.into(), screen.clone(), secrets);
     assert!(report.len() < 16 << 10, "seed {seed}");
     let mut shown = vec![report, data(&masked, "o"), data(&masked, "i")];
-    for screen in scrolled.iter().chain([&screen]) {
+    shown.extend(traced_rows(&page).concat());
+    let calls = page["steps"].as_array().unwrap().iter();
+    shown.extend(calls.map(|step| step[0].as_str().unwrap().to_owned()));
+    for screen in scrolled
+        .iter()
+        .chain([&screen])
+        .chain(random.choice(&frames))
+    {
         shown.extend([
             screen.to_svg(),
             screen.to_escapes(),
@@ -128,7 +208,7 @@ fn check_session(seed: u64) {
 }
 
 #[test]
-fn a_recording_plays_back_any_session_and_shows_no_secret() {
+fn any_session_is_recorded_and_traced_as_it_was_and_without_its_secret() {
     (0..100)
         .chain([
             10958792508364912255,
@@ -146,6 +226,10 @@ fn fuzz() {
         check_search,
         check_strip,
         check_secret,
+        check_cursors,
+        check_against_avt,
+        check_skipping,
+        check_frames,
         check_session,
     ];
     let (start, mut cases) = (Instant::now(), 0);

@@ -49,4 +49,4 @@ impl Surface for Frames {
 }
 
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;

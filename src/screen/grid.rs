@@ -135,4 +135,4 @@ impl Surface for Grid {
 }
 
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;

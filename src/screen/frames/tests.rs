@@ -101,8 +101,7 @@ fn equal_rows_are_shared_although_they_are_erased_and_drawn_again() {
     }
 }
 
-#[test]
-fn no_split_changes_a_frame_and_the_last_is_the_screen() {
+pub(crate) fn check_frames(seed: u64) {
     let facts = |frames: &[Screen]| -> Vec<_> {
         let wraps = |it: &Screen| Vec::from_iter(it.rows.iter().map(|row| row.wraps));
         frames
@@ -110,17 +109,20 @@ fn no_split_changes_a_frame_and_the_last_is_the_screen() {
             .map(|it| (it.clone(), it.bells(), wraps(it)))
             .collect()
     };
-    for seed in 0..1000 {
-        let mut random = Rng::with_seed(seed);
-        let size = (random.u16(1..12), random.u16(1..6));
-        let raw = escapes(&mut random, 60) + &"a line\r\n".repeat(random.usize(..20));
-        let whole = frames(size, "", [&*raw]);
-        let by_chars = frames(size, "", raw.split_inclusive(|_| true));
-        assert_eq!(facts(&whole), facts(&by_chars), "{size:?} {raw:?}");
-        assert_eq!(
-            whole.last(),
-            Some(&feed(&mut Grid::new(size), &raw)),
-            "{raw:?}"
-        );
-    }
+    let mut random = Rng::with_seed(seed);
+    let size = (random.u16(1..12), random.u16(1..6));
+    let raw = escapes(&mut random, 60) + &"a line\r\n".repeat(random.usize(..20));
+    let whole = frames(size, "", [&*raw]);
+    let by_chars = frames(size, "", raw.split_inclusive(|_| true));
+    assert_eq!(facts(&whole), facts(&by_chars), "{size:?} {raw:?}");
+    assert_eq!(
+        whole.last(),
+        Some(&feed(&mut Grid::new(size), &raw)),
+        "{raw:?}"
+    );
+}
+
+#[test]
+fn no_split_changes_a_frame_and_the_last_is_the_screen() {
+    (0..1000).for_each(check_frames);
 }

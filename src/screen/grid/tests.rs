@@ -6,40 +6,41 @@ use crate::screen::tests::{feed, screen};
 use crate::term::tests::escapes;
 use crate::term::{Color, Place, Terminal};
 
-#[test]
-fn the_two_cursors_agree_and_no_split_changes_a_cell() {
-    for seed in 0..400 {
-        let mut random = Rng::with_seed(seed);
-        let mut size = (random.u16(1..20), random.u16(1..8));
-        let mut output = Output::new(Terminal::new(size, true), 1 << 20);
-        let (mut grid, mut by_chars) = (Grid::new(size), Grid::new(size));
-        for _ in 0..30 {
-            let piece = escapes(&mut random, 4);
-            output.push(piece.as_bytes());
-            piece
-                .split_inclusive(|_| true)
-                .for_each(|c| by_chars.draw(c));
-            assert_eq!(
-                feed(&mut grid, &piece),
-                feed(&mut by_chars, ""),
-                "seed {seed}: {piece:?}"
-            );
-            assert_eq!(
-                output.view.terminal.cursor.places(),
-                grid.resize(size),
-                "seed {seed}: {piece:?}"
-            );
-            if random.u8(..8) == 0 {
-                size = (random.u16(1..20), random.u16(1..8));
-                by_chars.resize(size);
-                output.resize(size, grid.resize(size));
-            }
+pub(crate) fn check_cursors(seed: u64) {
+    let mut random = Rng::with_seed(seed);
+    let mut size = (random.u16(1..20), random.u16(1..8));
+    let mut output = Output::new(Terminal::new(size, true), 1 << 20);
+    let (mut grid, mut by_chars) = (Grid::new(size), Grid::new(size));
+    for _ in 0..30 {
+        let piece = escapes(&mut random, 4);
+        output.push(piece.as_bytes());
+        piece
+            .split_inclusive(|_| true)
+            .for_each(|c| by_chars.draw(c));
+        assert_eq!(
+            feed(&mut grid, &piece),
+            feed(&mut by_chars, ""),
+            "seed {seed}: {piece:?}"
+        );
+        assert_eq!(
+            output.view.terminal.cursor.places(),
+            grid.resize(size),
+            "seed {seed}: {piece:?}"
+        );
+        if random.u8(..8) == 0 {
+            size = (random.u16(1..20), random.u16(1..8));
+            by_chars.resize(size);
+            output.resize(size, grid.resize(size));
         }
     }
 }
 
 #[test]
-fn where_avt_reads_the_output_right_the_grid_agrees_with_it() {
+fn the_two_cursors_agree_and_no_split_changes_a_cell() {
+    (0..400).for_each(check_cursors);
+}
+
+pub(crate) fn check_against_avt(seed: u64) {
     // avt gives marks cells of their own, obeys C1 controls, repeats what is behind the cursor, saves
     // neither modes nor character sets, and misplaces a reverse feed in origin mode.
     let is_misread = |piece: &str| {
@@ -48,53 +49,56 @@ fn where_avt_reads_the_output_right_the_grid_agrees_with_it() {
         ]) || piece.ends_with(['b', '0'])
             || ["?6", "$t"].iter().any(|part| piece.contains(part))
     };
-    for seed in 0..400 {
-        let mut random = Rng::with_seed(seed);
-        // From 13 rows on, no margin is past the screen.
-        let size = (random.u16(2..20), random.u16(13..16));
-        let (mut grid, mut all) = (Grid::new(size), String::new());
-        let mut alone = avt::Terminal::new(size.0.into(), size.1.into()).unwrap();
-        for _ in 0..100 {
-            let piece = escapes(&mut random, 1);
-            if is_misread(&piece) {
-                continue;
-            }
-            all += &piece;
-            alone.feed(piece.as_str());
-            let rows = alone
-                .screen()
-                .visible_rows()
-                .map(|row| row.text().trim_end_matches(' ').to_owned());
-            let (shown, cursor) = (feed(&mut grid, &piece), alone.cursor());
-            assert_eq!(
-                (shown.text().as_str(), grid.resize(size).at),
-                (
-                    rows.collect::<Vec<_>>().join("\n").trim_end_matches('\n'),
-                    Place {
-                        row: cursor.row,
-                        col: cursor.col
-                    }
-                ),
+    let mut random = Rng::with_seed(seed);
+    // From 13 rows on, no margin is past the screen.
+    let size = (random.u16(2..20), random.u16(13..16));
+    let (mut grid, mut all) = (Grid::new(size), String::new());
+    let mut alone = avt::Terminal::new(size.0.into(), size.1.into()).unwrap();
+    for _ in 0..100 {
+        let piece = escapes(&mut random, 1);
+        if is_misread(&piece) {
+            continue;
+        }
+        all += &piece;
+        alone.feed(piece.as_str());
+        let rows = alone
+            .screen()
+            .visible_rows()
+            .map(|row| row.text().trim_end_matches(' ').to_owned());
+        let (shown, cursor) = (feed(&mut grid, &piece), alone.cursor());
+        assert_eq!(
+            (shown.text().as_str(), grid.resize(size).at),
+            (
+                rows.collect::<Vec<_>>().join("\n").trim_end_matches('\n'),
+                Place {
+                    row: cursor.row,
+                    col: cursor.col
+                }
+            ),
+            "{size:?} {all:?}"
+        );
+        for (ours, theirs) in shown.rows.iter().zip(alone.screen().visible_rows()) {
+            // avt keeps a wrap under DECALN, and in insert mode that of a row which text wraps on to.
+            let may_differ = all.contains("#8") || all.contains("[4h");
+            assert!(
+                may_differ || ours.wraps == theirs.wraps_to_next(),
                 "{size:?} {all:?}"
             );
-            for (ours, theirs) in shown.rows.iter().zip(alone.screen().visible_rows()) {
-                // avt keeps a wrap under DECALN, and in insert mode that of a row which text wraps on to.
-                let may_differ = all.contains("#8") || all.contains("[4h");
-                assert!(
-                    may_differ || ours.wraps == theirs.wraps_to_next(),
+            for (col, theirs) in theirs.cells().iter().enumerate() {
+                let ours = ours.cell(col);
+                assert_eq!(
+                    (ours.width(), ours.background() == Color::Default),
+                    (theirs.width().into(), theirs.pen().background().is_none()),
                     "{size:?} {all:?}"
                 );
-                for (col, theirs) in theirs.cells().iter().enumerate() {
-                    let ours = ours.cell(col);
-                    assert_eq!(
-                        (ours.width(), ours.background() == Color::Default),
-                        (theirs.width().into(), theirs.pen().background().is_none()),
-                        "{size:?} {all:?}"
-                    );
-                }
             }
         }
     }
+}
+
+#[test]
+fn where_avt_reads_the_output_right_the_grid_agrees_with_it() {
+    (0..400).for_each(check_against_avt);
 }
 
 #[test]
@@ -188,8 +192,7 @@ fn screens_share_the_rows_that_have_not_changed() {
     assert_eq!(shared.take(2).collect::<Vec<_>>(), [true, false]);
 }
 
-#[test]
-fn skipping_ahead_leaves_the_same_screen() {
+pub(crate) fn check_skipping(seed: u64) {
     let words = [
         "\r\n",
         "\r\n",
@@ -206,20 +209,23 @@ fn skipping_ahead_leaves_the_same_screen() {
         "\x1b[32m",
         "e\u{301}",
     ];
-    for seed in 0..300 {
-        let mut random = Rng::with_seed(seed);
-        let size = (random.u16(1..20), random.u16(1..6));
-        let log: String = (0..150).map(|_| random.choice(words).unwrap()).collect();
-        let start = escapes(&mut random, 8);
-        let (mut skipping, mut plain) = (Grid::new(size), Grid::new(size));
-        feed(&mut skipping, &start);
-        plain.draw(&(start.clone() + &log));
-        assert_eq!(
-            feed(&mut skipping, &log),
-            feed(&mut plain, ""),
-            "{start:?} {log:?}"
-        );
-    }
+    let mut random = Rng::with_seed(seed);
+    let size = (random.u16(1..20), random.u16(1..6));
+    let log: String = (0..150).map(|_| random.choice(words).unwrap()).collect();
+    let start = escapes(&mut random, 8);
+    let (mut skipping, mut plain) = (Grid::new(size), Grid::new(size));
+    feed(&mut skipping, &start);
+    plain.draw(&(start.clone() + &log));
+    assert_eq!(
+        feed(&mut skipping, &log),
+        feed(&mut plain, ""),
+        "{start:?} {log:?}"
+    );
+}
+
+#[test]
+fn skipping_ahead_leaves_the_same_screen() {
+    (0..300).for_each(check_skipping);
     let log = "a line\r\n".repeat(10_000);
     assert!(Grid::new((80, 24)).step(&log) > 79_000);
 }
