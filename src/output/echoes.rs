@@ -68,7 +68,7 @@ impl Echoes {
             input,
             self.0.last().map(|(_, echo)| echo),
             self.of(reader),
-            end,
+            view,
         );
         let id = Arc::downgrade(&reader.0);
         self.0

@@ -41,10 +41,17 @@ enum Phase {
 
 impl Echo {
     /// Begins where Enter is about to be pressed. `latest` is any reader's, and `last` this one's.
-    pub(crate) fn new(input: Input, latest: Option<&Self>, last: Option<&Self>, at: u64) -> Self {
+    pub(in crate::output) fn new(
+        input: Input,
+        latest: Option<&Self>,
+        last: Option<&Self>,
+        view: &TextView,
+    ) -> Self {
         let (mut judge, showing) = (Judge::default(), input.showing);
+        let (at, modes) = (view.text.end(), &view.terminal.modes);
         if let Some(Self { judge: known, .. }) = latest {
             (judge.editor, judge.line_mode) = (known.editor.clone(), known.line_mode.clone());
+            judge.is_editor_plain = known.is_editor_plain;
         }
         let sign = match showing {
             Showing::Kernel | Showing::Unread => Some(Sign::Shape),
@@ -55,6 +62,7 @@ impl Echo {
         };
         if showing == Showing::Child && (sign.is_none() || judge.editor.is_none()) {
             judge.editor = Some(input.prompt.clone());
+            judge.is_editor_plain = !modes.bracketed_paste && !modes.hidden_cursor;
         }
         let (mut due, mut unechoed) = (Vec::new(), Vec::new());
         if let Some(last) = last.filter(|last| sign.is_some() && last.is_watching()) {

@@ -24,6 +24,8 @@ pub(super) struct Judge {
     /// The last prompts at which an editor showed a line, and at which one was read in line mode.
     pub(super) editor: Option<Prompt>,
     pub(super) line_mode: Prompt,
+    /// That editor set no mode that marks its drawing, so any words may be its next prompt.
+    pub(super) is_editor_plain: bool,
 }
 
 /// Where the input was last drawn.
@@ -253,8 +255,9 @@ impl Judge {
             } else if is_edited {
                 Some(words(head).next().map_or(Sign::Frame, |_| Sign::Editing))
             } else {
-                // `got tom` and `Hello, tom` are no prompts, and nor is what follows one in line mode.
-                let is_prompt = head.ends_with(|c: char| !c.is_alphanumeric() && c != ',');
+                // `got tom` and `Hello, tom` are unlike prompts, and so is what follows one in line mode.
+                let is_prompt = head.ends_with(|c: char| !c.is_alphanumeric() && c != ',')
+                    || (self.is_editor_plain && editor.is_some() && !head.is_empty());
                 let is_all = it.left == 0 && it.tail.trim().is_empty();
                 (is_prompt && is_all && self.line_mode.strip(text).is_none()).then_some(Sign::Shape)
             }

@@ -340,6 +340,27 @@ fn an_answer_to_a_line_that_is_typed_ahead_in_line_mode_is_kept() {
 }
 
 #[test]
+fn after_an_editor_that_leaves_no_mark_any_words_may_be_its_prompt() {
+    for (mark, sure, possible) in [
+        (
+            "",
+            "Your name \ngot tom\n",
+            Some("Your name tom\ngot tom\n"),
+        ),
+        ("\x1b[?2004h", "Your name tom\ngot tom\n", None),
+    ] {
+        let mut desk = Desk::new(SIZE);
+        desk.enter(Showing::Child, &format!("{mark}> slow"), "slow");
+        desk.enter(Showing::Kernel, "\x1b[?2004l\r\nbusy\r\ntom", "tom");
+        desk.output.push(b"\r\nYour name tom\r\ngot tom\r\n");
+        assert_eq!(
+            (&*desk.seen(), desk.with_doubts().as_deref()),
+            (sure, possible)
+        );
+    }
+}
+
+#[test]
 fn the_gaps_go_with_the_history() {
     let mut desk = Desk::new(SIZE);
     desk.enter(Showing::Child, "> tom", "tom");
