@@ -6,6 +6,16 @@ use crate::installed::new_shell;
 use crate::support::sh;
 
 #[test]
+fn ctrl_c_ends_a_shells_command_and_ask_gives_its_status() {
+    need!("bash");
+    let bash = session!(new_shell("bash").lockstep(true));
+    bash.enter("tail -f /dev/null");
+    bash.wait_foreground("tail");
+    bash.send_ctrl_c();
+    assert_eq!(bash.ask("echo $?", "sh> "), "130\n");
+}
+
+#[test]
 fn ctrl_z_stops_a_job_under_a_shell_and_fg_brings_it_back() {
     need!("bash");
     need!("less");

@@ -46,7 +46,8 @@ impl View {
     /// All the output so far, without escape sequences.
     ///
     /// Line ends are `\n`, each repaint of a line is a new line, and cursor moves ahead become
-    /// spaces and newlines. See [the text view](crate::guide::reading#the-text-view).
+    /// spaces and newlines. See [the text view](crate::guide::reading#the-text-view). Once the child
+    /// has ended, `expect(re(r"\z")).before()` is the part that no `expect` has passed.
     #[track_caller]
     pub fn text(&self) -> String {
         self.read_all("read the text", Form::Text, |output, from| {
