@@ -168,7 +168,7 @@ impl Session {
     /// Hands the live child to the person at the real terminal, until they press Ctrl-\ or it ends.
     ///
     /// The current screen is drawn, and keys and resizes are passed on. Afterwards their terminal and
-    /// the session's size are put back. This is the one call with no deadline, so it fails at once if
+    /// the session's size are put back. It has no deadline, so it fails at once if
     /// standard input is not a terminal.
     #[track_caller]
     pub fn interact(&self) {

@@ -29,7 +29,7 @@ use crate::spec::{FunctionId, Spec};
 /// error, and also if the function has not returned. The manual has
 /// [the rules](crate::guide::first_tests#a-function-as-the-child).
 ///
-/// The test's variables do not exist in that process, so pass a value with [`env`](Spec::env):
+/// The test's local variables do not exist in that process, so pass a value with [`env`](Spec::env):
 ///
 /// ```compile_fail,E0308
 /// let name = "tom";

@@ -27,8 +27,9 @@ use crate::session::call::{Call, Reader, idle, relay};
 /// and the other **immediate looks** answer from the output so far. In
 /// [lockstep](crate::Spec::lockstep) they first wait until the child is idle.
 ///
-/// A call that fails panics at the caller's line with a report. Each that waits has a `try_` twin,
-/// which returns the same report as an [`Error`](crate::Error).
+/// A call that fails panics at the caller's line with a report. Each that types or waits has a `try_`
+/// twin, which returns the same report as an [`Error`](crate::Error). The looks at the text have none, so
+/// call [`try_wait_idle`](Self::try_wait_idle) before them.
 #[must_use = "a view does nothing until it is read"]
 pub struct View {
     pub(in crate::session) reader: Reader,
