@@ -192,13 +192,10 @@ fn check_session(seed: u64) {
         .chain([&screen])
         .chain(random.choice(&frames))
     {
-        shown.extend([
-            screen.to_svg(),
-            screen.to_escapes(),
-            // The quote that closes a run is the format's, not the secret's.
-            screen.styled().to_string().replace("\" ", " "),
-        ]);
-        shown.push(format!("{screen:?}"));
+        shown.extend([screen.to_svg(), screen.to_escapes()]);
+        // The quote that closes a text is the format's, not the secret's.
+        let quoting = [screen.styled().to_string(), format!("{screen:?}")];
+        shown.extend(quoting.map(|it| it.replace("\" ", " ").replace("\", ", ", ")));
     }
     let letters: Vec<_> = SECRET.chars().collect();
     for run in letters.windows(6).map(String::from_iter) {
@@ -214,6 +211,7 @@ fn any_session_is_recorded_and_traced_as_it_was_and_without_its_secret() {
             10958792508364912255,
             2097947107089000573,
             4415507273138037153,
+            17205339293724725211,
         ])
         .for_each(check_session);
 }
