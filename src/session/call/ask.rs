@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::enter::{self, Entered};
-use super::idle::{PATIENCE, Stillness};
+use super::idle::PATIENCE;
+use super::stillness::Stillness;
 use super::text;
 use super::transcript::Drawing;
 use super::wait::{Call, Probe};

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use super::idle::{self, PATIENCE, STILLNESS, Stillness};
-use super::stillness::shows_no_life;
+use super::idle::{self, PATIENCE};
+use super::stillness::{Stillness, shows_no_life};
 use super::typing;
 use super::wait::{Call, Probe};
 use crate::cause::Cause;
 use crate::output::{Echo, Form, Input, Origin, Position, Showing, Sight, Stream};
 use crate::pty::{Deadline, Source};
-use crate::session::engine::Engine;
+use crate::session::engine::{Engine, TIMED_SETTLE_TIME};
 
 /// How long a child gets to come to its first prompt, and to show the line, times the timeout scale.
 const SHOWING_LIMIT: Duration = Duration::from_secs(2);
@@ -234,7 +234,7 @@ fn shown_by_child(call: &Call, typed: &Typed<'_>) -> Result<(Input, Sight), Caus
         // What reads the terminal may be outside the child's tree, as tmux's server is.
         let has_slept = !seen.seems_to_listen()
             && asleep_until
-                .get_or_insert_with(|| Deadline::after(engine.settings.scaled(STILLNESS)))
+                .get_or_insert_with(|| Deadline::after(engine.settings.scaled(TIMED_SETTLE_TIME)))
                 .has_passed();
         if !is_over && !has_slept && !matches!(stillness.look(call, &seen)?, Probe::Done(_)) {
             return Ok(Probe::Soon);

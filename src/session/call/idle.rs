@@ -3,16 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::stillness::watch;
+use super::stillness::{Stillness, watch};
 use super::turn::Readiness;
 use super::wait::{Call, Probe};
 use crate::cause::Cause;
 use crate::pty::{Deadline, Source};
 use crate::screen::{Screen, Watched};
 use crate::session::engine::{Observation, Verdict};
-pub(super) use {
-    super::stillness::Stillness, crate::session::engine::TIMED_SETTLE_TIME as STILLNESS,
-};
 
 /// How long a call waits for a child that may never stop working.
 pub(super) const PATIENCE: Duration = Duration::from_millis(500);

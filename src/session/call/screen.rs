@@ -35,9 +35,7 @@ pub(crate) struct Located {
 
 pub(crate) fn showing(call: &Call, pattern: &Arc<Pattern>) -> Result<Located, Cause> {
     accepted(call, |screen| {
-        let ((cols, rows), pattern) = (screen.size(), Arc::clone(pattern));
-        // The text is searched both with and without the blanks at the ends of its rows.
-        let cost = pattern.cost(2 * usize::from(cols) * usize::from(rows));
+        let (cost, pattern) = (screen.cost_of(pattern), Arc::clone(pattern));
         text::bounded(call, cost, move || {
             let at = screen.locate(&pattern)?;
             Some(Located { screen, at })

@@ -29,15 +29,16 @@ pub(super) fn watch(call: &Call) -> Result<Arc<Watched>, Cause> {
 fn watch_at(call: &Call, offset: u64) -> Result<(Arc<Watched>, u64), Cause> {
     let (engine, turns) = (call.engine(), &call.engine().spec.turns);
     let frame = engine.painter.frame_at(offset, call.last_moment())?;
-    let ((cols, rows), ignored) = (frame.screen.size(), Arc::clone(&turns.ignored));
-    let costs = (turns.patterns()).map(|it| it.cost(2 * usize::from(cols) * usize::from(rows)));
+    let ignored = Arc::clone(&turns.ignored);
+    let costs = turns.patterns().map(|it| frame.screen.cost_of(it));
+    let cost = costs.fold(Cost::of_bytes(0), Cost::plus);
     let watched = move || {
         (
             Arc::new(Watched::new(frame.screen, frame.scrolled, &ignored)),
             frame.drawn,
         )
     };
-    text::bounded(call, costs.fold(Cost::of_bytes(0), Cost::plus), watched)
+    text::bounded(call, cost, watched)
 }
 
 /// Whether the child has printed nothing and changed no setting.

@@ -175,7 +175,7 @@ fn an_animation_that_goes_right_round_between_two_looks_is_not_idle() {
     let app = session!(Spec::new("sh").args(["-c", blinks]));
     let (call, mut stillness) = (
         call(&app, Duration::from_secs(60)),
-        super::idle::Stillness::default(),
+        super::stillness::Stillness::default(),
     );
     let engine = call.engine();
     for _ in 0..4 {

@@ -3,9 +3,10 @@
 use crate::cause::Cause;
 use crate::output::{Echo, Offsets, Output};
 use crate::pty::{Deadline, Source};
-use crate::session::call::idle::{PATIENCE, STILLNESS};
+use crate::session::call::idle::PATIENCE;
 use crate::session::call::wait::Call;
 use crate::session::engine::Engine;
+use crate::session::engine::TIMED_SETTLE_TIME;
 
 #[derive(Default)]
 pub(super) struct KeptBack {
@@ -40,7 +41,10 @@ impl KeptBack {
         let after = |time| call.patience(settings.scaled(time));
         self.quiet.take_if(|quiet| quiet.0 != ends);
         self.limit.take_if(|limit| limit.0 != start);
-        let quiet = self.quiet.get_or_insert_with(|| (ends, after(STILLNESS))).1;
+        let quiet = self
+            .quiet
+            .get_or_insert_with(|| (ends, after(TIMED_SETTLE_TIME)))
+            .1;
         let limit = self.limit.get_or_insert_with(|| (start, after(PATIENCE))).1;
         let seen = call.engine().observe()?;
         let is_quiet = quiet.has_passed() && feed.is_current()?;
