@@ -127,6 +127,12 @@ impl Device {
         count as usize
     }
 
+    /// Linux hands a line to its reader before it sends the echo, so a child can exit in between. Either
+    /// question waits for that worker: the first if no input is left, and the second if some is.
+    pub(super) fn finish_echo(&self) {
+        let _ = (self.is_readable(), self.unread_bytes());
+    }
+
     /// It fails on a system that does not tell, as gVisor does not.
     pub(super) fn foreground_group(&self) -> nix::Result<Option<libc::pid_t>> {
         match tcgetpgrp(self.master.file()) {
@@ -198,4 +204,27 @@ fn cannot_open(cause: &dyn std::fmt::Display) -> Error {
         ErrorKind::Io,
         format!("could not open a pseudo-terminal: {cause}"),
     )
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::io::Read;
+
+    use super::*;
+
+    /// The echo is late in about one round of 2,000.
+    #[test]
+    fn the_echo_of_a_line_that_has_been_read_can_be_waited_for() {
+        let device = Device::open((80, 24), true).unwrap();
+        let (lines, mut buffer) = (format!("no\r{:0199}\r", 0), [0; 512]);
+        for round in 0..50_000 {
+            nix::unistd::write(device.master.file(), lines.as_bytes()).unwrap();
+            assert_eq!((&*device.slave).read(&mut buffer).unwrap(), 3);
+            device.finish_echo();
+            let counts = std::iter::repeat_with(|| device.master.read(&mut buffer).unwrap());
+            let echoed: usize = counts.take_while(|&count| count > 0).sum();
+            assert_eq!(echoed, lines.len() + 2, "round {round}");
+            assert_eq!((&*device.slave).read(&mut buffer).unwrap(), 200);
+        }
+    }
 }

@@ -116,6 +116,8 @@ impl Backend {
         let [terminal, stdout, stderr, ended] = watched.map(poll::fired);
         if ended && self.await_last_words(deadline)? {
             return Ok(Ready::ALL);
+        } else if ended {
+            self.device.finish_echo();
         }
         Ok(Ready {
             terminal,
