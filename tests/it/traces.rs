@@ -132,11 +132,12 @@ fn a_secret_is_masked_also_in_the_steps_before_it_was_typed() {
     });
     assert_eq!(page.screen(0).trim_end(), "it is *\n*******\n**");
     assert!(page.screen(2).ends_with("got <**\n*******\n*>"));
-    assert!(
-        !["Xq", "q7v", "Jw", "w9"]
-            .iter()
-            .any(|part| page.html.contains(part))
-    );
+    // The report on the page names its folder, whose random letters may spell a part.
+    let folder = page.path.parent().unwrap().to_str().unwrap();
+    let html = page.html.replace(folder, "");
+    for part in ["Xq", "q7v", "Jw", "w9"] {
+        assert!(!html.contains(part), "{part:?} is in {}", page.data);
+    }
 }
 
 #[test]
