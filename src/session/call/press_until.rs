@@ -72,7 +72,11 @@ impl Rounds {
             return Ok(false);
         }
         let seen = engine.observe()?;
-        Ok(seen.is_listening() && (is_late || engine.is_stuck(&seen, call.deadline())))
+        let is_enough = match engine.is_stuck(&seen, call.deadline()) {
+            true => self.repeats >= MANY_PRESSES,
+            false => is_late,
+        };
+        Ok(seen.is_listening() && is_enough)
     }
 
     /// A deadline that cuts one of many presses short says nothing about that press.

@@ -148,6 +148,13 @@ fn press_until_goes_on_through_presses_that_change_nothing() {
 }
 
 #[test]
+fn press_until_counts_presses_and_not_time_for_a_menu_that_blocks() {
+    start!(app = menu(60, "(key() and not time.sleep(0.07))"));
+    let screen = app.press_until(Key::Char('j'), |it| it.contains("banana"));
+    assert_eq!(screen.text(), "> banana");
+}
+
+#[test]
 fn press_until_works_on_a_menu_that_polls() {
     start!(app = menu(1, "(time.sleep(0.02) or key(0))"));
     let screen = app.press_until(Key::Char('j'), |it| it.contains("cherry"));
