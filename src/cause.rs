@@ -99,7 +99,7 @@ pub(crate) enum Obstacle {
 }
 
 /// What kept a wait in lockstep from failing before its deadline.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Hope {
     /// The test chose the timeout.
     Within,

@@ -9,7 +9,7 @@ use super::explain::explain;
 use super::reader::Reader;
 use crate::cause::{Cause, Hope};
 use crate::error::{Error, ErrorKind, Result};
-use crate::pty::{Deadline, Source};
+use crate::pty::{Deadline, Source, Waker};
 use crate::report::{Failure, Step};
 use crate::session::engine::{Backlog, Engine};
 
@@ -225,11 +225,8 @@ impl Call {
         let seen = engine.observe()?;
         let hope = engine.hope(&seen, self.deadline);
         let hope = hope.or(engine.keyboard.is_in_use().then_some(Hope::Typing));
-        // A child that ticks is caught at work now and then, which is not the reason.
         let mut kept = self.hope.lock();
-        if seen.is_asleep || kept.is_none() {
-            *kept = hope;
-        }
+        *kept = reason_to_report(*kept, hope, seen.is_asleep);
         Ok(hope.is_none())
     }
 
@@ -292,5 +289,31 @@ impl Call {
         let error = Error::with_text(kind, report, facts.into_text());
         journal.add_error(&error);
         error
+    }
+}
+
+/// A child that ticks is caught at work now and then, which must not hide what wakes it.
+fn reason_to_report(kept: Option<Hope>, latest: Option<Hope>, is_asleep: bool) -> Option<Hope> {
+    let is_caught = !is_asleep || latest == Some(Hope::Waker(Waker::Work));
+    match kept {
+        None | Some(Hope::NotListening) => latest,
+        _ if is_caught => kept,
+        _ => latest,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Hope, Waker, reason_to_report};
+
+    #[test]
+    fn a_tick_during_the_last_check_does_not_hide_what_wakes_the_child() {
+        let (signal, work) = (Some(Hope::TimerSignal), Some(Hope::Waker(Waker::Work)));
+        let busy = Some(Hope::NotListening);
+        assert_eq!(reason_to_report(signal, work, true), signal);
+        assert_eq!(reason_to_report(signal, busy, false), signal);
+        assert_eq!(reason_to_report(work, signal, true), signal);
+        assert_eq!(reason_to_report(busy, work, true), work);
+        assert_eq!(reason_to_report(signal, busy, true), busy);
     }
 }
