@@ -118,6 +118,7 @@ impl Observer {
             is_asleep: false,
             is_undisturbed: false,
             has_answered: true,
+            was_idle: false,
             known: Known::default(),
         };
         if seen.activity.doing != Doing::Working {
@@ -138,6 +139,7 @@ impl Observer {
         let end = self.output_end();
         let mut state = self.state.lock();
         seen.has_answered = state.output_at_input != Some(end);
+        seen.was_idle = state.idle.is_some();
         match state.inputs == inputs {
             true => state.habits.learn(&mut seen),
             // Another thread has typed meanwhile.

@@ -21,6 +21,8 @@ pub(crate) struct Observation {
     pub(super) unread: usize,
     /// It has written to the terminal since the last input.
     pub(super) has_answered: bool,
+    /// An earlier wait has found it idle since then.
+    pub(super) was_idle: bool,
     pub(super) known: Known,
 }
 

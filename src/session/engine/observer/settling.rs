@@ -1,8 +1,9 @@
 //! Decides when a listening child is idle. There is no I/O here.
 //!
 //! A child that only input can wake is idle at once. Any other is idle once it has slept for the settle
-//! time and shown nothing new. One that ticks may not look at an input before its next tick, so the whole
-//! wait is at least a tick longer than that.
+//! time and shown nothing new. One that ticks may not look at an input before its next tick. A runtime
+//! shows only its nearest timer, which can hide that tick, so the first wait after an input also allows
+//! for the longest tick that counts as short.
 
 use std::time::Duration;
 
@@ -54,8 +55,6 @@ pub(crate) struct Settling {
     still: Duration,
     /// The short timers that were running when it did.
     timers: Option<Vec<Timer>>,
-    /// The longest short timer that it has had.
-    tick: Duration,
 }
 
 impl Settling {
@@ -79,7 +78,7 @@ impl Settling {
         let short_timers = || activity.timers_within(times.exact);
         self.listened += slept;
         self.still += slept;
-        self.tick = short_timers().fold(self.tick, |most, timer| most.max(timer.at_most));
+        let awaits_tick = short_timers().next().is_some() && !seen.was_idle;
         if is_new || self.timers.is_none() {
             (self.still, self.timers) = (Duration::ZERO, Some(short_timers().collect()));
         }
@@ -93,7 +92,7 @@ impl Settling {
             .flatten()
             .any(|it| activity.is_pending(it))
             || (seen.known.polls && seen.known.is_in_first_nap)
-            || self.listened < needed.saturating_add(self.tick);
+            || (awaits_tick && self.listened < needed.saturating_add(times.exact));
         if self.still >= needed && !is_pending && !is_trying_signal {
             Verdict::Idle
         } else if self.listened >= needed.saturating_mul(2) && self.still < needed {

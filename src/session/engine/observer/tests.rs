@@ -24,6 +24,7 @@ struct Child {
     timer: Option<Duration>,
     unread: usize,
     has_answered: bool,
+    was_idle: bool,
     is_new: bool,
     /// It wakes during each observation.
     is_restless: bool,
@@ -44,6 +45,7 @@ impl Child {
             timer: None,
             unread: 0,
             has_answered: true,
+            was_idle: false,
             is_new: false,
             is_restless: false,
         }
@@ -96,6 +98,7 @@ impl Child {
             has_read_all: self.unread == 0,
             unread: self.unread,
             has_answered: self.has_answered,
+            was_idle: self.was_idle,
             known: Known::default(),
         };
         if self.is_restless {
@@ -148,23 +151,32 @@ fn each_child_is_idle_when_its_row_says() {
         ("works", |it, _| it.activity.doing = Doing::Working, None),
         ("sleeps", |it, _| it.activity.doing = Doing::Sleeping, None),
         ("leaves its input unread", |it, _| it.unread = 1, None),
-        ("ticks", on_a_tick, Some(180)),
+        ("ticks", on_a_tick, Some(250)),
         (
-            "has a slow tick behind a quick timer",
+            "draws on the second of two slow ticks, which a quick timer hides",
             |it, at| {
-                it.timer = Some(ms(if at == 0 { 10 } else { 100 }));
-                it.tick(at + 90, 100);
+                it.timer = Some(ms(10));
+                it.tick(at, 10);
+                it.is_new = at == 200;
             },
-            Some(230),
+            Some(330),
+        ),
+        (
+            "ticks, and has been idle since its last input",
+            |it, at| {
+                on_a_tick(it, at);
+                it.was_idle = true;
+            },
+            Some(130),
         ),
         ("animates", animates, None),
         (
-            "draws on its third tick",
+            "draws on its fourth tick",
             |it, at| {
                 on_a_tick(it, at);
-                it.is_new = at == 100;
+                it.is_new = at == 150;
             },
-            Some(230),
+            Some(280),
         ),
         (
             "has a short timer that fires late",
@@ -185,7 +197,7 @@ fn each_child_is_idle_when_its_row_says() {
                 it.timer = Some(ms(50));
                 it.work(STEP / 2 - Duration::from_nanos(1));
             },
-            Some(340),
+            Some(480),
         ),
         (
             "waits on a server",
@@ -204,7 +216,7 @@ fn each_child_is_idle_when_its_row_says() {
         (
             "wakes during every observation",
             |it, _| (it.is_restless, it.timer) = (true, Some(ms(5))),
-            Some(180),
+            Some(310),
         ),
         (
             "cannot be seen",
@@ -230,7 +242,7 @@ fn each_child_is_idle_when_its_row_says() {
                     it.activity.doing = Doing::WaitingForInput;
                 }
             },
-            Some(230),
+            Some(300),
         ),
         (
             "naps after a brief wait for a key",
@@ -351,8 +363,8 @@ fn a_napping_child_polls_if_it_takes_a_key_within_its_naps() {
             it.unread = 3 - ((at + nap).saturating_sub(taken_at) / nap).min(3) as usize;
         })
     };
-    assert_eq!(idle_at(50, 50, true), Some(330));
-    assert_eq!(idle_at(50, 100, true), Some(380));
+    assert_eq!(idle_at(50, 50, true), Some(400));
+    assert_eq!(idle_at(50, 100, true), Some(450));
     assert_eq!(idle_at(50, 150, true), None);
     assert_eq!(idle_at(50, 50, false), None);
 }
