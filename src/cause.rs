@@ -12,8 +12,8 @@ use crate::screen::Change;
 
 /// Why a match is refused, and what to write instead. `Match::before` says it too.
 pub(crate) const MAY_BE_ECHO: &str = "text that may be either the echo of the entered line or an answer \
-    that repeats it. Wait for the prompt before entering the line, or use lockstep. Where the program \
-    draws over the input, use expect_screen";
+    that repeats it. Wait for the prompt before entering the line, or use lockstep, or expect the answer's \
+    own words too. Where the program draws over the input, use expect_screen";
 
 /// Why a call cannot go on.
 #[derive(Clone, Debug)]

@@ -103,6 +103,11 @@ impl Output {
         }
     }
 
+    /// The reader has matched a quote for its typed text alone, and is not to see them any more.
+    pub(crate) fn doubt_quotes(&mut self, reader: &ReaderId) {
+        self.tell_echo(reader, |echo, _| echo.gaps.doubt_quotes());
+    }
+
     /// Whether typing now would end an echo.
     pub(crate) fn has_answered(&self) -> bool {
         self.echoes.has_answered(&self.view)

@@ -1,6 +1,6 @@
 //! A tape as one reader sees it: without the echo of the line that it entered.
 
-use super::gaps::Gaps;
+use super::gaps::{Gaps, Quote};
 use super::tape::Tape;
 
 /// A tape without its gaps. Its offsets count only what is visible.
@@ -87,6 +87,13 @@ impl<'a> Visible<'a> {
             text += self.tape.between(doubt.start, doubt.end);
         }
         (!text.is_empty()).then(|| text + &self.copy(at, self.offset_of(to)))
+    }
+
+    /// The quotes that have typed text between two of the tape's offsets.
+    pub(crate) fn quotes(self, from: u64, to: u64) -> &'a [Quote] {
+        let quotes = &self.gaps.quotes;
+        let quotes = &quotes[quotes.partition_point(|it| it.typed.end <= from)..];
+        &quotes[..quotes.partition_point(|it| it.typed.start < to)]
     }
 
     pub(crate) fn copy(self, from: u64, to: u64) -> String {

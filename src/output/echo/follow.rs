@@ -54,6 +54,7 @@ impl Echo {
             judge.is_editor_plain = known.is_editor_plain;
         }
         let sign = match showing {
+            Showing::Kernel if input.has_prompt() => Some(Sign::Alone),
             Showing::Kernel | Showing::Unread => Some(Sign::Shape),
             Showing::Disguised | Showing::Late => Some(Sign::Frame),
             // Behind `ssh` or tmux, only the lack of a prompt shows that a line is typed ahead.
@@ -105,7 +106,7 @@ impl Echo {
 
     /// How many lines were typed ahead that no editor has drawn, and the last prompt in line mode.
     pub(crate) fn lines_ahead(&self) -> (usize, &str) {
-        let ahead = self.judge.due.iter().filter(|due| due.1 == Sign::Shape);
+        let ahead = self.judge.due.iter().filter(|due| due.1 >= Sign::Shape);
         (ahead.count(), &self.judge.line_mode.head)
     }
 
@@ -288,6 +289,11 @@ impl Echo {
                     drawing.state = State::Replaced;
                     self.rows.erase(row, Erasure::Rows);
                 }
+                if let Some(Piece { head, place, .. }) = self.judge.quote(text) {
+                    let at = |index: usize| whole.start + index as u64;
+                    let words = head.trim_end_matches(|c: char| !c.is_alphanumeric());
+                    (self.gaps).add_quote(at(words.len()), at(place.start)..at(place.end));
+                }
                 self.phase = Phase::Answered;
             }
             Verdict::Fragment if at.has_text && drawing.state == State::Standing => self.extend(at),
@@ -304,7 +310,7 @@ impl Echo {
                     .take_due(index, sign, has_prompt.then_some(piece.head));
                 (self.rows, self.phase) = (RowGaps::new(row..row, true), Phase::Unanswered);
                 match sign {
-                    Sign::Shape => self.open(at, &piece, Trust::Doubtful),
+                    Sign::Shape | Sign::Alone => self.open(at, &piece, Trust::Doubtful),
                     _ => self.open(at, &piece, Trust::Sure),
                 }
             }

@@ -58,6 +58,8 @@ pub(super) enum Sign {
     Editing,
     /// It looks like a prompt and the line, which is enough for doubt.
     Shape,
+    /// So is the line alone, if its prompt was there already.
+    Alone,
 }
 
 pub(super) enum Verdict<'a> {
@@ -236,11 +238,20 @@ impl Judge {
         })
     }
 
+    /// An answer such as `got tom`, which an editor that is new to us could have drawn too.
+    pub(super) fn quote<'a>(&self, text: &'a str) -> Option<Piece<'a>> {
+        let is_quote = |it: &Piece<'_>| it.ends_line() && !it.head.trim().is_empty();
+        let mut ahead = self.due.iter().filter(|due| due.1 >= Sign::Shape);
+        let piece = ahead.find_map(|due| Piece::find(text, &due.0, is_quote))?;
+        self.line_mode.strip(text).is_none().then_some(piece)
+    }
+
     fn start<'a>(&self, text: &'a str, typed: &str, at: &Printed) -> Option<(Piece<'a>, Sign)> {
         let is_edited = at.is_edited || at.ending == Ending::Overdrawn;
         let editor = self.editor.as_ref().filter(|it| !it.is_blank());
+        let is_plain = self.is_editor_plain && editor.is_some();
         let sign = |it: &Piece<'_>| {
-            let head = it.head.trim_end();
+            let (head, is_all) = (it.head.trim_end(), it.ends_line());
             // An earlier command may have left its last line unfinished.
             let known = editor.filter(|known| known.is(head) || head.ends_with(known.head.trim()));
             if known.is_some_and(|known| it.left == 0 || known.covers(it.tail)) {
@@ -251,14 +262,14 @@ impl Judge {
                 // An editor that has read several lines at once may show them all after one prompt.
                 let is_next = at.place.row == self.drawing.rows.end && !self.prompt.is_blank();
                 let is_by_editor = at.is_edited || at.ending == Ending::ByEditor;
-                (is_next && is_by_editor).then_some(Sign::Frame)
+                let alone = is_all.then_some(if is_plain { Sign::Shape } else { Sign::Alone });
+                (is_next && is_by_editor).then_some(Sign::Frame).or(alone)
             } else if is_edited {
                 Some(words(head).next().map_or(Sign::Frame, |_| Sign::Editing))
             } else {
                 // `got tom` and `Hello, tom` are unlike prompts, and so is what follows one in line mode.
                 let is_prompt = head.ends_with(|c: char| !c.is_alphanumeric() && c != ',')
-                    || (self.is_editor_plain && editor.is_some() && !head.is_empty());
-                let is_all = it.left == 0 && it.tail.trim().is_empty();
+                    || (is_plain && !head.is_empty());
                 (is_prompt && is_all && self.line_mode.strip(text).is_none()).then_some(Sign::Shape)
             }
         };

@@ -10,7 +10,7 @@
 //! | The echo cannot match | `input` finds all that was typed, `spelling` knows it in any dress, and `follow` keeps text from the reader until it is judged |
 //! | No answer is passed over | `judge` takes text for echo only in its named cases |
 //! | No correct program fails | Nothing here fails or waits, and what is kept back is judged once the child is asleep |
-//! | Doubt is refused | `Trust::Doubtful` text is left out too, and a search that it would have changed fails |
+//! | Doubt is refused | `Trust::Doubtful` text is left out too, and a search that it would have changed fails. A `quote` stays in sight only for a pattern that needs the words before it |
 
 mod follow;
 mod input;

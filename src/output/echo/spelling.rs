@@ -65,6 +65,11 @@ impl<'a> Piece<'a> {
         pieces.filter(check).max_by_key(|it| typed.len() - it.left)
     }
 
+    /// Whether all of the typed text is there, with nothing after it.
+    pub(super) fn ends_line(&self) -> bool {
+        self.left == 0 && self.tail.trim().is_empty()
+    }
+
     fn at(text: &'a str, start: usize, typed: &str) -> Self {
         let (mut tail, mut left) = (&text[start..], typed.len());
         for c in typed.chars() {

@@ -45,7 +45,8 @@ pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<Stri
         let visible = call.reader().visible(outputs);
         (
             rows.is_some_and(|rows| rows.end > 0),
-            visible.with_doubts(0, visible.decided()).is_some(),
+            visible.with_doubts(0, visible.decided()).is_some()
+                || !visible.quotes(0, u64::MAX).is_empty(),
         )
     });
     match entered.showing {
@@ -67,7 +68,7 @@ fn await_prompt(
 ) -> Result<String, Cause> {
     let (engine, is_in_lockstep) = (call.engine(), call.is_in_lockstep());
     let may_be_unread = matches!(entered.showing, Showing::Kernel | Showing::Unread);
-    let is_ahead = may_be_unread && !is_in_lockstep && !enter::is_read_at_once(call)?;
+    let is_ahead = may_be_unread && !is_in_lockstep && !enter::is_read_at_once(call, PATIENCE)?;
     let is_in_queue = is_ahead || (entered.showing == Showing::Kernel && !entered.has_prompt);
     let (mut patience, mut stillness) = (None, Stillness::default());
     call.wait_on_child(|_| {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::idle::{self, PATIENCE};
+use super::idle;
 use super::stillness::{Stillness, shows_no_life};
 use super::typing;
 use super::wait::{Call, Probe};
@@ -79,7 +79,10 @@ pub(crate) fn enter(
     let pressed = typing::write(call, &mut turn, typing::line_end(call));
     turn.lines().note_entered();
     if showing == Showing::Kernel {
-        let was_read = is_reading && pressed.is_ok() && is_read_at_once(call).unwrap_or(false);
+        // On a busy machine, a child that was reading may take long to get its turn.
+        let patience = call.engine().settings.scaled(SHOWING_LIMIT);
+        let was_read =
+            is_reading && pressed.is_ok() && is_read_at_once(call, patience).unwrap_or(false);
         let note = |echo: &mut Echo, view: &_| echo.note_reading(was_read, view);
         feed.change(|output| output.tell_echo(reader, note));
     }
@@ -161,8 +164,8 @@ fn await_input(
 
 /// Whether the child takes the line that has just been ended. One that only seemed to listen, as node
 /// does between two questions, sleeps on.
-pub(super) fn is_read_at_once(call: &Call) -> Result<bool, Cause> {
-    let (engine, limit) = (call.engine(), call.patience(PATIENCE));
+pub(super) fn is_read_at_once(call: &Call, patience: Duration) -> Result<bool, Cause> {
+    let (engine, limit) = (call.engine(), call.patience(patience));
     let is_read = || !engine.backend.has_unread_input();
     // The line is nearly always read before a look at the child's threads would be over.
     let first_look = Deadline::after(Duration::from_millis(2));

@@ -1,5 +1,6 @@
 //! Calls on the text: `expect`, and the looks that answer from the output so far.
 
+mod doubt;
 mod kept_back;
 
 use std::sync::Arc;
@@ -99,46 +100,6 @@ impl Expectation {
         self.refuse_doubt(call, outcome)
     }
 
-    /// Fails a wait that would have ended in another way if text that may be echo were an answer.
-    fn refuse_doubt(
-        &self,
-        call: &Call,
-        outcome: Result<Candidate, Cause>,
-    ) -> Result<Candidate, Cause> {
-        let (until, matched) = match &outcome {
-            Ok(candidate) => (candidate.end, Some(candidate.found.as_str().to_owned())),
-            Err(Cause::Timeout(_) | Cause::Exited(_) | Cause::Idle) => (u64::MAX, None),
-            Err(_) => return outcome,
-        };
-        let doubtful = self.with_visible(call, |_, visible| {
-            let text = visible.with_doubts(self.from, until.min(visible.decided()))?;
-            Some((
-                visible.context(visible.offset_of(self.from)).to_owned(),
-                text,
-            ))
-        });
-        let Some((context, text)) = doubtful else {
-            return outcome;
-        };
-        let (cost, finder) = (
-            self.pattern.cost(text.len()),
-            Finder::new(Arc::clone(&self.pattern)),
-        );
-        let differs = bounded(call, cost, move || {
-            let (from, text) = (context.len(), context + &text);
-            finder
-                .find(&text, from)
-                .is_some_and(|(_, found)| Some(&text[found]) != matched.as_deref())
-        })?;
-        match differs {
-            true => Err(Cause::MayBeEcho),
-            false => outcome.map(|it| Candidate {
-                found: it.found.after_doubt(),
-                ..it
-            }),
-        }
-    }
-
     /// Searches on to a match, or to where the output ended when this began.
     fn look(&mut self, call: &Call, is_last: bool) -> Result<Probe<Candidate>, Cause> {
         let mut search = self.search.take().expect("each look puts it back");
@@ -175,8 +136,10 @@ impl Expectation {
             if search.has_found() {
                 let (from, secrets) = (self.from, call.engine().journal.secrets());
                 match self.with_visible(call, |_, visible| search.finish(visible, secrets)) {
-                    Some((found, end)) => return Ok(Probe::Done(Candidate { found, from, end })),
-                    None => search = self.begin(call)?,
+                    Some((found, end)) if !self.passes_on_quote(call, &found, end)? => {
+                        return Ok(Probe::Done(Candidate { found, from, end }));
+                    }
+                    _ => search = self.begin(call)?,
                 }
             } else if search.is_current() {
                 break;
