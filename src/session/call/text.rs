@@ -134,12 +134,9 @@ impl Expectation {
                 self.hold.advance(needed);
             }
             if search.has_found() {
-                let (from, secrets) = (self.from, call.engine().journal.secrets());
-                match self.with_visible(call, |_, visible| search.finish(visible, secrets)) {
-                    Some((found, end)) if !self.passes_on_quote(call, &found, end)? => {
-                        return Ok(Probe::Done(Candidate { found, from, end }));
-                    }
-                    _ => search = self.begin(call)?,
+                match self.finish(call, search)? {
+                    Some(candidate) => return Ok(Probe::Done(candidate)),
+                    None => search = self.begin(call)?,
                 }
             } else if search.is_current() {
                 break;
@@ -153,6 +150,21 @@ impl Expectation {
             true => Probe::At(Deadline::after(FLOOD_PACE)),
             false => Probe::AfterOutput,
         })
+    }
+
+    /// Gives what the search has found, unless the reader's gaps have changed under it.
+    fn finish(&self, call: &Call, search: Search) -> Result<Option<Candidate>, Cause> {
+        let (from, secrets) = (self.from, call.engine().journal.secrets());
+        let finished = self.with_visible(call, |_, visible| {
+            let (found, end) = search.finish(visible, secrets)?;
+            Some((found, end, visible.quotes(from, end).is_empty()))
+        });
+        let (found, end) = match finished {
+            Some((found, end, true)) => (Some(found), end),
+            Some((found, end, false)) => (self.weigh_quotes(call, found, end)?, end),
+            None => return Ok(None),
+        };
+        Ok(found.map(|found| Candidate { found, from, end }))
     }
 
     /// Keeps a pattern that every line nearly matches from taking a whole core.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Candidate, Expectation, bounded};
 use crate::cause::Cause;
-use crate::output::{Finder, Match, Visible};
+use crate::output::{Finder, Match};
 use crate::session::call::wait::Call;
 
 impl Expectation {
@@ -14,7 +14,6 @@ impl Expectation {
         call: &Call,
         outcome: Result<Candidate, Cause>,
     ) -> Result<Candidate, Cause> {
-        let outcome = outcome.map(|it| self.after_quotes(call, it));
         let (until, matched) = match &outcome {
             Ok(candidate) => (candidate.end, Some(candidate.found.as_str().to_owned())),
             Err(Cause::Timeout(_) | Cause::Exited(_) | Cause::Idle) => (u64::MAX, None),
@@ -49,57 +48,39 @@ impl Expectation {
         }
     }
 
-    /// Whether the match is in the typed text of a line such as `got tom`, and the pattern does not need
-    /// the words before that. Such text is then left out, and the search must begin again.
-    pub(super) fn passes_on_quote(
+    /// Weighs a match against the quotes, such as `got tom`, that come before its end. If it is in one
+    /// and the pattern does not need that one's words, they are all left out, and it is no match.
+    pub(super) fn weigh_quotes(
         &self,
         call: &Call,
-        found: &Match,
+        found: Match,
         end: u64,
-    ) -> Result<bool, Cause> {
-        let words_end = self.with_visible(call, |_, visible| {
-            let start = start_of(found, end, visible);
-            let last = visible.quotes(visible.real_offset(start), end).last()?;
-            Some(visible.offset_of(last.words_end).saturating_sub(start) as usize)
+    ) -> Result<Option<Match>, Cause> {
+        let text = found.as_str();
+        let (has_passed_one, words_end) = self.with_visible(call, |_, visible| {
+            let start = visible.offset_of(end).saturating_sub(text.len() as u64);
+            let real_start = visible.real_offset(start);
+            let last = visible.quotes(real_start, end).last();
+            (
+                !visible.quotes(self.from, real_start).is_empty(),
+                last.map(|it| visible.offset_of(it.words_end).saturating_sub(start) as usize),
+            )
         });
-        let Some(words_end) = words_end else {
-            return Ok(false);
-        };
-        let rest = found
-            .as_str()
-            .get(words_end..)
-            .unwrap_or_default()
-            .to_owned();
-        let (cost, finder) = (
-            self.pattern.cost(rest.len()),
-            Finder::new(Arc::clone(&self.pattern)),
-        );
-        let passes =
-            words_end == 0 || bounded(call, cost, move || finder.find(&rest, 0).is_some())?;
-        if passes {
-            (call.engine().feed).change(|output| output.doubt_quotes(call.reader().id()));
+        if let Some(words_end) = words_end {
+            let rest = text.get(words_end..).unwrap_or_default().to_owned();
+            let (cost, finder) = (
+                self.pattern.cost(rest.len()),
+                Finder::new(Arc::clone(&self.pattern)),
+            );
+            if words_end == 0 || bounded(call, cost, move || finder.find(&rest, 0).is_some())? {
+                (call.engine().feed).change(|output| output.doubt_quotes(call.reader().id()));
+                return Ok(None);
+            }
         }
-        Ok(passes)
+        Ok(Some(if has_passed_one {
+            found.after_doubt()
+        } else {
+            found
+        }))
     }
-
-    /// What comes before a match is not known if a quote was passed over.
-    fn after_quotes(&self, call: &Call, mut candidate: Candidate) -> Candidate {
-        let has_passed_one = self.with_visible(call, |_, visible| {
-            let start = start_of(&candidate.found, candidate.end, visible);
-            !visible
-                .quotes(self.from, visible.real_offset(start))
-                .is_empty()
-        });
-        if has_passed_one {
-            candidate.found = candidate.found.after_doubt();
-        }
-        candidate
-    }
-}
-
-/// Where in the visible text a match begins that ends at this offset of the tape.
-fn start_of(found: &Match, end: u64, visible: Visible<'_>) -> u64 {
-    visible
-        .offset_of(end)
-        .saturating_sub(found.as_str().len() as u64)
 }
