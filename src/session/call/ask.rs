@@ -93,15 +93,18 @@ fn await_prompt(
             return Ok(Probe::Done(answer));
         }
         let (answer, whose) = own_part(call, answer, entered.showing, prompt)?;
+        if is_final {
+            return Ok(Probe::Done(answer));
+        }
         let is_done = match whose {
-            _ if is_final => true,
             Whose::Own => true,
             // Where idleness is timed, a slow command looks idle too.
             Whose::Earlier if !seen.is_listening() => false,
             // An editor may have read the line, and be about to draw it.
-            _ => matches!(stillness.look(call, &seen)?, Probe::Done(_)) && drawing.is_current(),
+            _ => matches!(stillness.look(call, &seen)?, Probe::Done(_)),
         };
-        Ok(Probe::poll(is_done).map(|()| answer))
+        // Whose it is may have been judged by output that came after the answer was read.
+        Ok(Probe::poll(is_done && drawing.is_current()).map(|()| answer))
     })
 }
 
