@@ -6,7 +6,7 @@ use std::{fs, io};
 use libc::pid_t;
 
 use super::descriptor::{self, Watch};
-use super::syscall::{self, Kind, Timeout};
+use super::syscall::{self, Kind, Syscall, Timeout};
 use crate::pty::activity::ThreadRuns;
 use crate::pty::unix::new_pids::NewPids;
 use crate::pty::unix::procfs::{self, Stat, State};
@@ -17,6 +17,8 @@ const NO_CHILDREN: Doubt = Doubt::Missing("a thread's children (/proc/PID/task/T
 const NO_COUNTS: Doubt = Doubt::Missing("whether a thread has run (/proc/PID/schedstat)");
 const NO_PROCESSES: Doubt = Doubt::Missing("the child's processes (/proc)");
 const NO_CALLS: Doubt = Doubt::Missing("what a thread waits for (/proc/PID/syscall)");
+/// How often one scan tries to read a thread's system call.
+const MOST_READINGS: usize = 3;
 
 pub(super) struct Thread {
     pub(super) pid: pid_t,
@@ -197,7 +199,7 @@ impl Scan {
                 Thread {
                     pid,
                     name: process.name.clone(),
-                    status: status(state, &process, &folder),
+                    status: status(state, &process, &folder, runs.runs),
                     folder,
                     runs,
                     has_children: true,
@@ -267,14 +269,14 @@ fn timer_signal(pid: pid_t, process: &Stat) -> Option<TimerSignal> {
     })
 }
 
-fn status(state: State, process: &Stat, folder: &str) -> Status {
+fn status(state: State, process: &Stat, folder: &str, runs: u64) -> Status {
     match state {
         State::AtWork | State::Ended => Status::AtWork,
         State::Stopped => Status::Stopped,
         State::Asleep if !syscall::are_shown() => Status::Hidden(NO_CALLS),
         // Only a 32-bit process has so low a stack, and its calls have other numbers.
         State::Asleep if (1..1 << 32).contains(&process.stack) => Status::Hidden(NO_CALLS),
-        State::Asleep => match wait(folder) {
+        State::Asleep => match wait(folder, runs) {
             Ok(Some(wait)) => Status::Waiting(wait),
             Ok(None) => Status::AtWork,
             Err(error) if procfs::is_gone(&error) => Status::AtWork,
@@ -283,8 +285,21 @@ fn status(state: State, process: &Stat, folder: &str) -> Status {
     }
 }
 
-fn wait(folder: &str) -> io::Result<Option<Wait>> {
-    let Some(call) = syscall::read(folder)? else {
+/// A thread that wakes can overwrite its call's arguments, as `select` empties its sets. So a reading
+/// counts only if the thread has not run during it, and one that keeps running is at work.
+fn steady_call(folder: &str, mut runs_before: u64) -> io::Result<Option<Syscall>> {
+    for _ in 0..MOST_READINGS {
+        let (call, runs) = (syscall::read(folder), run_count(folder));
+        if runs == runs_before {
+            return call;
+        }
+        runs_before = runs;
+    }
+    Ok(None)
+}
+
+fn wait(folder: &str, runs: u64) -> io::Result<Option<Wait>> {
+    let Some(call) = steady_call(folder, runs)? else {
         return Ok(None);
     };
     let watches = descriptor::resolve(folder, &call.interests)?;

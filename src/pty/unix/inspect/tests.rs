@@ -342,6 +342,22 @@ fn a_thread_that_ran_between_two_scans_shows() {
 }
 
 #[test]
+fn a_wait_that_ends_during_a_scan_is_not_taken_for_another() {
+    // When `select` times out, it empties its sets. They stay so while the program works.
+    let subject = Subject::python(
+        "keys = (ctypes.c_long * 16)(); ready()\n\
+        while True: keys[0] = 1; libc.select(1, keys, None, None, (ctypes.c_long * 2)(0, 50)); sum(range(20000))",
+    );
+    for _ in 0..30_000 {
+        let doing = subject.activity().doing;
+        assert!(
+            matches!(doing, Doing::WaitingForInput | Doing::Working),
+            "{doing:?}"
+        );
+    }
+}
+
+#[test]
 fn a_wait_is_still_seen_after_a_stop() {
     let subject = Subject::python("p = select.poll(); p.register(0, 1); ready(); p.poll(500_000)");
     subject.comes_to_be(Doing::WaitingForInput);
