@@ -348,13 +348,14 @@ fn a_wait_that_ends_during_a_scan_is_not_taken_for_another() {
         "keys = (ctypes.c_long * 16)(); ready()\n\
         while True: keys[0] = 1; libc.select(1, keys, None, None, (ctypes.c_long * 2)(0, 50)); sum(range(20000))",
     );
+    let mut has_waited = false;
     for _ in 0..30_000 {
-        let doing = subject.activity().doing;
-        assert!(
-            matches!(doing, Doing::WaitingForInput | Doing::Working),
-            "{doing:?}"
-        );
+        match subject.activity().doing {
+            Doing::WaitingForInput => has_waited = true,
+            doing => assert_eq!(doing, Doing::Working),
+        }
     }
+    assert!(has_waited, "{}", subject.drain());
 }
 
 #[test]
