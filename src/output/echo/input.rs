@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use unicode_width::UnicodeWidthStr;
+
 use super::spelling::{Prompt, squeezed, words};
 use crate::pty::Deadline;
 use crate::screen::Screen;
@@ -157,7 +159,9 @@ impl Input {
         let is_likely = |(Prompt { head, tail }, rows): &(Prompt, Range<usize>)| {
             let is_in_word =
                 head.ends_with(char::is_alphanumeric) || tail.starts_with(char::is_alphanumeric);
-            rows.contains(&cursor) || !is_in_word
+            // Keys that came before the prompt left line mode were echoed where its cursor rests.
+            let is_left_over = (rows.start, head.width()) == (cursor, now.screen.cursor().0.into());
+            !is_left_over && (rows.contains(&cursor) || !is_in_word)
         };
         let (prompt, rows) = match found.next()? {
             nearest if is_likely(&nearest) => nearest,

@@ -129,6 +129,16 @@ fn a_repaint_or_a_summary_on_the_inputs_row_is_echo() {
     );
 }
 
+/// cliclack draws its box before it leaves line mode, so the kernel may echo early keys beneath it.
+#[test]
+fn what_the_kernel_echoed_before_the_prompt_took_over_is_not_the_input() {
+    let summary = "\x1b[3A\x1b[J◇ Name\r\n│ tom\r\nHi, tom\r\n";
+    for (rest, back) in [("", ""), ("Esc quits ", "\x1b[10C")] {
+        let shown = format!("? Name\r\n│\r\n└\r\n{rest}tom\r\x1b[2A│ tom\r\n└\r\n{back}");
+        assert_sees(&shown, "tom", &format!("\r{summary}"), "◇ Name\nHi, tom\n");
+    }
+}
+
 #[test]
 fn an_answer_that_repeats_the_line_beneath_it_is_no_echo() {
     assert_sees("tom", "tom", "\r\ntom\r\n", "tom\n");
