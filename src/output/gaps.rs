@@ -70,6 +70,11 @@ impl Gaps {
         self.decided.min(self.held)
     }
 
+    /// Whether any text from this offset on has been let through since Enter.
+    pub(super) fn has_shown(&self, from: u64) -> bool {
+        self.to_visible(self.decided) > self.to_visible(from.max(self.origin))
+    }
+
     /// Keeps the reader from all that is decided from now on, or lets it go on.
     pub(super) fn hold(&mut self, is_held: bool) {
         self.held = if is_held { self.decided() } else { u64::MAX };

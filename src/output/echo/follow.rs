@@ -200,9 +200,9 @@ impl Echo {
 
     /// Whether the child seems to be in the middle of the echo.
     pub(crate) fn is_being_drawn(&self, view: &TextView) -> bool {
-        let (open, cursor) = (view.open_line(), self.has_cursor(view));
-        let verdict = || self.judge.verdict(view.text.since(open.text.start), &open);
-        cursor || (open.has_text && !matches!(verdict(), Verdict::Answer))
+        let open = view.open_line();
+        let text = view.text.since(open.text.start);
+        self.has_cursor(view) || self.fallback.is_some() || self.judge.may_become_echo(text, &open)
     }
 
     /// Judges all that is kept back, since the child has stopped drawing. If the cursor is in the input,
@@ -327,7 +327,9 @@ impl Echo {
         let own = own.filter(|&at| !prompt.is_blank() && !prompt.covers(&piece.head[..at]));
         let from = start + own.unwrap_or(0) as u64;
         let is_all = prompt.covers(piece.tail);
-        let until = if is_all { end } else { typed.end };
+        // A new prompt may have been let through before the line followed it, and then keeps its line end.
+        let is_shown = self.gaps.has_shown(from);
+        let until = if is_all && !is_shown { end } else { typed.end };
         if trust == Trust::IfAskedAgain && self.fallback.is_none() {
             self.fallback = Some(self.judge.drawing.clone());
             self.gaps.hold(true);

@@ -117,6 +117,21 @@ impl Judge {
         }
     }
 
+    /// Whether an unfinished line is echo, or could be the start of a drawing of the input.
+    pub(super) fn may_become_echo(&self, text: &str, at: &Printed) -> bool {
+        let (head, is_near) = (&self.prompt.head, !self.is_beneath(at));
+        // A prompt in another style, as in a summary, may be wider.
+        let begins_prompt = text.trim().width() <= 2 * head.width()
+            && words(text).all(|word| head.contains(word) || self.prompt.covers(word));
+        let is_cut_short = |it: &Piece<'_>| {
+            it.left > 0 && it.tail.trim().is_empty() && !it.head.ends_with(char::is_alphanumeric)
+        };
+        let ends_in_part_of = |typed: &str| Piece::find(text, typed, is_cut_short).is_some();
+        (is_near && (begins_prompt || ends_in_part_of(&self.typed)))
+            || self.due.iter().any(|due| ends_in_part_of(&due.0))
+            || !matches!(self.verdict(text, at), Verdict::Answer)
+    }
+
     /// Makes the line that was due at this index the input's last.
     pub(super) fn take_due(&mut self, index: usize, sign: Sign, head: Option<&str>) {
         self.due.drain(..index);

@@ -64,6 +64,14 @@ impl Desk {
         }
     }
 
+    /// The child is at work, but has printed nothing for a long time.
+    fn stall(&mut self) {
+        let echo = self.output.echoes.of(&self.reader).unwrap();
+        if !echo.is_being_drawn(&self.output.view) {
+            self.fall_asleep();
+        }
+    }
+
     fn visible(&self) -> Visible<'_> {
         Visible::new(
             self.output.tape(Form::Text),
@@ -82,7 +90,8 @@ impl Desk {
     }
 }
 
-/// What the reader sees once the child has printed `after` and fallen asleep, at every split of it.
+/// What the reader sees once the child has printed `after` and fallen asleep, at every split of it, and
+/// also if it stalls at each.
 #[track_caller]
 fn assert_sees(shown: &str, typed: &str, after: &str, wanted: &str) {
     assert_sees_through(false, shown, typed, after, wanted);
@@ -90,7 +99,9 @@ fn assert_sees(shown: &str, typed: &str, after: &str, wanted: &str) {
 
 #[track_caller]
 fn assert_sees_through(conpty: bool, shown: &str, typed: &str, after: &str, wanted: &str) {
-    for (rows_above, piece) in [(0, after.len()), (0, 1), (9, after.len()), (9, 1)] {
+    let ways = [(after.len(), false), (1, false), (1, true)];
+    for (rows_above, (piece, stalls)) in [0, 9].into_iter().flat_map(|it| ways.map(|way| (it, way)))
+    {
         let mut desk = Desk::new(SIZE);
         if conpty {
             desk.output.expect_repaints();
@@ -98,6 +109,9 @@ fn assert_sees_through(conpty: bool, shown: &str, typed: &str, after: &str, want
         desk.enter(Showing::Child, &("\r\n".repeat(rows_above) + shown), typed);
         for bytes in after.as_bytes().chunks(piece) {
             desk.output.push(bytes);
+            if stalls {
+                desk.stall();
+            }
             let seen = desk.seen();
             assert!(wanted.contains(typed) || !seen.contains(typed), "{seen:?}");
         }
@@ -105,7 +119,7 @@ fn assert_sees_through(conpty: bool, shown: &str, typed: &str, after: &str, want
         assert_eq!(
             (&*desk.seen(), desk.with_doubts()),
             (wanted, None),
-            "{rows_above} rows down, in pieces of {piece}"
+            "{rows_above} rows down, in pieces of {piece}, with stalls: {stalls}"
         );
     }
 }
@@ -367,6 +381,30 @@ fn after_an_editor_that_leaves_no_mark_any_words_may_be_its_prompt() {
             (&*desk.seen(), desk.with_doubts().as_deref()),
             (sure, possible)
         );
+    }
+}
+
+#[test]
+fn a_stall_in_the_drawing_of_a_line_that_was_typed_ahead_shows_none_of_it() {
+    let mut desk = Desk::new(SIZE);
+    desk.enter(Showing::Child, "? Job › slow", "slow");
+    desk.enter(Showing::Kernel, "\r\nbusy\r\ntom", "tom");
+    for byte in "\r\n? Name › tom\r\x1b[2K✔ Name · tom\r\nok\r\n".bytes() {
+        desk.output.push(&[byte]);
+        desk.stall();
+    }
+    // Nothing tells a new prompt from an answer until the line follows it.
+    assert_eq!(desk.seen(), "? Name › \nok\n");
+}
+
+#[test]
+fn an_unfinished_answer_of_a_child_at_work_is_seen() {
+    for answer in ["Wait", "#####"] {
+        let mut desk = Desk::new(SIZE);
+        desk.enter(Showing::Child, "> tom", "tom");
+        desk.output.push(format!("\r\x1b[K{answer}").as_bytes());
+        desk.stall();
+        assert_eq!(desk.seen(), answer);
     }
 }
 
