@@ -146,6 +146,22 @@ fn an_echo_from_a_slow_remote_end_cannot_match() {
     assert_eq!(app.expect("far> ").before(), "");
 }
 
+/// It works for 0.2 s at each key, and breaks the line into rows of its own.
+#[test]
+#[cfg(target_os = "linux")]
+fn an_editor_that_takes_seconds_to_draw_the_line_is_waited_for() {
+    need!("perl");
+    let script = r#"use Time::HiRes 'time'; $| = 1; system 'stty raw -echo'; print '> ';
+        while (sysread STDIN, $key, 1 and $key ne "\r") {
+            $until = time + 0.2; 1 while time < $until; print $key; print "\r\n" if ++$keys % 6 == 0 }
+        print "\r\ndone"; <STDIN>"#;
+    let spec = expectty::Spec::new("perl").args(["-e", script]);
+    let app = session!(spec.timeout(std::time::Duration::from_secs(60)));
+    app.expect("> ");
+    app.enter("quiet_wordy_SUCCESS_x");
+    assert_eq!(app.expect("done").before().trim(), "");
+}
+
 #[test]
 #[cfg(target_os = "linux")]
 fn when_nothing_echoes_an_answer_equal_to_the_line_is_kept() {

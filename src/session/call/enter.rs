@@ -117,6 +117,12 @@ impl Typed<'_> {
         Input::find(&self.whole, before, now).or_else(|| (self.whole != self.line).then(rest)?)
     }
 
+    /// Whether the child has drawn the start of the line.
+    fn is_begun(&self, now: &Sight) -> bool {
+        let start: String = self.line.trim_start().chars().take(4).collect();
+        Input::find(&start, Some(&self.before), now).is_some()
+    }
+
     fn at_cursor(&self, showing: Showing, now: &Sight) -> Input {
         Input::at_cursor(self.line, showing, &self.before, now)
     }
@@ -221,6 +227,7 @@ fn shown_by_child(call: &Call, typed: &Typed<'_>) -> Result<(Input, Sight), Caus
     }
     let engine = call.engine();
     let limit = call.patience(engine.settings.scaled(SHOWING_LIMIT));
+    let last_limit = call.patience(Duration::MAX);
     let (mut stillness, mut asleep_until) = (Stillness::default(), None);
     call.wait(|| {
         let seen = engine.observe()?;
@@ -233,6 +240,11 @@ fn shown_by_child(call: &Call, typed: &Typed<'_>) -> Result<(Input, Sight), Caus
         let found = typed.find(&now);
         if let Some(input) = found.filter(|_| seen.has_read_all || is_over) {
             return Ok(Probe::Done((input, now)));
+        }
+        // Enter in the midst of a slow drawing would leave the rest of it to pass for an answer.
+        let is_busy = is_over && !seen.seems_to_listen() && !engine.backend.has_exited();
+        if is_busy && !last_limit.has_passed() && typed.is_begun(&now) {
+            return Ok(Probe::Soon);
         }
         // What reads the terminal may be outside the child's tree, as tmux's server is.
         let has_slept = !seen.seems_to_listen()

@@ -53,7 +53,8 @@ impl View {
     /// told from an answer, a wait that depends on it fails with [`Invalid`](crate::ErrorKind::Invalid).
     ///
     /// It does not wait for the command to finish. Outside lockstep, a child that is not reading yet gets
-    /// up to 2 s to come to its first prompt, and a later line is typed ahead at once.
+    /// up to 2 s to come to its first prompt, and a later line is typed ahead at once. A child that is slow
+    /// to draw the line gets half of the timeout for it.
     ///
     /// In line mode with echo off it fails and types nothing: use [`send_line`](Self::send_line).
     #[track_caller]
