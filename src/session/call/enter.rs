@@ -123,6 +123,12 @@ impl Typed<'_> {
         Input::find(&start, Some(&self.before), now).is_some()
     }
 
+    /// Whether it has drawn the end, which is all that an editor that scrolls sideways shows.
+    fn is_ended(&self, now: &Sight) -> bool {
+        let start = self.line.char_indices().nth_back(7).map_or(0, |it| it.0);
+        Input::find(&self.line[start..], Some(&self.before), now).is_some()
+    }
+
     fn at_cursor(&self, showing: Showing, now: &Sight) -> Input {
         Input::at_cursor(self.line, showing, &self.before, now)
     }
@@ -258,6 +264,7 @@ fn shown_by_child(call: &Call, typed: &Typed<'_>) -> Result<(Input, Sight), Caus
             _ if line.is_empty() => Showing::Disguised,
             // ConPTY takes input whether or not the child reads it.
             false if !seen.has_read_all || cfg!(windows) => Showing::Unread,
+            false if typed.is_ended(&now) => Showing::Disguised,
             false => Showing::Late,
             true if engine.feed.with(|outputs| outputs.tape(RAW).end()) == before.drawn => {
                 Showing::Never
