@@ -20,12 +20,16 @@ use crate::{ErrorKind, Key, Spec, View, require_pty, session};
 
 const TEXT: Stream = Stream::terminal(Form::Text);
 
-/// `cat` on a terminal that only calls read.
+/// A child, by default `cat`, on a terminal that only calls read.
 struct Unread(View);
 
 impl Unread {
     fn new() -> Self {
-        let engine = Engine::spawn(Spec::new("cat").timeout(Duration::MAX)).unwrap();
+        Self::of(Spec::new("cat"))
+    }
+
+    fn of(spec: Spec) -> Self {
+        let engine = Engine::spawn(spec.timeout(Duration::MAX)).unwrap();
         Self(View {
             reader: Reader::new(Arc::new(engine), TEXT),
         })
@@ -191,6 +195,30 @@ fn an_animation_that_goes_right_round_between_two_looks_is_not_idle() {
             Probe::Done(_)
         ));
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_animation_that_goes_right_round_while_the_test_is_stalled_is_not_idle() {
+    let ticks = "stty raw -echo min 0 time 1; printf 0; while :; do read x; done";
+    let app = Unread::of(Spec::new("sh").args(["-c", ticks]));
+    app.text_with(&["0"]);
+    let call = call(&app.0, Duration::from_secs(60));
+    let mut stillness = super::stillness::Stillness::default();
+    let mut is_idle = || {
+        let mut seen = app.engine().observe().unwrap();
+        until(&app.0, || {
+            seen = app.engine().observe().unwrap();
+            seen.is_listening()
+        });
+        matches!(stillness.look(&call, &seen).unwrap(), Probe::Done(_))
+    };
+    assert!(!is_idle());
+    // Nothing is read during the stall, so no silence marks the picture in between.
+    app.print("\r1\r0");
+    thread::sleep(Duration::from_millis(400));
+    assert!(!is_idle());
+    until(&app.0, is_idle);
 }
 
 #[test]

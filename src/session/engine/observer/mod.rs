@@ -117,6 +117,7 @@ impl Observer {
             activity: self.activity(),
             is_asleep: false,
             is_undisturbed: false,
+            output_end: 0,
             has_answered: true,
             was_idle: false,
             known: Known::default(),
@@ -136,9 +137,9 @@ impl Observer {
                 seen.confirm(self.activity(), gap, is_silent, is_ticking);
             }
         }
-        let end = self.output_end();
+        seen.output_end = self.output_end();
         let mut state = self.state.lock();
-        seen.has_answered = state.output_at_input != Some(end);
+        seen.has_answered = state.output_at_input != Some(seen.output_end);
         seen.was_idle = state.idle.is_some();
         match state.inputs == inputs {
             true => state.habits.learn(&mut seen),

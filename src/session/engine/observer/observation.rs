@@ -19,6 +19,8 @@ pub(crate) struct Observation {
     pub(crate) has_read_all: bool,
     /// How many bytes it has left unread. They are counted only while it naps.
     pub(super) unread: usize,
+    /// The end of the terminal's output, once that was taken in.
+    pub(super) output_end: u64,
     /// It has written to the terminal since the last input.
     pub(super) has_answered: bool,
     /// An earlier wait has found it idle since then.

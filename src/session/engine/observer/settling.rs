@@ -10,6 +10,10 @@ use std::time::Duration;
 use super::observation::{Observation, Signal};
 use crate::pty::Timer;
 
+/// While the test is stalled, an animation can go right round unseen. So it takes this many looks to
+/// cover the settle time of a child that writes between them.
+const FEWEST_LOOKS: u32 = 4;
+
 /// How long a child must show nothing new.
 #[derive(Clone, Copy)]
 pub(crate) struct SettleTimes {
@@ -74,7 +78,11 @@ impl Settling {
             return Verdict::Idle;
         }
         self.last = Some(seen.clone());
-        let slept = last.map_or(Duration::ZERO, |last| seen.sleep_since(&last));
+        let slept = match last {
+            None => Duration::ZERO,
+            Some(last) if last.output_end == seen.output_end => seen.sleep_since(&last),
+            Some(last) => seen.sleep_since(&last).min(needed / FEWEST_LOOKS),
+        };
         let short_timers = || activity.timers_within(times.exact);
         self.listened += slept;
         self.still += slept;

@@ -23,6 +23,7 @@ struct Child {
     /// The timeout of its wait.
     timer: Option<Duration>,
     unread: usize,
+    output_end: u64,
     has_answered: bool,
     was_idle: bool,
     is_new: bool,
@@ -44,6 +45,7 @@ impl Child {
             activity,
             timer: None,
             unread: 0,
+            output_end: 0,
             has_answered: true,
             was_idle: false,
             is_new: false,
@@ -97,6 +99,7 @@ impl Child {
             is_undisturbed: false,
             has_read_all: self.unread == 0,
             unread: self.unread,
+            output_end: self.output_end,
             has_answered: self.has_answered,
             was_idle: self.was_idle,
             known: Known::default(),
@@ -198,6 +201,24 @@ fn each_child_is_idle_when_its_row_says() {
                 it.work(STEP / 2 - Duration::from_nanos(1));
             },
             Some(480),
+        ),
+        (
+            "ticks in silence, and is looked at once a second",
+            |it, _| {
+                it.timer = Some(ms(50));
+                it.tick(0, 50);
+                it.now += ms(1000);
+            },
+            Some(10),
+        ),
+        (
+            "writes on its ticks, and is looked at once a second",
+            |it, _| {
+                it.timer = Some(ms(50));
+                it.output_end += u64::from(it.tick(0, 50));
+                it.now += ms(1000);
+            },
+            Some(80),
         ),
         (
             "waits on a server",
