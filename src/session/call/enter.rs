@@ -79,6 +79,8 @@ pub(crate) fn enter(
     let pressed = typing::write(call, &mut turn, typing::line_end(call));
     turn.lines().note_entered();
     if showing == Showing::Kernel {
+        // Asking makes the kernel take Enter now, before the test's next step can change the child's mode.
+        backend.has_unread_input();
         // On a busy machine, a child that was reading may take long to get its turn.
         let patience = call.engine().settings.scaled(SHOWING_LIMIT);
         let was_read =

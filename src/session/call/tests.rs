@@ -222,6 +222,18 @@ fn an_animation_that_goes_right_round_while_the_test_is_stalled_is_not_idle() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn the_kernel_has_taken_a_line_that_is_typed_ahead_when_enter_returns() {
+    for _ in 0..100 {
+        let app = session!(Spec::new("sh").args(["-c", "read x; echo busy; exec sleep 60"]));
+        app.enter("start");
+        app.expect("busy\n");
+        app.enter("tom");
+        assert_eq!(app.reader.engine().backend.unread_bytes(), "tom\n".len());
+    }
+}
+
+#[test]
 fn no_wait_fails_early_while_another_call_is_about_to_type() {
     let spec = Spec::new("cat").lockstep(true);
     let cat = session!(spec.timeout(Duration::from_millis(300)));
