@@ -3,17 +3,11 @@
 use std::fmt::Display;
 use std::process::ExitStatus;
 use std::sync::Arc;
-use std::time::Duration;
 
 use crate::error::ErrorKind;
 use crate::pattern::Pattern;
-use crate::pty::{Activity, Doubt, Source, Waker};
-use crate::screen::Change;
-
-/// Why a match is refused, and what to write instead. `Match::before` says it too.
-pub(crate) const MAY_BE_ECHO: &str = "text that may be either the echo of the entered line or an answer \
-    that repeats it. Wait for the prompt before entering the line, or use lockstep, or expect the answer's \
-    own words too. Where the program draws over the input, use expect_screen";
+use crate::pty::{Doubt, Source};
+use crate::turn::Reason;
 
 /// Why a call cannot go on.
 #[derive(Clone, Debug)]
@@ -67,7 +61,7 @@ pub(crate) enum Delay {
         count: usize,
         length: usize,
     },
-    NotIdle(Obstacle, Box<Activity>),
+    NotIdle(Reason),
     /// A key has been pressed so often, and no screen has passed.
     Presses(usize),
     /// The screen passes, but did before the last input too, which is not answered yet.
@@ -80,39 +74,6 @@ pub(crate) enum Delay {
     Foreground {
         holder: Option<String>,
     },
-}
-
-/// What kept the child from being idle.
-#[derive(Clone, Debug)]
-pub(crate) enum Obstacle {
-    Activity,
-    UnreadInput,
-    /// It naps, and nothing has shown whether it checks for keys in between.
-    Naps,
-    /// It has printed nothing and changed no setting, where idleness is timed.
-    NotStarted,
-    /// It listens and shows nothing new, but has not done so for this long yet.
-    Settling(Duration),
-    Change(Change),
-    /// It goes on writing to this pipe.
-    Pipe(Source),
-}
-
-/// What kept a wait in lockstep from failing before its deadline.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Hope {
-    /// The test chose the timeout.
-    Within,
-    /// The wait is not on the thread that started the session.
-    OtherThread,
-    /// Another call is typing.
-    Typing,
-    Timed(Doubt),
-    NotListening,
-    /// A wait of the child's times out within this long.
-    Timer(Duration),
-    TimerSignal,
-    Waker(Waker),
 }
 
 impl Cause {

@@ -14,6 +14,7 @@ mod secrets;
 mod session;
 mod spec;
 mod term;
+mod turn;
 
 pub use error::{Error, ErrorKind, Result};
 pub use explore::Explorer;

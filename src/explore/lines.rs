@@ -8,7 +8,7 @@ use super::finding::{Fault, Finding};
 use super::run::Pace;
 use crate::Key;
 use crate::report::Action;
-use crate::session::Readiness;
+use crate::turn::Stage;
 
 /// curses takes a second to tell Escape from the start of a sequence, and only a key waits for that.
 const AFTER_ESCAPE: &str = "app.wait_quiet(std::time::Duration::from_millis(1500));";
@@ -47,14 +47,14 @@ fn wait(last: Option<&Action>, pace: Pace, next: &Action) -> Option<&'static str
     let is_in_a_row = last.is_some_and(is_plain) && is_plain(next);
     let is_too_early =
         pace.was_slow && matches!(next, Action::Resize(..) | Action::Press(Key::Ctrl(_)));
-    match pace.readiness {
+    match pace.stage {
         _ if is_too_early && last.is_some_and(ends_in_escape) => Some(AFTER_ESCAPE),
-        Readiness::Idle if is_too_early => Some("app.wait_idle();"),
-        Readiness::Settled if is_too_early || is_in_a_row => Some("app.wait_idle();"),
-        // It may never be idle, and this gives up on that after a while.
-        Readiness::Animating | Readiness::Unknown if is_too_early || is_in_a_row => {
-            Some("app.wait_screen(|_| true);")
+        Stage::Idle if is_too_early || (is_in_a_row && pace.has_settled) => {
+            Some("app.wait_idle();")
         }
+        Stage::Idle => None,
+        // It may never be idle, and this gives up on that after a while.
+        _ if is_too_early || is_in_a_row => Some("app.wait_screen(|_| true);"),
         _ => None,
     }
 }

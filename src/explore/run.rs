@@ -9,7 +9,8 @@ use super::panics;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pty::describe_exit;
 use crate::report::Action;
-use crate::session::{Answered, Readiness};
+use crate::session::Answered;
+use crate::turn::Stage;
 use crate::{Key, Session, Spec, View};
 
 /// What a run has done.
@@ -26,7 +27,9 @@ pub(super) struct Trail {
 
 #[derive(Clone, Copy)]
 pub(super) struct Pace {
-    pub(super) readiness: Readiness,
+    pub(super) stage: Stage,
+    /// It was idle only after the settle time, which a key in a row does not wait for.
+    pub(super) has_settled: bool,
     pub(super) was_slow: bool,
 }
 
@@ -176,7 +179,8 @@ impl<'a> Run<'a> {
         };
         let answered = answered.map_err(stop_for)?;
         self.trail.paces.push(Pace {
-            readiness: answered.readiness,
+            stage: answered.watch.stage(),
+            has_settled: answered.watch.has_settled(),
             was_slow: answered.was_slow,
         });
         if !is_start {

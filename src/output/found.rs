@@ -7,6 +7,11 @@ use regex::Regex;
 
 use crate::secrets::Secrets;
 
+/// Why a match is refused, and what to write instead. `Match::before` says it too.
+pub(crate) const MAY_BE_ECHO: &str = "text that may be either the echo of the entered line or an answer \
+    that repeats it. Wait for the prompt before entering the line, or use lockstep, or expect the answer's \
+    own words too. Where the program draws over the input, use expect_screen";
+
 /// What [`expect`](crate::View::expect) found.
 #[derive(Clone)]
 pub struct Match {
@@ -48,10 +53,7 @@ impl Match {
     pub fn before(&self) -> &str {
         match &self.before {
             Ok(before) => before,
-            Err(Unknown::MayBeEcho) => panic!(
-                "Invalid: before the match there is {}",
-                crate::cause::MAY_BE_ECHO
-            ),
+            Err(Unknown::MayBeEcho) => panic!("Invalid: before the match there is {MAY_BE_ECHO}"),
             Err(Unknown::Dropped(history)) => panic!(
                 "HistoryDropped: the text before the match was longer than Spec::history, which \
                  keeps {history} bytes"

@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use super::history::Output;
-use super::stream::Stream;
+use super::stream::{Ends, Stream};
 use super::tape::Tape;
 use crate::pty::Source;
 use crate::spec::Spec;
@@ -26,6 +26,10 @@ impl Outputs {
 
     pub(crate) fn tape(&self, stream: Stream) -> &Tape {
         self[stream.source].tape(stream.form)
+    }
+
+    pub(crate) fn ends(&self) -> Ends {
+        Ends(self.0.each_ref().map(Output::ends))
     }
 
     /// The terminal that the child is on.

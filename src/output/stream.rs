@@ -1,5 +1,7 @@
 //! Names the places in a session's output: which stream, in which form, at which offset.
 
+use std::ops::Index;
+
 use crate::pty::Source;
 
 /// The two forms in which output is kept.
@@ -43,5 +45,17 @@ impl Offsets {
             Form::Text => self.text,
             Form::Raw => self.raw,
         }
+    }
+}
+
+/// Where the output of each source ended at one moment.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Ends(pub(super) [Offsets; 3]);
+
+impl Index<Source> for Ends {
+    type Output = Offsets;
+
+    fn index(&self, source: Source) -> &Offsets {
+        &self.0[source as usize]
     }
 }

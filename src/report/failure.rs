@@ -5,11 +5,13 @@ use std::time::Duration;
 use super::steps::{Aim, Step};
 use super::turns;
 use super::words::{self, duration};
-use crate::cause::{Cause, Delay, Hope, MAY_BE_ECHO};
+use crate::cause::{Cause, Delay};
+use crate::output::MAY_BE_ECHO;
 use crate::pty::describe_exit;
 use crate::screen::{MAX_CELLS, MAX_ROWS};
 use crate::secrets::Secrets;
 use crate::spec::Spec;
+use crate::turn::Reason;
 
 /// A call that failed.
 pub(crate) struct Failure {
@@ -17,7 +19,7 @@ pub(crate) struct Failure {
     pub(crate) cause: Cause,
     pub(crate) timeout: Duration,
     /// What kept a wait in lockstep from failing earlier.
-    pub(crate) hope: Option<Hope>,
+    pub(crate) hope: Option<Reason>,
 }
 
 impl Failure {
@@ -117,7 +119,7 @@ impl Failure {
             (Delay::Delivery { count, length }, _) => {
                 format!("only {count} of {length} bytes were delivered")
             }
-            (Delay::NotIdle(obstacle, child), _) => turns::obstacle(obstacle, child, secrets),
+            (Delay::NotIdle(reason), _) => turns::reason(reason, secrets),
             (Delay::Presses(count), _) => {
                 format!("no screen passed the check after {count} presses")
             }

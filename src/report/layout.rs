@@ -144,7 +144,8 @@ fn surround(
 
 fn command(facts: &Facts<'_>) -> String {
     let child = &facts.child;
-    let doing = words::activity(&child.activity, &facts.secrets);
+    let descendant = child.activity.descendant.as_deref();
+    let doing = words::activity(child.activity.doing, descendant, &facts.secrets);
     let life = match (child.status, child.silence) {
         (Some(status), _) => describe_exit(status),
         (None, Some(silence)) => format!("{doing}, silent for {}", duration(silence)),

@@ -2,28 +2,56 @@
 
 use super::facts::Facts;
 use super::words::{self, duration};
-use crate::cause::{Cause, Delay, Hope, Obstacle};
-use crate::pty::{Activity, Doubt, Waker};
+use crate::cause::{Cause, Delay};
+use crate::pty::{Doing, Doubt, Waker};
 use crate::screen::Change;
 use crate::secrets::Secrets;
+use crate::turn::Reason;
 
 /// More areas than this are not listed.
 const MAX_AREAS: usize = 8;
 
-/// As in "but … within 10s".
-pub(super) fn obstacle(obstacle: &Obstacle, child: &Activity, secrets: &Secrets) -> String {
-    let doing = words::activity(child, secrets);
-    match obstacle {
-        Obstacle::Activity | Obstacle::Naps => {
-            format!("the child was {doing}, and did not come to wait for input")
+/// As in "but … within 10s", or in "the wait could not fail early: …".
+pub(super) fn reason(reason: &Reason, secrets: &Secrets) -> String {
+    match reason {
+        Reason::NotListening {
+            doing,
+            descendant,
+            has_read_all,
+        } => {
+            let doing = words::activity(*doing, descendant.as_deref(), secrets);
+            let undone = if *has_read_all {
+                "come to wait for input"
+            } else {
+                "read its input"
+            };
+            format!("the child was {doing}, and did not {undone}")
         }
-        Obstacle::UnreadInput => format!("the child was {doing}, and did not read its input"),
-        Obstacle::NotStarted => "the child showed no sign of having started".into(),
-        Obstacle::Settling(time) => {
-            format!("the settle time of {} did not pass", duration(*time))
+        Reason::NotStarted => "the child showed no sign of having started".into(),
+        Reason::Settling(time) => format!("the settle time of {} did not pass", duration(*time)),
+        Reason::Change(_) => "the screen did not stop changing".into(),
+        Reason::Pipe(pipe) => format!("{} did not fall silent", words::stream(*pipe)),
+        Reason::Within => "a wait through within(…) never does".into(),
+        Reason::OtherThread => {
+            "an async wait, or one off the thread that started the session, never does".into()
         }
-        Obstacle::Change(_) => "the screen did not stop changing".into(),
-        Obstacle::Pipe(pipe) => format!("{} did not fall silent", words::stream(*pipe)),
+        Reason::Typing => "another call was typing".into(),
+        Reason::Timed(reason) => format!("idleness is timed, since {}", doubt(*reason)),
+        Reason::Timer(length) => format!("the child has a timer, of at most {}", duration(*length)),
+        Reason::TimerSignal => "a timer's signal could wake the child".into(),
+        Reason::Waker(Waker::Work) => "the child kept waking".into(),
+        Reason::Waker(Waker::PosixTimer) => "the child has a POSIX timer".into(),
+        Reason::Waker(Waker::Socket) => "a socket could wake the child".into(),
+        Reason::Waker(Waker::Descriptor) => {
+            "the child waits on a descriptor that others can write to".into()
+        }
+        Reason::Waker(Waker::OtherWait) => {
+            "the child waits on something that others could end".into()
+        }
+        Reason::Waker(Waker::Orphan) => {
+            "a process that has left the child's tree could still print".into()
+        }
+        Reason::Waker(Waker::Missing(fact)) => doubt(Doubt::Missing(fact)),
     }
 }
 
@@ -44,62 +72,41 @@ pub(super) fn doubt(doubt: Doubt) -> String {
     }
 }
 
-fn hope(hope: Hope) -> String {
-    match hope {
-        Hope::Within => "a wait through within(…) never does".into(),
-        Hope::OtherThread => {
-            "an async wait, or one off the thread that started the session, never does".into()
-        }
-        Hope::Typing => "another call was typing".into(),
-        Hope::Timed(reason) => format!("idleness is timed, since {}", doubt(reason)),
-        Hope::NotListening => "the child was not waiting for input".into(),
-        Hope::Timer(length) => format!("the child has a timer, of at most {}", duration(length)),
-        Hope::TimerSignal => "a timer's signal could wake the child".into(),
-        Hope::Waker(Waker::Work) => "the child kept waking".into(),
-        Hope::Waker(Waker::PosixTimer) => "the child has a POSIX timer".into(),
-        Hope::Waker(Waker::Socket) => "a socket could wake the child".into(),
-        Hope::Waker(Waker::Descriptor) => {
-            "the child waits on a descriptor that others can write to".into()
-        }
-        Hope::Waker(Waker::OtherWait) => {
-            "the child waits on something that others could end".into()
-        }
-        Hope::Waker(Waker::Orphan) => {
-            "a process that has left the child's tree could still print".into()
-        }
-        Hope::Waker(Waker::Missing(fact)) => doubt(Doubt::Missing(fact)),
-    }
-}
-
 /// The report's lines that begin with `idleness`.
 pub(super) fn notes(facts: &Facts<'_>) -> impl Iterator<Item = String> {
-    let reason = facts.failure.and_then(|failure| failure.hope);
+    let hope = facts.failure.and_then(|failure| failure.hope.as_ref());
     let timed = facts
         .timed
-        .filter(|_| !matches!(reason, Some(Hope::Timed(_))));
+        .filter(|_| !matches!(hope, Some(Reason::Timed(_))));
     let timed = timed.map(|reason| format!("timed, since {}", doubt(reason)));
-    let late = reason.map(|reason| format!("the wait could not fail early: {}", hope(reason)));
+    let late = hope.map(|hope| match hope {
+        Reason::NotListening { .. } => "the child was not waiting for input".into(),
+        hope => reason(hope, &facts.secrets),
+    });
+    let late = late.map(|reason| format!("the wait could not fail early: {reason}"));
     timed.into_iter().chain(late)
 }
 
 /// What to do about a child that was never idle.
 pub(super) fn hint(facts: &Facts<'_>) -> Option<String> {
-    let Cause::Timeout(Delay::NotIdle(obstacle, _)) = &facts.failure?.cause else {
+    let Cause::Timeout(Delay::NotIdle(reason)) = &facts.failure?.cause else {
         return None;
     };
     let look = "wait with expect_screen, or look through lockstep(false)";
-    Some(match obstacle {
-        Obstacle::Naps => {
-            "the child naps, and may check for keys in between or be at work. Only an \
+    Some(match reason {
+        Reason::NotListening {
+            doing: Doing::Napping(_),
+            has_read_all: true,
+            ..
+        } => "the child naps, and may check for keys in between or be at work. Only an \
             input in lockstep tells which, so until then wait with expect_screen"
-                .into()
-        }
-        Obstacle::Change(Change::Scrolling) => format!("rows keep scrolling away: {look}"),
-        Obstacle::Change(Change::Title) => format!("the title keeps changing: {look}"),
-        Obstacle::Change(Change::Cursor) => {
+            .into(),
+        Reason::Change(Change::Scrolling) => format!("rows keep scrolling away: {look}"),
+        Reason::Change(Change::Title) => format!("the title keeps changing: {look}"),
+        Reason::Change(Change::Cursor) => {
             "the cursor keeps moving or blinking: cover its cell with Spec::ignore_area".into()
         }
-        Obstacle::Change(Change::Cells(rows)) => match &Change::areas(rows)[..] {
+        Reason::Change(Change::Cells(rows)) => match &Change::areas(rows)[..] {
             areas if areas.len() > MAX_AREAS => {
                 format!("cells keep changing all over the screen: {look}")
             }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::pattern::{Needle, Pattern, floor_boundary};
-use crate::pty::{Activity, Doing, Source};
+use crate::pty::{Doing, Source};
 use crate::secrets::Secrets;
 use crate::spec::Spec;
 
@@ -85,8 +85,8 @@ pub(crate) fn stream(from: Source) -> String {
 }
 
 /// As in "the child was sleeping".
-pub(super) fn activity(activity: &Activity, secrets: &Secrets) -> String {
-    let doing = match activity.doing {
+pub(super) fn activity(doing: Doing, descendant: Option<&str>, secrets: &Secrets) -> String {
+    let doing = match doing {
         Doing::Working => "working",
         Doing::WaitingForInput => "waiting for input",
         Doing::Sleeping | Doing::Napping(_) => "sleeping",
@@ -94,7 +94,7 @@ pub(super) fn activity(activity: &Activity, secrets: &Secrets) -> String {
         Doing::Held => "held by Ctrl-S",
         Doing::Unknown => return "running".into(),
     };
-    match &activity.descendant {
+    match descendant {
         Some(name) => format!("{doing} in {}", quote(name, secrets)),
         None => doing.into(),
     }

@@ -9,7 +9,7 @@ pub(crate) mod macros;
 mod run;
 mod view;
 
-pub(crate) use call::turn::{Answered, Readiness};
+pub(crate) use call::answer::Answered;
 pub use child::Session;
 pub use run::run;
 pub use view::View;

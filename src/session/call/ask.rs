@@ -3,15 +3,14 @@
 use std::sync::Arc;
 
 use super::enter::{self, Entered};
-use super::idle::PATIENCE;
-use super::stillness::Stillness;
-use super::text;
 use super::transcript::Drawing;
+use super::turn::{self, Waiter};
 use super::wait::{Call, Probe};
 use crate::cause::{Cause, Delay};
 use crate::output::{Finder, Showing};
 use crate::pattern::{Pattern, floor_boundary};
 use crate::pty::Source;
+use crate::turn::Purpose;
 
 /// A prompt is looked for in this many bytes before the cursor.
 const MAX_PROMPT: usize = 4096;
@@ -66,25 +65,24 @@ fn await_prompt(
     entered: &Entered,
     prompt: &Arc<Pattern>,
 ) -> Result<String, Cause> {
-    let (engine, is_in_lockstep) = (call.engine(), call.is_in_lockstep());
     let may_be_unread = matches!(entered.showing, Showing::Kernel | Showing::Unread);
-    let is_ahead = may_be_unread && !is_in_lockstep && !enter::is_read_at_once(call, PATIENCE)?;
+    let is_ahead =
+        may_be_unread && !call.is_in_lockstep() && !enter::is_read_at_once(call, Purpose::Pause)?;
     let is_in_queue = is_ahead || (entered.showing == Showing::Kernel && !entered.has_prompt);
-    let (mut patience, mut stillness) = (None, Stillness::default());
-    call.wait_on_child(|_| {
+    let mut at_prompt = None;
+    let mut until_idle = Waiter::new(call, Purpose::Idle);
+    turn::wait_on_child(call, |_| {
         let Some(length) = prompt_before_cursor(call, drawing, prompt)? else {
-            patience = None;
+            at_prompt = None;
             return Ok(Probe::AfterOutput);
         };
         // The answer may hold the prompt's text too, so the child gets a moment to come to its read.
-        let limit = engine.settings.scaled(PATIENCE);
-        let is_overdue = patience
-            .get_or_insert_with(|| call.patience(limit))
-            .has_passed();
-        let is_final = (is_overdue && !is_ahead && !is_in_lockstep)
-            || (engine.feed.status().is_some() && drawing.is_current());
-        let seen = engine.observe()?;
+        let waiter = at_prompt.get_or_insert_with(|| Waiter::new(call, Purpose::NextPrompt));
+        waiter.is_over()?;
+        let seen = waiter.seen();
         let is_waiting = seen.seems_to_listen() && drawing.is_current();
+        let is_final =
+            (waiter.is_overdue() && !is_ahead) || (seen.has_ended && drawing.is_current());
         if !is_final && !is_waiting {
             return Ok(Probe::Soon);
         }
@@ -101,10 +99,14 @@ fn await_prompt(
             // Where idleness is timed, a slow command looks idle too.
             Whose::Earlier if !seen.is_listening() => false,
             // An editor may have read the line, and be about to draw it.
-            _ => matches!(stillness.look(call, &seen)?, Probe::Done(_)),
+            _ => until_idle.is_over()?,
         };
         // Whose it is may have been judged by output that came after the answer was read.
-        Ok(Probe::poll(is_done && drawing.is_current()).map(|()| answer))
+        Ok(if is_done && drawing.is_current() {
+            Probe::Done(answer)
+        } else {
+            Probe::Soon
+        })
     })
 }
 
@@ -133,7 +135,7 @@ fn own_part(
         return Ok((text, Whose::Unknown));
     }
     let (cost, finder) = (prompt.cost(text.len()), Finder::new(Arc::clone(prompt)));
-    text::bounded(call, cost, move || {
+    call.bounded(cost, move || {
         let mut start = 0;
         while let Some((_, found)) = (count > 0).then(|| finder.find(&text, start)).flatten() {
             (start, count) = (found.end, count - 1);
@@ -169,5 +171,5 @@ fn prompt_before_cursor(
     };
     tail.drain(..floor_boundary(&tail, tail.len().saturating_sub(MAX_PROMPT)));
     let (cost, prompt) = (prompt.cost(tail.len()), Arc::clone(prompt));
-    text::bounded(call, cost, move || prompt.length_at_end(&tail))
+    call.bounded(cost, move || prompt.length_at_end(&tail))
 }

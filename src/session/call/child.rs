@@ -3,12 +3,13 @@
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use super::idle;
+use super::turn;
 use super::wait::{Call, Probe};
 use crate::cause::Cause;
 use crate::pty::Deadline;
-use crate::pty::function::{Function, LAST_ANSWER};
+use crate::pty::function::Function;
 use crate::session::engine::Backlog;
+use crate::turn::Purpose;
 
 pub(crate) fn exit(call: &Call) -> Result<ExitStatus, Cause> {
     let status = await_exit(call)?;
@@ -17,7 +18,9 @@ pub(crate) fn exit(call: &Call) -> Result<ExitStatus, Cause> {
 
 fn await_exit(call: &Call) -> Result<ExitStatus, Cause> {
     let feed = &call.engine().feed;
-    call.wait_on_child(|_| Ok(feed.status().map_or(Probe::AfterExit, Probe::Done)))
+    turn::wait_on_child(call, |_| {
+        Ok(feed.status().map_or(Probe::AfterExit, Probe::Done))
+    })
 }
 
 /// Fails if the child is a function that has failed.
@@ -28,9 +31,8 @@ pub(crate) fn check_function(call: &Call) -> Result<(), Cause> {
 
 /// Lets the function begin and take its input, so that a hang-up does not come before its assertions.
 pub(crate) fn let_function_answer(call: &Call, function: &Function) {
-    let _ = call.poll(|| function.has_started());
-    let limit = call.patience(call.engine().settings.scaled(LAST_ANSWER));
-    let _ = idle::idle_by(call, limit);
+    let _ = turn::poll(call, || function.has_started());
+    let _ = turn::wait(call, Purpose::LastAnswer);
 }
 
 /// Gives the function time to return, and fails unless it may be left then.
@@ -63,7 +65,7 @@ pub(crate) fn foreground(call: &Call, name: &str) -> Result<(), Cause> {
     );
     let mut names =
         (backend.foreground_names()).ok_or_else(|| Cause::Unsupported(unknown.into()))?;
-    let outcome = call.poll(|| {
+    let outcome = turn::poll(call, || {
         names = backend.foreground_names().unwrap_or_default();
         names.iter().any(|known| known == name)
     });

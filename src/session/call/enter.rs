@@ -1,18 +1,14 @@
 //! `enter`: types a line, waits until the child has shown it, and only then presses Enter.
 
-use std::time::Duration;
-
-use super::idle;
-use super::stillness::{Stillness, shows_no_life};
+use super::turn::{self, Waiter};
 use super::typing;
 use super::wait::{Call, Probe};
 use crate::cause::Cause;
 use crate::output::{Echo, Form, Input, Origin, Position, Showing, Sight, Stream};
 use crate::pty::{Deadline, Source};
-use crate::session::engine::{Engine, TIMED_SETTLE_TIME};
+use crate::session::engine::Engine;
+use crate::turn::{Observation, Purpose, Stage};
 
-/// How long a child gets to come to its first prompt, and to show the line, times the timeout scale.
-const SHOWING_LIMIT: Duration = Duration::from_secs(2);
 const RAW: Stream = Stream::terminal(Form::Raw);
 const TEXT: Stream = Stream::terminal(Form::Text);
 
@@ -81,10 +77,9 @@ pub(crate) fn enter(
     if showing == Showing::Kernel {
         // Asking makes the kernel take Enter now, before the test's next step can change the child's mode.
         backend.has_unread_input();
-        // On a busy machine, a child that was reading may take long to get its turn.
-        let patience = call.engine().settings.scaled(SHOWING_LIMIT);
-        let was_read =
-            is_reading && pressed.is_ok() && is_read_at_once(call, patience).unwrap_or(false);
+        let was_read = is_reading
+            && pressed.is_ok()
+            && is_read_at_once(call, Purpose::LineRead).unwrap_or(false);
         let note = |echo: &mut Echo, view: &_| echo.note_reading(was_read, view);
         feed.change(|output| output.tell_echo(reader, note));
     }
@@ -168,7 +163,7 @@ fn await_input(
         let input = Input::at_cursor(line, Showing::Never, before, before);
         return Ok((input, now, Some(answer_at)));
     }
-    idle::before_enter(call)?;
+    turn::wait(call, Purpose::Enter)?;
     if feed.with(|outputs| outputs.tape(RAW).end()) == now.drawn {
         return Ok((input, now, None));
     }
@@ -178,16 +173,12 @@ fn await_input(
 
 /// Whether the child takes the line that has just been ended. One that only seemed to listen, as node
 /// does between two questions, sleeps on.
-pub(super) fn is_read_at_once(call: &Call, patience: Duration) -> Result<bool, Cause> {
-    let (engine, limit) = (call.engine(), call.patience(patience));
-    let is_read = || !engine.backend.has_unread_input();
-    // The line is nearly always read before a look at the child's threads would be over.
-    let first_look = Deadline::after(Duration::from_millis(2));
-    call.wait(|| {
-        let is_asleep = || Ok::<_, Cause>(first_look.has_passed() && engine.observe()?.is_asleep);
-        let is_over = is_read() || limit.has_passed() || is_asleep()?;
-        Ok(Probe::poll(is_over).map(|()| is_read()))
-    })
+pub(super) fn is_read_at_once(call: &Call, purpose: Purpose) -> Result<bool, Cause> {
+    let is_read = || !call.engine().backend.has_unread_input();
+    if !is_read() {
+        turn::wait_or(call, purpose, |_, _| Ok(is_read()))?;
+    }
+    Ok(is_read())
 }
 
 /// Gives the child a moment to come to its read, since a program may print its prompt before it sets
@@ -196,25 +187,15 @@ pub(super) fn is_read_at_once(call: &Call, patience: Duration) -> Result<bool, C
 /// A line editor shows a line that was typed ahead of it once more, after its prompt. Before the first
 /// line that prompt is not known yet, so a child that may still be starting gets longer.
 fn await_reading(call: &Call, is_first_line: bool) -> Result<bool, Cause> {
-    let engine = call.engine();
-    let limit = call.patience(engine.settings.scaled(SHOWING_LIMIT));
-    let mut seen = idle::asleep(call, false)?;
-    // Where its waits cannot be seen, a child that has not begun seems to listen too.
-    if is_first_line && !seen.takes_keys() && seen.seems_to_listen() && shows_no_life(call) {
-        let is_over = || limit.has_passed() || engine.backend.has_exited();
-        call.wait(|| Ok(Probe::poll(is_over() || !shows_no_life(call))))?;
-        seen = idle::asleep(call, false)?;
+    let backend = &call.engine().backend;
+    let mut watch = turn::wait(call, Purpose::Pause)?;
+    if is_first_line && watch.stage() < Stage::Unseen {
+        watch = turn::wait_or(call, Purpose::FirstPrompt, |_, seen| {
+            let is_in_line_mode = backend.discipline().is_some_and(|now| now.line_mode);
+            Ok(!is_in_line_mode && seen.lifeless_for.is_none())
+        })?;
     }
-    let was_reading = seen.seems_to_listen();
-    if was_reading || !is_first_line {
-        return Ok(was_reading);
-    }
-    call.wait(|| {
-        let is_reading = engine.observe()?.seems_to_listen();
-        let may_be_starting = !engine.backend.has_exited()
-            && engine.backend.discipline().is_some_and(|now| now.line_mode);
-        Ok(Probe::poll(is_reading || !may_be_starting || limit.has_passed()).map(|()| is_reading))
-    })
+    Ok(watch.seen().is_some_and(Observation::seems_to_listen))
 }
 
 fn sight(call: &Call) -> Result<Sight, Cause> {
@@ -234,11 +215,13 @@ fn shown_by_child(call: &Call, typed: &Typed<'_>) -> Result<(Input, Sight), Caus
         return Ok((typed.at_cursor(Showing::Disguised, before), before.clone()));
     }
     let engine = call.engine();
-    let limit = call.patience(engine.settings.scaled(SHOWING_LIMIT));
-    let last_limit = call.patience(Duration::MAX);
-    let (mut stillness, mut asleep_until) = (Stillness::default(), None);
+    let limit = call.patience(call.limits().prompt);
+    let last_limit = call.halfway();
+    let mut waiter = Waiter::new(call, Purpose::Idle);
+    let mut asleep_until = None;
     call.wait(|| {
-        let seen = engine.observe()?;
+        let is_idle = waiter.is_over()?;
+        let seen = waiter.seen();
         let is_over = limit.has_passed() || engine.feed.status().is_some();
         if !seen.is_asleep && !is_over {
             asleep_until = None;
@@ -257,12 +240,12 @@ fn shown_by_child(call: &Call, typed: &Typed<'_>) -> Result<(Input, Sight), Caus
         // What reads the terminal may be outside the child's tree, as tmux's server is.
         let has_slept = !seen.seems_to_listen()
             && asleep_until
-                .get_or_insert_with(|| Deadline::after(engine.settings.scaled(TIMED_SETTLE_TIME)))
+                .get_or_insert_with(|| Deadline::after(call.limits().quiet))
                 .has_passed();
-        if !is_over && !has_slept && !matches!(stillness.look(call, &seen)?, Probe::Done(_)) {
+        if !is_over && !has_slept && !is_idle {
             return Ok(Probe::Soon);
         }
-        let showing = match engine.is_stuck(&seen, call.deadline()) {
+        let showing = match turn::hope(call, seen).is_none() {
             _ if line.is_empty() => Showing::Disguised,
             // ConPTY takes input whether or not the child reads it.
             false if !seen.has_read_all || cfg!(windows) => Showing::Unread,

@@ -72,8 +72,9 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
     let doubt = activity
         .doubt
         .filter(|_| failure.is_some_and(is_about_idleness));
+    let timed = doubt.or(observer.dialogue().timed());
     Facts {
-        timed: doubt.or(observer.timed()),
+        timed,
         failure,
         spec,
         child: ChildFacts {

@@ -1,6 +1,6 @@
 //! Draws the output after a mark again, on a grid that keeps each screen.
 
-use super::idle;
+use super::look;
 use super::wait::Call;
 use crate::cause::Cause;
 use crate::output::Form;
@@ -9,7 +9,7 @@ use crate::screen::{Frames, Screen};
 
 pub(crate) fn now(call: &Call) -> Result<Vec<Screen>, Cause> {
     call.require_terminal()?;
-    idle::before_look(call)?;
+    look::prepare(call)?;
     let (engine, start) = (call.engine(), call.reader().start().raw);
     let (oldest, end) = engine.feed.with(|outputs| {
         let output = &outputs[Source::Terminal];

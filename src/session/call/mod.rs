@@ -1,25 +1,25 @@
 //! One call by the test: its deadline, the one wait loop, and what each kind of call waits for.
 
+pub(super) mod answer;
 pub(super) mod ask;
 pub(super) mod background;
 pub(super) mod child;
 pub(super) mod enter;
 mod explain;
 pub(super) mod frames;
-pub(super) mod idle;
+pub(super) mod look;
 pub(super) mod press_until;
 mod reader;
 mod record;
 pub(super) mod relay;
 pub(super) mod screen;
 pub(super) mod secret;
-mod stillness;
 #[cfg(all(test, unix))]
 mod tests;
 pub(super) mod text;
 pub(super) mod trace;
 pub(super) mod transcript;
-pub(super) mod turn;
+mod turn;
 pub(super) mod typing;
 mod wait;
 mod worker;

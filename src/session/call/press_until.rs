@@ -1,19 +1,18 @@
 //! `press_until`: presses a key until the screen passes, or the screens have come round again.
 
 use std::collections::HashSet;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::idle::{self, PATIENCE};
-use super::typing;
 use super::wait::Call;
+use super::{turn, typing};
 use crate::cause::{Cause, Delay};
 use crate::pty::Deadline;
 use crate::screen::Screen;
 use crate::term::Key;
+use crate::turn::{Purpose, Stage, Watch};
 
-/// How many presses in a row may bring no new screen, and for how long.
+/// How many presses in a row may bring no new screen.
 const MANY_PRESSES: usize = 200;
-const REPEATING_LIMIT: Duration = Duration::from_secs(3);
 
 /// Presses the key until the finished screen passes.
 pub(crate) fn press_until(
@@ -25,19 +24,24 @@ pub(crate) fn press_until(
     let (engine, part) = (call.engine(), &call.in_lockstep(call.deadline()));
     let mut rounds = Rounds::default();
     loop {
-        let shown = idle::watched_idle(part, rounds.presses == 0);
-        let shown = shown.map_err(|cause| rounds.explain(cause))?;
+        // Only the first press can tell whether a napping child polls.
+        let is_first = rounds.presses == 0;
+        let watch = turn::wait_or(part, Purpose::Idle, |stage, _| {
+            Ok(is_first && stage == Stage::MayPoll)
+        });
+        let watch = watch.map_err(|cause| rounds.explain(call, cause))?;
+        let shown = turn::shown(part, &watch).map_err(|cause| rounds.explain(call, cause))?;
         if passes(&shown.screen) {
             return Ok(shown.screen.clone());
         } else if let Some(status) = engine.feed.status() {
             return Err(Cause::Exited(status));
-        } else if rounds.have_come_round(call, shown.fingerprint())? {
+        } else if rounds.have_come_round(call, &watch, shown.fingerprint()) {
             let (presses, screens) = (rounds.presses, rounds.seen.len());
             return Err(Cause::ComeRound { presses, screens });
         } else if call.deadline().has_passed() {
             return Err(Cause::Timeout(Delay::Presses(rounds.presses)));
         }
-        typing::press(part, key).map_err(|cause| rounds.explain(cause))?;
+        typing::press(part, key).map_err(|cause| rounds.explain(call, cause))?;
         (rounds.presses, rounds.pressed_at) = (rounds.presses + 1, Some(Instant::now()));
     }
 }
@@ -57,31 +61,32 @@ impl Rounds {
     /// A screen does not show all of a program's state, so one that comes again proves nothing. They
     /// must all have had two more turns, and there must have been many presses or, if a timer could
     /// still bring something, much time.
-    fn have_come_round(&mut self, call: &Call, screen: u64) -> Result<bool, Cause> {
-        let engine = call.engine();
+    fn have_come_round(&mut self, call: &Call, watch: &Watch, screen: u64) -> bool {
         self.repeats += 1;
         if self.seen.insert(screen) {
             self.repeats = 0;
-            self.limit = Some(call.patience(engine.settings.scaled(REPEATING_LIMIT)));
+            self.limit = Some(call.patience(call.limits().repeating));
         }
         let is_late = self.limit.is_some_and(Deadline::has_passed);
         if self.repeats <= 2 * self.seen.len()
             || (self.repeats < MANY_PRESSES && !is_late)
             || call.reader().patience().is_some()
         {
-            return Ok(false);
+            return false;
         }
-        let seen = engine.observe()?;
-        let is_enough = match engine.is_stuck(&seen, call.deadline()) {
-            true => self.repeats >= MANY_PRESSES,
-            false => is_late,
-        };
-        Ok(seen.is_listening() && is_enough)
+        let seen = watch.seen().filter(|seen| seen.is_listening());
+        seen.is_some_and(|seen| match turn::hope(call, seen) {
+            None => self.repeats >= MANY_PRESSES,
+            Some(_) => is_late,
+        })
     }
 
     /// A deadline that cuts one of many presses short says nothing about that press.
-    fn explain(&self, cause: Cause) -> Cause {
-        match self.pressed_at.is_some_and(|at| at.elapsed() < PATIENCE) {
+    fn explain(&self, call: &Call, cause: Cause) -> Cause {
+        match self
+            .pressed_at
+            .is_some_and(|at| at.elapsed() < call.limits().half_second)
+        {
             true if self.presses > 1 => cause.or_delay(Delay::Presses(self.presses)),
             _ => cause,
         }

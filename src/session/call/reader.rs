@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::cause::Hope;
 use crate::output::{Mark, Offsets, Origin, Outputs, Position, ReaderId, Stream, Visible};
 use crate::session::engine::Engine;
+use crate::turn::{Reason, Setting};
 
 /// What a view is made of. A clone shares the read position.
 #[derive(Clone)]
@@ -69,8 +69,12 @@ impl Reader {
         }
     }
 
-    pub(super) fn is_in_lockstep(&self) -> bool {
-        self.is_in_lockstep
+    pub(super) fn setting(&self) -> Setting {
+        if self.is_in_lockstep {
+            Setting::Lockstep
+        } else {
+            Setting::Free
+        }
     }
 
     pub(crate) fn engine(&self) -> &Engine {
@@ -92,9 +96,9 @@ impl Reader {
 
     /// Why a wait may not fail as soon as nothing more can happen. Off the starting thread, it may be
     /// watching while another types.
-    pub(super) fn patience(&self) -> Option<Hope> {
+    pub(super) fn patience(&self) -> Option<Reason> {
         let is_elsewhere = thread::current().id() != self.engine.starter;
-        (self.is_patient.then_some(Hope::Within)).or(is_elsewhere.then_some(Hope::OtherThread))
+        (self.is_patient.then_some(Reason::Within)).or(is_elsewhere.then_some(Reason::OtherThread))
     }
 
     pub(crate) fn position(&self) -> Position {

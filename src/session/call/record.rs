@@ -1,17 +1,12 @@
 //! Follows what the person does during `record_test`, and what the screen shows at each key.
 
-use std::time::Duration;
-
 use super::wait::Call;
-use super::{idle, typing};
+use super::{turn, typing};
 use crate::cause::Cause;
-use crate::pty::Deadline;
 use crate::report::{self, Action, Decoded, Echoing, Event, Moment};
 use crate::screen::Screen;
 use crate::session::engine::Engine;
-
-/// A key waits at most half of this for the child to take the one before. A person minds no such lag.
-const KEY_TIME: Duration = Duration::from_millis(100);
+use crate::turn::Purpose;
 
 #[derive(Default)]
 pub(crate) struct Recorder {
@@ -87,7 +82,7 @@ impl Recorder {
             Some(last) if last.answer.is_some() => {}
             // The screens on both sides of a text tell whether it is a secret, however fast it came.
             Some(last) if is_text(&last.action) == is_text(&action) => {
-                idle::asleep(&call.until(Deadline::after(KEY_TIME)), true).ok();
+                turn::wait(call, Purpose::RecordedKey).ok();
             }
             _ => let_finish(call),
         }
@@ -104,7 +99,7 @@ impl Recorder {
         let Some(last) = self.events.last_mut().filter(|it| it.answer.is_none()) else {
             return Ok(());
         };
-        let screen = match call.engine().observe()?.seems_to_listen() {
+        let screen = match turn::glance(call)?.seems_to_listen() {
             true => Some(moment(call)?.screen),
             false => None,
         };
@@ -116,10 +111,7 @@ impl Recorder {
 
 /// Gives the child a moment to become idle.
 pub(super) fn let_finish(call: &Call) {
-    let _ = idle::idle_by(
-        call,
-        call.patience(call.engine().settings.scaled(idle::PATIENCE)),
-    );
+    let _ = turn::wait(call, Purpose::RecordedScreen);
 }
 
 fn moment(call: &Call) -> Result<Moment, Cause> {

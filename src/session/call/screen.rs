@@ -3,22 +3,14 @@
 use std::sync::Arc;
 
 use super::wait::{Call, Probe};
-use super::{idle, text, typing};
+use super::{look, turn, typing};
 use crate::cause::{Cause, Delay};
 use crate::pattern::Pattern;
 use crate::pty::Deadline;
 use crate::screen::Screen;
 use crate::session::engine::Engine;
 use crate::term::Mouse;
-
-pub(crate) fn now(call: &Call) -> Result<Screen, Cause> {
-    call.require_terminal()?;
-    if call.is_in_lockstep() {
-        return idle::idle(call);
-    }
-    call.freshen()?;
-    Ok(call.engine().painter.frame(call.last_moment())?.screen)
-}
+use crate::turn::{Purpose, Stage};
 
 pub(crate) fn passing(
     call: &Call,
@@ -36,7 +28,7 @@ pub(crate) struct Located {
 pub(crate) fn showing(call: &Call, pattern: &Arc<Pattern>) -> Result<Located, Cause> {
     accepted(call, |screen| {
         let (cost, pattern) = (screen.cost_of(pattern), Arc::clone(pattern));
-        text::bounded(call, cost, move || {
+        call.bounded(cost, move || {
             let at = screen.locate(&pattern)?;
             Some(Located { screen, at })
         })
@@ -59,13 +51,19 @@ fn accepted<T>(
     if !call.is_in_lockstep() {
         return first(call, look);
     }
-    let (engine, answer_time) = (call.engine(), call.engine().answer_time());
+    let observer = &call.engine().observer;
+    let answer_time = call.limits().answer(observer.dialogue().timed().is_some());
+    let finished = |call: &Call| {
+        let watch = turn::wait(call, Purpose::FinishedScreen)?;
+        let shown = (watch.stage() >= Stage::Idle).then(|| turn::shown(call, &watch));
+        Ok::<_, Cause>(shown.and_then(Result::ok).map(|it| it.screen.clone()))
+    };
     // An input that `look` itself sends does not count.
-    let unanswered = engine.observer.last_input();
+    let unanswered = observer.dialogue().last_input();
     let mut unanswered = unanswered.filter(|input| input.at.elapsed() < answer_time);
     loop {
         let found = first(call, &mut look)?;
-        let finished = idle::idle_by(call, call.patience(answer_time))?;
+        let finished = finished(call)?;
         let is_answered = finished.is_some();
         // The wait has succeeded, so running out of time in this look is no failure.
         if let Some(finished) = finished.and_then(|screen| look(screen).ok()?) {
@@ -79,8 +77,9 @@ fn accepted<T>(
             return Ok(found);
         }
         let answered = Deadline::at(input.at, answer_time);
-        if !is_answered && idle::idle_by(call, answered)?.is_none() && !answered.has_passed() {
-            return Err(Cause::Timeout(Delay::OldFrame));
+        if !is_answered {
+            turn::wait_or(call, Purpose::Idle, |_, _| Ok(answered.has_passed()))
+                .map_err(|cause| cause.or_delay(Delay::OldFrame))?;
         }
     }
 }
@@ -93,7 +92,7 @@ fn first<T>(
     call.require_terminal()?;
     let (painter, mut rejected) = (&call.engine().painter, None);
     call.freshen()?;
-    call.wait_on_child(|_| {
+    turn::wait_on_child(call, |_| {
         if rejected != Some(painter.version()) {
             let frame = painter.frame(call.last_moment())?;
             if frame.is_whole() {
@@ -109,10 +108,7 @@ fn first<T>(
 
 pub(crate) fn resize(call: &Call, size: (u16, u16)) -> Result<(), Cause> {
     call.require_terminal()?;
-    match call.is_in_lockstep() {
-        true => idle::before_resize(call)?,
-        false => drop(idle::asleep(call, false)?),
-    }
+    turn::wait(call, Purpose::Resize)?;
     call.catch_up()?;
     let Engine {
         painter, backend, ..
@@ -124,7 +120,7 @@ pub(crate) fn resize(call: &Call, size: (u16, u16)) -> Result<(), Cause> {
 
 pub(crate) fn restored(call: &Call) -> Result<(), Cause> {
     call.require_terminal()?;
-    idle::before_look(call)?;
+    look::prepare(call)?;
     let engine = call.engine();
     let mut left = engine.backend.unrestored_settings();
     left.extend(engine.feed.with(|outputs| outputs.terminal().unrestored()));

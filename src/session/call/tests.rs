@@ -8,6 +8,8 @@ use std::task::{Context, Waker};
 use std::thread;
 use std::time::Duration;
 
+#[cfg(target_os = "linux")]
+use super::turn::Waiter;
 use super::wait::{Call, Probe};
 use super::{Reader, text};
 use crate::cause::Cause;
@@ -16,6 +18,8 @@ use crate::pattern::Cost;
 use crate::pty::{Deadline, Source};
 use crate::report::{Aim, Step};
 use crate::session::engine::{Backlog, Engine};
+#[cfg(target_os = "linux")]
+use crate::turn::Purpose;
 use crate::{ErrorKind, Key, Spec, View, require_pty, session};
 
 const TEXT: Stream = Stream::terminal(Form::Text);
@@ -158,7 +162,7 @@ fn only_the_key_straight_after_escape_waits_for_it() {
 fn a_child_is_not_asleep_in_the_look_that_takes_its_output_in() {
     require_pty!();
     let cat = Unread::new();
-    let is_asleep = || cat.engine().observe().unwrap().is_asleep;
+    let is_asleep = || cat.engine().observer.observe().unwrap().is_asleep;
     until(&cat.0, is_asleep);
     // That output could hold a query, whose reply would wake it.
     cat.print("late");
@@ -177,24 +181,23 @@ fn a_child_is_not_asleep_in_the_look_that_takes_its_output_in() {
 fn an_animation_that_goes_right_round_between_two_looks_is_not_idle() {
     let blinks = "stty raw -echo min 0 time 1; while :; do printf '\\r0'; read x; printf '\\r1'; read x; done";
     let app = session!(Spec::new("sh").args(["-c", blinks]));
-    let (call, mut stillness) = (
-        call(&app, Duration::from_secs(60)),
-        super::stillness::Stillness::default(),
-    );
-    let engine = call.engine();
+    let call = call(&app, Duration::from_secs(60));
+    let mut waiter = Waiter::new(&call, Purpose::Idle);
     for _ in 0..4 {
         app.expect("0");
         app.expect("1");
-        let mut seen = engine.observe().unwrap();
-        until(&app, || {
-            seen = engine.observe().unwrap();
-            seen.is_listening()
-        });
-        assert!(!matches!(
-            stillness.look(&call, &seen).unwrap(),
-            Probe::Done(_)
-        ));
+        assert!(!is_idle_when_listening(&app, &mut waiter));
     }
+}
+
+#[cfg(target_os = "linux")]
+fn is_idle_when_listening(view: &View, waiter: &mut Waiter<'_>) -> bool {
+    let mut is_idle = false;
+    until(view, || {
+        is_idle = waiter.is_over().unwrap();
+        waiter.seen().is_listening()
+    });
+    is_idle
 }
 
 #[test]
@@ -204,17 +207,9 @@ fn an_animation_that_goes_right_round_while_the_test_is_stalled_is_not_idle() {
     let app = Unread::of(Spec::new("sh").args(["-c", ticks]));
     app.text_with(&["0"]);
     let call = call(&app.0, Duration::from_secs(60));
-    let mut stillness = super::stillness::Stillness::default();
-    let mut is_idle = || {
-        let mut seen = app.engine().observe().unwrap();
-        until(&app.0, || {
-            seen = app.engine().observe().unwrap();
-            seen.is_listening()
-        });
-        matches!(stillness.look(&call, &seen).unwrap(), Probe::Done(_))
-    };
+    let mut waiter = Waiter::new(&call, Purpose::Idle);
+    let mut is_idle = || is_idle_when_listening(&app.0, &mut waiter);
     assert!(!is_idle());
-    // Nothing is read during the stall, so no silence marks the picture in between.
     app.print("\r1\r0");
     thread::sleep(Duration::from_millis(400));
     assert!(!is_idle());
@@ -295,12 +290,9 @@ fn a_panic_in_a_search_on_its_own_thread_is_one_error_for_everyone() {
     require_pty!();
     let cat = Unread::new();
     cat.assert_everyone_learns("the search failed: expectty panicked: a bug", || {
-        text::bounded(
-            &call(&cat.0, Duration::MAX),
-            Cost::of_bytes(usize::MAX),
-            || panic!("a bug"),
-        )
-        .unwrap_err()
+        call(&cat.0, Duration::MAX)
+            .bounded(Cost::of_bytes(usize::MAX), || panic!("a bug"))
+            .unwrap_err()
     });
 }
 

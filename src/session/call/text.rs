@@ -7,9 +7,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use self::kept_back::KeptBack;
-use super::idle;
 use super::wait::{Call, Probe};
-use super::worker;
+use super::{look, turn};
 use crate::cause::Cause;
 use crate::output::{Finder, Form, Match, Origin, Output, Position, Search, Stream, Visible};
 use crate::pattern::{Cost, Pattern};
@@ -87,7 +86,7 @@ impl Expectation {
     }
 
     pub(super) fn meet(mut self, call: &Call) -> Result<Candidate, Cause> {
-        let outcome = call.wait_on_child(|is_last| {
+        let outcome = turn::wait_on_child(call, |is_last| {
             let mut probe = self.look(call, is_last)?;
             if !matches!(probe, Probe::Done(_)) && self.kept_back.is_waiting(call) {
                 probe = match self.kept_back.decide(call)? {
@@ -122,7 +121,7 @@ impl Expectation {
             };
             self.hold.advance(needed);
             let held = search.needs();
-            search = bounded(call, search.cost(), move || {
+            search = call.bounded(search.cost(), move || {
                 search.scan();
                 search
             })?;
@@ -174,18 +173,6 @@ impl Expectation {
     }
 }
 
-/// Runs a search within the call's time.
-pub(super) fn bounded<T: Send + 'static>(
-    call: &Call,
-    cost: Cost,
-    search: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, Cause> {
-    worker::bounded(cost, call.last_moment(), search).map_err(|cause| match cause {
-        Cause::Timeout(_) => cause,
-        fault => call.engine().feed.end(fault),
-    })
-}
-
 impl Candidate {
     /// Gives `None` if another thread has moved the read position meanwhile.
     pub(super) fn take(self, call: &Call) -> Option<Match> {
@@ -204,7 +191,7 @@ pub(crate) fn read_all<T>(
     stream: Stream,
     read: impl FnOnce(&Output, u64) -> T,
 ) -> Result<T, Cause> {
-    idle::before_reading(call, stream.source)?;
+    look::prepare(&call.on(stream))?;
     let from = call.reader().start().of(stream.form);
     call.engine()
         .feed
@@ -231,7 +218,7 @@ pub(crate) fn search_all<T: Send + 'static>(
     let cost = pattern.cost(text.len()).times(RESTARTS);
     let finder = Finder::new(pattern);
     let its_finder = finder.clone();
-    let outcome = bounded(call, cost, move || search(&its_finder, &text, from));
+    let outcome = call.bounded(cost, move || search(&its_finder, &text, from));
     finder.abandon();
     outcome
 }
@@ -252,7 +239,7 @@ pub(crate) fn piped_bytes(call: &Call, source: Source) -> Result<Vec<u8>, Cause>
 #[cfg(unix)]
 pub(crate) fn piped(call: &Call, source: Source) -> Result<String, Cause> {
     let bytes = piped_bytes(call, source)?;
-    bounded(call, Cost::of_bytes(bytes.len()), || {
+    call.bounded(Cost::of_bytes(bytes.len()), || {
         crate::output::strip_ansi(bytes)
     })
 }

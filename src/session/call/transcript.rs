@@ -1,6 +1,6 @@
 //! Draws the output again on a grid of the call's own, which keeps the rows that scroll away.
 
-use super::idle;
+use super::look;
 use super::wait::Call;
 use crate::cause::Cause;
 use crate::output::{Checkpoint, Form};
@@ -10,7 +10,7 @@ use crate::session::engine::Playhead;
 
 pub(crate) fn now(call: &Call) -> Result<Screen, Cause> {
     call.require_terminal()?;
-    idle::before_look(call)?;
+    look::prepare(call)?;
     let (feed, start) = (&call.engine().feed, call.reader().start().raw);
     let (checkpoint, end) = feed.with(|outputs| {
         let output = &outputs[Source::Terminal];

@@ -1,21 +1,16 @@
 //! Delivers input to the child: one call at a time, whole, and by the deadline.
 
 use std::io;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::idle::{self, PATIENCE};
+use super::turn;
 use super::wait::{Call, Probe};
 use crate::cause::{Cause, Delay};
-use crate::pty::{Deadline, Source, Timer};
-use crate::session::engine::{Engine, LastInput, Turn};
+use crate::pty::{LineDiscipline, Source};
+use crate::session::engine::{Engine, Turn};
 use crate::term::{Key, Pointer, Terminal};
+use crate::turn::{EscapeGap, LastInput, Purpose};
 
-/// Longer than most programs wait after reading Escape to see whether a sequence follows.
-const ESCAPE_GAP: Duration = Duration::from_millis(60);
-/// The longest that any common one waits: curses takes a second.
-const ESCAPE_TIMER: Duration = Duration::from_secs(1);
-/// How long the next input waits for Escape to be read, times the timeout scale.
-pub(super) const ESCAPE_UNREAD: Duration = Duration::from_secs(5);
 const CTRL_C: u8 = 3;
 
 pub(crate) fn send(call: &Call, bytes: &[u8]) -> Result<(), Cause> {
@@ -102,8 +97,8 @@ pub(crate) fn type_keys(call: &Call, text: &str) -> Result<(), Cause> {
             _ => cause.or_delay(Delay::Delivery { count, length }),
         })?;
         // A text that fits in the timeout where idleness is exact should fit where it is timed.
-        if engine.observer.timed().is_some() {
-            deadline = deadline.plus(engine.observer.settle_times.timed);
+        if engine.observer.dialogue().timed().is_some() {
+            deadline = deadline.plus(call.limits().timed_settle);
         }
     }
     Ok(())
@@ -127,39 +122,24 @@ fn encoded(
 pub(super) fn turn<'a>(call: &'a Call, bytes: &[u8]) -> Result<Turn<'a>, Cause> {
     call.require_terminal()?;
     let turn = call.engine().keyboard.turn(call.deadline())?;
-    let is_next_key = call.is_in_lockstep() && !has_enter(bytes) && follows_plain_keys(call);
+    let is_next_key = !has_enter(bytes) && follows_plain_keys(call);
     await_child(call, &turn, bytes, is_next_key)?;
     Ok(turn)
 }
 
 fn await_child(call: &Call, turn: &Turn<'_>, bytes: &[u8], is_next_key: bool) -> Result<(), Cause> {
-    let Engine {
-        backend,
-        feed,
-        settings,
-        ..
-    } = call.engine();
+    let Engine { backend, feed, .. } = call.engine();
     // The kernel acts on some keys itself, and a test sends them at a child that is not listening.
-    let acts_at_once = || match backend.discipline() {
-        Some(discipline) => bytes.iter().all(|&byte| discipline.acts_at_once(byte)),
-        None => bytes == [CTRL_C],
+    let acts_at_once =
+        |discipline: LineDiscipline| bytes.iter().all(|&byte| discipline.acts_at_once(byte));
+    let is_urgent = || backend.discipline().map_or(bytes == [CTRL_C], acts_at_once);
+    await_escape(call, turn, bytes == [CTRL_C] || is_urgent())?;
+    let purpose = match is_next_key {
+        _ if is_urgent() => Purpose::UrgentKey,
+        true => Purpose::NextKey,
+        false => Purpose::Input,
     };
-    if turn.follows_escape() {
-        let is_urgent = bytes == [CTRL_C] || acts_at_once();
-        escape_gap(
-            call,
-            if is_urgent {
-                PATIENCE
-            } else {
-                settings.scaled(ESCAPE_UNREAD)
-            },
-        )?;
-    }
-    if call.is_in_lockstep() && acts_at_once() {
-        idle::asleep(call, true)?;
-    } else if call.is_in_lockstep() {
-        idle::before_input(call, is_next_key)?;
-    }
+    turn::wait(call, purpose)?;
     if feed.with(|outputs| outputs[Source::Terminal].has_answered()) {
         feed.change(|output| output.end_answered_echoes());
     }
@@ -175,11 +155,8 @@ fn has_enter(bytes: &[u8]) -> bool {
         )
 }
 
-/// Whether the call before this one, or this one so far, typed keys other than Enter.
 fn follows_plain_keys(call: &Call) -> bool {
-    let (engine, input) = (call.engine(), call.engine().observer.last_input());
-    let step = input.and_then(|input| input.plain_keys_at);
-    step.is_some_and(|step| engine.journal.step_count() <= step + 1)
+    call.engine().observer.dialogue().follows_plain_keys()
 }
 
 /// Gives the child an input through `give`, and keeps what later waits need to know of it. A resize
@@ -190,60 +167,52 @@ pub(super) fn noted(
     give: impl FnOnce() -> Result<(), Cause>,
 ) -> Result<(), Cause> {
     let engine = call.engine();
-    let frame = call
-        .is_in_lockstep()
-        .then(|| engine.painter.frame(call.patience(PATIENCE)));
-    let output_end = engine.observer.output_end();
+    let frame = call.is_in_lockstep().then(|| {
+        engine
+            .painter
+            .frame(call.patience(call.limits().half_second))
+    });
+    let output_end = (engine.feed).with(|outputs| outputs[Source::Terminal].whole_until());
     let outcome = give();
-    let is_plain = !bytes.is_empty() && !has_enter(bytes);
     let input = LastInput {
         at: Instant::now(),
         screen: frame.and_then(Result::ok).map(|frame| frame.screen),
-        plain_keys_at: is_plain.then(|| engine.journal.step_count()),
+        output_end,
+        bytes: bytes.len(),
+        is_plain_keys: !bytes.is_empty() && !has_enter(bytes),
     };
-    engine.observer.note_input(input, output_end, bytes.len());
+    engine.observer.dialogue().note_input(input);
     outcome
 }
 
-/// Waits until the child has read Escape, and has stopped waiting for the rest of a sequence.
-pub(super) fn escape_gap(call: &Call, patience: Duration) -> Result<(), Cause> {
-    let (engine, limit) = (call.engine(), call.patience(patience));
-    let mut never_sleeps = None;
-    let mut first_sleep: Option<(Deadline, Vec<Timer>)> = None;
-    call.wait(|| {
-        let seen = engine.observe()?;
-        if limit.has_passed() || engine.backend.has_exited() {
-            return Ok(Probe::Done(()));
-        } else if !seen.has_read_all {
-            return Ok(Probe::Soon);
-        } else if !seen.is_asleep {
-            // The gap counts from when it waits again, which under load is long after the write. Some
-            // never do.
-            return Ok(Probe::poll(
-                never_sleeps
-                    .get_or_insert_with(|| Deadline::after(PATIENCE))
-                    .has_passed(),
-            ));
-        }
-        let timers: Vec<_> = seen.activity.timers_within(ESCAPE_TIMER).collect();
-        if seen.is_listening() && timers.is_empty() {
-            return Ok(Probe::Done(()));
-        }
-        let (gap, timers) =
-            first_sleep.get_or_insert_with(|| (Deadline::after(ESCAPE_GAP), timers));
-        Ok(Probe::poll(
-            gap.has_passed() && timers.iter().all(|timer| !seen.activity.is_pending(timer)),
-        ))
-    })
+/// If the last key was Escape, waits until the child has stopped waiting for the rest of a sequence.
+pub(super) fn await_escape(call: &Call, turn: &Turn<'_>, is_urgent: bool) -> Result<(), Cause> {
+    if turn.follows_escape() {
+        let mut gap = EscapeGap::default();
+        let purpose = Purpose::AfterEscape { is_urgent };
+        turn::wait_or(
+            call,
+            purpose,
+            |_, seen| Ok(gap.is_over(seen, call.limits())),
+        )?;
+    }
+    Ok(())
 }
 
 pub(super) fn write(call: &Call, turn: &mut Turn<'_>, bytes: &[u8]) -> Result<(), Cause> {
-    match bytes {
-        [] => deliver(call, turn, bytes),
-        _ => {
-            noted(call, bytes, || deliver(call, turn, bytes)).and_then(|()| idle::after_input(call))
-        }
+    if bytes.is_empty() {
+        return deliver(call, turn, bytes);
     }
+    noted(call, bytes, || deliver(call, turn, bytes))?;
+    // Whether a napping child takes the input tells whether it polls.
+    let observer = &call.engine().observer;
+    let is_on_trial = || observer.dialogue().habits().is_on_trial();
+    if is_on_trial() {
+        let outcome = turn::wait_or(call, Purpose::Trial, |_, _| Ok(!is_on_trial()));
+        observer.dialogue().habits().end_trial();
+        outcome?;
+    }
+    Ok(())
 }
 
 fn deliver(call: &Call, turn: &mut Turn<'_>, bytes: &[u8]) -> Result<(), Cause> {

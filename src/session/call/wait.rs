@@ -7,11 +7,15 @@ use parking_lot::Mutex;
 
 use super::explain::explain;
 use super::reader::Reader;
-use crate::cause::{Cause, Hope};
+use super::worker;
+use crate::cause::Cause;
 use crate::error::{Error, ErrorKind, Result};
-use crate::pty::{Deadline, Source, Waker};
+use crate::output::Stream;
+use crate::pattern::Cost;
+use crate::pty::{Deadline, Source};
 use crate::report::{Failure, Step};
 use crate::session::engine::{Backlog, Engine};
+use crate::turn::{Limits, Reason, Setting};
 
 /// How long a call may go on looking at output that had arrived by its deadline.
 const LAST_LOOK: Duration = Duration::from_millis(200);
@@ -29,7 +33,7 @@ pub(crate) struct Call {
     deadline: Deadline,
     cancelled: AtomicBool,
     /// What kept its last wait from failing early.
-    hope: Mutex<Option<Hope>>,
+    hope: Mutex<Option<Reason>>,
 }
 
 /// What a wait has found, or else when it should look again. The child's end, cancellation and the
@@ -51,19 +55,6 @@ impl Probe<()> {
     }
 }
 
-impl<T> Probe<T> {
-    pub(super) fn map<U>(self, change: impl FnOnce(T) -> U) -> Probe<U> {
-        match self {
-            Self::Done(value) => Probe::Done(change(value)),
-            Self::AfterOutput => Probe::AfterOutput,
-            Self::AfterExit => Probe::AfterExit,
-            Self::AfterReading => Probe::AfterReading,
-            Self::At(moment) => Probe::At(moment),
-            Self::Soon => Probe::Soon,
-        }
-    }
-}
-
 impl Call {
     /// A call that shows in the live log.
     pub(crate) fn new(reader: &Reader, step: Step) -> Self {
@@ -75,10 +66,15 @@ impl Call {
     }
 
     pub(crate) fn quiet(reader: &Reader, step: Step) -> Self {
+        reader.engine().observer.dialogue().note_call();
+        Self::part(reader.clone(), step, Deadline::after(reader.timeout()))
+    }
+
+    fn part(reader: Reader, step: Step, deadline: Deadline) -> Self {
         Self {
-            deadline: Deadline::after(reader.timeout()),
-            reader: reader.clone(),
+            reader,
             step,
+            deadline,
             cancelled: AtomicBool::new(false),
             hope: Mutex::default(),
         }
@@ -86,18 +82,25 @@ impl Call {
 
     /// The same call with another deadline, for one part of its work.
     pub(super) fn until(&self, deadline: Deadline) -> Self {
-        Self {
-            deadline,
-            ..Self::quiet(&self.reader, self.step.clone())
-        }
+        Self::part(self.reader.clone(), self.step.clone(), deadline)
     }
 
     /// Like `until`, in lockstep.
     pub(super) fn in_lockstep(&self, deadline: Deadline) -> Self {
-        Self {
-            deadline,
-            ..Self::quiet(&self.reader.lockstep(true), self.step.clone())
-        }
+        Self::part(self.reader.lockstep(true), self.step.clone(), deadline)
+    }
+
+    /// The same call on another stream.
+    pub(super) fn on(&self, stream: Stream) -> Self {
+        Self::part(
+            self.reader.branch(stream, None),
+            self.step.clone(),
+            self.deadline,
+        )
+    }
+
+    pub(super) fn limits(&self) -> &Limits {
+        &self.engine().settings.limits
     }
 
     pub(crate) fn engine(&self) -> &Engine {
@@ -109,7 +112,7 @@ impl Call {
     }
 
     pub(super) fn is_in_lockstep(&self) -> bool {
-        self.reader.is_in_lockstep()
+        self.reader.setting() == Setting::Lockstep
     }
 
     pub(super) fn step(&self) -> &Step {
@@ -128,6 +131,10 @@ impl Call {
     /// The end of a wait that the call can do without: `limit` from now, or half its time if that is less.
     pub(super) fn patience(&self, limit: Duration) -> Deadline {
         Deadline::after(limit.min(self.deadline.remaining() / 2))
+    }
+
+    pub(super) fn halfway(&self) -> Deadline {
+        self.patience(Duration::MAX)
     }
 
     /// Fails on a pipe's view, for a call that types or looks at the screen.
@@ -160,51 +167,42 @@ impl Call {
         &self,
         mut probe: impl FnMut() -> Result<Probe<T>, Cause>,
     ) -> Result<T, Cause> {
-        self.wait_or_give_up(Deadline::NEVER, |_| probe())
+        self.wait_unless(None, |_| probe())
     }
 
-    /// Like `wait`, for something that only the child can bring about. In lockstep it also fails once
-    /// the child can do nothing more. The probe is told when a look is its last.
-    pub(super) fn wait_on_child<T>(
+    /// Like `wait`, and also fails once `is_stuck` says that the child can do nothing more. The probe is
+    /// told when a look is its last.
+    pub(super) fn wait_unless<T>(
         &self,
-        probe: impl FnMut(bool) -> Result<Probe<T>, Cause>,
-    ) -> Result<T, Cause> {
-        let patience = self.reader.patience().filter(|_| self.is_in_lockstep());
-        *self.hope.lock() = patience;
-        let first_check = match self.is_in_lockstep() && patience.is_none() {
-            true => Deadline::after(FIRST_CHECK),
-            false => Deadline::NEVER,
-        };
-        let outcome = self.wait_or_give_up(first_check, probe);
-        outcome.inspect(|_| *self.hope.lock() = None)
-    }
-
-    fn wait_or_give_up<T>(
-        &self,
-        mut next_check: Deadline,
+        mut is_stuck: Option<&mut dyn FnMut() -> Result<bool, Cause>>,
         mut probe: impl FnMut(bool) -> Result<Probe<T>, Cause>,
     ) -> Result<T, Cause> {
         let Engine { feed, backend, .. } = self.engine();
-        let (mut pause, mut check_gap) = (FIRST_PAUSE, FIRST_CHECK);
+        let mut pause = FIRST_PAUSE;
+        let mut check_gap = FIRST_CHECK;
+        let mut next_check = match is_stuck {
+            Some(_) => Deadline::after(FIRST_CHECK),
+            None => Deadline::NEVER,
+        };
         loop {
             let is_late = self.deadline.has_passed();
             if is_late {
                 // On a busy machine the reader thread may not have run yet.
                 feed.drain(&mut Backlog::new())?;
             }
-            let mut is_stuck = false;
-            if next_check.has_passed() {
-                is_stuck = self.is_child_stuck()?;
+            let mut is_hopeless = false;
+            if let Some(is_stuck) = is_stuck.as_mut().filter(|_| next_check.has_passed()) {
+                is_hopeless = is_stuck()?;
                 check_gap = (2 * check_gap).min(LONGEST_CHECK);
                 next_check = Deadline::after(check_gap);
             }
             let (news, until) = (feed.news(), self.deadline.min(next_check));
-            let is_last = is_late || is_stuck || news.end.is_some();
+            let is_last = is_late || is_hopeless || news.end.is_some();
             match (probe(is_last)?, &news.end) {
                 (Probe::Done(value), _) => return Ok(value),
                 _ if self.cancelled.load(Ordering::Relaxed) => return Err(Cause::Cancelled),
                 (_, Some(end)) => return Err(end.clone()),
-                _ if is_stuck => return Err(Cause::Idle),
+                _ if is_hopeless => return Err(Cause::Idle),
                 _ if is_late => return Err(Cause::TIMEOUT),
                 (Probe::AfterOutput, _) => feed.await_change(&news, until),
                 (Probe::AfterExit, _) => feed.await_alarm(&news, until),
@@ -220,23 +218,19 @@ impl Call {
         }
     }
 
-    fn is_child_stuck(&self) -> Result<bool, Cause> {
-        let engine = self.engine();
-        let seen = engine.observe()?;
-        let hope = engine.hope(&seen, self.deadline);
-        let hope = hope.or(engine.keyboard.is_in_use().then_some(Hope::Typing));
-        let mut kept = self.hope.lock();
-        *kept = reason_to_report(*kept, hope, seen.is_asleep);
-        Ok(hope.is_none())
+    pub(super) fn note_hope(&self, hope: Option<Reason>) {
+        *self.hope.lock() = hope;
     }
 
-    /// Waits for something about a running child that the OS announces no event for.
-    pub(super) fn poll(&self, mut is_ready: impl FnMut() -> bool) -> Result<(), Cause> {
-        self.wait_on_child(|_| {
-            Ok(match self.engine().backend.has_exited() {
-                true => Probe::AfterExit,
-                false => Probe::poll(is_ready()),
-            })
+    /// Runs a search within the call's time.
+    pub(super) fn bounded<T: Send + 'static>(
+        &self,
+        cost: Cost,
+        search: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Cause> {
+        worker::bounded(cost, self.last_moment(), search).map_err(|cause| match cause {
+            Cause::Timeout(_) => cause,
+            fault => self.engine().feed.end(fault),
         })
     }
 
@@ -276,7 +270,11 @@ impl Call {
             step: self.step.clone(),
             cause,
             timeout: self.reader.timeout(),
-            hope: self.hope.lock().filter(|_| kind == ErrorKind::Timeout),
+            hope: self
+                .hope
+                .lock()
+                .take()
+                .filter(|_| kind == ErrorKind::Timeout),
         };
         if let Cause::Cancelled = failure.cause {
             return Error::new(kind, failure.headline(spec, &journal.secrets()));
@@ -289,31 +287,5 @@ impl Call {
         let error = Error::with_text(kind, report, facts.into_text());
         journal.add_error(&error);
         error
-    }
-}
-
-/// A child that ticks is caught at work now and then, which must not hide what wakes it.
-fn reason_to_report(kept: Option<Hope>, latest: Option<Hope>, is_asleep: bool) -> Option<Hope> {
-    let is_caught = !is_asleep || latest == Some(Hope::Waker(Waker::Work));
-    match kept {
-        None | Some(Hope::NotListening) => latest,
-        _ if is_caught => kept,
-        _ => latest,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Hope, Waker, reason_to_report};
-
-    #[test]
-    fn a_tick_during_the_last_check_does_not_hide_what_wakes_the_child() {
-        let (signal, work) = (Some(Hope::TimerSignal), Some(Hope::Waker(Waker::Work)));
-        let busy = Some(Hope::NotListening);
-        assert_eq!(reason_to_report(signal, work, true), signal);
-        assert_eq!(reason_to_report(signal, busy, false), signal);
-        assert_eq!(reason_to_report(work, signal, true), signal);
-        assert_eq!(reason_to_report(busy, work, true), work);
-        assert_eq!(reason_to_report(signal, busy, true), busy);
     }
 }

@@ -100,10 +100,6 @@ impl Journal {
         self.state.lock().steps.clone()
     }
 
-    pub(crate) fn step_count(&self) -> u64 {
-        self.state.lock().steps.count()
-    }
-
     pub(crate) fn add_step(&self, step: Step, failure: Option<ErrorKind>) {
         let ended = self.started.elapsed();
         self.trace(|timeline| timeline.step(&step, ended, failure, &self.secrets()));

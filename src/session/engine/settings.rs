@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use crate::error::{Error, Result};
 use crate::spec::Spec;
+use crate::turn::Limits;
 
 /// What the environment asks of one session.
 pub(crate) struct Settings {
     scale: f64,
+    pub(crate) limits: Limits,
     pub(crate) log: bool,
     pub(crate) attach: bool,
     pub(crate) record: Option<PathBuf>,
@@ -69,6 +71,7 @@ impl Settings {
             idleness,
             shake: given("EXPECTTY_SHAKE").map(seed).transpose()?,
             scale,
+            limits: Limits::new(spec.turns.settle_time, |limit| times(limit, scale)),
             log: is_on("EXPECTTY_LOG"),
             attach: is_on("EXPECTTY_ATTACH") && !spec.is_trial,
             record: given("EXPECTTY_RECORD")
@@ -78,6 +81,10 @@ impl Settings {
     }
 
     pub(crate) fn scaled(&self, timeout: Duration) -> Duration {
-        Duration::try_from_secs_f64(timeout.as_secs_f64() * self.scale).unwrap_or(Duration::MAX)
+        times(timeout, self.scale)
     }
+}
+
+fn times(duration: Duration, scale: f64) -> Duration {
+    Duration::try_from_secs_f64(duration.as_secs_f64() * scale).unwrap_or(Duration::MAX)
 }

@@ -8,7 +8,7 @@ use crate::error::{ErrorKind, Result, or_panic};
 use crate::output::{Form, Mark};
 use crate::pattern::Pattern;
 use crate::report::{self, Aim, Step};
-use crate::session::call::{Call, Reader, idle, relay};
+use crate::session::call::{Call, Reader, look, relay};
 
 /// A reader of a session's output, with a **read position** and a timeout.
 ///
@@ -45,7 +45,7 @@ impl View {
         let (engine, source) = (self.reader.engine(), self.reader.stream().source);
         or_panic(
             self.quiet_call("take a mark", Aim::ACTION)
-                .look(idle::before_look),
+                .look(look::prepare),
         );
         Mark {
             session: engine.id,

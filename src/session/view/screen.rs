@@ -7,7 +7,7 @@ use crate::error::{Result, or_panic};
 use crate::pattern::Pattern;
 use crate::report::Aim;
 use crate::screen::Screen;
-use crate::session::call::{frames, screen};
+use crate::session::call::{frames, look, screen};
 use crate::spec::check_size;
 
 impl View {
@@ -22,7 +22,7 @@ impl View {
     #[track_caller]
     pub fn try_screen(&self) -> Result<Screen> {
         self.quiet_call("draw the screen", Aim::ACTION)
-            .look(screen::now)
+            .look(look::screen)
     }
 
     /// Waits until the screen [contains](Screen::contains) the pattern, and returns that screen. The

@@ -5,27 +5,29 @@ use crate::cause::Cause;
 use crate::error::{Error, Result};
 use crate::report::Aim;
 use crate::screen::Screen;
-use crate::session::call::turn::{self, Answered, Readiness};
+use crate::session::call::answer::{self, Answered};
+use crate::turn::Stage;
 
 impl View {
     /// Waits as an input in lockstep does, and types nothing. The child's end is no failure.
     #[track_caller]
     pub(crate) fn try_await_answer(&self) -> Result<Answered> {
         self.quiet_call("wait for the answer", Aim::Idle)
-            .look(turn::answer)
+            .look(answer::wait)
     }
 
     #[track_caller]
     pub(crate) fn try_screen_of(&self, answered: &Answered) -> Result<Screen> {
         self.quiet_call("draw the screen", Aim::ACTION)
-            .look(|call| turn::screen(call, answered))
+            .look(|call| answer::screen(call, answered))
     }
 
     /// A view whose next input does not wait for this answer again. Only an input in lockstep can
     /// find out that a napping child polls.
     pub(crate) fn after(&self, answered: &Answered) -> View {
-        let has_typed_since = self.reader.engine().observer.inputs() != answered.inputs;
-        self.lockstep(has_typed_since || answered.readiness == Readiness::Unknown)
+        let inputs = self.reader.engine().observer.dialogue().inputs();
+        let has_typed_since = answered.watch.inputs() != Some(inputs);
+        self.lockstep(has_typed_since || answered.watch.stage() < Stage::Animating)
     }
 
     /// Whether a click on this cell could be sent now.

@@ -7,7 +7,7 @@ use super::base::View;
 use crate::error::Result;
 use crate::report::{Aim, Step};
 use crate::screen::Screen;
-use crate::session::call::{Call, background, child, idle};
+use crate::session::call::{Call, background, child, look};
 
 impl View {
     /// Waits until the child is **idle**, or has ended, and returns that screen.
@@ -33,7 +33,7 @@ impl View {
     /// Like [`wait_idle`](Self::wait_idle), but returns the failure.
     #[track_caller]
     pub fn try_wait_idle(&self) -> Result<Screen> {
-        self.call("wait_idle", Aim::Idle).run(idle::idle)
+        self.call("wait_idle", Aim::Idle).run(look::idle)
     }
 
     /// [`try_wait_idle`](Self::try_wait_idle) as a future. See [`expect_async`](Self::expect_async).
@@ -43,7 +43,7 @@ impl View {
     #[track_caller]
     pub fn wait_idle_async(&self) -> impl Future<Output = Result<Screen>> + Send + 'static + use<> {
         let (reader, step) = (self.reader.clone(), Step::new("wait_idle_async", Aim::Idle));
-        async move { background::wait(Call::new(&reader, step), idle::idle).await }
+        async move { background::wait(Call::new(&reader, step), look::idle).await }
     }
 
     /// Waits until the child has ended and all that it wrote is in the history. It may be called

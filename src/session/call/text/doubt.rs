@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Candidate, Expectation, bounded};
+use super::{Candidate, Expectation};
 use crate::cause::Cause;
 use crate::output::{Finder, Match};
 use crate::session::call::wait::Call;
@@ -33,7 +33,7 @@ impl Expectation {
             self.pattern.cost(text.len()),
             Finder::new(Arc::clone(&self.pattern)),
         );
-        let differs = bounded(call, cost, move || {
+        let differs = call.bounded(cost, move || {
             let (from, text) = (context.len(), context + &text);
             finder
                 .find(&text, from)
@@ -72,7 +72,7 @@ impl Expectation {
                 self.pattern.cost(rest.len()),
                 Finder::new(Arc::clone(&self.pattern)),
             );
-            if words_end == 0 || bounded(call, cost, move || finder.find(&rest, 0).is_some())? {
+            if words_end == 0 || call.bounded(cost, move || finder.find(&rest, 0).is_some())? {
                 (call.engine().feed).change(|output| output.doubt_quotes(call.reader().id()));
                 return Ok(None);
             }

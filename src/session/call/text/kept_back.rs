@@ -3,10 +3,8 @@
 use crate::cause::Cause;
 use crate::output::{Echo, Offsets, Output};
 use crate::pty::{Deadline, Source};
-use crate::session::call::idle::PATIENCE;
+use crate::session::call::turn;
 use crate::session::call::wait::Call;
-use crate::session::engine::Engine;
-use crate::session::engine::TIMED_SETTLE_TIME;
 
 #[derive(Default)]
 pub(super) struct KeptBack {
@@ -33,20 +31,22 @@ impl KeptBack {
 
     /// Tells whether it has decided.
     pub(super) fn decide(&mut self, call: &Call) -> Result<bool, Cause> {
-        let Engine { feed, settings, .. } = call.engine();
+        let feed = &call.engine().feed;
         let (ends, start) = feed.with(|outputs| {
             let start = call.reader().visible(outputs).decided();
             (outputs[Source::Terminal].ends(), start)
         });
-        let after = |time| call.patience(settings.scaled(time));
         self.quiet.take_if(|quiet| quiet.0 != ends);
         self.limit.take_if(|limit| limit.0 != start);
         let quiet = self
             .quiet
-            .get_or_insert_with(|| (ends, after(TIMED_SETTLE_TIME)))
+            .get_or_insert_with(|| (ends, call.patience(call.limits().quiet)))
             .1;
-        let limit = self.limit.get_or_insert_with(|| (start, after(PATIENCE))).1;
-        let seen = call.engine().observe()?;
+        let limit = self
+            .limit
+            .get_or_insert_with(|| (start, call.patience(call.limits().half_second)))
+            .1;
+        let seen = turn::glance(call)?;
         let is_quiet = quiet.has_passed() && feed.is_current()?;
         let is_due = |echo: &Echo, output: &Output| {
             let (is_same, is_overdue) = (output.ends() == ends, limit.has_passed());

@@ -1,11 +1,13 @@
 //! The rules of taking turns, as a table. A row is a child's story, with one observation every 10 ms.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::habits::Habits;
-use super::observation::{Known, Observation};
-use super::settling::{SettleTimes, Settling, Verdict};
-use crate::pty::{Activity, Doing, Doubt, ThreadRuns, Timer, TimerSignal};
+use super::{Limits, Observation, Reason, Stage, Watch};
+use crate::pty::{Activity, Deadline, Doing, Doubt, Source, ThreadRuns, Timer, TimerSignal, Waker};
+use crate::screen::{Grid, Watched};
+use crate::secrets::Secrets;
 
 const STEP: Duration = Duration::from_millis(10);
 const NAPPING: Doing = Doing::Napping(2);
@@ -16,7 +18,7 @@ fn ms(millis: u64) -> Duration {
 
 /// A child of one thread, as the observer would see it.
 struct Child {
-    times: SettleTimes,
+    limits: Limits,
     habits: Habits,
     now: Instant,
     activity: Activity,
@@ -27,6 +29,8 @@ struct Child {
     has_answered: bool,
     was_idle: bool,
     is_new: bool,
+    /// What is new on its screen is always a row that has scrolled away.
+    scrolled: usize,
     /// It wakes during each observation.
     is_restless: bool,
 }
@@ -35,12 +39,14 @@ impl Child {
     fn new(settle_time: u64) -> Self {
         let mut activity = Activity::only(Doing::WaitingForInput, None);
         activity.threads = vec![ThreadRuns { id: 2, runs: 1 }];
+        let limits = Limits {
+            timed_settle: ms(settle_time.max(200)),
+            ..Limits::new(Some(ms(settle_time)), |limit| limit)
+        };
         Self {
-            times: SettleTimes {
-                exact: ms(settle_time),
-                timed: ms(settle_time.max(200)),
-            },
-            habits: Habits::new(ms(settle_time)),
+            limits,
+            habits: Habits::new(limits),
+            scrolled: 0,
             now: Instant::now(),
             activity,
             timer: None,
@@ -92,17 +98,11 @@ impl Child {
             thread: self.activity.threads[0],
         }));
         let mut seen = Observation {
-            at: self.now,
-            activity: self.activity.clone(),
-            news: Default::default(),
-            is_asleep: false,
-            is_undisturbed: false,
-            has_read_all: self.unread == 0,
             unread: self.unread,
             output_end: self.output_end,
             has_answered: self.has_answered,
             was_idle: self.was_idle,
-            known: Known::default(),
+            ..Observation::new(self.now, 0, self.unread == 0, self.activity.clone())
         };
         if self.is_restless {
             self.work(ms(1));
@@ -113,18 +113,20 @@ impl Child {
         seen
     }
 
-    /// When the verdict first comes, within 2 s. `story` acts before each observation.
-    fn time_of(&mut self, wanted: Verdict, story: impl Fn(&mut Self, u64)) -> Option<u64> {
-        let mut settling = Settling::default();
+    /// When the stage first comes, within 2 s. `story` acts before each observation.
+    fn time_of(&mut self, wanted: Stage, story: impl Fn(&mut Self, u64)) -> Option<u64> {
+        let mut watch = Watch::new(self.limits, Source::Terminal, Deadline::NEVER);
         (0..2000).step_by(10).find(|&at| {
             story(self, at);
-            let (seen, is_new) = (self.observe(), std::mem::take(&mut self.is_new));
-            settling.judge(self.times, &seen, is_new) == wanted
+            self.scrolled += usize::from(std::mem::take(&mut self.is_new));
+            let screen = Grid::new((2, 2)).screen(Secrets::default());
+            let shown = Arc::new(Watched::new(screen, self.scrolled, &[]));
+            watch.take_in(self.observe(), wanted, |_| Ok::<_, ()>(shown)) == Ok(wanted)
         })
     }
 
     fn idle_at(&mut self, story: impl Fn(&mut Self, u64)) -> Option<u64> {
-        self.time_of(Verdict::Idle, story)
+        self.time_of(Stage::Idle, story)
     }
 }
 
@@ -298,7 +300,7 @@ fn the_settle_time_is_the_longest_timer_that_counts() {
 
 #[test]
 fn a_child_is_taken_to_animate_after_twice_the_settle_time() {
-    let animating = |story: Story| Child::new(120).time_of(Verdict::Animating, story);
+    let animating = |story: Story| Child::new(120).time_of(Stage::Animating, story);
     assert_eq!(animating(animates), Some(250));
     assert_eq!(animating(|it, _| it.timer = Some(ms(50))), None);
 }
@@ -376,7 +378,7 @@ fn a_napping_child_polls_if_it_takes_a_key_within_its_naps() {
     let idle_at = |nap: u64, taken_at: u64, is_watched| {
         let mut child = Child::new(120);
         assert_eq!(child.idle_at(|it, at| _ = it.nap(at, nap)), None);
-        assert!(child.observe().has_napped_for(Duration::from_secs(1)));
+        assert_eq!(child.time_of(Stage::MayPoll, |_, _| {}), Some(0));
         child.habits.note_input(3, is_watched);
         child.idle_at(|it, at| {
             it.nap(at, nap);
@@ -409,4 +411,25 @@ fn a_child_that_polls_gets_its_whole_nap_to_answer() {
         it.activity.doing = Doing::Napping(3);
     };
     assert_eq!(child.idle_at(in_another_job), None);
+}
+
+#[test]
+fn a_tick_during_the_last_check_does_not_hide_what_wakes_the_child() {
+    let work = Reason::Waker(Waker::Work);
+    let busy = Reason::NotListening {
+        doing: Doing::Working,
+        descendant: None,
+        has_read_all: true,
+    };
+    let signal = Reason::TimerSignal;
+    for (kept, latest, is_asleep, wanted) in [
+        (&signal, &work, true, &signal),
+        (&signal, &busy, false, &signal),
+        (&work, &signal, true, &signal),
+        (&busy, &work, true, &work),
+        (&signal, &busy, true, &busy),
+    ] {
+        let reported = kept.clone().followed_by(latest.clone(), is_asleep);
+        assert_eq!(format!("{reported:?}"), format!("{wanted:?}"));
+    }
 }

@@ -1,4 +1,4 @@
-//! Decides when a listening child is idle. There is no I/O here.
+//! Decides when a listening child is idle.
 //!
 //! A child that only input can wake is idle at once. Any other is idle once it has slept for the settle
 //! time and shown nothing new. One that ticks may not look at an input before its next tick. A runtime
@@ -7,51 +7,18 @@
 
 use std::time::Duration;
 
+use super::limits::Limits;
 use super::observation::{Observation, Signal};
+use super::stage::Stage;
 use crate::pty::Timer;
 
 /// While the test is stalled, an animation can go right round unseen. So it takes this many looks to
 /// cover the settle time of a child that writes between them.
 const FEWEST_LOOKS: u32 = 4;
 
-/// How long a child must show nothing new.
-#[derive(Clone, Copy)]
-pub(crate) struct SettleTimes {
-    /// Where what it waits for can be seen. A timer that fires within this is short.
-    pub(crate) exact: Duration,
-    /// Where it cannot.
-    pub(crate) timed: Duration,
-}
-
-impl SettleTimes {
-    /// The time that applies to this child, which is zero if nothing but input could soon wake it.
-    pub(crate) fn of(self, seen: &Observation) -> Duration {
-        let activity = &seen.activity;
-        let could_answer = activity.timers_within(self.exact).next().is_some()
-            || activity.awaits_server
-            || seen.known.polls
-            || seen.known.signal != Signal::No;
-        match (activity.doubt, could_answer) {
-            (Some(_), true) => self.timed.max(self.exact),
-            (Some(_), false) => self.timed,
-            (None, false) if seen.is_undisturbed => Duration::ZERO,
-            (None, _) => self.exact,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Verdict {
-    NotListening,
-    Settling,
-    /// It has listened for twice the settle time without becoming idle.
-    Animating,
-    Idle,
-}
-
 /// Follows the child through one wait.
 #[derive(Default)]
-pub(crate) struct Settling {
+pub(super) struct Settling {
     /// The last observation, if it was listening then.
     last: Option<Observation>,
     /// How long it has slept while listening, in all, and since it last showed something new.
@@ -62,28 +29,27 @@ pub(crate) struct Settling {
 }
 
 impl Settling {
-    /// `is_new` tells whether it has shown something new since it was last listening.
-    pub(crate) fn judge(
+    /// The child is not listening now, so the time until it does again counts for nothing.
+    pub(super) fn interrupt(&mut self) {
+        self.last = None;
+    }
+
+    /// Gives the stage, once it is known to be idle or to animate. `is_new` tells whether it has shown
+    /// something new since it was last listening.
+    pub(super) fn judge(
         &mut self,
-        times: SettleTimes,
+        limits: &Limits,
         seen: &Observation,
         is_new: bool,
-    ) -> Verdict {
-        let last = self.last.take();
-        if !seen.seems_to_listen() {
-            return Verdict::NotListening;
-        }
-        let (needed, activity) = (times.of(seen), &seen.activity);
-        if needed.is_zero() {
-            return Verdict::Idle;
-        }
-        self.last = Some(seen.clone());
-        let slept = match last {
+    ) -> Option<Stage> {
+        let needed = seen.settle_time(limits);
+        let activity = &seen.activity;
+        let slept = match self.last.replace(seen.clone()) {
             None => Duration::ZERO,
             Some(last) if last.output_end == seen.output_end => seen.sleep_since(&last),
             Some(last) => seen.sleep_since(&last).min(needed / FEWEST_LOOKS),
         };
-        let short_timers = || activity.timers_within(times.exact);
+        let short_timers = || activity.timers_within(limits.settle);
         self.listened += slept;
         self.still += slept;
         let awaits_tick = short_timers().next().is_some() && !seen.was_idle;
@@ -100,13 +66,12 @@ impl Settling {
             .flatten()
             .any(|it| activity.is_pending(it))
             || (seen.known.polls && seen.known.is_in_first_nap)
-            || (awaits_tick && self.listened < needed.saturating_add(times.exact));
+            || (awaits_tick && self.listened < needed.saturating_add(limits.settle));
         if self.still >= needed && !is_pending && !is_trying_signal {
-            Verdict::Idle
-        } else if self.listened >= needed.saturating_mul(2) && self.still < needed {
-            Verdict::Animating
+            Some(Stage::Idle)
         } else {
-            Verdict::Settling
+            let animates = self.listened >= needed.saturating_mul(2) && self.still < needed;
+            animates.then_some(Stage::Animating)
         }
     }
 }

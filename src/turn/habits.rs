@@ -1,4 +1,4 @@
-//! Learns, from one observation to the next, how the child waits. There is no I/O here.
+//! Learns, from one observation to the next, how the child waits.
 //!
 //! | The child | Looks like | And is known by |
 //! | --- | --- | --- |
@@ -8,6 +8,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::limits::Limits;
 use super::observation::{Known, Observation, Signal};
 use crate::pty::{Activity, Doing, Timer, TimerSignal};
 
@@ -15,13 +16,11 @@ use crate::pty::{Activity, Doing, Timer, TimerSignal};
 const TICKS: u32 = 3;
 /// A terminal counts no more unread bytes than this.
 const MAX_UNREAD: usize = 4095;
-/// What a child that polls may need beyond its naps to take a key.
-const POLLING_SLACK: Duration = Duration::from_millis(20);
 /// The oldest of more quiet processes than this is watched again.
 const MAX_QUIET: usize = 256;
 
-pub(super) struct Habits {
-    settle_time: Duration,
+pub(crate) struct Habits {
+    limits: Limits,
     /// The foreground group that is known to poll.
     poller: Option<i32>,
     /// The processes that are ready for a timer's signal, and have slept for the settle time without
@@ -61,25 +60,25 @@ struct Trial {
 }
 
 impl Habits {
-    pub(super) fn new(settle_time: Duration) -> Self {
+    pub(super) fn new(limits: Limits) -> Self {
         Self {
-            settle_time,
+            limits,
             poller: None,
             quiet: Vec::new(),
             since_input: SinceInput::default(),
         }
     }
 
-    pub(super) fn is_ticking(&self) -> bool {
+    pub(crate) fn is_ticking(&self) -> bool {
         self.since_input.wakings >= TICKS
     }
 
-    pub(super) fn is_on_trial(&self) -> bool {
+    pub(crate) fn is_on_trial(&self) -> bool {
         self.since_input.trial.is_some()
     }
 
     /// Who takes a key that nobody watches tells nothing.
-    pub(super) fn end_trial(&mut self) {
+    pub(crate) fn end_trial(&mut self) {
         self.since_input.trial = None;
     }
 
@@ -89,7 +88,8 @@ impl Habits {
         let is_unknown = |last: &Observation| last.is_napping() && !last.known.polls;
         let is_fair = is_watched && (1..=MAX_UNREAD).contains(&bytes);
         if is_fair && last.is_some_and(|last| is_unknown(&last) && last.has_read_all) {
-            let left = 2 * naps.map_or(Duration::ZERO, |naps| naps.longest) + POLLING_SLACK;
+            let left =
+                2 * naps.map_or(Duration::ZERO, |naps| naps.longest) + self.limits.polling_slack;
             self.since_input.trial = Some(Trial { bytes, left });
         }
     }
@@ -157,7 +157,7 @@ impl Habits {
             Some(last)
                 if last.is_asleep
                     && last.has_read_all
-                    && last.activity.timers_within(self.settle_time).count() == 0 =>
+                    && last.activity.timers_within(self.limits.settle).count() == 0 =>
             {
                 state.is_signalled = true;
                 self.quiet.clear();
@@ -171,7 +171,7 @@ impl Habits {
             return;
         }
         let since = *state.undisturbed_since.get_or_insert(seen.at);
-        if seen.at - since >= self.settle_time && !state.is_signalled {
+        if seen.at - since >= self.limits.settle && !state.is_signalled {
             for &process in &seen.activity.timer_signals {
                 if !self.quiet.contains(&(process, seen.has_answered)) {
                     self.quiet.push((process, seen.has_answered));

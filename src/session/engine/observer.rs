@@ -1,0 +1,101 @@
+//! The observer: looks at the child's threads, and owns the dialogue that it learns from them.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::feed::{Backlog, Feed};
+use super::keyboard::Keyboard;
+use super::settings::{Idleness, Settings};
+use crate::cause::Cause;
+use crate::output::Form;
+use crate::pty::{Activity, Backend, Doing, Source};
+use crate::turn::{Dialogue, Observation};
+
+pub(crate) struct Observer {
+    backend: Arc<Backend>,
+    keyboard: Arc<Keyboard>,
+    feed: Arc<Feed>,
+    started: Instant,
+    hides_waits: bool,
+    dialogue: Mutex<Dialogue>,
+}
+
+impl Observer {
+    pub(super) fn new(
+        settings: &Settings,
+        backend: Arc<Backend>,
+        keyboard: Arc<Keyboard>,
+        feed: Arc<Feed>,
+    ) -> Self {
+        Self {
+            backend,
+            keyboard,
+            feed,
+            started: Instant::now(),
+            hides_waits: settings.idleness == Idleness::Timed,
+            dialogue: Mutex::new(Dialogue::new(settings.limits)),
+        }
+    }
+
+    pub(crate) fn dialogue(&self) -> MutexGuard<'_, Dialogue> {
+        self.dialogue.lock()
+    }
+
+    /// One scan of the child's process tree.
+    pub(crate) fn activity(&self) -> Activity {
+        match self.backend.activity() {
+            activity if self.hides_waits => activity.without_waits(),
+            activity => activity,
+        }
+    }
+
+    pub(crate) fn observe(&self) -> Result<Observation, Cause> {
+        let Self { backend, feed, .. } = self;
+        let inputs = self.dialogue().inputs();
+        let is_ticking = self.dialogue().habits().is_ticking();
+        // The order matters. Output that was read before `news` has had its replies queued, the check
+        // of the input makes the kernel deliver them, and whoever that wakes shows in the scans.
+        let at = Instant::now();
+        let news = feed.news();
+        let has_read_all = || !self.keyboard.has_unsent_replies() && !backend.has_unread_input();
+        let mut seen = Observation::new(at, inputs, has_read_all(), self.activity());
+        let mut is_current = false;
+        if seen.activity.doing != Doing::Working {
+            if seen.is_napping() && !seen.has_read_all {
+                seen.unread = backend.unread_bytes();
+            }
+            is_current = if is_ticking {
+                feed.drain(&mut Backlog::new())?
+            } else {
+                feed.is_current()?
+            };
+        }
+        feed.with(|outputs| {
+            seen.ends = outputs.ends();
+            seen.output_end = outputs[Source::Terminal].whole_until();
+        });
+        let is_silent = is_current && !feed.has_changed_since(&news);
+        if is_silent || (is_current && is_ticking) {
+            seen.has_read_all &= is_silent || has_read_all();
+            let gap = at.elapsed();
+            seen.confirm(self.activity(), gap, is_silent, is_ticking);
+        }
+        if seen.activity.doing == Doing::Unknown && self.shows_no_life() {
+            seen.lifeless_for = Some(at - self.started);
+        }
+        seen.has_ended = feed.status().is_some();
+        self.dialogue().learn(&mut seen);
+        Ok(seen)
+    }
+
+    /// Whether the child has printed nothing and changed no setting. ConPTY's own escapes do not count.
+    fn shows_no_life(&self) -> bool {
+        let is_blank = self.feed.with(|outputs| {
+            let texts = Source::ALL.map(|source| outputs[source].tape(Form::Text).since(0));
+            texts.iter().all(|text| text.trim_start().is_empty())
+        });
+        is_blank && self.backend.unrestored_settings().is_empty()
+    }
+}

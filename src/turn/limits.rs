@@ -1,0 +1,73 @@
+//! Every time limit that bears on whose turn it is.
+
+use std::time::Duration;
+
+/// The limits of one session. Those that allow for a slow machine grow with the timeout scale, and those
+/// that describe a program's own timers do not.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    /// How long a child that a timer could wake must show nothing new. A timer within this is *short*.
+    pub(crate) settle: Duration,
+    /// The same where idleness is timed.
+    pub(crate) timed_settle: Duration,
+    /// Within this, a signal from a timer would have come. It holds at a settle time of zero too.
+    pub(super) signal: Duration,
+    /// How long a call waits for a child that may never come to rest.
+    pub(crate) half_second: Duration,
+    /// A silence that is taken for a pause, where nothing better can be seen.
+    pub(crate) quiet: Duration,
+    /// How long a child naps before it is given an input, to see whether it polls.
+    pub(super) napping: Duration,
+    /// What a child that polls may need beyond its naps to take a key.
+    pub(super) polling_slack: Duration,
+    /// Where idleness is timed, how long a child that shows no sign of life is taken to be starting.
+    pub(super) silent_start: Duration,
+    /// How long a child gets to come to its first prompt, and to show a line.
+    pub(crate) prompt: Duration,
+    /// How long the next input waits for Escape to be read.
+    pub(super) escape_unread: Duration,
+    /// Longer than most programs wait after Escape to see whether a sequence follows.
+    pub(super) escape_gap: Duration,
+    /// The longest that any common one waits: curses takes a second.
+    pub(super) escape_timer: Duration,
+    /// How long `press_until` goes on without a new screen, if a timer could still bring one.
+    pub(crate) repeating: Duration,
+    /// How long a person's key waits for the child to take the one before. They mind no such lag.
+    pub(super) recorded_key: Duration,
+    /// How long the function of a `child!` gets to act on the last input.
+    pub(super) last_answer: Duration,
+}
+
+impl Limits {
+    pub(crate) fn new(settle: Option<Duration>, scaled: impl Fn(Duration) -> Duration) -> Self {
+        let ms = Duration::from_millis;
+        let usual_settle = ms(120);
+        Self {
+            settle: settle.unwrap_or(usual_settle),
+            timed_settle: scaled(settle.unwrap_or_default().max(ms(100))),
+            signal: settle.unwrap_or_default().max(usual_settle),
+            half_second: scaled(ms(500)),
+            quiet: scaled(ms(100)),
+            napping: scaled(ms(1000)),
+            polling_slack: ms(20),
+            silent_start: scaled(ms(5000)),
+            prompt: scaled(ms(2000)),
+            escape_unread: scaled(ms(5000)),
+            escape_gap: ms(60),
+            escape_timer: ms(1000),
+            repeating: scaled(ms(3000)),
+            recorded_key: ms(50),
+            last_answer: scaled(crate::pty::function::LAST_ANSWER),
+        }
+    }
+
+    /// Half a second, or as long as it takes to tell an idle child from one that animates.
+    pub(crate) fn answer(&self, is_timed: bool) -> Duration {
+        let settle = if is_timed {
+            self.timed_settle
+        } else {
+            self.settle
+        };
+        self.half_second.max(settle.saturating_mul(2))
+    }
+}

@@ -1,0 +1,27 @@
+//! Whose turn it is, why, and every time limit that bears on it. There is no I/O here.
+//!
+//! The session makes an [`Observation`] of the child. A [`Watch`] follows those through one wait, and
+//! tells which [`Stage`] the child has reached. The table in `needs` says which stage a call waits for,
+//! and for how long. The [`Dialogue`] holds what lasts from one call to the next.
+
+mod dialogue;
+mod escape;
+mod habits;
+mod limits;
+mod needs;
+mod observation;
+mod reason;
+mod settling;
+mod stage;
+#[cfg(test)]
+mod tests;
+mod watch;
+
+pub(crate) use dialogue::{Dialogue, LastInput};
+pub(crate) use escape::EscapeGap;
+pub(crate) use limits::Limits;
+pub(crate) use needs::{Limit, Need, Purpose, Setting};
+pub(crate) use observation::Observation;
+pub(crate) use reason::Reason;
+pub(crate) use stage::Stage;
+pub(crate) use watch::Watch;

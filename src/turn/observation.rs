@@ -1,0 +1,206 @@
+//! The child at one moment, and what that says about whether it is listening.
+
+use std::time::{Duration, Instant};
+
+use super::limits::Limits;
+use super::reason::Reason;
+use super::stage::Stage;
+use crate::output::Ends;
+use crate::pty::{Activity, Doing, Waker};
+
+#[derive(Clone)]
+pub(crate) struct Observation {
+    pub(super) at: Instant,
+    /// How many inputs came before it.
+    pub(super) inputs: u64,
+    pub(crate) activity: Activity,
+    /// No thread was at work, and all that they wrote is taken in.
+    pub(crate) is_asleep: bool,
+    /// Besides, nothing ran or was written while we looked.
+    pub(super) is_undisturbed: bool,
+    /// It has read all that was typed, and every reply.
+    pub(crate) has_read_all: bool,
+    /// How many bytes it has left unread. They are counted only while it naps.
+    pub(crate) unread: usize,
+    pub(crate) ends: Ends,
+    /// The raw offset up to which the screen was whole.
+    pub(crate) output_end: u64,
+    /// Its age, if its waits cannot be seen and it has printed nothing and changed no setting.
+    pub(crate) lifeless_for: Option<Duration>,
+    pub(crate) has_ended: bool,
+    /// It has written to the terminal since the last input.
+    pub(super) has_answered: bool,
+    /// An earlier wait has found it idle since then.
+    pub(super) was_idle: bool,
+    pub(super) known: Known,
+}
+
+/// What earlier observations add to this one.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Known {
+    /// It is napping, and checks for keys between its naps.
+    pub(super) polls: bool,
+    /// It has not woken from the nap that followed the last input.
+    pub(super) is_in_first_nap: bool,
+    /// How long it has been napping.
+    pub(super) napping_for: Duration,
+    /// How long nothing has run.
+    pub(super) undisturbed_for: Duration,
+    pub(super) signal: Signal,
+}
+
+/// Whether a timer's signal wakes the child.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Signal {
+    #[default]
+    No,
+    /// It is ready for one, and has not been watched for long enough to tell.
+    Untried,
+    /// It is ready for one, and has run although nothing that we can see woke it.
+    Likely,
+}
+
+impl Observation {
+    /// Begins with the first scan.
+    pub(crate) fn new(at: Instant, inputs: u64, has_read_all: bool, activity: Activity) -> Self {
+        Self {
+            at,
+            inputs,
+            activity,
+            is_asleep: false,
+            is_undisturbed: false,
+            has_read_all,
+            unread: 0,
+            ends: Ends::default(),
+            output_end: 0,
+            lifeless_for: None,
+            has_ended: false,
+            has_answered: true,
+            was_idle: false,
+            known: Known::default(),
+        }
+    }
+
+    /// Takes in a second scan, begun `gap` after the first. Threads hand work to each other in the
+    /// middle of a scan, so it takes two with nothing run in between to see them all asleep. One that
+    /// ticks faster than that need only have slept for most of the gap.
+    pub(crate) fn confirm(
+        &mut self,
+        second: Activity,
+        gap: Duration,
+        is_silent: bool,
+        is_ticking: bool,
+    ) {
+        let first = std::mem::replace(&mut self.activity, second);
+        if self.activity.doing != Doing::Working {
+            let work = self.activity.work_since(&first);
+            self.is_undisturbed = is_silent && self.activity.nothing_ran_since(&first);
+            self.is_asleep =
+                self.is_undisturbed || (is_ticking && work.is_some_and(|it| it < gap / 2));
+        }
+    }
+
+    /// Whether it is seen to wait for the next input, with nothing left over from the last.
+    pub(super) fn takes_keys(&self) -> bool {
+        self.is_asleep
+            && self.has_read_all
+            && (self.activity.doing == Doing::WaitingForInput || self.known.polls)
+    }
+
+    /// Whether it takes keys, and the system has hidden nothing that could say otherwise.
+    pub(crate) fn is_listening(&self) -> bool {
+        self.takes_keys() && self.activity.doubt.is_none()
+    }
+
+    /// Whether nothing shows that it is not listening.
+    pub(crate) fn seems_to_listen(&self) -> bool {
+        self.takes_keys()
+            || (self.is_asleep && self.has_read_all && self.activity.doing == Doing::Unknown)
+    }
+
+    pub(crate) fn is_napping(&self) -> bool {
+        matches!(self.activity.doing, Doing::Napping(_))
+    }
+
+    /// The stage that this one observation shows. The later ones take time to tell.
+    pub(super) fn stage(&self, limits: &Limits, start: Duration) -> Stage {
+        if self.has_ended {
+            Stage::Ended
+        } else if !self.is_asleep {
+            Stage::Working
+        } else if !self.has_read_all {
+            Stage::Unread
+        } else if self.takes_keys() {
+            Stage::Listening
+        } else if self.seems_to_listen() && self.lifeless_for.is_none_or(|age| age >= start) {
+            Stage::Unseen
+        } else if self.is_napping() && self.known.napping_for >= limits.napping {
+            Stage::MayPoll
+        } else {
+            Stage::Blocked
+        }
+    }
+
+    pub(super) fn why_not_listening(&self) -> Reason {
+        if self.seems_to_listen() {
+            return Reason::NotStarted;
+        }
+        Reason::NotListening {
+            doing: self.activity.doing,
+            descendant: self.activity.descendant.clone(),
+            has_read_all: self.has_read_all,
+        }
+    }
+
+    /// How long it must show nothing new, which is zero if nothing but input could soon wake it.
+    pub(super) fn settle_time(&self, limits: &Limits) -> Duration {
+        let activity = &self.activity;
+        let could_answer = activity.timers_within(limits.settle).next().is_some()
+            || activity.awaits_server
+            || self.known.polls
+            || self.known.signal != Signal::No;
+        match (activity.doubt, could_answer) {
+            (Some(_), true) => limits.timed_settle.max(limits.settle),
+            (Some(_), false) => limits.timed_settle,
+            (None, false) if self.is_undisturbed => Duration::ZERO,
+            (None, _) => limits.settle,
+        }
+    }
+
+    /// What could make it do anything within `time`, other than input. `waker` looks at what its threads
+    /// wait on, which costs more than a scan.
+    pub(crate) fn hope(
+        &self,
+        limits: &Limits,
+        time: Duration,
+        waker: impl FnOnce() -> Option<Waker>,
+    ) -> Option<Reason> {
+        let timers = self.activity.timers.iter();
+        let timers = timers.filter(|timer| timer.at_least <= time);
+        if let Some(doubt) = self.activity.doubt {
+            Some(Reason::Timed(doubt))
+        } else if !self.is_listening() {
+            Some(self.why_not_listening())
+        } else if let Some(timer) = timers.map(|timer| timer.at_most).min() {
+            Some(Reason::Timer(timer))
+        } else if !self.is_undisturbed {
+            Some(Reason::Waker(Waker::Work))
+        } else {
+            let signal = self.may_be_signalled(limits.signal);
+            (waker().map(Reason::Waker)).or(signal.then_some(Reason::TimerSignal))
+        }
+    }
+
+    /// Whether a timer's signal could be on its way, given that one would have come within `limit`.
+    pub(super) fn may_be_signalled(&self, limit: Duration) -> bool {
+        !self.activity.timer_signals.is_empty()
+            && (self.known.signal == Signal::Likely || self.known.undisturbed_for < limit)
+    }
+
+    /// How long it has slept since an earlier observation. Time at work, or in the queue for a
+    /// processor, does not count, or a busy machine could use up any wait.
+    pub(super) fn sleep_since(&self, earlier: &Self) -> Duration {
+        let work = self.activity.work_since(&earlier.activity);
+        (self.at.saturating_duration_since(earlier.at)).saturating_sub(work.unwrap_or_default())
+    }
+}
