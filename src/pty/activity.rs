@@ -34,8 +34,12 @@ pub(crate) struct Activity {
     /// One for each sleeping thread whose wait has a timeout.
     pub(crate) timers: Vec<Timer>,
     pub(crate) timer_signals: Vec<TimerSignal>,
-    /// A thread waits on a Unix socket whose other end is, or may be, outside the tree.
-    pub(crate) awaits_server: bool,
+    /// A thread waits on a connected socket, other than a pair within the tree.
+    pub(crate) awaits_socket: bool,
+    /// A thread waits for the terminal's input, whatever the others do.
+    pub(crate) has_reader: bool,
+    /// The threads that are at work, where the system counts their writes.
+    pub(crate) workers: Vec<Worker>,
     pub(crate) threads: Vec<ThreadRuns>,
 }
 
@@ -58,12 +62,17 @@ pub(crate) enum Doubt {
     Missing(&'static str),
 }
 
-/// What could wake a listening child, other than input and the timeouts of its waits.
+/// What could wake a sleeping child, other than input and the timeouts of its waits.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Waker {
-    /// It has run since it was seen listening.
+    /// It has run since it was seen asleep.
     Work,
     PosixTimer,
+    /// The kernel does not show whether it has a POSIX timer.
+    HiddenTimers,
+    /// A new connection to a socket that it listens on.
+    Connection,
+    FileChange,
     Socket,
     /// Any other descriptor that is not the tree's alone.
     Descriptor,
@@ -75,12 +84,32 @@ pub(crate) enum Waker {
     Missing(&'static str),
 }
 
+impl Waker {
+    /// Whether it could be the answer to something that the child has begun. A child that waits only for
+    /// the others has finished.
+    pub(crate) fn could_answer(self) -> bool {
+        matches!(
+            self,
+            Self::Work | Self::Socket | Self::Descriptor | Self::OtherWait | Self::Missing(_)
+        )
+    }
+}
+
 /// A thread, with a count that grows whenever it runs, by about the nanoseconds that it was at work.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct ThreadRuns {
     pub(crate) id: i32,
     /// It is 0 where the system does not count.
     pub(crate) runs: u64,
+    /// The part of that count for which it waited for a processor.
+    pub(crate) queued: u64,
+}
+
+/// A thread at work, and how many writes it has made.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Worker {
+    pub(crate) id: i32,
+    pub(crate) writes: u64,
 }
 
 /// Bounds on the time from the scan until a wait times out. The kernel shows how long most waits
@@ -112,7 +141,9 @@ impl Activity {
             doubt: (doing == Doing::Unknown).then_some(Doubt::System),
             timers: Vec::new(),
             timer_signals: Vec::new(),
-            awaits_server: false,
+            awaits_socket: false,
+            has_reader: false,
+            workers: Vec::new(),
             threads: Vec::new(),
         }
     }

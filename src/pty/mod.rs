@@ -29,7 +29,7 @@ use std::time::Duration;
 
 #[cfg(test)]
 pub(crate) use activity::ThreadRuns;
-pub(crate) use activity::{Activity, Doing, Doubt, Timer, TimerSignal, Waker};
+pub(crate) use activity::{Activity, Doing, Doubt, Timer, TimerSignal, Waker, Worker};
 pub(crate) use backend::Backend;
 pub use blocking::Pty;
 pub(crate) use deadline::Deadline;

@@ -41,7 +41,11 @@ pub(super) fn reason(reason: &Reason, secrets: &Secrets) -> String {
         Reason::TimerSignal => "a timer's signal could wake the child".into(),
         Reason::Waker(Waker::Work) => "the child kept waking".into(),
         Reason::Waker(Waker::PosixTimer) => "the child has a POSIX timer".into(),
-        Reason::Waker(Waker::Socket) => "a socket could wake the child".into(),
+        Reason::Waker(Waker::HiddenTimers) => {
+            doubt(Doubt::Missing("POSIX timers (/proc/PID/timers)"))
+        }
+        Reason::Waker(Waker::FileChange) => "a change to a file could wake the child".into(),
+        Reason::Waker(Waker::Socket | Waker::Connection) => "a socket could wake the child".into(),
         Reason::Waker(Waker::Descriptor) => {
             "the child waits on a descriptor that others can write to".into()
         }

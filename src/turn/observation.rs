@@ -156,7 +156,7 @@ impl Observation {
     pub(super) fn settle_time(&self, limits: &Limits) -> Duration {
         let activity = &self.activity;
         let could_answer = activity.timers_within(limits.settle).next().is_some()
-            || activity.awaits_server
+            || activity.awaits_socket
             || self.known.polls
             || self.known.signal != Signal::No;
         match (activity.doubt, could_answer) {

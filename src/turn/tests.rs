@@ -38,7 +38,11 @@ struct Child {
 impl Child {
     fn new(settle_time: u64) -> Self {
         let mut activity = Activity::only(Doing::WaitingForInput, None);
-        activity.threads = vec![ThreadRuns { id: 2, runs: 1 }];
+        activity.threads = vec![ThreadRuns {
+            id: 2,
+            runs: 1,
+            queued: 0,
+        }];
         let limits = Limits {
             timed_settle: ms(settle_time.max(200)),
             ..Limits::new(Some(ms(settle_time)), |limit| limit)
@@ -224,7 +228,7 @@ fn each_child_is_idle_when_its_row_says() {
         ),
         (
             "waits on a server",
-            |it, _| it.activity.awaits_server = true,
+            |it, _| it.activity.awaits_socket = true,
             Some(120),
         ),
         ("catches SIGALRM", |it, _| it.catch_alarm(1), Some(120)),

@@ -201,8 +201,8 @@ impl Backend {
         activity
     }
 
-    /// Gives `None` only if the tree is as `activity` saw it, waits for input, and can be woken by
-    /// nothing else but its timers. It costs more than a scan.
+    /// Gives `None` only if the tree is as `activity` saw it, and can be woken by nothing but input
+    /// and its timers. A waker that could answer comes before any other. It costs more than a scan.
     pub(crate) fn waker(&self, activity: &Activity) -> Option<Waker> {
         self.inspector
             .waker(activity, &self.child, &self.device, &self.pipes)

@@ -20,7 +20,11 @@ impl Inspector {
             let Some(runs) = table::runs_if_asleep(pid) else {
                 return Activity::only(Doing::Working, (pid != child.pid).then_some(name));
             };
-            activity.threads.push(ThreadRuns { id: pid, runs });
+            activity.threads.push(ThreadRuns {
+                id: pid,
+                runs,
+                queued: 0,
+            });
         }
         activity
     }

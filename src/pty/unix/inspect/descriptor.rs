@@ -49,6 +49,7 @@ pub(super) enum Target {
     Epoll,
     Eventfd,
     Signalfd,
+    Inotify,
     /// With the time until it fires, if it is armed.
     Timerfd(Option<Timeout>),
     Pidfd(libc::pid_t),
@@ -65,6 +66,7 @@ impl Target {
             "anon_inode:[eventpoll]" => Self::Epoll,
             "anon_inode:[eventfd]" => Self::Eventfd,
             "anon_inode:[signalfd]" => Self::Signalfd,
+            "anon_inode:inotify" => Self::Inotify,
             "anon_inode:[timerfd]" => Self::Timerfd(None),
             "anon_inode:[pidfd]" => Self::Pidfd(0),
             "anon_inode:[io_uring]" => Self::Opaque,

@@ -19,7 +19,7 @@ use verdict::Surroundings;
 use super::child::Child;
 use super::device::Device;
 use super::pipes::Pipes;
-use crate::pty::{Activity, Doing, Waker};
+use crate::pty::{Activity, Waker};
 
 pub(super) struct Inspector(Mutex<Known>);
 
@@ -63,7 +63,7 @@ impl Inspector {
         known.update(child);
         let surroundings = Surroundings::new(child, device, pipes, &known.sockets);
         let now = surroundings.judge(&known.scan);
-        if now.doing != Doing::WaitingForInput || !now.nothing_ran_since(earlier) {
+        if now.doing != earlier.doing || !now.nothing_ran_since(earlier) {
             return Some(Waker::Work);
         }
         wakers::find(&known.scan, &surroundings, child.new_pids.clone()).unwrap_or(Some(

@@ -1,6 +1,7 @@
 //! One pass over every thread of the child's process tree.
 
 use std::collections::{HashMap, HashSet};
+use std::time::Instant;
 use std::{fs, io};
 
 use libc::pid_t;
@@ -27,11 +28,14 @@ pub(super) struct Thread {
     pub(super) folder: String,
     pub(super) runs: ThreadRuns,
     pub(super) status: Status,
+    /// A moment at which it was not yet in this wait, if an earlier scan shows one.
+    pub(super) not_before: Option<Instant>,
     has_children: bool,
 }
 
 pub(super) enum Status {
-    AtWork,
+    /// With the number of its writes, if the kernel counts them.
+    AtWork(Option<u64>),
     Stopped,
     /// It is not seen at work, and its wait cannot be seen.
     Hidden(Doubt),
@@ -41,6 +45,7 @@ pub(super) enum Status {
 pub(super) struct Wait {
     pub(super) watches: Vec<Watch>,
     pub(super) timeout: Option<Timeout>,
+    pub(super) is_restarted: bool,
     pub(super) kind: Kind,
 }
 
@@ -82,7 +87,9 @@ pub(super) struct Scan {
     pub(super) saw_an_exit: bool,
     /// What it lacked, apart from the waits of hidden threads.
     pub(super) doubt: Option<Doubt>,
-    /// The waiting threads of the scan before.
+    began: Option<Instant>,
+    /// When the scan before began, and its waiting threads.
+    earlier_began: Option<Instant>,
     earlier: HashMap<pid_t, Thread>,
     seen: HashSet<pid_t>,
     sessions: Vec<pid_t>,
@@ -91,7 +98,11 @@ pub(super) struct Scan {
 impl Scan {
     /// What `earlier` knows of a thread that has not run since is not read again.
     pub(super) fn of(root: pid_t, orphans: &mut Orphans, earlier: Self) -> Self {
-        let mut scan = Self::default();
+        let mut scan = Self {
+            began: Some(Instant::now()),
+            earlier_began: earlier.began,
+            ..Self::default()
+        };
         for thread in earlier.threads {
             if thread.runs.runs > 0 && thread.wait().is_some() {
                 scan.earlier.insert(thread.runs.id, thread);
@@ -117,7 +128,7 @@ impl Scan {
         let newest = new_pids.clone().take()?;
         self.saw_an_exit |= newest.into_iter().any(|pid| self.is_member(pid));
         // While a member may be inside `fork`, a pid that seemed free may be about to appear.
-        let is_at_work = |thread: &Thread| matches!(thread.status, Status::AtWork);
+        let is_at_work = |thread: &Thread| matches!(thread.status, Status::AtWork(_));
         if !self.saw_an_exit && !self.threads.iter().any(is_at_work) {
             // Any member can be an orphan by the next scan.
             let members = self.threads.iter().map(|thread| thread.pid);
@@ -159,8 +170,13 @@ impl Scan {
             pid,
             name: String::new(),
             folder: format!("/proc/{pid}"),
-            runs: ThreadRuns { id: pid, runs: 0 },
+            runs: ThreadRuns {
+                id: pid,
+                runs: 0,
+                queued: 0,
+            },
             status: Status::Hidden(doubt),
+            not_before: None,
             has_children: false,
         });
     }
@@ -188,18 +204,21 @@ impl Scan {
             (self.earlier.get(&runs.id)).is_none_or(|earlier| earlier.runs != *runs)
         });
         for (runs, state) in threads {
+            let earlier = self.earlier.remove(&runs.id);
+            let earlier = earlier.filter(|earlier| state == State::Asleep && earlier.runs == runs);
+            let not_before = match &earlier {
+                Some(earlier) => earlier.not_before,
+                None => self.earlier_began.filter(|_| runs.runs > 0),
+            };
             // Another thread can add to an `epoll` or set a `timerfd` without waking this one.
-            let earlier = self.earlier.remove(&runs.id).filter(|earlier| {
-                state == State::Asleep
-                    && earlier.runs == runs
-                    && (!has_run || earlier.watches().is_empty())
-            });
+            let earlier = earlier.filter(|earlier| !has_run || earlier.watches().is_empty());
             let mut thread = earlier.unwrap_or_else(|| {
                 let folder = format!("{folder}/task/{}", runs.id);
                 Thread {
                     pid,
                     name: process.name.clone(),
-                    status: status(state, &process, &folder, runs.runs),
+                    status: status(state, &process, &folder, runs),
+                    not_before,
                     folder,
                     runs,
                     has_children: true,
@@ -239,8 +258,7 @@ impl Scan {
                 false => procfs::state(&folder)?,
             };
             if state != State::Ended {
-                let runs = run_count(&folder);
-                threads.push((ThreadRuns { id, runs }, state));
+                threads.push((thread_runs(id, &folder), state));
             }
         }
         Ok(threads)
@@ -249,12 +267,19 @@ impl Scan {
 
 /// The sum of its time on a CPU, its time in the queue for one, and its turns. Some kernels lack the
 /// file, and some fill it with zeros.
-fn run_count(folder: &str) -> u64 {
+fn thread_runs(id: pid_t, folder: &str) -> ThreadRuns {
     let counts = procfs::read_line(&format!("{folder}/schedstat")).unwrap_or_default();
-    counts
-        .split(' ')
-        .filter_map(|count| count.parse::<u64>().ok())
-        .sum()
+    let mut counts = counts.split(' ').map(|count| count.parse().unwrap_or(0));
+    let [running, queued, turns] = [(); 3].map(|()| counts.next().unwrap_or(0));
+    let runs = running + queued + turns;
+    ThreadRuns { id, runs, queued }
+}
+
+/// From a line such as `syscw: 12`.
+fn at_work(folder: &str) -> Status {
+    let counts = procfs::read_line(&format!("{folder}/io")).unwrap_or_default();
+    let writes = counts.lines().find_map(|line| line.strip_prefix("syscw: "));
+    Status::AtWork(writes.and_then(|count| count.parse().ok()))
 }
 
 /// A process blocks `SIGALRM` to take it through `sigwait` or a `signalfd`.
@@ -269,17 +294,17 @@ fn timer_signal(pid: pid_t, process: &Stat) -> Option<TimerSignal> {
     })
 }
 
-fn status(state: State, process: &Stat, folder: &str, runs: u64) -> Status {
+fn status(state: State, process: &Stat, folder: &str, runs: ThreadRuns) -> Status {
     match state {
-        State::AtWork | State::Ended => Status::AtWork,
+        State::AtWork | State::Ended => at_work(folder),
         State::Stopped => Status::Stopped,
         State::Asleep if !syscall::are_shown() => Status::Hidden(NO_CALLS),
         // Only a 32-bit process has so low a stack, and its calls have other numbers.
         State::Asleep if (1..1 << 32).contains(&process.stack) => Status::Hidden(NO_CALLS),
         State::Asleep => match wait(folder, runs) {
             Ok(Some(wait)) => Status::Waiting(wait),
-            Ok(None) => Status::AtWork,
-            Err(error) if procfs::is_gone(&error) => Status::AtWork,
+            Ok(None) => at_work(folder),
+            Err(error) if procfs::is_gone(&error) => at_work(folder),
             Err(_) => Status::Hidden(Doubt::Hidden),
         },
     }
@@ -287,9 +312,9 @@ fn status(state: State, process: &Stat, folder: &str, runs: u64) -> Status {
 
 /// A thread that wakes can overwrite its call's arguments, as `select` empties its sets. So a reading
 /// counts only if the thread has not run during it, and one that keeps running is at work.
-fn steady_call(folder: &str, mut runs_before: u64) -> io::Result<Option<Syscall>> {
+fn steady_call(folder: &str, mut runs_before: ThreadRuns) -> io::Result<Option<Syscall>> {
     for _ in 0..MOST_READINGS {
-        let (call, runs) = (syscall::read(folder), run_count(folder));
+        let (call, runs) = (syscall::read(folder), thread_runs(runs_before.id, folder));
         if runs == runs_before {
             return call;
         }
@@ -298,7 +323,7 @@ fn steady_call(folder: &str, mut runs_before: u64) -> io::Result<Option<Syscall>
     Ok(None)
 }
 
-fn wait(folder: &str, runs: u64) -> io::Result<Option<Wait>> {
+fn wait(folder: &str, runs: ThreadRuns) -> io::Result<Option<Wait>> {
     let Some(call) = steady_call(folder, runs)? else {
         return Ok(None);
     };
@@ -306,6 +331,7 @@ fn wait(folder: &str, runs: u64) -> io::Result<Option<Wait>> {
     Ok(Some(Wait {
         watches,
         timeout: call.timeout,
+        is_restarted: call.is_restarted,
         kind: call.kind,
     }))
 }

@@ -11,6 +11,8 @@ use nix::errno::Errno;
 use super::descriptor::{self, End, Target};
 use super::scan::Scan;
 
+/// Past this many sockets, those that are no longer waited on are forgotten.
+const MOST_KEPT: usize = 4096;
 const SOCK_DIAG_BY_FAMILY: u16 = 20;
 const SHOW_PEER: u32 = 4;
 const PEER_ATTRIBUTE: u16 = 2;
@@ -22,15 +24,19 @@ pub(super) enum Peer {
     Outside,
     /// It is a Unix socket, and the kernel does not tell its other end.
     Unknown,
-    /// It is not connected, or not a Unix socket.
+    /// It is a connected TCP or UDP socket.
+    Network,
+    /// It waits for connections.
+    Listening,
+    /// It is not connected, or of another family.
     None,
 }
 
-/// The peer of each socket that the latest scan saw a wait on.
+/// The peer of each socket that a scan has seen a wait on.
 #[derive(Default)]
 pub(super) struct Sockets {
     peers: HashMap<u64, Peer>,
-    /// The tree's processes at that scan.
+    /// The tree's processes at the latest scan.
     pids: Vec<pid_t>,
 }
 
@@ -42,14 +48,17 @@ impl Sockets {
         }
     }
 
-    /// Runtimes wait on a pair of their own for signals, so a peer inside the tree is not looked for
-    /// again while the tree has the same processes.
+    /// Looking a socket up is slow. So that is done once while the tree has the same processes, except
+    /// for a Unix socket whose other end may yet be passed into the tree.
     pub(super) fn update(&mut self, scan: &Scan) {
         let mut pids: Vec<_> = scan.threads.iter().map(|thread| thread.pid).collect();
         pids.dedup();
-        let (earlier, is_same_tree) = (std::mem::take(&mut self.peers), pids == self.pids);
+        if pids != self.pids || self.peers.len() > MOST_KEPT {
+            self.peers.clear();
+        }
         self.pids = pids;
-        let (mut held, mut listed) = (None, None);
+        let mut held = None;
+        let mut listed = None;
         for thread in &scan.threads {
             for watch in thread.watches() {
                 let Target::Socket(inode) = watch.target else {
@@ -59,20 +68,17 @@ impl Sockets {
                     let held = held.get_or_insert_with(|| held_by_all(&self.pids));
                     held.contains(&End::Reading(Target::Socket(other)))
                 };
-                let peer = match earlier.get(&inode) {
-                    Some(&peer @ Peer::Inside(_)) if is_same_tree => peer,
-                    _ => match other_end(inode) {
+                let known = self.peers.get(&inode).copied();
+                let peer = known
+                    .filter(|&peer| peer != Peer::Outside)
+                    .unwrap_or_else(|| match other_end(inode) {
                         Some(other) if is_held(other) => Peer::Inside(other),
                         Some(_) => Peer::Outside,
                         None => {
-                            let listed = listed.get_or_insert_with(|| connected(thread.pid));
-                            match listed.contains(&inode) {
-                                true => Peer::Unknown,
-                                false => Peer::None,
-                            }
+                            let listed = listed.get_or_insert_with(|| list(thread.pid));
+                            listed.get(&inode).copied().unwrap_or(Peer::None)
                         }
-                    },
-                };
+                    });
                 self.peers.insert(inode, peer);
             }
         }
@@ -91,17 +97,25 @@ fn held_by_all(pids: &[pid_t]) -> HashSet<End> {
     pids.iter().flat_map(held).collect()
 }
 
-/// The connected Unix sockets. Each line is like `0000: 03 00 00 0001 03 4711 /path`, whose sixth and
-/// seventh words are the state and the inode.
-fn connected(pid: pid_t) -> HashSet<u64> {
-    let list = fs::read(format!("/proc/{pid}/net/unix")).unwrap_or_default();
-    let inode = |line: &str| {
-        let mut words = line.split_ascii_whitespace().skip(5);
-        words.next().filter(|&state| state == "03")?;
-        words.next()?.parse().ok()
-    };
-    let list = String::from_utf8_lossy(&list);
-    list.lines().filter_map(inode).collect()
+/// The sockets that are connected or listening, by their inodes. The columns are in proc_net(5).
+fn list(pid: pid_t) -> HashMap<u64, Peer> {
+    let mut peers = HashMap::new();
+    for table in ["unix", "tcp", "tcp6", "udp", "udp6"] {
+        let rows = fs::read(format!("/proc/{pid}/net/{table}")).unwrap_or_default();
+        for row in String::from_utf8_lossy(&rows).lines() {
+            let words: Vec<_> = row.split_ascii_whitespace().collect();
+            let (inode, peer) = match (table, &words[..]) {
+                ("unix", [_, _, _, "00010000", _, _, inode, ..]) => (inode, Peer::Listening),
+                ("unix", [_, _, _, _, _, "03", inode, ..]) => (inode, Peer::Unknown),
+                ("unix", _) | (_, [_, _, _, "07", ..]) => continue,
+                (_, [_, _, _, "0A", _, _, _, _, _, inode, ..]) => (inode, Peer::Listening),
+                (_, [_, _, _, _, _, _, _, _, _, inode, ..]) => (inode, Peer::Network),
+                _ => continue,
+            };
+            peers.extend(inode.parse::<u64>().map(|inode| (inode, peer)));
+        }
+    }
+    peers
 }
 
 /// The inode of the socket's other end, as `ss` finds it. It is `None` for a socket of another family,

@@ -19,6 +19,8 @@ const MOST_DESCRIPTORS: u64 = 1 << 20;
 pub(super) struct Syscall {
     pub(super) interests: Vec<Interest>,
     pub(super) timeout: Option<Timeout>,
+    /// It goes on after a stop, so its timeout began before the thread last ran.
+    pub(super) is_restarted: bool,
     pub(super) kind: Kind,
 }
 
@@ -31,7 +33,7 @@ pub(super) enum Kind {
     Read,
     /// A futex at this address, which could be in memory that another process shares.
     SharedFutex(u64),
-    /// It waits for something else too, such as a lock or a connection.
+    /// It waits for something else too, such as a lock.
     Other,
     /// It could be waiting for anything, even for the terminal.
     Opaque,
@@ -113,13 +115,13 @@ impl Sleeper<'_> {
     fn decode(&self, number: c_long, args: [u64; 6]) -> io::Result<Syscall> {
         let on = |interest, kind| Syscall {
             interests: vec![interest],
-            timeout: None,
             kind,
+            ..Syscall::default()
         };
         let timed = |interests, timeout| Syscall {
             interests,
             timeout,
-            kind: Kind::Plain,
+            ..Syscall::default()
         };
         let of_kind = |kind| Syscall {
             kind,
@@ -133,6 +135,10 @@ impl Sleeper<'_> {
             }
             // A socket can have a timeout of its own, and a copy can be stuck at its other end.
             libc::SYS_recvfrom | libc::SYS_recvmsg | libc::SYS_splice => on(first, Kind::Other),
+            libc::SYS_sendto | libc::SYS_sendmsg | libc::SYS_connect => {
+                on(Interest::write(args[0]), Kind::Other)
+            }
+            libc::SYS_accept | libc::SYS_accept4 => on(first, Kind::Plain),
             libc::SYS_sendfile => on(Interest::read(args[1]), Kind::Other),
             #[cfg(target_arch = "x86_64")]
             libc::SYS_poll => timed(self.polled(args)?, millis(args[2])),
@@ -155,7 +161,10 @@ impl Sleeper<'_> {
             libc::SYS_pause => Syscall::default(),
             libc::SYS_rt_sigsuspend | libc::SYS_wait4 | libc::SYS_waitid => Syscall::default(),
             libc::SYS_restart_syscall => match self.restarted(args) {
-                Some(number) => self.decode(number, args)?,
+                Some(number) => Syscall {
+                    is_restarted: true,
+                    ..self.decode(number, args)?
+                },
                 None => of_kind(Kind::Opaque),
             },
             libc::SYS_io_uring_enter | libc::SYS_io_getevents => of_kind(Kind::Opaque),
@@ -198,9 +207,9 @@ impl Sleeper<'_> {
             }
         };
         Ok(Syscall {
-            interests: Vec::new(),
             timeout,
             kind,
+            ..Syscall::default()
         })
     }
 

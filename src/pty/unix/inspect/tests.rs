@@ -1,7 +1,7 @@
 use std::ops::Deref;
 use std::time::Duration;
 
-use crate::pty::{Activity, Backend, Deadline, Doing, Source};
+use crate::pty::{Activity, Backend, Deadline, Doing, Source, Waker};
 use crate::spec::Spec;
 
 const MINUTE: Duration = Duration::from_secs(60);
@@ -558,4 +558,55 @@ fn the_keys_that_the_kernel_acts_on_follow_the_settings() {
     assert_eq!(keys("isig"), (vec![3, 17, 19, 26, 28], vec![3, 26, 28]));
     assert_eq!(keys("noflsh -ixon intr undef"), (vec![26, 28], vec![]));
     assert_eq!(keys("raw"), (vec![], vec![]));
+}
+
+#[test]
+fn a_connection_could_answer_and_a_server_or_a_watcher_of_files_has_finished() {
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port();
+    let client = format!("s = socket.create_connection(('127.0.0.1', {port}))");
+    let listener = "l = socket.create_server(('127.0.0.1', 0))";
+    let unix = "l = socket.socket(socket.AF_UNIX); l.bind(''); l.listen()";
+    let datagrams = "s = socket.socket(type=socket.SOCK_DGRAM); s.bind(('127.0.0.1', 0))";
+    let both = format!("{listener}; {client}");
+    for (setup, wait, waker, awaits_socket) in [
+        (listener, "l.accept()", Waker::Connection, false),
+        (unix, "select.select([l], [], [])", Waker::Connection, false),
+        (
+            "w = libc.inotify_init()",
+            "os.read(w, 99)",
+            Waker::FileChange,
+            false,
+        ),
+        (
+            datagrams,
+            "select.select([s], [], [])",
+            Waker::Socket,
+            false,
+        ),
+        (&client, "s.recv(1)", Waker::Socket, true),
+        (&client, "s.sendall(bytes(1 << 26))", Waker::Socket, true),
+        (&both, "select.select([l, s], [], [])", Waker::Socket, true),
+    ] {
+        let subject = Subject::python(&format!("{setup}; ready(); {wait}"));
+        let activity = subject.scan_until(true, |it| {
+            it.doing == Doing::Sleeping && subject.waker(it) != Some(Waker::Work)
+        });
+        assert_eq!(activity.awaits_socket, awaits_socket, "{setup}; {wait}");
+        assert_eq!(subject.waker(&activity), Some(waker), "{setup}; {wait}");
+    }
+}
+
+#[test]
+fn a_wait_began_after_the_last_scan_that_saw_its_thread_in_another() {
+    let subject = Subject::python("ready(); os.read(0, 1); ready(); libc.usleep(500_000_000)");
+    let scanned = std::time::Instant::now();
+    subject.comes_to_be(Doing::WaitingForInput);
+    subject.write(b"\r").unwrap();
+    subject.expect("ready");
+    let timer = subject.comes_to_be(Doing::Sleeping).timers[0];
+    assert!(
+        timer.at_most - timer.at_least <= scanned.elapsed(),
+        "{timer:?}"
+    );
 }

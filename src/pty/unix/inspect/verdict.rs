@@ -14,7 +14,7 @@ use crate::pty::unix::device::Device;
 use crate::pty::unix::pipes::Pipes;
 use crate::pty::unix::settings::Settings;
 use crate::pty::unix::table::{group_of, session_of};
-use crate::pty::{Activity, Doing, Doubt, Source, Timer};
+use crate::pty::{Activity, Doing, Doubt, Source, Timer, Worker};
 
 /// A longer sleep is not taken for a pause between two checks for keys.
 const LONGEST_NAP: Duration = Duration::from_millis(500);
@@ -60,7 +60,12 @@ impl<'a> Surroundings<'a> {
             }
             activity.doubt = activity.doubt.or(doubt_about(thread));
             activity.timers.extend(self.timer(thread, doing));
-            activity.awaits_server |= self.servers(thread).next().is_some();
+            activity.awaits_socket |= thread.watches().iter().any(|it| self.is_connection(it));
+            activity.has_reader |= doing == Doing::WaitingForInput;
+            if let Status::AtWork(Some(writes)) = thread.status {
+                let id = thread.runs.id;
+                activity.workers.push(Worker { id, writes });
+            }
             activity.threads.push(thread.runs);
         }
         activity.doubt = activity.doubt.or(scan.doubt);
@@ -91,7 +96,7 @@ impl<'a> Surroundings<'a> {
     fn doing(&self, thread: &Thread) -> Doing {
         let is_in_foreground = || self.is_in_foreground(thread.pid);
         let wait = match &thread.status {
-            Status::AtWork => return Doing::Working,
+            Status::AtWork(_) => return Doing::Working,
             Status::Stopped => return Doing::Stopped,
             Status::Hidden(_) if is_in_foreground() => return Doing::Unknown,
             Status::Hidden(_) => return Doing::Sleeping,
@@ -167,7 +172,13 @@ impl<'a> Surroundings<'a> {
         pipes.any(|pipe| pipe.file().metadata().is_ok_and(|pipe| pipe.ino() == inode))
     }
 
-    /// The peers of the thread's sockets that are, or may be, outside the tree.
+    fn is_connection(&self, watch: &Watch) -> bool {
+        let peer = self.sockets.peer(watch.target);
+        (watch.reads || watch.writes)
+            && matches!(peer, Some(Peer::Outside | Peer::Unknown | Peer::Network))
+    }
+
+    /// The peers of the thread's Unix sockets that are, or may be, outside the tree.
     fn servers(&self, thread: &Thread) -> impl Iterator<Item = Peer> {
         let reads = thread.watches().iter().filter(|watch| watch.reads);
         let peers = reads.filter_map(|watch| self.sockets.peer(watch.target));
@@ -198,10 +209,15 @@ impl<'a> Surroundings<'a> {
     }
 
     fn timer(&self, thread: &Thread, doing: Doing) -> Option<Timer> {
+        let is_restarted = thread.wait()?.is_restarted;
+        let not_before = thread
+            .not_before
+            .filter(|_| !is_restarted)
+            .unwrap_or(self.child.born);
         let mut timer: Option<Timer> = None;
         for timeout in self.timeouts(thread) {
             let (at_most, at_least) = match timeout {
-                Timeout::Lasts(whole) => (whole, whole.saturating_sub(self.child.born.elapsed())),
+                Timeout::Lasts(whole) => (whole, whole.saturating_sub(not_before.elapsed())),
                 Timeout::Left(left, seen) => {
                     let left = left.saturating_sub(seen.elapsed());
                     (left, left)

@@ -20,14 +20,6 @@ pub(super) fn find(
     surroundings: &Surroundings<'_>,
     new_pids: NewPids,
 ) -> io::Result<Option<Waker>> {
-    for process in &scan.timer_signals {
-        match process.posix_timers {
-            Some(0) => {}
-            // A POSIX timer does not show when it will fire.
-            Some(_) => return Ok(Some(Waker::PosixTimer)),
-            None => return Ok(Some(Waker::Missing("POSIX timers (/proc/PID/timers)"))),
-        }
-    }
     let mut holdings = Holdings {
         surroundings,
         pids: HashSet::new(),
@@ -40,7 +32,22 @@ pub(super) fn find(
             holdings.of_tree.extend(held);
         }
     }
-    let waker = scan.threads.iter().find_map(|it| holdings.waker_of(it));
+    let mut wakers: Vec<_> = scan
+        .threads
+        .iter()
+        .flat_map(|it| holdings.wakers_of(it))
+        .collect();
+    wakers.extend(
+        scan.timer_signals
+            .iter()
+            .filter_map(|process| match process.posix_timers {
+                Some(0) => None,
+                // A POSIX timer does not show when it will fire.
+                Some(_) => Some(Waker::PosixTimer),
+                None => Some(Waker::HiddenTimers),
+            }),
+    );
+    let waker = wakers.into_iter().max_by_key(|it| it.could_answer());
     let has_orphan =
         waker.is_none() && (scan.has_orphans || has_daemon(scan, surroundings, new_pids)?);
     Ok(waker.or(has_orphan.then_some(Waker::Orphan)))
@@ -55,20 +62,22 @@ struct Holdings<'a> {
 }
 
 impl Holdings<'_> {
-    fn waker_of(&self, thread: &Thread) -> Option<Waker> {
+    fn wakers_of(&self, thread: &Thread) -> Vec<Waker> {
         let wait = match &thread.status {
             Status::Waiting(wait) => wait,
-            Status::Stopped => return None,
-            Status::AtWork | Status::Hidden(_) => return Some(Waker::Work),
+            Status::Stopped => return Vec::new(),
+            Status::AtWork(_) | Status::Hidden(_) => return vec![Waker::Work],
         };
-        let mut targets = wait.watches.iter().map(|watch| watch.target);
+        let targets = wait.watches.iter().map(|watch| watch.target);
         let is_socket = |target| matches!(target, Target::Socket(_));
         match wait.kind {
             // A socket can have a timeout of its own for reads, which nothing shows.
-            Kind::Read | Kind::Other if targets.clone().any(is_socket) => Some(Waker::Socket),
-            Kind::Plain | Kind::Read => targets.find_map(|it| self.waker_at(it, thread.pid)),
-            Kind::SharedFutex(address) if is_private_memory(&thread.folder, address) => None,
-            Kind::SharedFutex(_) | Kind::Other | Kind::Opaque => Some(Waker::OtherWait),
+            Kind::Read | Kind::Other if targets.clone().any(is_socket) => vec![Waker::Socket],
+            Kind::Plain | Kind::Read => targets
+                .filter_map(|it| self.waker_at(it, thread.pid))
+                .collect(),
+            Kind::SharedFutex(address) if is_private_memory(&thread.folder, address) => Vec::new(),
+            Kind::SharedFutex(_) | Kind::Other | Kind::Opaque => vec![Waker::OtherWait],
         }
     }
 
@@ -82,10 +91,12 @@ impl Holdings<'_> {
                     {
                         None
                     }
+                    Some(Peer::Listening) => Some(Waker::Connection),
                     Some(Peer::Unknown) => Some(Waker::Missing("where a Unix socket leads")),
                     _ => Some(Waker::Socket),
                 };
             }
+            Target::Inotify => return Some(Waker::FileChange),
             Target::Pipe(_) => {
                 only_tree_has(End::Reading(target)) && only_tree_has(End::Writing(target))
             }
