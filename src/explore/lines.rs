@@ -10,8 +10,9 @@ use crate::Key;
 use crate::report::Action;
 use crate::turn::Stage;
 
-/// curses takes a second to tell Escape from the start of a sequence, and only a key waits for that.
-const AFTER_ESCAPE: &str = "app.wait_quiet(std::time::Duration::from_millis(1500));";
+/// curses takes a second to tell Escape from the start of a sequence, and only a key waits for that. The
+/// same goes for a child that may be polling.
+const PAUSE: &str = "app.wait_quiet(std::time::Duration::from_millis(1500));";
 
 pub(super) fn write(explorer: &Explorer<'_>, finding: &Finding) -> String {
     let (trail, mut lines) = (&finding.trail, Vec::new());
@@ -29,7 +30,7 @@ pub(super) fn write(explorer: &Explorer<'_>, finding: &Finding) -> String {
     }
     let was_slow = (trail.paces.get(trail.steps.len())).is_none_or(|pace| pace.was_slow);
     if was_slow && last.is_some_and(ends_in_escape) && !matches!(finding.fault, Fault::Ended(_)) {
-        lines.push(AFTER_ESCAPE.into());
+        lines.push(PAUSE.into());
     }
     lines.push(match finding.fault {
         Fault::Ended(_) => may_end_with(explorer, &explorer.exit_codes),
@@ -48,12 +49,14 @@ fn wait(last: Option<&Action>, pace: Pace, next: &Action) -> Option<&'static str
     let is_too_early =
         pace.was_slow && matches!(next, Action::Resize(..) | Action::Press(Key::Ctrl(_)));
     match pace.stage {
-        _ if is_too_early && last.is_some_and(ends_in_escape) => Some(AFTER_ESCAPE),
+        _ if is_too_early && last.is_some_and(ends_in_escape) => Some(PAUSE),
         Stage::Idle if is_too_early || (is_in_a_row && pace.has_settled) => {
             Some("app.wait_idle();")
         }
         Stage::Idle => None,
-        // It may never be idle, and this gives up on that after a while.
+        Stage::MayPoll if is_too_early => Some(PAUSE),
+        Stage::MayPoll => None,
+        // It is never idle, and this waits until it animates.
         _ if is_too_early || is_in_a_row => Some("app.wait_screen(|_| true);"),
         _ => None,
     }

@@ -47,3 +47,6 @@ pub mod architecture {}
 
 #[doc = include_str!("performance.md")]
 pub mod performance {}
+
+#[doc = include_str!("changelog.md")]
+pub mod changelog {}

@@ -11,7 +11,8 @@ use crate::pty::Source;
 pub struct Mark {
     pub(crate) session: u64,
     pub(crate) source: Source,
-    pub(crate) offsets: Offsets,
+    /// `None` if it was the session's first call, so that the next call decides where it stands.
+    pub(crate) offsets: Option<Offsets>,
     pub(crate) taken_at: &'static Location<'static>,
 }
 

@@ -41,6 +41,8 @@ pub(crate) struct Activity {
     /// The threads that are at work, where the system counts their writes.
     pub(crate) workers: Vec<Worker>,
     pub(crate) threads: Vec<ThreadRuns>,
+    /// The tree is one thread, which had no other to hand work to, so no second scan is needed.
+    pub(crate) is_alone: bool,
 }
 
 /// Why idleness has to be timed.
@@ -145,6 +147,7 @@ impl Activity {
             has_reader: false,
             workers: Vec::new(),
             threads: Vec::new(),
+            is_alone: false,
         }
     }
 
@@ -174,6 +177,14 @@ impl Activity {
             nanos += (now.id == then.id).then_some(now.runs.saturating_sub(then.runs))?;
         }
         (self.threads.len() == earlier.threads.len()).then(|| Duration::from_nanos(nanos))
+    }
+
+    /// The longest that one thread has waited for a processor since an earlier scan.
+    pub(crate) fn queued_since(&self, earlier: &Self) -> Duration {
+        let pairs = self.threads.iter().zip(&earlier.threads);
+        let same = pairs.filter(|(now, then)| now.id == then.id);
+        let nanos = same.map(|(now, then)| now.queued.saturating_sub(then.queued));
+        Duration::from_nanos(nanos.max().unwrap_or(0))
     }
 
     /// Whether the thread of an earlier scan's timer is seen not to have run since.

@@ -11,6 +11,7 @@ use crate::pty::{Activity, Doubt, LineDiscipline, Source};
 use crate::screen::Screen;
 use crate::secrets::Secrets;
 use crate::spec::Spec;
+use crate::turn::Setting;
 
 /// How much of the end of a pipe is copied.
 const PIPE_END: u64 = 32 << 10;
@@ -31,6 +32,7 @@ pub(crate) struct Facts<'a> {
     pub(crate) shake: Option<u64>,
     /// Why idleness was timed, if it was.
     pub(crate) timed: Option<Doubt>,
+    pub(crate) setting: Setting,
     pub(crate) steps: Steps,
     pub(crate) secrets: Secrets,
 }

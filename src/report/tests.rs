@@ -45,6 +45,7 @@ pub(crate) fn report(bytes: &[u8], pattern: Pattern, screen: Screen, secrets: Se
         saved: None,
         shake: None,
         timed: None,
+        setting: crate::turn::Setting::Default,
         steps: Default::default(),
         secrets,
     };

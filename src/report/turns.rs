@@ -1,12 +1,13 @@
 //! What a report says about taking turns: why the child was not idle, and what could not be seen.
 
 use super::facts::Facts;
+use super::steps::Aim;
 use super::words::{self, duration};
 use crate::cause::{Cause, Delay};
 use crate::pty::{Doing, Doubt, Waker};
 use crate::screen::Change;
 use crate::secrets::Secrets;
-use crate::turn::Reason;
+use crate::turn::{Reason, Setting};
 
 /// More areas than this are not listed.
 const MAX_AREAS: usize = 8;
@@ -29,6 +30,9 @@ pub(super) fn reason(reason: &Reason, secrets: &Secrets) -> String {
         }
         Reason::NotStarted => "the child showed no sign of having started".into(),
         Reason::Settling(time) => format!("the settle time of {} did not pass", duration(*time)),
+        Reason::NoAnswer => {
+            "the child, which a timer or a socket could wake, showed no answer".into()
+        }
         Reason::Change(_) => "the screen did not stop changing".into(),
         Reason::Pipe(pipe) => format!("{} did not fall silent", words::stream(*pipe)),
         Reason::Within => "a wait through within(…) never does".into(),
@@ -96,6 +100,10 @@ pub(super) fn hint(facts: &Facts<'_>) -> Option<String> {
     let Cause::Timeout(Delay::NotIdle(reason)) = &facts.failure?.cause else {
         return None;
     };
+    let is_look = match &facts.failure?.step.aim {
+        Aim::Action(argument) => argument.is_empty(),
+        aim => matches!(aim, Aim::Search(_)),
+    };
     let look = "wait with expect_screen, or look through lockstep(false)";
     Some(match reason {
         Reason::NotListening {
@@ -128,6 +136,11 @@ pub(super) fn hint(facts: &Facts<'_>) -> Option<String> {
                 )
             }
         },
+        Reason::NotListening { .. } if facts.setting == Setting::Default && is_look => {
+            "a look waits until the child has answered the last input. If it never comes back for more, \
+            first expect something that it prints, or look through lockstep(false)"
+                .into()
+        }
         _ => return None,
     })
 }

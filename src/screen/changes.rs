@@ -110,16 +110,51 @@ impl Watched {
         counts.then(|| (screen.cursor(), screen.cursor_visible))
     }
 
-    /// A number that is the same for screens which look the same, however far they have scrolled.
-    pub(crate) fn fingerprint(&self) -> u64 {
+    /// Whether it has the characters of an earlier screen, and at one place these as well. Blanks do not
+    /// count, and nor do the rows that have scrolled away.
+    pub(crate) fn adds_only(&self, earlier: &Self, added: &str) -> bool {
+        let now = self.characters(0);
+        let then = earlier.characters(self.scrolled.saturating_sub(earlier.scrolled));
+        let (now, then) = (now.as_bytes(), then.as_bytes());
+        if now.len() != then.len() + added.len() {
+            return false;
+        }
+        let same_start = now.iter().zip(then).take_while(|(a, b)| a == b).count();
+        let same_end = now
+            .iter()
+            .rev()
+            .zip(then.iter().rev())
+            .take_while(|(a, b)| a == b)
+            .count();
+        let place = now.get(then.len() - same_end..same_start + added.len());
+        place.is_some_and(|place| memchr::memmem::find(place, added.as_bytes()).is_some())
+    }
+
+    fn characters(&self, first_row: usize) -> String {
+        let rows = self.masked().rows;
+        let mut text: String = rows
+            .iter()
+            .skip(first_row)
+            .map(|row| row.text(row.used()))
+            .collect();
+        text.retain(|c| !c.is_whitespace());
+        text
+    }
+
+    fn masked(&self) -> Screen {
         let mut masked = self.screen.clone();
         for (row, all) in masked.rows.iter_mut().zip(&self.ignored) {
             for cols in all {
                 row.edit().erase(cols.clone(), &Style::PLAIN);
             }
         }
+        masked
+    }
+
+    /// A number that is the same for screens which look the same, however far they have scrolled.
+    pub(crate) fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
-        let text = styled::render(&masked).to_string();
+        let text = styled::render(&self.masked()).to_string();
         (text, self.screen.title(), self.cursor()).hash(&mut hasher);
         hasher.finish()
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::{fmt, io};
 
-use super::call::{Call, Reader, child, explain, relay, trace};
+use super::call::{Call, Reader, child, explain, look, relay, trace};
 use super::engine::Engine;
 use super::view::View;
 use crate::cause::Cause;
@@ -134,13 +134,14 @@ impl Session {
     #[track_caller]
     fn pipe_view(&self, verb: &'static str, reader: &Reader) -> View {
         let source = reader.stream().source;
-        let view = self.engine().spec.is_piped(source).then(|| View {
+        if !self.engine().spec.is_piped(source) {
+            return or_panic(Err(self
+                .quiet_call(verb, Aim::ACTION)
+                .fail(Cause::NotPiped(source))));
+        }
+        View {
             reader: reader.clone(),
-        });
-        or_panic(
-            self.quiet_call(verb, Aim::ACTION)
-                .look(|_| view.ok_or(Cause::NotPiped(source))),
-        )
+        }
     }
 
     /// What the child has written so far to the pipe of [`Spec::pipe_stdout`], passed through
@@ -227,10 +228,11 @@ impl Session {
     #[track_caller]
     fn act(&self, verb: &'static str, aim: Aim, act: impl FnOnce(&Backend) -> io::Result<()>) {
         let refused = |error| Cause::failed("the system call", error);
-        or_panic(
-            self.call(verb, aim)
-                .run(|call| act(&call.engine().backend).map_err(refused)),
-        );
+        or_panic(self.call(verb, aim).run(|call| {
+            // Reading may have failed, which must not keep a signal from the child.
+            let _ = look::place_first_mark(call);
+            act(&call.engine().backend).map_err(refused)
+        }));
     }
 
     /// Hangs up, waits out [`Spec::grace`] only if needed, kills what is left of the process tree,

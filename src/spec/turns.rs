@@ -11,7 +11,7 @@ use crate::secrets::Secrets;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Turns {
-    pub(crate) lockstep: bool,
+    pub(crate) lockstep: Option<bool>,
     pub(crate) settle_time: Option<Duration>,
     pub(crate) ignored: Arc<Vec<Ignored>>,
 }
@@ -40,23 +40,24 @@ impl Turns {
 }
 
 impl Spec {
-    /// Makes the test take turns with the program, as a person would. The default is off.
+    /// Chooses how the test [takes turns](crate::guide::lockstep) with the program.
     ///
-    /// - Each input first waits until the child is [idle](crate::View::wait_idle). One that keeps
-    ///   drawing gets the input after twice the [settle time](Self::settle_time). Keys in a row, with no
-    ///   Enter among them, wait only until it is listening, so they still make a chord.
-    /// - `resize`, Ctrl-S, Ctrl-Q and the keys that raise a signal wait for at most half a second.
-    /// - `mark`, `screen`, `text`, `contains` and the other immediate looks first wait until it is
-    ///   idle, and panic at the timeout.
-    /// - [`expect_screen`](crate::View::expect_screen) and `wait_screen` return the finished screen, and
-    ///   do not take the one from before the last input for its answer.
+    /// With no call of this, each input and each look first waits for the child, but goes on after a while
+    /// if that is a server, a log or a spinner. A look fails only if an idle child was given an input and has
+    /// not finished its answer by the timeout.
+    ///
+    /// `true` is for a program that always comes back for input:
+    ///
+    /// - Each input waits until the child is [idle](crate::View::wait_idle) or animates, and each look
+    ///   until it is idle. Both fail at the timeout.
     /// - On Linux a wait fails with [`Idle`](crate::ErrorKind::Idle) as soon as the child can do nothing
     ///   more without input. Async waits, waits off the thread that started the session and waits
     ///   through [`within`](crate::View::within) never do.
     ///
-    /// It is exact on Linux and timed elsewhere: see [lockstep](crate::guide::lockstep).
+    /// With `false`, inputs and looks wait for nothing. That is for typing ahead on purpose, and for looking
+    /// in the middle of the child's work.
     pub fn lockstep(mut self, on: bool) -> Self {
-        self.turns.lockstep = on;
+        self.turns.lockstep = Some(on);
         self
     }
 
@@ -65,12 +66,13 @@ impl Spec {
     /// 120 ms.
     ///
     /// Make it longer than a program's debounce, or zero for a program that ticks but draws its answer
-    /// at once. Where idleness is timed, the default and the least is 100 ms, and
+    /// at once. Zero also takes away the half second that a child gets to show a late answer. Where
+    /// idleness is timed, the default and the least is 100 ms, and
     /// `EXPECTTY_TIMEOUT_SCALE` multiplies it.
     ///
     /// ```
     /// # use {expectty::Spec, std::time::Duration};
-    /// let search = Spec::new("search").lockstep(true).settle_time(Duration::from_millis(300));
+    /// let search = Spec::new("search").settle_time(Duration::from_millis(300));
     /// ```
     pub fn settle_time(mut self, time: Duration) -> Self {
         self.turns.settle_time = Some(time);
@@ -86,7 +88,7 @@ impl Spec {
     ///
     /// ```
     /// # use expectty::{Spec, re};
-    /// let app = Spec::new("app").lockstep(true).ignore(re("[⠀-⣿]")).ignore(re(r"\d\d:\d\d:\d\d"));
+    /// let app = Spec::new("app").ignore(re("[⠀-⣿]")).ignore(re(r"\d\d:\d\d:\d\d"));
     /// ```
     pub fn ignore(self, pattern: impl Into<Pattern>) -> Self {
         self.ignoring(Ignored::Matches(pattern.into()))

@@ -1,42 +1,50 @@
 //! What the test and the child have done so far, as far as it bears on the next call.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use super::habits::Habits;
+use super::input::{Input, InputKind};
 use super::limits::Limits;
-use super::needs::{Need, Purpose, Setting};
+use super::needs::{Moment, Need, Purpose, Setting};
 use super::observation::Observation;
 use super::stage::Stage;
 use super::watch::Watch;
+use crate::output::Ends;
 use crate::pty::Doubt;
-use crate::screen::{Screen, Watched};
 
 pub(crate) struct Dialogue {
     limits: Limits,
     habits: Habits,
-    /// How many calls have begun, and how many inputs and resizes there have been.
+    moment: Moment,
+    /// How many calls have begun.
     calls: u64,
-    inputs: u64,
-    last_input: Option<LastInput>,
-    /// The call that gave the last input, if that was keys other than Enter.
-    plain_keys_at: Option<u64>,
-    /// The end of the terminal's output at the last input.
-    output_at_input: Option<u64>,
-    /// What the child showed when it was found idle, if it has been since the last input.
-    idle: Option<Arc<Watched>>,
+    /// The last event that can spare the next input a wait, and the call that it happened in.
+    last_event: Option<(Event, u64)>,
+    /// How often an input has begun or ended, and how many are on their way.
+    input_count: u64,
+    inputs_under_way: u32,
+    last_input: Arc<Input>,
+    since_input: SinceInput,
+    first_mark: Option<Ends>,
     timed: Option<Doubt>,
 }
 
-/// An input or a resize that the child has not been seen to answer yet.
-#[derive(Clone)]
-pub(crate) struct LastInput {
-    pub(crate) at: Instant,
-    /// The screen before it, if that was drawn.
-    pub(crate) screen: Option<Screen>,
-    pub(crate) output_end: u64,
-    pub(crate) bytes: usize,
-    pub(crate) is_plain_keys: bool,
+#[derive(Clone, Copy, PartialEq)]
+enum Event {
+    Typed(InputKind),
+    /// The child was found idle or animating.
+    FoundReady,
+}
+
+/// How far the child has been seen to get with the last input.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum SinceInput {
+    Unanswered,
+    AnswerBegun,
+    /// It has been idle, or animates.
+    Answered,
+    /// It was idle when it was last seen.
+    Idle,
 }
 
 impl Dialogue {
@@ -44,38 +52,71 @@ impl Dialogue {
         Self {
             limits,
             habits: Habits::new(limits),
+            moment: Moment::Start,
             calls: 0,
-            inputs: 0,
-            last_input: None,
-            plain_keys_at: None,
-            output_at_input: None,
-            idle: None,
+            last_event: None,
+            input_count: 0,
+            inputs_under_way: 0,
+            last_input: Arc::default(),
+            since_input: SinceInput::Unanswered,
+            first_mark: None,
             timed: None,
         }
     }
 
     pub(crate) fn need(&self, purpose: Purpose, setting: Setting) -> Option<Need> {
-        purpose.need(setting, &self.limits, self.timed.is_some())
+        let mut need = purpose.need(setting, self.moment, &self.limits)?;
+        let is_input = matches!(purpose, Purpose::Input | Purpose::Enter | Purpose::Resize);
+        if is_input && self.follows(Event::FoundReady) {
+            need.stage = need.stage.min(Stage::Unseen);
+        }
+        Some(need)
+    }
+
+    /// What an input of this kind waits for, unless the kernel acts on it.
+    pub(crate) fn purpose_of(&self, kind: InputKind) -> Purpose {
+        let is_in_a_row = kind != InputKind::Other && self.follows(Event::Typed(kind));
+        if is_in_a_row {
+            Purpose::NextInput
+        } else {
+            Purpose::Input
+        }
+    }
+
+    /// Whether this was the last event of the call before this one, or of this one so far.
+    fn follows(&self, event: Event) -> bool {
+        (self.last_event).is_some_and(|(last, call)| last == event && self.calls <= call + 1)
     }
 
     pub(crate) fn note_call(&mut self) {
         self.calls += 1;
     }
 
-    pub(crate) fn note_input(&mut self, input: LastInput) {
-        self.habits.note_input(input.bytes, input.screen.is_some());
-        self.inputs += 1;
-        self.plain_keys_at = input.is_plain_keys.then_some(self.calls);
-        self.output_at_input = Some(input.output_end);
-        self.last_input = Some(input);
-        self.idle = None;
+    /// Comes before the input is written, since another thread can see its answer at once.
+    pub(crate) fn begin_input(&mut self, input: Input, kind: InputKind, bytes: usize) {
+        let was_idle = self.since_input == SinceInput::Idle;
+        self.habits.note_input(bytes, was_idle);
+        self.moment = match self.moment {
+            moment if kind == InputKind::Resize => moment,
+            _ if was_idle => Moment::AnswerOwed,
+            Moment::Start => Moment::TypedAtStart,
+            moment => moment,
+        };
+        self.last_input = Arc::new(input);
+        self.since_input = SinceInput::Unanswered;
+        self.last_event = Some((Event::Typed(kind), self.calls));
+        self.input_count += 1;
+        self.inputs_under_way += 1;
+    }
+
+    pub(crate) fn end_input(&mut self) {
+        self.input_count += 1;
+        self.inputs_under_way -= 1;
     }
 
     /// Adds what earlier observations have shown to this one.
     pub(crate) fn learn(&mut self, seen: &mut Observation) {
-        seen.has_answered = self.output_at_input != Some(seen.output_end);
-        seen.was_idle = self.idle.is_some();
-        if seen.inputs == self.inputs {
+        if seen.input_count == self.input_count && self.inputs_under_way == 0 {
             self.habits.learn(seen);
         } else {
             // Another thread has typed meanwhile.
@@ -86,28 +127,79 @@ impl Dialogue {
     /// Keeps what a wait has found, unless another thread has typed since.
     pub(crate) fn note_end_of(&mut self, watch: &Watch) {
         self.timed = watch.doubt().or(self.timed);
-        if watch.stage() == Stage::Idle && watch.inputs() == Some(self.inputs) {
-            self.last_input = None;
-            self.idle = watch.shown().cloned();
+        if watch.input_count() != Some(self.input_count) {
+            return;
+        }
+        let stage = watch.stage();
+        self.since_input = match (stage, self.since_input) {
+            (Stage::Idle, _) => SinceInput::Idle,
+            (Stage::Animating, _) => SinceInput::Answered,
+            (Stage::Unseen | Stage::Listening, SinceInput::Idle) => SinceInput::Idle,
+            (_, SinceInput::Idle) => SinceInput::Answered,
+            (_, known) => known,
+        };
+        if matches!(stage, Stage::Idle | Stage::Animating) {
+            self.last_event = Some((Event::FoundReady, self.calls));
+        }
+        match stage {
+            Stage::Idle => self.moment = Moment::Other,
+            Stage::Animating | Stage::Resting => self.end_start(),
+            _ => {}
         }
     }
 
-    pub(crate) fn inputs(&self) -> u64 {
-        self.inputs
+    pub(crate) fn end_start(&mut self) {
+        if matches!(self.moment, Moment::Start | Moment::TypedAtStart) {
+            self.moment = Moment::Other;
+        }
     }
 
-    pub(crate) fn last_input(&self) -> Option<LastInput> {
-        self.last_input.clone()
+    /// One of the test's waits has passed on something that followed this input, and is not its echo.
+    pub(crate) fn note_progress(&mut self, since: &Arc<Input>) {
+        if !Arc::ptr_eq(since, &self.last_input) {
+            return;
+        } else if self.moment == Moment::AnswerOwed {
+            self.moment = Moment::Progress;
+        }
+        if self.since_input == SinceInput::Unanswered {
+            self.since_input = SinceInput::AnswerBegun;
+        }
+        self.end_start();
     }
 
-    /// Whether the call before this one, or this one so far, typed keys other than Enter.
-    pub(crate) fn follows_plain_keys(&self) -> bool {
-        self.plain_keys_at
-            .is_some_and(|call| self.calls <= call + 1)
+    pub(crate) fn last_input(&self) -> Arc<Input> {
+        Arc::clone(&self.last_input)
     }
 
-    pub(crate) fn shown_when_idle(&self) -> Option<Arc<Watched>> {
-        self.idle.clone()
+    /// The last input, unless the test has seen a part of its answer.
+    pub(crate) fn unanswered(&self) -> Option<Arc<Input>> {
+        (self.since_input == SinceInput::Unanswered).then(|| self.last_input())
+    }
+
+    /// Whether the screen from before the last input could still be showing.
+    pub(crate) fn may_show_old_frame(&self) -> bool {
+        self.since_input < SinceInput::Answered
+    }
+
+    pub(crate) fn input_count(&self) -> u64 {
+        self.input_count
+    }
+
+    pub(crate) fn is_first_call(&self) -> bool {
+        self.calls == 1
+    }
+
+    /// Whether an input or a signal now decides where a mark stands that was the session's first call.
+    pub(crate) fn may_place_first_mark(&self) -> bool {
+        self.calls == 2 && self.first_mark.is_none()
+    }
+
+    pub(crate) fn place_first_mark(&mut self, ends: Ends) {
+        self.first_mark = Some(ends);
+    }
+
+    pub(crate) fn first_mark(&self) -> Ends {
+        self.first_mark.unwrap_or_default()
     }
 
     /// Why idleness has been timed, if it has.

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use super::limits::Limits;
 use super::observation::{Known, Observation, Signal};
+use super::render_loop::RenderLoop;
 use crate::pty::{Activity, Doing, Timer, TimerSignal};
 
 /// A child that has woken this often since the last input is taken to tick.
@@ -24,8 +25,11 @@ pub(crate) struct Habits {
     /// The foreground group that is known to poll.
     poller: Option<i32>,
     /// The processes that are ready for a timer's signal, and have slept for the settle time without
-    /// one. A key that draws nothing may have started a timer that will, so that is tried apart.
-    quiet: Vec<(TimerSignal, bool)>,
+    /// one.
+    quiet: Vec<TimerSignal>,
+    /// It had a timer of up to half a second when it was last idle.
+    ticks: bool,
+    render_loop: RenderLoop,
     since_input: SinceInput,
 }
 
@@ -33,6 +37,9 @@ pub(crate) struct Habits {
 struct SinceInput {
     /// The last observation that found nothing at work.
     last: Option<Observation>,
+    /// The last one that found it listening, unless it has slept in another way since.
+    last_listening: Option<Observation>,
+    listened: Duration,
     wakings: u32,
     undisturbed_since: Option<Instant>,
     is_signalled: bool,
@@ -65,12 +72,14 @@ impl Habits {
             limits,
             poller: None,
             quiet: Vec::new(),
+            ticks: false,
+            render_loop: RenderLoop::default(),
             since_input: SinceInput::default(),
         }
     }
 
     pub(crate) fn is_ticking(&self) -> bool {
-        self.since_input.wakings >= TICKS
+        self.since_input.wakings >= TICKS || self.render_loop.is_drawing()
     }
 
     pub(crate) fn is_on_trial(&self) -> bool {
@@ -82,12 +91,23 @@ impl Habits {
         self.since_input.trial = None;
     }
 
-    /// `bytes` have been typed. With `is_watched`, observations came just before, and will follow.
-    pub(super) fn note_input(&mut self, bytes: usize, is_watched: bool) {
+    /// So many bytes are about to be typed. A resize has none.
+    pub(super) fn note_input(&mut self, bytes: usize, was_idle: bool) {
         let SinceInput { last, naps, .. } = std::mem::take(&mut self.since_input);
-        let is_unknown = |last: &Observation| last.is_napping() && !last.known.polls;
-        let is_fair = is_watched && (1..=MAX_UNREAD).contains(&bytes);
-        if is_fair && last.is_some_and(|last| is_unknown(&last) && last.has_read_all) {
+        self.render_loop.note_input(bytes, &self.limits);
+        let Some(last) = last else {
+            return;
+        };
+        if was_idle || last.is_render_loop() {
+            self.ticks = last.is_render_loop()
+                || last
+                    .activity
+                    .timers_within(self.limits.half_second)
+                    .next()
+                    .is_some();
+        }
+        let may_poll = last.is_napping() && !last.known.polls && last.has_read_all;
+        if may_poll && (1..=MAX_UNREAD).contains(&bytes) {
             let left =
                 2 * naps.map_or(Duration::ZERO, |naps| naps.longest) + self.limits.polling_slack;
             self.since_input.trial = Some(Trial { bytes, left });
@@ -96,14 +116,29 @@ impl Habits {
 
     /// Takes in an observation, and adds what is known to it.
     pub(super) fn learn(&mut self, seen: &mut Observation) {
-        if seen.activity.doing == Doing::Working {
-            return;
+        seen.known.rendering = self.render_loop.learn(seen, &self.limits);
+        if seen.activity.doing != Doing::Working || seen.takes_keys() {
+            self.learn_from_sleep(seen);
         }
+        let state = &mut self.since_input;
+        if seen.seems_to_listen() || (seen.is_render_loop() && seen.has_read_all && !seen.is_asleep)
+        {
+            let last = state.last_listening.replace(seen.clone());
+            state.listened += last.map_or(Duration::ZERO, |last| seen.listened_since(&last));
+        } else if seen.is_asleep {
+            state.last_listening = None;
+        }
+        seen.known.listened = state.listened;
+    }
+
+    fn learn_from_sleep(&mut self, seen: &mut Observation) {
         let last = self.since_input.last.take();
         let has_run =
             (last.as_ref()).is_some_and(|it| !seen.activity.nothing_ran_since(&it.activity));
         self.since_input.wakings += u32::from(has_run);
-        self.follow_naps(seen, last.as_ref());
+        if seen.activity.doing != Doing::Working {
+            self.follow_naps(seen, last.as_ref());
+        }
         self.follow_signals(seen, last.as_ref().filter(|_| has_run));
         seen.known = self.known_of(seen);
         self.since_input.last = Some(seen.clone());
@@ -173,8 +208,8 @@ impl Habits {
         let since = *state.undisturbed_since.get_or_insert(seen.at);
         if seen.at - since >= self.limits.settle && !state.is_signalled {
             for &process in &seen.activity.timer_signals {
-                if !self.quiet.contains(&(process, seen.has_answered)) {
-                    self.quiet.push((process, seen.has_answered));
+                if !self.quiet.contains(&process) {
+                    self.quiet.push(process);
                 }
             }
             let kept = MAX_QUIET.max(seen.activity.timer_signals.len());
@@ -184,7 +219,7 @@ impl Habits {
 
     fn known_of(&self, seen: &Observation) -> Known {
         let (state, activity) = (&self.since_input, &seen.activity);
-        let is_quiet = |&process: &TimerSignal| self.quiet.contains(&(process, seen.has_answered));
+        let is_quiet = |&process: &TimerSignal| self.quiet.contains(&process);
         let since = |moment: Option<Instant>| moment.map_or(Duration::ZERO, |it| seen.at - it);
         let first_naps = state.naps.iter().flat_map(|naps| &naps.first);
         Known {
@@ -197,6 +232,8 @@ impl Habits {
                 false if state.is_signalled => Signal::Likely,
                 false => Signal::Untried,
             },
+            ticks: self.ticks,
+            ..seen.known
         }
     }
 }

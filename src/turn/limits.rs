@@ -14,14 +14,26 @@ pub(crate) struct Limits {
     pub(super) signal: Duration,
     /// How long a call waits for a child that may never come to rest.
     pub(crate) half_second: Duration,
+    /// The same, or as long as it takes to tell an idle child from one that animates.
+    pub(super) answer: Duration,
+    /// A render loop sleeps no longer than this between frames, and draws for at least as long.
+    pub(super) frame: Duration,
+    /// No pause within one drawing is taken to be longer than this.
+    pub(super) drawing: Duration,
+    /// The same under `EXPECTTY_SHAKE`, which makes pauses of its own.
+    pub(crate) shaken_drawing: Duration,
     /// A silence that is taken for a pause, where nothing better can be seen.
     pub(crate) quiet: Duration,
     /// How long a child naps before it is given an input, to see whether it polls.
     pub(super) napping: Duration,
+    /// How long it is then watched for.
+    pub(super) trial: Duration,
     /// What a child that polls may need beyond its naps to take a key.
     pub(super) polling_slack: Duration,
     /// Where idleness is timed, how long a child that shows no sign of life is taken to be starting.
     pub(super) silent_start: Duration,
+    /// The same in lockstep, and for `wait_idle`.
+    pub(super) strict_silent_start: Duration,
     /// How long a child gets to come to its first prompt, and to show a line.
     pub(crate) prompt: Duration,
     /// How long the next input waits for Escape to be read.
@@ -42,15 +54,23 @@ impl Limits {
     pub(crate) fn new(settle: Option<Duration>, scaled: impl Fn(Duration) -> Duration) -> Self {
         let ms = Duration::from_millis;
         let usual_settle = ms(120);
+        let exact_settle = settle.unwrap_or(usual_settle);
+        let timed_settle = scaled(settle.unwrap_or_default().max(ms(100)));
         Self {
-            settle: settle.unwrap_or(usual_settle),
-            timed_settle: scaled(settle.unwrap_or_default().max(ms(100))),
+            settle: exact_settle,
+            timed_settle,
             signal: settle.unwrap_or_default().max(usual_settle),
             half_second: scaled(ms(500)),
+            answer: scaled(ms(500)).max(timed_settle.max(exact_settle).saturating_mul(2)),
+            frame: ms(100),
+            drawing: ms(10),
+            shaken_drawing: ms(30),
             quiet: scaled(ms(100)),
             napping: scaled(ms(1000)),
+            trial: scaled(ms(2000)),
             polling_slack: ms(20),
-            silent_start: scaled(ms(5000)),
+            silent_start: scaled(ms(2000)),
+            strict_silent_start: scaled(ms(5000)),
             prompt: scaled(ms(2000)),
             escape_unread: scaled(ms(5000)),
             escape_gap: ms(60),
@@ -59,15 +79,5 @@ impl Limits {
             recorded_key: ms(50),
             last_answer: scaled(crate::pty::function::LAST_ANSWER),
         }
-    }
-
-    /// Half a second, or as long as it takes to tell an idle child from one that animates.
-    pub(crate) fn answer(&self, is_timed: bool) -> Duration {
-        let settle = if is_timed {
-            self.timed_settle
-        } else {
-            self.settle
-        };
-        self.half_second.max(settle.saturating_mul(2))
     }
 }

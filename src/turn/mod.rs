@@ -7,21 +7,24 @@
 mod dialogue;
 mod escape;
 mod habits;
+mod input;
 mod limits;
 mod needs;
 mod observation;
 mod reason;
+mod render_loop;
 mod settling;
 mod stage;
 #[cfg(test)]
 mod tests;
 mod watch;
 
-pub(crate) use dialogue::{Dialogue, LastInput};
+pub(crate) use dialogue::Dialogue;
 pub(crate) use escape::EscapeGap;
+pub(crate) use input::{Input, InputKind, Reply};
 pub(crate) use limits::Limits;
 pub(crate) use needs::{Limit, Need, Purpose, Setting};
 pub(crate) use observation::Observation;
 pub(crate) use reason::Reason;
 pub(crate) use stage::Stage;
-pub(crate) use watch::Watch;
+pub(crate) use watch::{Watch, Witness};

@@ -6,31 +6,51 @@ use super::limits::Limits;
 use super::stage::Stage;
 
 /// What the test has chosen with `lockstep`.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Setting {
+    Default,
     Lockstep,
     Free,
 }
 
+/// What is known of whether the child has more to show.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Moment {
+    /// It has had no input, and has not been seen to finish starting.
+    Start,
+    /// It has not been seen to finish starting, but has had an input.
+    TypedAtStart,
+    /// It was idle, was given an input, and has not been idle since.
+    AnswerOwed,
+    /// The same, but one of the test's waits has passed on a part of the answer.
+    Progress,
+    Other,
+}
+
 /// What a call, or one part of it, waits for the child for.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Purpose {
     Input,
-    /// A key that follows a key, and may make a chord with it.
-    NextKey,
+    /// A key after a key, a click after a click, or an input after the child has just been found ready.
+    NextInput,
     /// A key that the kernel acts on itself, such as Ctrl-C.
     UrgentKey,
     /// The Enter of `enter`. A prompt that takes a single key may be at work on the line already.
     Enter,
     Resize,
-    Look,
-    /// `wait_idle`, and each look of `press_until`.
-    Idle,
+    /// `mark`, `screen` and the other looks at the screen.
+    ScreenLook,
+    /// `contains`, `count` and the other looks at the text.
+    TextLook,
     /// The rest of a frame that a wait for the screen has accepted.
     FinishedScreen,
+    /// The answer to the last input, if the screen from before that was accepted too.
+    OldFrame,
     /// The child's read, once the prompt that ends the answer of an `ask` is there.
     NextPrompt,
-    /// Outside lockstep, the child's read before the first `enter`.
+    /// `wait_idle`, and each look of `press_until`.
+    Idle,
+    /// The child's read before the first `enter`, if the input itself waits for nothing.
     FirstPrompt,
     /// The end of the work that the child is at, if it may not be reading.
     Pause,
@@ -50,56 +70,100 @@ pub(crate) enum Purpose {
     LastAnswer,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Need {
     pub(crate) stage: Stage,
     pub(crate) limit: Limit,
+    pub(crate) leniency: Leniency,
 }
 
 /// What happens if the child does not reach the stage.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Limit {
     /// The call fails at its timeout.
     Fails,
-    /// It goes on after this long, or after half of the time that it has left if that is less.
-    GoesOn(Duration),
+    /// It answers at its timeout, from what there is.
+    Answers,
+    /// It goes on after half of the time that it has left.
+    Half,
+    /// It goes on after this long, or as `Half` does if that is sooner.
+    After(Duration),
+}
+
+/// What else ends the wait. Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(crate) enum Leniency {
+    Strict,
+    /// A child that rests, as a server or a long sleep does.
+    Rest,
+    /// Half a second of being blocked on a socket, whose mock may share the test's thread.
+    Socket,
 }
 
 impl Purpose {
     /// Gives `None` if the call does not wait.
-    pub(super) fn need(self, setting: Setting, limits: &Limits, is_timed: bool) -> Option<Need> {
-        use Limit::{Fails, GoesOn};
-        use Setting::{Free, Lockstep};
-        use Stage::{Blocked, Ended, Idle, Listening, MayPoll, Unread, Unseen};
+    #[rustfmt::skip]
+    pub(super) fn need(self, setting: Setting, moment: Moment, limits: &Limits) -> Option<Need> {
+        use Leniency::{Rest, Socket, Strict};
+        use Limit::{After, Answers, Fails, Half};
+        use Moment::{AnswerOwed, Progress, Start, TypedAtStart};
+        use Purpose as P;
+        use Setting::{Default, Free, Lockstep};
+        use Stage::{Animating, Blocked, Ended, Idle, MayPoll, Unread, Unseen};
 
-        let half_second = GoesOn(limits.half_second);
-        let answer = limits.answer(is_timed);
-        let (stage, limit) = match (self, setting) {
-            (Self::Input | Self::NextKey | Self::UrgentKey | Self::Enter, Free) => return None,
-            (Self::Look | Self::FinishedScreen, Free) => return None,
-            (Self::Resize, Free) => (Unread, half_second),
-            (Self::NextPrompt, Free) => (Unseen, half_second),
-
-            (Self::Input, Lockstep) => (MayPoll, Fails),
-            (Self::NextKey, Lockstep) => (Listening, Fails),
-            (Self::UrgentKey, Lockstep) => (Blocked, half_second),
-            (Self::Enter, Lockstep) => (MayPoll, GoesOn(answer.saturating_mul(2))),
-            (Self::Resize, Lockstep) => (MayPoll, half_second),
-            (Self::Look, Lockstep) => (Idle, Fails),
-            (Self::FinishedScreen, Lockstep) => (Idle, GoesOn(answer)),
-            (Self::NextPrompt, Lockstep) => (Unseen, Fails),
-
-            (Self::Idle, _) => (Idle, Fails),
-            (Self::FirstPrompt, _) => (Unseen, GoesOn(limits.prompt)),
-            (Self::LineRead, _) => (Unread, GoesOn(limits.prompt)),
-            (Self::Pause, _) => (Unread, half_second),
-            (Self::AfterEscape { is_urgent: true }, _) => (Ended, half_second),
-            (Self::AfterEscape { .. }, _) => (Ended, GoesOn(limits.escape_unread)),
-            (Self::Trial, _) => (Ended, GoesOn(2 * limits.napping)),
-            (Self::RecordedKey, _) => (Blocked, GoesOn(limits.recorded_key)),
-            (Self::RecordedScreen, _) => (Idle, half_second),
-            (Self::LastAnswer, _) => (Idle, GoesOn(limits.last_answer)),
+        let half_second = After(limits.half_second);
+        let answer = After(limits.answer);
+        let two_answers = After(limits.answer.saturating_mul(2));
+        // By default, how long an input and a look may wait depends on the moment.
+        let (input, look) = match moment {
+            AnswerOwed               => (Half, Fails),
+            Start | TypedAtStart     => (Half, Half),
+            Progress | Moment::Other => (answer, answer),
         };
-        Some(Need { stage, limit })
+        let (stage, limit, leniency) = match (self, setting, moment) {
+            (P::Input,                    Default, _)          => (MayPoll,   input,       Socket),
+            (P::NextInput,                Default, _)          => (Unseen,    input,       Socket),
+            (P::Enter,                    Default, _)          => (MayPoll,   two_answers, Socket),
+            (P::Resize,                   Default, _)          => (MayPoll,   half_second, Rest),
+            (P::ScreenLook | P::TextLook, Default, AnswerOwed) => (Idle,      Fails,       Rest),
+            (P::TextLook,                 Default, Progress)   => (Animating, Answers,     Rest),
+            (P::ScreenLook | P::TextLook, Default, _)          => (Animating, look,        Rest),
+            (P::FinishedScreen,           Default, _)          => (Animating, answer,      Rest),
+            // The wait for the finished screen has taken as long as a look would.
+            (P::OldFrame,                 Default, _) if look == answer => return None,
+            (P::OldFrame,                 Default, _)          => (Animating, look,        Rest),
+            (P::NextPrompt,               Default, _)          => (Unseen,    look,        Rest),
+
+            (P::Input,                    Lockstep, _)     => (MayPoll,   Fails,       Strict),
+            (P::NextInput,                Lockstep, _)     => (Unseen,    Fails,       Strict),
+            (P::Enter,                    Lockstep, _)     => (MayPoll,   two_answers, Strict),
+            (P::Resize,                   Lockstep, _)     => (MayPoll,   half_second, Strict),
+            (P::ScreenLook | P::TextLook, Lockstep, _)     => (Idle,      Fails,       Strict),
+            (P::FinishedScreen,           Lockstep, _)     => (Animating, answer,      Strict),
+            (P::OldFrame,                 Lockstep, Start) => return None,
+            (P::OldFrame,                 Lockstep, _)     => (Animating, Fails,       Strict),
+            (P::NextPrompt,               Lockstep, _)     => (Unseen,    Fails,       Strict),
+
+            (P::UrgentKey, Default | Lockstep, Start) => (Blocked, Half,        Strict),
+            (P::UrgentKey, Default | Lockstep, _)     => (Blocked, half_second, Strict),
+
+            (P::Resize,     Free, _) => (Unread, half_second, Strict),
+            (P::NextPrompt, Free, _) => (Unseen, half_second, Strict),
+            (P::Input | P::NextInput | P::UrgentKey | P::Enter,             Free, _) => return None,
+            (P::ScreenLook | P::TextLook | P::FinishedScreen | P::OldFrame, Free, _) => return None,
+            (P::Trial,                                                      Free, _) => return None,
+
+            (P::Idle,                            ..) => (Idle,    Fails,                       Strict),
+            (P::FirstPrompt,                     ..) => (Unseen,  After(limits.prompt),        Strict),
+            (P::Pause,                           ..) => (Unread,  half_second,                 Strict),
+            (P::LineRead,                        ..) => (Unread,  After(limits.prompt),        Strict),
+            (P::AfterEscape { is_urgent: true }, ..) => (Ended,   half_second,                 Strict),
+            (P::AfterEscape { .. },              ..) => (Ended,   After(limits.escape_unread), Strict),
+            (P::Trial,                           ..) => (Ended,   After(limits.trial),         Strict),
+            (P::RecordedKey,                     ..) => (Blocked, After(limits.recorded_key),  Strict),
+            (P::RecordedScreen,                  ..) => (Idle,    half_second,                 Strict),
+            (P::LastAnswer,                      ..) => (Idle,    After(limits.last_answer),   Strict),
+        };
+        Some(Need { stage, limit, leniency })
     }
 }

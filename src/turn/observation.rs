@@ -1,9 +1,12 @@
 //! The child at one moment, and what that says about whether it is listening.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::input::Reply;
 use super::limits::Limits;
 use super::reason::Reason;
+use super::render_loop::Rendering;
 use super::stage::Stage;
 use crate::output::Ends;
 use crate::pty::{Activity, Doing, Waker};
@@ -11,9 +14,11 @@ use crate::pty::{Activity, Doing, Waker};
 #[derive(Clone)]
 pub(crate) struct Observation {
     pub(super) at: Instant,
-    /// How many inputs came before it.
-    pub(super) inputs: u64,
-    pub(crate) activity: Activity,
+    /// When its output was noted. The test can be stalled in between, while the child goes on.
+    pub(crate) noted_at: Instant,
+    /// The dialogue's count of inputs when it began.
+    pub(super) input_count: u64,
+    pub(crate) activity: Arc<Activity>,
     /// No thread was at work, and all that they wrote is taken in.
     pub(crate) is_asleep: bool,
     /// Besides, nothing ran or was written while we looked.
@@ -28,10 +33,11 @@ pub(crate) struct Observation {
     /// Its age, if its waits cannot be seen and it has printed nothing and changed no setting.
     pub(crate) lifeless_for: Option<Duration>,
     pub(crate) has_ended: bool,
-    /// It has written to the terminal since the last input.
-    pub(super) has_answered: bool,
-    /// An earlier wait has found it idle since then.
-    pub(super) was_idle: bool,
+    /// How many rows have scrolled off the screen.
+    pub(crate) scrolled: usize,
+    pub(crate) is_in_line_mode: bool,
+    /// It has had no input, and its last query to the terminal has got no reply.
+    pub(crate) is_probing: bool,
     pub(super) known: Known,
 }
 
@@ -47,6 +53,11 @@ pub(super) struct Known {
     /// How long nothing has run.
     pub(super) undisturbed_for: Duration,
     pub(super) signal: Signal,
+    /// How long it has listened since the last input.
+    pub(super) listened: Duration,
+    /// It had a timer of up to half a second when it was last idle, so such a timer is only its tick.
+    pub(super) ticks: bool,
+    pub(super) rendering: Rendering,
 }
 
 /// Whether a timer's signal wakes the child.
@@ -62,11 +73,17 @@ pub(super) enum Signal {
 
 impl Observation {
     /// Begins with the first scan.
-    pub(crate) fn new(at: Instant, inputs: u64, has_read_all: bool, activity: Activity) -> Self {
+    pub(crate) fn new(
+        at: Instant,
+        input_count: u64,
+        has_read_all: bool,
+        activity: Activity,
+    ) -> Self {
         Self {
             at,
-            inputs,
-            activity,
+            noted_at: at,
+            input_count,
+            activity: Arc::new(activity),
             is_asleep: false,
             is_undisturbed: false,
             has_read_all,
@@ -75,8 +92,9 @@ impl Observation {
             output_end: 0,
             lifeless_for: None,
             has_ended: false,
-            has_answered: true,
-            was_idle: false,
+            scrolled: 0,
+            is_in_line_mode: false,
+            is_probing: false,
             known: Known::default(),
         }
     }
@@ -86,7 +104,7 @@ impl Observation {
     /// ticks faster than that need only have slept for most of the gap.
     pub(crate) fn confirm(
         &mut self,
-        second: Activity,
+        second: Arc<Activity>,
         gap: Duration,
         is_silent: bool,
         is_ticking: bool,
@@ -102,9 +120,18 @@ impl Observation {
 
     /// Whether it is seen to wait for the next input, with nothing left over from the last.
     pub(super) fn takes_keys(&self) -> bool {
-        self.is_asleep
-            && self.has_read_all
-            && (self.activity.doing == Doing::WaitingForInput || self.known.polls)
+        if self.is_asleep {
+            self.has_read_all && (self.activity.doing == Doing::WaitingForInput || self.known.polls)
+        } else {
+            self.known.rendering == Rendering::Listening
+        }
+    }
+
+    pub(super) fn is_render_loop(&self) -> bool {
+        matches!(
+            self.known.rendering,
+            Rendering::Working | Rendering::Listening
+        )
     }
 
     /// Whether it takes keys, and the system has hidden nothing that could say otherwise.
@@ -122,16 +149,27 @@ impl Observation {
         matches!(self.activity.doing, Doing::Napping(_))
     }
 
+    /// Whether it is a stopped job, with nothing beside it that is still to run.
+    pub(super) fn is_stopped(&self) -> bool {
+        let activity = &self.activity;
+        self.is_undisturbed
+            && activity.doing == Doing::Stopped
+            && activity.timers.is_empty()
+            && !activity.awaits_socket
+    }
+
     /// The stage that this one observation shows. The later ones take time to tell.
     pub(super) fn stage(&self, limits: &Limits, start: Duration) -> Stage {
         if self.has_ended {
             Stage::Ended
+        } else if self.takes_keys() {
+            Stage::Listening
+        } else if !self.is_asleep && self.known.rendering == Rendering::Unproven {
+            Stage::MayPoll
         } else if !self.is_asleep {
             Stage::Working
         } else if !self.has_read_all {
             Stage::Unread
-        } else if self.takes_keys() {
-            Stage::Listening
         } else if self.seems_to_listen() && self.lifeless_for.is_none_or(|age| age >= start) {
             Stage::Unseen
         } else if self.is_napping() && self.known.napping_for >= limits.napping {
@@ -167,16 +205,55 @@ impl Observation {
         }
     }
 
-    /// What could make it do anything within `time`, other than input. `waker` looks at what its threads
+    /// Whether it should get more time to show something, given what it has shown since the last input.
+    pub(super) fn awaits_answer(&self, reply: Reply, limits: &Limits) -> bool {
+        let activity = &self.activity;
+        let has_timer =
+            self.is_render_loop() || activity.timers_within(limits.half_second).next().is_some();
+        let time = match reply {
+            _ if limits.settle.is_zero() => return false,
+            // A probe would take the first key for the terminal's reply.
+            _ if self.is_probing && has_timer => limits.half_second,
+            Reply::Answer => return false,
+            _ if activity.awaits_socket => limits.half_second,
+            Reply::Keys if has_timer && !self.known.ticks => limits.half_second,
+            Reply::Keys => return false,
+            Reply::Nothing if has_timer => limits.half_second,
+            // Nothing shows whether an alarm is set, and every shell is ready for one.
+            Reply::Nothing if !activity.timer_signals.is_empty() => limits.settle,
+            Reply::Nothing => return false,
+        };
+        self.known.listened < time
+    }
+
+    /// Whether its threads wait only for each other, a signal, a new connection, a change to a file or a
+    /// moment beyond `timeout`. That is the call's whole timeout, since near its deadline every nap of a
+    /// child at work would end beyond what is left.
+    pub(crate) fn rests(
+        &self,
+        limits: &Limits,
+        timeout: Duration,
+        waker: impl FnOnce() -> Option<Waker>,
+    ) -> bool {
+        let activity = &self.activity;
+        self.is_undisturbed
+            && activity.doubt.is_none()
+            && !activity.awaits_socket
+            && activity.timers.iter().all(|timer| timer.at_least > timeout)
+            && (activity.timer_signals.is_empty() || self.known.undisturbed_for >= limits.settle)
+            && !waker().is_some_and(Waker::could_answer)
+    }
+
+    /// What could make it do anything within `timeout`, other than input. `waker` looks at what its threads
     /// wait on, which costs more than a scan.
     pub(crate) fn hope(
         &self,
         limits: &Limits,
-        time: Duration,
+        timeout: Duration,
         waker: impl FnOnce() -> Option<Waker>,
     ) -> Option<Reason> {
         let timers = self.activity.timers.iter();
-        let timers = timers.filter(|timer| timer.at_least <= time);
+        let timers = timers.filter(|timer| timer.at_least <= timeout);
         if let Some(doubt) = self.activity.doubt {
             Some(Reason::Timed(doubt))
         } else if !self.is_listening() {
@@ -195,6 +272,16 @@ impl Observation {
     pub(super) fn may_be_signalled(&self, limit: Duration) -> bool {
         !self.activity.timer_signals.is_empty()
             && (self.known.signal == Signal::Likely || self.known.undisturbed_for < limit)
+    }
+
+    /// How much of the time since an earlier observation counts as listening. For a render loop that is all
+    /// but its time in the queue for a processor.
+    pub(super) fn listened_since(&self, earlier: &Self) -> Duration {
+        if !self.is_render_loop() {
+            return self.sleep_since(earlier);
+        }
+        let queued = self.activity.queued_since(&earlier.activity);
+        (self.at.saturating_duration_since(earlier.at)).saturating_sub(queued)
     }
 
     /// How long it has slept since an earlier observation. Time at work, or in the queue for a

@@ -17,6 +17,8 @@ pub(crate) enum Reason {
     NotStarted,
     /// It listens and shows nothing new, but has not done so for this long yet.
     Settling(Duration),
+    /// It has shown nothing but the echo, and a timer or a socket could still bring its answer.
+    NoAnswer,
     Change(Change),
     /// It goes on writing to this pipe.
     Pipe(Source),
@@ -38,7 +40,9 @@ impl Reason {
     /// hide what wakes it, and one that keeps changing the screen is still for a moment in between.
     pub(super) fn followed_by(self, latest: Self, is_asleep: bool) -> Self {
         match (self, latest) {
-            (Self::NotListening { .. }, latest) => latest,
+            (Self::NotListening { doing, .. }, latest) if !matches!(doing, Doing::Napping(_)) => {
+                latest
+            }
             (kept, Self::Waker(Waker::Work)) => kept,
             (kept, Self::NotListening { .. }) if !is_asleep => kept,
             (kept @ (Self::Change(_) | Self::Pipe(_)), Self::Settling(_)) => kept,

@@ -14,14 +14,14 @@ use crate::pty::Timer;
 
 /// While the test is stalled, an animation can go right round unseen. So it takes this many looks to
 /// cover the settle time of a child that writes between them.
-const FEWEST_LOOKS: u32 = 4;
+pub(super) const FEWEST_LOOKS: u32 = 4;
 
 /// Follows the child through one wait.
 #[derive(Default)]
 pub(super) struct Settling {
     /// The last observation, if it was listening then.
     last: Option<Observation>,
-    /// How long it has slept while listening, in all, and since it last showed something new.
+    /// How long it has listened without a pause in its changes, and since it last showed something new.
     listened: Duration,
     still: Duration,
     /// The short timers that were running when it did.
@@ -44,33 +44,47 @@ impl Settling {
     ) -> Option<Stage> {
         let needed = seen.settle_time(limits);
         let activity = &seen.activity;
-        let slept = match self.last.replace(seen.clone()) {
-            None => Duration::ZERO,
-            Some(last) if last.output_end == seen.output_end => seen.sleep_since(&last),
-            Some(last) => seen.sleep_since(&last).min(needed / FEWEST_LOOKS),
-        };
+        // A change after so long a pause is a late answer, and at most the start of an animation.
+        if is_new && self.still >= needed {
+            self.listened = Duration::ZERO;
+        }
+        if let Some(last) = self.last.replace(seen.clone()) {
+            let was_silent = last.output_end == seen.output_end && !seen.is_render_loop();
+            let most = if was_silent {
+                Duration::MAX
+            } else {
+                needed / FEWEST_LOOKS
+            };
+            let stall = last.noted_at - last.at;
+            let time = seen.listened_since(&last).saturating_sub(stall).min(most);
+            self.listened += time;
+            self.still += time;
+        }
         let short_timers = || activity.timers_within(limits.settle);
-        self.listened += slept;
-        self.still += slept;
-        let awaits_tick = short_timers().next().is_some() && !seen.was_idle;
+        let awaits_tick = seen.is_render_loop() || short_timers().next().is_some();
         if is_new || self.timers.is_none() {
             (self.still, self.timers) = (Duration::ZERO, Some(short_timers().collect()));
         }
         // Watching on a little lets later keys go without this wait, if no signal comes.
-        let is_trying_signal = seen.known.signal == Signal::Untried
-            && seen.is_listening()
-            && short_timers().next().is_none();
+        let is_trying_signal =
+            seen.known.signal == Signal::Untried && seen.is_listening() && !awaits_tick;
         let is_pending = self
             .timers
             .iter()
             .flatten()
             .any(|it| activity.is_pending(it))
             || (seen.known.polls && seen.known.is_in_first_nap)
-            || (awaits_tick && self.listened < needed.saturating_add(limits.settle));
-        if self.still >= needed && !is_pending && !is_trying_signal {
+            || (awaits_tick && seen.known.listened < needed.saturating_add(limits.settle));
+        // A child that is caught between two frames shows a whole one, so that is worth a short wait.
+        let periods = if seen.is_undisturbed || seen.is_render_loop() {
+            2
+        } else {
+            3
+        };
+        if needed.is_zero() || (self.still >= needed && !is_pending && !is_trying_signal) {
             Some(Stage::Idle)
         } else {
-            let animates = self.listened >= needed.saturating_mul(2) && self.still < needed;
+            let animates = self.listened >= needed.saturating_mul(periods) && self.still < needed;
             animates.then_some(Stage::Animating)
         }
     }

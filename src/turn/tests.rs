@@ -4,8 +4,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::habits::Habits;
-use super::{Limits, Observation, Reason, Stage, Watch};
-use crate::pty::{Activity, Deadline, Doing, Doubt, Source, ThreadRuns, Timer, TimerSignal, Waker};
+use super::needs::{Leniency, Limit};
+use super::{
+    Dialogue, Input, InputKind, Limits, Need, Observation, Reason, Reply, Stage, Watch, Witness,
+};
+use crate::pty::{
+    Activity, Deadline, Doing, Doubt, Source, ThreadRuns, Timer, TimerSignal, Waker, Worker,
+};
 use crate::screen::{Grid, Watched};
 use crate::secrets::Secrets;
 
@@ -26,11 +31,13 @@ struct Child {
     timer: Option<Duration>,
     unread: usize,
     output_end: u64,
-    has_answered: bool,
-    was_idle: bool,
+    /// The last input, if the child shows nothing for it.
+    unanswered: Option<Arc<Input>>,
     is_new: bool,
     /// What is new on its screen is always a row that has scrolled away.
     scrolled: usize,
+    /// How long the test is stalled in the middle of the next observation.
+    stall: Duration,
     /// It wakes during each observation.
     is_restless: bool,
 }
@@ -56,9 +63,9 @@ impl Child {
             timer: None,
             unread: 0,
             output_end: 0,
-            has_answered: true,
-            was_idle: false,
+            unanswered: None,
             is_new: false,
+            stall: Duration::ZERO,
             is_restless: false,
         }
     }
@@ -104,14 +111,19 @@ impl Child {
         let mut seen = Observation {
             unread: self.unread,
             output_end: self.output_end,
-            has_answered: self.has_answered,
-            was_idle: self.was_idle,
             ..Observation::new(self.now, 0, self.unread == 0, self.activity.clone())
         };
+        self.now += std::mem::take(&mut self.stall);
+        seen.noted_at = self.now;
         if self.is_restless {
             self.work(ms(1));
         }
-        seen.confirm(self.activity.clone(), STEP, true, self.habits.is_ticking());
+        seen.confirm(
+            Arc::new(self.activity.clone()),
+            STEP,
+            true,
+            self.habits.is_ticking(),
+        );
         self.habits.learn(&mut seen);
         self.now += STEP;
         seen
@@ -119,18 +131,51 @@ impl Child {
 
     /// When the stage first comes, within 2 s. `story` acts before each observation.
     fn time_of(&mut self, wanted: Stage, story: impl Fn(&mut Self, u64)) -> Option<u64> {
-        let mut watch = Watch::new(self.limits, Source::Terminal, Deadline::NEVER);
+        let mut watch = Watch::new(
+            self.limits,
+            Source::Terminal,
+            self.unanswered.clone(),
+            Deadline::NEVER,
+        );
+        let need = Need {
+            stage: wanted,
+            limit: Limit::Fails,
+            leniency: Leniency::Strict,
+        };
         (0..2000).step_by(10).find(|&at| {
             story(self, at);
-            self.scrolled += usize::from(std::mem::take(&mut self.is_new));
-            let screen = Grid::new((2, 2)).screen(Secrets::default());
-            let shown = Arc::new(Watched::new(screen, self.scrolled, &[]));
-            watch.take_in(self.observe(), wanted, |_| Ok::<_, ()>(shown)) == Ok(wanted)
+            if std::mem::take(&mut self.is_new) {
+                self.scrolled += 1;
+                self.output_end += 1;
+            }
+            watch.take_in(self.observe(), need, self).unwrap();
+            watch.stage() == wanted
         })
     }
 
     fn idle_at(&mut self, story: impl Fn(&mut Self, u64)) -> Option<u64> {
         self.time_of(Stage::Idle, story)
+    }
+}
+
+impl Witness for Child {
+    type Error = ();
+
+    fn screen_at(&self, _: u64) -> Result<Arc<Watched>, ()> {
+        let screen = Grid::new((2, 2)).screen(Secrets::default());
+        Ok(Arc::new(Watched::new(screen, self.scrolled, &[])))
+    }
+
+    fn screen_before_input(&self) -> Result<Arc<Watched>, ()> {
+        self.screen_at(0)
+    }
+
+    fn pause_after(&self, _: u64, _: Duration) -> Option<u64> {
+        None
+    }
+
+    fn rests(&self, _: &Observation) -> bool {
+        false
     }
 }
 
@@ -170,15 +215,17 @@ fn each_child_is_idle_when_its_row_says() {
             },
             Some(330),
         ),
-        (
-            "ticks, and has been idle since its last input",
-            |it, at| {
-                on_a_tick(it, at);
-                it.was_idle = true;
-            },
-            Some(130),
-        ),
         ("animates", animates, None),
+        (
+            "animates, while the test is stalled in some of its observations",
+            |it, at| {
+                it.activity.doubt = Some(Doubt::Hidden);
+                it.is_new = at % 50 == 0;
+                it.output_end += u64::from(it.is_new);
+                it.stall = ms(300 * u64::from(it.is_new));
+            },
+            None,
+        ),
         (
             "draws on its fourth tick",
             |it, at| {
@@ -224,7 +271,7 @@ fn each_child_is_idle_when_its_row_says() {
                 it.output_end += u64::from(it.tick(0, 50));
                 it.now += ms(1000);
             },
-            Some(80),
+            Some(40),
         ),
         (
             "waits on a server",
@@ -292,6 +339,15 @@ fn each_child_is_idle_when_its_row_says() {
 }
 
 #[test]
+fn only_the_first_wait_after_an_input_allows_for_a_hidden_tick() {
+    let mut child = Child::new(120);
+    assert_eq!(child.idle_at(on_a_tick), Some(250));
+    assert_eq!(child.idle_at(on_a_tick), Some(130));
+    child.take_input(1);
+    assert_eq!(child.idle_at(on_a_tick), Some(250));
+}
+
+#[test]
 fn the_settle_time_is_the_longest_timer_that_counts() {
     let debounces: Story = |it, at| {
         it.timer = (at < 200).then(|| ms(200));
@@ -307,6 +363,16 @@ fn a_child_is_taken_to_animate_after_twice_the_settle_time() {
     let animating = |story: Story| Child::new(120).time_of(Stage::Animating, story);
     assert_eq!(animating(animates), Some(250));
     assert_eq!(animating(|it, _| it.timer = Some(ms(50))), None);
+    let answers_late: Story = |it, at| {
+        on_a_tick(it, at);
+        it.is_new = at == 230;
+    };
+    assert_eq!(animating(answers_late), None);
+    let is_still_while_the_test_stalls: Story = |it, _| {
+        it.activity.doubt = Some(Doubt::Hidden);
+        it.stall = ms(100);
+    };
+    assert_eq!(animating(is_still_while_the_test_stalls), None);
 }
 
 #[test]
@@ -316,7 +382,7 @@ fn two_scans_agree_only_if_nothing_ran_or_a_ticking_child_mostly_slept() {
         let mut seen = child.observe();
         child.activity.threads[0].runs += work;
         seen.confirm(
-            child.activity,
+            Arc::new(child.activity),
             Duration::from_nanos(100),
             is_silent,
             is_ticking,
@@ -344,11 +410,13 @@ fn catching_the_signal_is_paid_for_once_and_running_on_it_each_time() {
     child.now += ms(120);
     assert!(!child.observe().may_be_signalled(ms(120)));
 
-    // A new handler, and the first key that draws nothing, may each have come with a timer.
+    // A new handler, and each key that draws nothing, may have come with a timer.
     child.catch_alarm(3);
     assert_eq!(next_key(&mut child, still), Some(120));
-    child.has_answered = false;
+    child.unanswered = Some(Arc::default());
     assert_eq!(next_key(&mut child, still), Some(120));
+    assert_eq!(next_key(&mut child, still), Some(120));
+    child.unanswered = None;
     assert_eq!(next_key(&mut child, still), Some(0));
 
     child.work(Duration::ZERO);
@@ -379,11 +447,14 @@ fn a_runtime_whose_timers_end_soon_after_a_key_pays_for_its_handler_once() {
 
 #[test]
 fn a_napping_child_polls_if_it_takes_a_key_within_its_naps() {
-    let idle_at = |nap: u64, taken_at: u64, is_watched| {
+    let idle_at = |nap: u64, taken_at: u64, is_watched: bool| {
         let mut child = Child::new(120);
         assert_eq!(child.idle_at(|it, at| _ = it.nap(at, nap)), None);
         assert_eq!(child.time_of(Stage::MayPoll, |_, _| {}), Some(0));
-        child.habits.note_input(3, is_watched);
+        child.habits.note_input(3, false);
+        if !is_watched {
+            child.habits.end_trial();
+        }
         child.idle_at(|it, at| {
             it.nap(at, nap);
             // It reads one byte after each nap.
@@ -435,5 +506,136 @@ fn a_tick_during_the_last_check_does_not_hide_what_wakes_the_child() {
     ] {
         let reported = kept.clone().followed_by(latest.clone(), is_asleep);
         assert_eq!(format!("{reported:?}"), format!("{wanted:?}"));
+    }
+}
+
+#[test]
+fn a_child_that_shows_nothing_gets_half_a_second_if_a_timer_or_a_socket_could_answer() {
+    let idle_at = |settle_time, story: Story| {
+        let mut child = Child::new(settle_time);
+        child.unanswered = Some(Arc::default());
+        child.idle_at(story)
+    };
+    assert_eq!(idle_at(120, |it, _| it.timer = Some(ms(500))), Some(500));
+    assert_eq!(idle_at(120, |it, _| it.timer = Some(ms(501))), Some(0));
+    assert_eq!(
+        idle_at(120, |it, _| it.activity.awaits_socket = true),
+        Some(500)
+    );
+    assert_eq!(idle_at(0, |it, _| it.timer = Some(ms(500))), Some(0));
+    assert_eq!(
+        idle_at(0, |it, _| it.activity.awaits_socket = true),
+        Some(0)
+    );
+    assert_eq!(
+        Child::new(120).idle_at(|it, _| it.timer = Some(ms(250))),
+        Some(0)
+    );
+}
+
+#[test]
+fn on_a_slow_tick_the_keys_that_a_text_field_draws_are_its_answer() {
+    let awaits = |timer_before: Option<u64>, reply| {
+        let mut child = Child::new(120);
+        child.timer = timer_before.map(ms);
+        child.observe();
+        child.habits.note_input(1, true);
+        child.timer = Some(ms(250));
+        child.observe().awaits_answer(reply, &child.limits)
+    };
+    assert!(!awaits(Some(250), Reply::Keys));
+    assert!(awaits(Some(250), Reply::Nothing));
+    assert!(awaits(None, Reply::Keys));
+}
+
+/// It never sleeps, and its one thread writes a frame between any two observations.
+fn renders(child: &mut Child, _: u64) {
+    child.activity.doing = Doing::Working;
+    child.work(STEP);
+    child.output_end += 1;
+    child.activity.workers = vec![Worker {
+        id: 2,
+        writes: child.output_end,
+    }];
+}
+
+#[test]
+fn a_render_loop_is_idle_once_it_is_known_to_take_keys() {
+    let mut child = Child::new(120);
+    assert_eq!(child.time_of(Stage::MayPoll, renders), Some(1000));
+    assert_eq!(child.idle_at(renders), None);
+    child.take_input(1);
+    assert_eq!(child.idle_at(renders), Some(240));
+
+    let in_the_queue_for_half: Story = |it, at| {
+        renders(it, at);
+        it.activity.threads[0].queued += STEP.as_nanos() as u64 / 2;
+    };
+    child.take_input(1);
+    assert_eq!(child.idle_at(in_the_queue_for_half), Some(480));
+
+    let beside_a_job: Story = |it, at| {
+        renders(it, at);
+        it.activity.workers.push(Worker { id: 3, writes: 0 });
+    };
+    child.take_input(1);
+    assert_eq!(child.idle_at(beside_a_job), None);
+
+    let with_a_reader: Story = |it, at| {
+        renders(it, at);
+        it.activity.has_reader = true;
+    };
+    assert_eq!(Child::new(120).idle_at(with_a_reader), Some(340));
+}
+
+#[test]
+fn frames_that_begin_after_an_input_or_leave_it_unread_are_work() {
+    let mut child = Child::new(120);
+    child.take_input(1);
+    assert_eq!(child.time_of(Stage::MayPoll, renders), None);
+    child.take_input(1);
+    let reads_late: Story = |it, at| {
+        renders(it, at);
+        it.unread = usize::from(at < 500);
+    };
+    assert_eq!(child.idle_at(reads_late), None);
+}
+
+#[test]
+fn an_observation_during_which_another_thread_types_shows_nothing_read() {
+    let child = Child::new(120);
+    let mut dialogue = Dialogue::new(child.limits);
+    let begin =
+        |it: &Dialogue| Observation::new(child.now, it.input_count(), true, child.activity.clone());
+    let has_read_all = |dialogue: &mut Dialogue, mut seen: Observation| {
+        dialogue.learn(&mut seen);
+        seen.has_read_all
+    };
+    let before = begin(&dialogue);
+    assert!(has_read_all(&mut dialogue, before.clone()));
+    dialogue.begin_input(Input::default(), InputKind::Key, 1);
+    let during = begin(&dialogue);
+    assert!(!has_read_all(&mut dialogue, during.clone()));
+    dialogue.end_input();
+    assert!(!has_read_all(&mut dialogue, before) && !has_read_all(&mut dialogue, during));
+    let after = begin(&dialogue);
+    assert!(has_read_all(&mut dialogue, after));
+}
+
+#[test]
+fn where_writes_are_not_counted_new_work_in_a_loop_that_used_to_sleep_is_a_job() {
+    let always_works: Story = |it, at| {
+        renders(it, at);
+        it.activity = it.activity.clone().without_waits();
+    };
+    let sleeps: Story = |it, _| {
+        it.output_end += 1;
+        it.activity = it.activity.clone().without_waits();
+    };
+    for (before, wanted) in [(always_works, Some(320)), (sleeps, None)] {
+        let mut child = Child::new(120);
+        child.idle_at(before);
+        child.take_input(1);
+        assert_eq!(child.idle_at(always_works), wanted);
     }
 }

@@ -3,106 +3,246 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::input::{Input, Reply};
 use super::limits::Limits;
+use super::needs::{Leniency, Need};
 use super::observation::Observation;
 use super::reason::Reason;
-use super::settling::Settling;
+use super::settling::{FEWEST_LOOKS, Settling};
 use super::stage::Stage;
+use crate::output::{Form, Stream};
 use crate::pty::{Deadline, Doubt, Source};
-use crate::screen::Watched;
+use crate::screen::{Change, Watched};
+
+/// What a watch asks for only when it needs it, because it is slow to get.
+pub(crate) trait Witness {
+    type Error;
+
+    /// The screen at a raw offset.
+    fn screen_at(&self, offset: u64) -> Result<Arc<Watched>, Self::Error>;
+    fn screen_before_input(&self) -> Result<Arc<Watched>, Self::Error>;
+    /// The first raw offset after this one at which the output paused for so long.
+    fn pause_after(&self, offset: u64, length: Duration) -> Option<u64>;
+    /// Whether the child, which is not listening, rests.
+    fn rests(&self, seen: &Observation) -> bool;
+}
 
 pub(crate) struct Watch {
     limits: Limits,
     /// What the call looks at. If that is a pipe, bytes on it are something new too.
     source: Source,
-    stage: Stage,
-    seen: Option<Observation>,
-    /// What the child showed when it was last listening, and how much it had written to the source.
-    shown: Option<(Arc<Watched>, u64)>,
-    /// What it showed when an earlier wait found it idle. While it shows that, it still is.
-    was_idle: Option<Arc<Watched>>,
-    settling: Settling,
-    reason: Option<Reason>,
+    /// The last input, until the child has shown an answer to it.
+    unanswered: Option<Arc<Input>>,
     /// The changes before this moment may be a first painting, so later ones take their place.
     halfway: Option<Deadline>,
+    stage: Stage,
+    seen: Option<Observation>,
+    /// What the child showed when it was last listening, and that observation.
+    shown: Option<(Arc<Watched>, Observation)>,
+    settling: Settling,
+    /// How long it has been seen blocked on a socket, and stopped.
+    blocked_on_socket: Duration,
+    stopped: Duration,
+    reason: Option<Reason>,
 }
 
 impl Watch {
-    pub(crate) fn new(limits: Limits, source: Source, halfway: Deadline) -> Self {
+    pub(crate) fn new(
+        limits: Limits,
+        source: Source,
+        unanswered: Option<Arc<Input>>,
+        halfway: Deadline,
+    ) -> Self {
         Self {
             limits,
             source,
+            unanswered,
+            halfway: Some(halfway),
             stage: Stage::Working,
             seen: None,
             shown: None,
-            was_idle: None,
             settling: Settling::default(),
+            blocked_on_socket: Duration::ZERO,
+            stopped: Duration::ZERO,
             reason: None,
-            halfway: Some(halfway),
         }
     }
 
-    /// Spares an input the settle time that an earlier wait has spent.
-    pub(crate) fn trust(&mut self, shown_when_idle: Option<Arc<Watched>>) {
-        self.was_idle = shown_when_idle;
-    }
-
-    /// Judges an observation. Drawing is slow, so `draw` is asked for the screen at a raw offset only if
-    /// that could bring the child to the `wanted` stage.
-    pub(crate) fn take_in<E>(
+    /// Judges an observation, as far as the need asks, and tells whether the need is met.
+    pub(crate) fn take_in<W: Witness>(
         &mut self,
         seen: Observation,
-        wanted: Stage,
-        draw: impl FnOnce(u64) -> Result<Arc<Watched>, E>,
-    ) -> Result<Stage, E> {
-        self.stage = seen.stage(&self.limits, self.silent_start());
-        let outcome = match self.stage {
-            Stage::Unseen | Stage::Listening if seen.settle_time(&self.limits).is_zero() => {
+        need: Need,
+        witness: &W,
+    ) -> Result<bool, W::Error> {
+        self.stage = seen.stage(&self.limits, self.silent_start(need));
+        let stays_stopped = self.stays_stopped(&seen);
+        let mut outcome = Ok(());
+        match self.stage {
+            Stage::Unread | Stage::Blocked if stays_stopped => {
                 self.stage = Stage::Idle;
                 self.shown = None;
-                Ok(())
             }
-            Stage::Unseen | Stage::Listening if self.stage >= wanted => Ok(()),
-            Stage::Unseen | Stage::Listening => {
-                draw(seen.output_end).map(|shown| self.settle(&seen, shown))
+            Stage::Unseen | Stage::Listening if need.stage != Stage::Ended => {
+                outcome = self.judge_listener(&seen, need, witness);
             }
-            _ => {
-                self.settling.interrupt();
-                self.note(seen.why_not_listening(), &seen);
-                Ok(())
+            Stage::Unread | Stage::Blocked
+                if need.leniency >= Leniency::Rest && witness.rests(&seen) =>
+            {
+                self.stage = Stage::Resting;
             }
-        };
+            _ => self.judge_other(&seen),
+        }
         self.seen = Some(seen);
-        outcome.map(|()| self.stage)
+        let may_starve_a_mock =
+            need.leniency == Leniency::Socket && self.blocked_on_socket >= self.limits.half_second;
+        outcome
+            .map(|()| self.stage >= need.stage || self.stage == Stage::Resting || may_starve_a_mock)
+    }
+
+    /// A debugger or a limiter outside the tree stops a job only for a moment, which a few looks that are far
+    /// apart could all fall in.
+    fn stays_stopped(&mut self, seen: &Observation) -> bool {
+        self.stopped = match self
+            .seen()
+            .filter(|last| last.is_stopped() && seen.is_stopped())
+        {
+            Some(last) => self.stopped + (seen.at - last.at).min(self.limits.quiet / FEWEST_LOOKS),
+            None => Duration::ZERO,
+        };
+        seen.is_stopped() && self.stopped >= self.limits.quiet
     }
 
     /// How long a child without a sign of life is taken to be starting, which ends halfway through a wait.
-    fn silent_start(&self) -> Duration {
-        match self.halfway {
-            Some(halfway) if !halfway.has_passed() => self.limits.silent_start,
-            _ => Duration::ZERO,
+    fn silent_start(&self, need: Need) -> Duration {
+        match need.leniency {
+            _ if self.halfway.is_none_or(Deadline::has_passed) => Duration::ZERO,
+            Leniency::Strict => self.limits.strict_silent_start,
+            Leniency::Rest | Leniency::Socket => self.limits.silent_start,
         }
     }
 
-    fn settle(&mut self, seen: &Observation, shown: Arc<Watched>) {
-        let written = seen.ends[self.source].raw;
-        let is_still_idle =
-            (self.was_idle.take()).is_some_and(|it| shown.change_since(&it).is_none());
-        let new = self.shown.take().and_then(|(earlier, was_written)| {
-            let is_piped = self.source != Source::Terminal && written != was_written;
-            let change = shown.change_since(&earlier).map(Reason::Change);
-            change.or(is_piped.then_some(Reason::Pipe(self.source)))
-        });
-        self.shown = Some((shown, written));
-        self.stage = match self.settling.judge(&self.limits, seen, new.is_some()) {
-            _ if is_still_idle => Stage::Idle,
-            stage => stage.unwrap_or(self.stage),
-        };
-        if new.is_some() && self.halfway.take_if(|it| it.has_passed()).is_some() {
-            self.reason = None;
+    fn judge_other(&mut self, seen: &Observation) {
+        if seen.is_asleep || !seen.is_render_loop() {
+            self.settling.interrupt();
         }
-        let unsettled = Reason::Settling(seen.settle_time(&self.limits));
-        self.note(new.unwrap_or(unsettled), seen);
+        let is_blocked = |it: &Observation| it.is_asleep && it.activity.awaits_socket;
+        if let Some(last) = self
+            .seen()
+            .filter(|last| is_blocked(last) && is_blocked(seen))
+        {
+            self.blocked_on_socket += seen.at - last.at;
+        }
+        self.note(seen.why_not_listening(), seen);
+    }
+
+    fn judge_listener<W: Witness>(
+        &mut self,
+        seen: &Observation,
+        need: Need,
+        witness: &W,
+    ) -> Result<(), W::Error> {
+        let settle_time = seen.settle_time(&self.limits);
+        let limits = self.limits;
+        let may_owe = |reply| seen.awaits_answer(reply, &limits);
+        let is_unanswered = self.unanswered.is_some() && may_owe(Reply::Nothing);
+        if settle_time.is_zero() && !is_unanswered && !may_owe(Reply::Answer) {
+            self.stage = Stage::Idle;
+            self.shown = None;
+            return Ok(());
+        } else if self.stage >= need.stage {
+            return Ok(());
+        }
+        let missed = self.missed_change(seen, witness)?;
+        let shown = match &self.shown {
+            Some((shown, then))
+                if (then.output_end, then.input_count) == (seen.output_end, seen.input_count) =>
+            {
+                Arc::clone(shown)
+            }
+            _ => witness.screen_at(seen.output_end)?,
+        };
+        let reply = if is_unanswered {
+            self.reply(seen, &shown, witness)?
+        } else {
+            Reply::Answer
+        };
+        let new = self.what_is_new(seen, shown).or(missed.map(Reason::Change));
+        match self.settling.judge(&self.limits, seen, new.is_some()) {
+            Some(Stage::Idle) if may_owe(reply) => self.note(Reason::NoAnswer, seen),
+            Some(stage) => self.stage = stage,
+            None => self.note(Reason::Settling(settle_time), seen),
+        }
+        if let Some(new) = new {
+            if self.halfway.take_if(|it| it.has_passed()).is_some() {
+                self.reason = None;
+            }
+            self.note(new, seen);
+        }
+        Ok(())
+    }
+
+    /// An animation may have gone right round since the last look, above all on a slow machine. So the
+    /// screens that stood in between, for half of the child's tick, are compared too.
+    fn missed_change<W: Witness>(
+        &self,
+        seen: &Observation,
+        witness: &W,
+    ) -> Result<Option<Change>, W::Error> {
+        let Some((shown, then)) = &self.shown else {
+            return Ok(None);
+        };
+        let ticks = seen.activity.timers.iter().map(|timer| timer.at_most / 2);
+        let length = ticks.fold(self.limits.drawing, Duration::min);
+        let mut from = then.output_end;
+        while let Some(offset) = witness
+            .pause_after(from, length)
+            .filter(|&it| it < seen.output_end)
+        {
+            if let Some(change) = witness.screen_at(offset)?.change_since(shown) {
+                return Ok(Some(change));
+            }
+            from = offset;
+        }
+        Ok(None)
+    }
+
+    fn reply<W: Witness>(
+        &mut self,
+        seen: &Observation,
+        shown: &Watched,
+        witness: &W,
+    ) -> Result<Reply, W::Error> {
+        let Some(input) = &self.unanswered else {
+            return Ok(Reply::Answer);
+        };
+        let has_written = |source| {
+            let form = Form::Raw;
+            seen.ends[source].raw > input.offset(Stream { source, form })
+        };
+        let reply = if self.source != Source::Terminal && has_written(self.source) {
+            Reply::Answer
+        } else {
+            input.reply(
+                &*witness.screen_before_input()?,
+                shown,
+                has_written(Source::Terminal),
+            )
+        };
+        self.unanswered.take_if(|_| reply == Reply::Answer);
+        Ok(reply)
+    }
+
+    fn what_is_new(&mut self, seen: &Observation, shown: Arc<Watched>) -> Option<Reason> {
+        let (earlier, then) = self.shown.replace((Arc::clone(&shown), seen.clone()))?;
+        let is_piped =
+            self.source != Source::Terminal && then.ends[self.source] != seen.ends[self.source];
+        let is_drawn_anew = !Arc::ptr_eq(&shown, &earlier);
+        let change = is_drawn_anew
+            .then(|| shown.change_since(&earlier))
+            .flatten()
+            .map(Reason::Change);
+        change.or(is_piped.then_some(Reason::Pipe(self.source)))
     }
 
     /// Keeps what stands in the way now, unless an earlier reason tells more.
@@ -138,15 +278,13 @@ impl Watch {
         self.seen()?.activity.doubt.filter(|_| is_timed)
     }
 
-    /// Whether a key in a row would have gone sooner than the child was found idle.
+    /// Whether a key in a row could have gone sooner than the child was found idle.
     pub(crate) fn has_settled(&self) -> bool {
-        let has_timer = |seen: &Observation| seen.settle_time(&self.limits) > Duration::ZERO;
-        self.seen()
-            .is_some_and(|it| it.takes_keys() && has_timer(it))
+        self.shown().is_some()
     }
 
-    /// How many inputs came before the last observation.
-    pub(crate) fn inputs(&self) -> Option<u64> {
-        self.seen().map(|seen| seen.inputs)
+    /// The dialogue's count of inputs at the last observation.
+    pub(crate) fn input_count(&self) -> Option<u64> {
+        self.seen().map(|seen| seen.input_count)
     }
 }

@@ -81,6 +81,14 @@ mod exact {
     }
 
     #[test]
+    fn a_stopped_job_is_idle_unless_more_of_it_is_still_to_run() {
+        let app = session!(sh("echo stopping; kill -STOP $$").lockstep(true));
+        assert_eq!(app.screen().text(), "stopping");
+        let beside = sh("sh -c 'kill -STOP $$' & sleep 0.5; echo late; read x");
+        assert_eq!(session!(beside.lockstep(true)).screen().text(), "late");
+    }
+
+    #[test]
     fn a_key_waits_for_a_program_that_flushes_its_input_after_the_prompt() {
         need!("perl");
         let script = "use POSIX; $| = 1; print 'go? '; select undef, undef, undef, 0.2; \

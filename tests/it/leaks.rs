@@ -62,6 +62,7 @@ fn resources() -> u32 {
 #[derive(Clone, Copy, PartialEq)]
 enum Manner {
     Plain,
+    Free,
     Lockstep,
     Enter,
     Ask,
@@ -77,7 +78,7 @@ impl Manner {
         use Manner::*;
         match round % 49 {
             48 => Timer,
-            turn => [Plain, Lockstep, Enter, Ask, Isolated, Function][turn % 6],
+            turn => [Plain, Free, Lockstep, Enter, Ask, Isolated, Function][turn % 7],
         }
     }
 
@@ -86,6 +87,7 @@ impl Manner {
         let script = |first| puppet(&[first, "lines=20", "say=more? ", "wait", "exit=3"]);
         match self {
             Self::Plain | Self::Enter | Self::Ask | Self::Abandoned => script("greet"),
+            Self::Free => script("greet").lockstep(false),
             Self::Lockstep => script("greet").lockstep(true),
             Self::Timer => script("tick=20").lockstep(true),
             Self::Isolated => puppet(&["greet", "lines=20", "file=prompt", "wait", "exit=3"])

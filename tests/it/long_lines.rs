@@ -32,7 +32,7 @@ fn flush_input(app: &Session) {
 
 #[test]
 fn a_line_that_the_child_flushed_does_not_count() {
-    let app = session!(puppet(&["answer"]).echo(false));
+    let app = session!(puppet(&["answer"]).echo(false).lockstep(false));
     app.send("x".repeat(LIMIT - 2));
     flush_input(&app);
     app.send_line("short");

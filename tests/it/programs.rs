@@ -20,7 +20,7 @@ fn assert_echo_is_passed(shell: &Session, command: &str, exit: &str) {
 #[test]
 fn bash_survives_ctrl_c_on_a_running_command_200_times() {
     need!("bash");
-    let bash = session!(new_shell("bash"));
+    let bash = session!(new_shell("bash").lockstep(false));
     for _ in 0..200 {
         bash.expect("sh> ");
         bash.enter("tail -f /dev/null");
@@ -157,7 +157,7 @@ fn less_sees_a_resize_straight_after_its_prompt_100_times() {
     need!("less");
     let less = system("less").file("file", "row\n".repeat(14) + "last\n");
     for _ in 0..100 {
-        let less = session!(less.clone().arg("file").size(40, 10));
+        let less = session!(less.clone().arg("file").size(40, 10).lockstep(false));
         less.expect("file");
         less.resize(40, 20);
         less.expect_screen("last");

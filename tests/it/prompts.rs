@@ -41,12 +41,8 @@ fn enter_with_echo_off_says_to_use_send_line() {
 #[test]
 #[cfg(unix)]
 fn send_secret_waits_for_echo_to_go_off() {
-    let app = session!(puppet(&[
-        "say=password: ",
-        "stty=-echo",
-        "wait",
-        "say=thanks"
-    ]));
+    let app =
+        session!(puppet(&["say=password: ", "stty=-echo", "wait", "say=thanks"]).lockstep(false));
     app.send_secret("hunter2");
     app.wait_exit();
     assert_eq!(app.text(), "password: thanks");
@@ -84,7 +80,7 @@ fn wait_foreground_names_what_is_there_instead() {
 #[cfg(unix)]
 fn the_echo_cannot_match_in_the_midst_of_a_flood() {
     let flood = "repeat=endless,the server is waiting to accept a connection (unused)\n";
-    let app = session!(puppet(&[flood]));
+    let app = session!(puppet(&[flood]).lockstep(false));
     for _ in 0..3 {
         app.enter("status");
         fails(
@@ -291,7 +287,7 @@ fn enter_keeps_its_deadline_on_a_screen_that_is_full_of_the_line() {
 fn lines_that_other_calls_typed_ahead_are_echo_too() {
     need!("bash");
     let home = tempfile::tempdir().unwrap();
-    let app = session!(crate::installed::shell("bash", home.path()));
+    let app = session!(crate::installed::shell("bash", home.path()).lockstep(false));
     app.expect("sh> ");
     app.enter("until rm go 2>&-; do sleep 0.05; done; PS1='new> '");
     app.send_line("true SUCCESS1");

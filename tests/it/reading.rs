@@ -158,7 +158,7 @@ fn immediate_calls_take_in_what_is_already_written() {
     if crate::support::reran_unshaken() {
         return;
     }
-    let app = session!(puppet(&["hang"]));
+    let app = session!(puppet(&["hang"]).lockstep(false));
     let mut terminal = std::fs::File::options()
         .write(true)
         .open(app.tty_name())

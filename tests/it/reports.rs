@@ -16,6 +16,7 @@ fn the_whole_report_reads_as_designed() {
             "hang"
         ])
         .isolated(true)
+        .lockstep(false)
     );
     let first = line!() + 1;
     app.expect_screen("Name ›");
@@ -340,7 +341,7 @@ fn a_secret_that_readline_wraps_stays_out_of_the_report() {
 #[test]
 #[cfg(unix)]
 fn the_error_for_an_invalid_regex_is_short_and_holds_no_secret() {
-    let app = session!(puppet(&["hang"]).echo(false));
+    let app = session!(puppet(&["hang"]).echo(false).lockstep(false));
     app.send_secret("hunter2");
     let invalid = re("got (hunter2\n");
     let wanted = r"the regex `got (*******\n` is invalid: unclosed group";

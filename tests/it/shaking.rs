@@ -24,7 +24,8 @@ fn each_racy_test_fails_for_most_seeds() {
     require_pty!();
     if is_rerun() {
         for (index, race) in RACES.iter().enumerate() {
-            let app = Session::spawn(puppet(&["say=a first line\ntotal=123 done\n"])).unwrap();
+            let spec = puppet(&["say=a first line\ntotal=123 done\n"]);
+            let app = Session::spawn(spec.lockstep(false)).unwrap();
             // Written past the capture of the test's output.
             let verdict = format!("race {index} is won: {}\n", race(&app));
             std::io::Write::write_all(&mut std::io::stderr(), verdict.as_bytes()).unwrap();

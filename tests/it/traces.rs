@@ -145,7 +145,7 @@ fn a_secret_is_masked_also_in_the_steps_before_it_was_typed() {
 fn past_its_limit_the_page_keeps_the_last_steps() {
     require_pty!();
     let page = Page::of(|| {
-        let app = Session::spawn(puppet(&["answer"]).size(20, 4)).unwrap();
+        let app = Session::spawn(puppet(&["answer"]).size(20, 4).lockstep(false)).unwrap();
         for round in 0..10_100 {
             app.send_line(round.to_string());
             app.expect(">\n");
@@ -172,7 +172,7 @@ fn a_page_of_ever_new_screens_stays_under_ten_megabytes() {
                 println!("done {round}.");
             }
         });
-        let app = Session::spawn(spec.size(420, 30)).unwrap();
+        let app = Session::spawn(spec.size(420, 30).lockstep(false)).unwrap();
         for round in 0..260 {
             app.send_line("");
             app.expect(format!("done {round}."));

@@ -19,7 +19,7 @@ pub(crate) struct Answered {
 pub(crate) fn wait(call: &Call) -> Result<Answered, Cause> {
     let began = Instant::now();
     let keys = call.engine().keyboard.turn(call.deadline())?;
-    typing::await_escape(call, &keys, false)?;
+    typing::await_escape(call, &keys, || false)?;
     drop(keys);
     Ok(Answered {
         watch: turn::wait(call, Purpose::Input)?,

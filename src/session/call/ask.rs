@@ -10,7 +10,7 @@ use crate::cause::{Cause, Delay};
 use crate::output::{Finder, Showing};
 use crate::pattern::{Pattern, floor_boundary};
 use crate::pty::Source;
-use crate::turn::Purpose;
+use crate::turn::{Purpose, Stage};
 
 /// A prompt is looked for in this many bytes before the cursor.
 const MAX_PROMPT: usize = 4096;
@@ -39,6 +39,7 @@ pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<Stri
     }
     let answer = await_prompt(call, &mut drawing, &entered, prompt);
     let answer = answer.map_err(|cause| cause.or_delay(Delay::Prompt(Arc::clone(prompt))))?;
+    turn::note_progress(call);
     let (is_shown, is_doubtful) = feed.with(|outputs| {
         let rows = outputs[Source::Terminal].echoes.rows(call.reader().id());
         let visible = call.reader().visible(outputs);
@@ -67,7 +68,7 @@ fn await_prompt(
 ) -> Result<String, Cause> {
     let may_be_unread = matches!(entered.showing, Showing::Kernel | Showing::Unread);
     let is_ahead =
-        may_be_unread && !call.is_in_lockstep() && !enter::is_read_at_once(call, Purpose::Pause)?;
+        may_be_unread && !entered.was_listening && !enter::is_read_at_once(call, Purpose::Pause)?;
     let is_in_queue = is_ahead || (entered.showing == Showing::Kernel && !entered.has_prompt);
     let mut at_prompt = None;
     let mut until_idle = Waiter::new(call, Purpose::Idle);
@@ -81,8 +82,9 @@ fn await_prompt(
         waiter.is_over()?;
         let seen = waiter.seen();
         let is_waiting = seen.seems_to_listen() && drawing.is_current();
-        let is_final =
-            (waiter.is_overdue() && !is_ahead) || (seen.has_ended && drawing.is_current());
+        let has_finished = waiter.stage() == Stage::Resting && drawing.is_current();
+        let is_final = ((waiter.is_overdue() || has_finished) && !is_ahead)
+            || (seen.has_ended && drawing.is_current());
         if !is_final && !is_waiting {
             return Ok(Probe::Soon);
         }

@@ -69,6 +69,9 @@ pub(crate) fn foreground(call: &Call, name: &str) -> Result<(), Cause> {
         names = backend.foreground_names().unwrap_or_default();
         names.iter().any(|known| known == name)
     });
+    if outcome.is_ok() {
+        turn::note_progress(call);
+    }
     let holder = names.into_iter().next();
     outcome.map_err(|cause| cause.or_delay(crate::cause::Delay::Foreground { holder }))
 }

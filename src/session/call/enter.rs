@@ -7,7 +7,7 @@ use crate::cause::Cause;
 use crate::output::{Echo, Form, Input, Origin, Position, Showing, Sight, Stream};
 use crate::pty::{Deadline, Source};
 use crate::session::engine::Engine;
-use crate::turn::{Observation, Purpose, Stage};
+use crate::turn::{InputKind, Observation, Purpose, Setting, Stage};
 
 const RAW: Stream = Stream::terminal(Form::Raw);
 const TEXT: Stream = Stream::terminal(Form::Text);
@@ -18,6 +18,8 @@ pub(crate) struct Entered {
     /// The row beneath it, which counts those that have scrolled away.
     pub(super) row: usize,
     pub(super) has_prompt: bool,
+    /// The child was seen to wait for input, so the line was not typed ahead.
+    pub(super) was_listening: bool,
     /// The end of the raw output.
     pub(super) offset: u64,
 }
@@ -34,10 +36,13 @@ pub(crate) fn enter(
     } else if call.reader().stream().form == Form::Raw {
         return Err(Cause::RawHasNoLines);
     }
-    let mut turn = typing::turn(call, b"\r")?;
+    let (mut turn, watch) = typing::turn(call, b"\r", InputKind::Other)?;
+    let took_turn = watch.stage() >= Stage::Unseen;
+    let was_listening = watch.seen().is_some_and(Observation::is_listening);
     let reader = call.reader().id();
     let is_first_line = feed.with(|outputs| outputs[Source::Terminal].echoes.of(reader).is_none());
-    let is_reading = call.is_in_lockstep() || await_reading(call, is_first_line)?;
+    let is_reading = took_turn
+        || (call.reader().setting() == Setting::Free && await_reading(call, is_first_line)?);
     let line_mode = backend.discipline().filter(|now| now.line_mode);
     if line_mode.is_some_and(|discipline| !discipline.echo) && !backend.has_exited() {
         return Err(Cause::EchoIsOff);
@@ -48,13 +53,14 @@ pub(crate) fn enter(
         whole: turn.lines().open().to_owned() + line,
         before: sight(call)?,
         offset: feed.with(|outputs| outputs.tape(TEXT).end()),
+        took_turn,
     };
     before_typing();
     // Out of line mode, earlier lines may wait in the child or behind it.
-    let is_behind = line_mode.is_none() || (!call.is_in_lockstep() && backend.has_unread_input());
+    let is_behind = line_mode.is_none() || (!was_listening && backend.has_unread_input());
     let mut unread = turn.lines().unentered().to_vec();
     unread.retain(|_| is_behind && !is_reading);
-    typing::write(call, &mut turn, line.as_bytes())?;
+    typing::write(call, &mut turn, line.as_bytes(), InputKind::Other)?;
     let (mut input, now, answer_at) = await_input(call, &typed, line_mode.is_some())?;
     input.add_lines_above(turn.lines().ended(), &now);
     (input.is_behind, input.unread) = (is_behind, unread);
@@ -72,7 +78,7 @@ pub(crate) fn enter(
     let offset = answer_at.unwrap_or(ends.text);
     let origin = Origin::Entered(call.step().caller);
     call.reader().pass_over(Position { offset, origin });
-    let pressed = typing::write(call, &mut turn, typing::line_end(call));
+    let pressed = typing::write(call, &mut turn, typing::line_end(call), InputKind::Other);
     turn.lines().note_entered();
     if showing == Showing::Kernel {
         // Asking makes the kernel take Enter now, before the test's next step can change the child's mode.
@@ -92,6 +98,7 @@ pub(crate) fn enter(
         showing,
         row,
         has_prompt,
+        was_listening,
         offset: ends.raw,
     })
 }
@@ -104,6 +111,8 @@ struct Typed<'a> {
     /// The screen and the end of the text before the line was typed.
     before: Sight,
     offset: u64,
+    /// The line waited until the child was ready for it.
+    took_turn: bool,
 }
 
 impl Typed<'_> {
@@ -163,7 +172,9 @@ fn await_input(
         let input = Input::at_cursor(line, Showing::Never, before, before);
         return Ok((input, now, Some(answer_at)));
     }
-    turn::wait(call, Purpose::Enter)?;
+    if typed.took_turn {
+        turn::wait(call, Purpose::Enter)?;
+    }
     if feed.with(|outputs| outputs.tape(RAW).end()) == now.drawn {
         return Ok((input, now, None));
     }

@@ -75,6 +75,7 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
     let timed = doubt.or(observer.dialogue().timed());
     Facts {
         timed,
+        setting: reader.setting(),
         failure,
         spec,
         child: ChildFacts {

@@ -6,10 +6,11 @@ use crate::cause::Cause;
 use crate::output::Form;
 use crate::pty::Source;
 use crate::screen::{Frames, Screen};
+use crate::turn::Purpose;
 
 pub(crate) fn now(call: &Call) -> Result<Vec<Screen>, Cause> {
     call.require_terminal()?;
-    look::prepare(call)?;
+    look::prepare(call, Purpose::ScreenLook)?;
     let (engine, start) = (call.engine(), call.reader().start().raw);
     let (oldest, end) = engine.feed.with(|outputs| {
         let output = &outputs[Source::Terminal];

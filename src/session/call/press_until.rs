@@ -9,7 +9,7 @@ use crate::cause::{Cause, Delay};
 use crate::pty::Deadline;
 use crate::screen::Screen;
 use crate::term::Key;
-use crate::turn::{Purpose, Stage, Watch};
+use crate::turn::{Purpose, Setting, Stage, Watch};
 
 /// How many presses in a row may bring no new screen.
 const MANY_PRESSES: usize = 200;
@@ -21,7 +21,7 @@ pub(crate) fn press_until(
     mut passes: impl FnMut(&Screen) -> bool,
 ) -> Result<Screen, Cause> {
     call.require_terminal()?;
-    let (engine, part) = (call.engine(), &call.in_lockstep(call.deadline()));
+    let (engine, part) = (call.engine(), &call.with(Setting::Lockstep));
     let mut rounds = Rounds::default();
     loop {
         // Only the first press can tell whether a napping child polls.

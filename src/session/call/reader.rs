@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::output::{Mark, Offsets, Origin, Outputs, Position, ReaderId, Stream, Visible};
 use crate::session::engine::Engine;
@@ -21,19 +21,19 @@ pub(crate) struct Reader {
     timeout: Duration,
     /// The test chose the timeout with `within`, and so means to wait it out.
     is_patient: bool,
-    is_in_lockstep: bool,
+    setting: Setting,
 }
 
 impl Reader {
     pub(crate) fn new(engine: Arc<Engine>, stream: Stream) -> Self {
         Self {
             timeout: engine.settings.scaled(engine.spec.timeout),
-            is_in_lockstep: engine.spec.turns.lockstep,
+            setting: engine.spec.turns.lockstep.map_or(Setting::Default, chosen),
             engine,
             stream,
             mark: None,
             id: ReaderId::default(),
-            position: position_at(None, stream),
+            position: position_at(None),
             is_patient: false,
         }
     }
@@ -44,12 +44,12 @@ impl Reader {
             .mark
             .into_iter()
             .chain(mark)
-            .max_by_key(|mark| mark.offsets);
+            .max_by_key(|&mark| self.offsets_of(mark));
         Self {
             stream,
             mark,
             id: ReaderId::default(),
-            position: position_at(mark, stream),
+            position: position_at(mark),
             ..self.clone()
         }
     }
@@ -63,18 +63,18 @@ impl Reader {
     }
 
     pub(crate) fn lockstep(&self, on: bool) -> Self {
+        self.with(chosen(on))
+    }
+
+    pub(super) fn with(&self, setting: Setting) -> Self {
         Self {
-            is_in_lockstep: on,
+            setting,
             ..self.clone()
         }
     }
 
     pub(super) fn setting(&self) -> Setting {
-        if self.is_in_lockstep {
-            Setting::Lockstep
-        } else {
-            Setting::Free
-        }
+        self.setting
     }
 
     pub(crate) fn engine(&self) -> &Engine {
@@ -91,7 +91,13 @@ impl Reader {
 
     /// Where the output that it sees begins.
     pub(crate) fn start(&self) -> Offsets {
-        self.mark.map_or_else(Offsets::default, |mark| mark.offsets)
+        self.mark
+            .map_or_else(Offsets::default, |mark| self.offsets_of(mark))
+    }
+
+    fn offsets_of(&self, mark: Mark) -> Offsets {
+        let first = || self.engine.observer.dialogue().first_mark()[mark.source];
+        mark.offsets.unwrap_or_else(first)
     }
 
     /// Why a wait may not fail as soon as nothing more can happen. Off the starting thread, it may be
@@ -102,7 +108,15 @@ impl Reader {
     }
 
     pub(crate) fn position(&self) -> Position {
-        *self.position.lock()
+        *self.lock_position()
+    }
+
+    /// The session's first mark can be placed after a reader has been made from it.
+    fn lock_position(&self) -> MutexGuard<'_, Position> {
+        let start = self.start().of(self.stream.form);
+        let mut position = self.position.lock();
+        position.offset = position.offset.max(start);
+        position
     }
 
     pub(super) fn id(&self) -> &ReaderId {
@@ -117,22 +131,30 @@ impl Reader {
 
     /// Moves the read position unless another thread has, and tells whether it did.
     pub(super) fn advance(&self, from: u64, to: Position) -> bool {
-        let position = &mut *self.position.lock();
+        let position = &mut *self.lock_position();
         (position.offset == from).then(|| *position = to).is_some()
     }
 
     /// Moves on to where Enter is pressed.
     pub(super) fn pass_over(&self, to: Position) {
-        let position = &mut *self.position.lock();
+        let position = &mut *self.lock_position();
         if position.offset <= to.offset {
             *position = to;
         }
     }
 }
 
-fn position_at(mark: Option<Mark>, stream: Stream) -> Arc<Mutex<Position>> {
+fn chosen(lockstep: bool) -> Setting {
+    if lockstep {
+        Setting::Lockstep
+    } else {
+        Setting::Free
+    }
+}
+
+fn position_at(mark: Option<Mark>) -> Arc<Mutex<Position>> {
     let position = Position {
-        offset: mark.map_or(0, |mark| mark.offsets.of(stream.form)),
+        offset: 0,
         origin: mark.map_or(Origin::Start, |mark| Origin::Mark(mark.taken_at)),
     };
     Arc::new(Mutex::new(position))

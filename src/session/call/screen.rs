@@ -5,18 +5,22 @@ use std::sync::Arc;
 use super::wait::{Call, Probe};
 use super::{look, turn, typing};
 use crate::cause::{Cause, Delay};
+use crate::output::Finder;
 use crate::pattern::Pattern;
-use crate::pty::Deadline;
-use crate::screen::Screen;
-use crate::session::engine::Engine;
+use crate::screen::{Screen, Watched};
+use crate::session::engine::{Engine, Painted};
 use crate::term::Mouse;
-use crate::turn::{Purpose, Stage};
+use crate::turn::{Input, InputKind, Purpose, Reply, Setting, Stage};
 
 pub(crate) fn passing(
     call: &Call,
     mut passes: impl FnMut(&Screen) -> bool,
 ) -> Result<Screen, Cause> {
-    accepted(call, |screen| Ok(passes(&screen).then_some(screen)))
+    accepted(
+        call,
+        |_| Ok(false),
+        |screen| Ok(passes(&screen).then_some(screen)),
+    )
 }
 
 /// A screen, and where on it a pattern matches.
@@ -26,7 +30,13 @@ pub(crate) struct Located {
 }
 
 pub(crate) fn showing(call: &Call, pattern: &Arc<Pattern>) -> Result<Located, Cause> {
-    accepted(call, |screen| {
+    let is_typed = |input: Arc<Input>| {
+        let finder = Finder::new(Arc::clone(pattern));
+        call.bounded(pattern.cost(input.length()), move || {
+            input.satisfies(&finder)
+        })
+    };
+    accepted(call, is_typed, |screen| {
         let (cost, pattern) = (screen.cost_of(pattern), Arc::clone(pattern));
         call.bounded(cost, move || {
             let at = screen.locate(&pattern)?;
@@ -37,67 +47,84 @@ pub(crate) fn showing(call: &Call, pattern: &Arc<Pattern>) -> Result<Located, Ca
 
 /// The turn comes first, so that the click goes where the text is once earlier input has been dealt with.
 pub(crate) fn click_on(call: &Call, pattern: &Arc<Pattern>) -> Result<(), Cause> {
-    drop(typing::turn(call, b"\x1b[M")?);
+    drop(typing::turn(call, b"\x1b[M", InputKind::Other)?.0);
     let at = showing(call, pattern)?.at;
-    typing::send_event(call, |pointer| pointer.mouse(Mouse::Left, at))
+    typing::send_event(call, InputKind::Click, |pointer| {
+        pointer.mouse(Mouse::Left, at)
+    })
 }
 
-/// Waits for a screen that `look` makes something of. In lockstep, the frame that the child goes on
-/// to finish takes its place, if `look` accepts that too.
+/// Waits for a screen that `look` makes something of. The frame that the child goes on to finish takes its
+/// place, if `look` accepts that too. `is_typed` tells whether the echo of an input would be accepted.
 fn accepted<T>(
     call: &Call,
+    is_typed: impl Fn(Arc<Input>) -> Result<bool, Cause>,
     mut look: impl FnMut(Screen) -> Result<Option<T>, Cause>,
 ) -> Result<T, Cause> {
-    if !call.is_in_lockstep() {
-        return first(call, look);
-    }
+    call.require_terminal()?;
     let observer = &call.engine().observer;
-    let answer_time = call.limits().answer(observer.dialogue().timed().is_some());
-    let finished = |call: &Call| {
-        let watch = turn::wait(call, Purpose::FinishedScreen)?;
-        let shown = (watch.stage() >= Stage::Idle).then(|| turn::shown(call, &watch));
-        Ok::<_, Cause>(shown.and_then(Result::ok).map(|it| it.screen.clone()))
-    };
     // An input that `look` itself sends does not count.
-    let unanswered = observer.dialogue().last_input();
-    let mut unanswered = unanswered.filter(|input| input.at.elapsed() < answer_time);
+    let input = observer.dialogue().last_input();
+    let may_be_old = observer.dialogue().may_show_old_frame();
+    let mut old_frame = may_be_old.then(|| turn::before_input(call)).transpose()?;
     loop {
-        let found = first(call, &mut look)?;
-        let finished = finished(call)?;
-        let is_answered = finished.is_some();
+        let (found, shown) = first(call, &mut look)?;
+        let watch = turn::wait(call, Purpose::FinishedScreen)?;
+        let is_finished = watch.stage() == Stage::Resting || watch.stage() >= Stage::Animating;
         // The wait has succeeded, so running out of time in this look is no failure.
-        if let Some(finished) = finished.and_then(|screen| look(screen).ok()?) {
-            return Ok(finished);
-        }
-        // What was found may be a frame that showed for a moment, or the one from before the input.
-        let Some(input) = unanswered.take() else {
-            return Ok(found);
+        let finished =
+            is_finished.then(|| look(turn::shown(call, &watch).ok()?.screen.clone()).ok()?);
+        let finished = finished.flatten();
+        let Some(old) = old_frame
+            .take()
+            .filter(|_| finished.is_none() || watch.stage() < Stage::Idle)
+        else {
+            return Ok(finished.unwrap_or(found));
         };
-        if let Some(None) = input.screen.map(&mut look).transpose()? {
-            return Ok(found);
+        let takes_turns = call.reader().setting() != Setting::Free;
+        if finished.is_none() && takes_turns && look(old.screen.clone())?.is_some() {
+            if !is_finished {
+                outlast_old_frame(call, &input, &old)?;
+            }
+            continue;
         }
-        let answered = Deadline::at(input.at, answer_time);
-        if !is_answered {
-            turn::wait_or(call, Purpose::Idle, |_, _| Ok(answered.has_passed()))
-                .map_err(|cause| cause.or_delay(Delay::OldFrame))?;
+        let shown = turn::watched(call, shown.screen, shown.scrolled)?;
+        if input.reply(&old, &shown, true) == Reply::Answer && !is_typed(Arc::clone(&input))? {
+            observer.dialogue().note_progress(&input);
+        }
+        return Ok(finished.unwrap_or(found));
+    }
+}
+
+/// By default, a timeout that is too short for the settle time is no failure, if the child has drawn an
+/// answer and listens again.
+fn outlast_old_frame(call: &Call, input: &Input, old: &Watched) -> Result<(), Cause> {
+    let Err(cause) = turn::wait(call, Purpose::OldFrame) else {
+        return Ok(());
+    };
+    if matches!(cause, Cause::Timeout(_)) && call.reader().setting() == Setting::Default {
+        let seen = turn::glance(call)?;
+        let now = turn::draw(call, seen.output_end, call.last_moment())?;
+        if seen.seems_to_listen() && input.reply(old, &now, true) == Reply::Answer {
+            return Ok(());
         }
     }
+    Err(cause.or_delay(Delay::OldFrame))
 }
 
 /// Waits for the first whole screen that `look` makes something of.
 fn first<T>(
     call: &Call,
     mut look: impl FnMut(Screen) -> Result<Option<T>, Cause>,
-) -> Result<T, Cause> {
-    call.require_terminal()?;
+) -> Result<(T, Painted), Cause> {
     let (painter, mut rejected) = (&call.engine().painter, None);
     call.freshen()?;
     turn::wait_on_child(call, |_| {
         if rejected != Some(painter.version()) {
             let frame = painter.frame(call.last_moment())?;
             if frame.is_whole() {
-                if let Some(value) = look(frame.screen)? {
-                    return Ok(Probe::Done(value));
+                if let Some(value) = look(frame.screen.clone())? {
+                    return Ok(Probe::Done((value, frame)));
                 }
             }
             rejected = Some(frame.version);
@@ -113,14 +140,14 @@ pub(crate) fn resize(call: &Call, size: (u16, u16)) -> Result<(), Cause> {
     let Engine {
         painter, backend, ..
     } = call.engine();
-    typing::noted(call, &[], || {
+    typing::noted(call, &[], InputKind::Resize, || {
         painter.resize(backend, size, call.last_moment())
     })
 }
 
 pub(crate) fn restored(call: &Call) -> Result<(), Cause> {
     call.require_terminal()?;
-    look::prepare(call)?;
+    look::prepare(call, Purpose::ScreenLook)?;
     let engine = call.engine();
     let mut left = engine.backend.unrestored_settings();
     left.extend(engine.feed.with(|outputs| outputs.terminal().unrestored()));

@@ -33,7 +33,7 @@ impl Unread {
     }
 
     fn of(spec: Spec) -> Self {
-        let engine = Engine::spawn(spec.timeout(Duration::MAX)).unwrap();
+        let engine = Engine::spawn(spec.timeout(Duration::MAX).lockstep(false)).unwrap();
         Self(View {
             reader: Reader::new(Arc::new(engine), TEXT),
         })
@@ -183,7 +183,7 @@ fn an_animation_that_goes_right_round_between_two_looks_is_not_idle() {
     let app = session!(Spec::new("sh").args(["-c", blinks]));
     let call = call(&app, Duration::from_secs(60));
     let mut waiter = Waiter::new(&call, Purpose::Idle);
-    for _ in 0..4 {
+    for _ in 0..12 {
         app.expect("0");
         app.expect("1");
         assert!(!is_idle_when_listening(&app, &mut waiter));
@@ -210,10 +210,27 @@ fn an_animation_that_goes_right_round_while_the_test_is_stalled_is_not_idle() {
     let mut waiter = Waiter::new(&call, Purpose::Idle);
     let mut is_idle = || is_idle_when_listening(&app.0, &mut waiter);
     assert!(!is_idle());
+    // Nothing is read during the stall, so no silence marks the picture in between.
     app.print("\r1\r0");
     thread::sleep(Duration::from_millis(400));
     assert!(!is_idle());
     until(&app.0, is_idle);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_look_leaves_out_what_comes_after_the_child_was_found_idle() {
+    let cat = Unread::new();
+    cat.print("whole");
+    cat.text_with(&["whole"]);
+    let call = call(&cat.0, Duration::from_secs(60));
+    let watch = super::turn::wait(&call, Purpose::Idle).unwrap();
+    cat.print(", and half of the ne");
+    cat.text_with(&["half"]);
+    assert_eq!(
+        super::turn::shown(&call, &watch).unwrap().screen.text(),
+        "whole"
+    );
 }
 
 #[test]

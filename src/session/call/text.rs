@@ -11,9 +11,10 @@ use super::wait::{Call, Probe};
 use super::{look, turn};
 use crate::cause::Cause;
 use crate::output::{Finder, Form, Match, Origin, Output, Position, Search, Stream, Visible};
-use crate::pattern::{Cost, Pattern};
+use crate::pattern::Pattern;
 use crate::pty::{Deadline, Source};
 use crate::session::engine::Hold;
+use crate::turn::{Purpose, Setting};
 
 /// Once a search has passed over this many bytes, it lets reads gather between scans. Waking for each
 /// would take the CPU from the child and the reader thread.
@@ -180,18 +181,44 @@ impl Candidate {
             offset: self.end,
             origin: Origin::Match(call.step().caller),
         };
-        call.reader().advance(self.from, next).then_some(self.found)
+        call.reader().advance(self.from, next).then(|| {
+            self.note_progress(call);
+            self.found
+        })
+    }
+
+    fn note_progress(&self, call: &Call) {
+        let engine = call.engine();
+        let stream = call.reader().stream();
+        let input = engine.observer.dialogue().last_input();
+        let is_echo = engine.feed.with(|outputs| {
+            let since = outputs.tape(stream).between(input.offset(stream), self.end);
+            since.is_empty()
+                || (stream.source == Source::Terminal && input.may_have_echoed(&self.found, since))
+        });
+        if !is_echo {
+            engine.observer.dialogue().note_progress(&input);
+        }
     }
 }
 
-/// Gives `read` the stream's output and the offset that the reader sees it from, if the history still
-/// goes back that far.
+/// Waits as a look at the text does, and gives `read` what `read_now` gives it.
 pub(crate) fn read_all<T>(
     call: &Call,
     stream: Stream,
     read: impl FnOnce(&Output, u64) -> T,
 ) -> Result<T, Cause> {
-    look::prepare(&call.on(stream))?;
+    look::prepare(&call.on(stream), Purpose::TextLook)?;
+    read_now(call, stream, read)
+}
+
+/// Gives `read` the stream's output and the offset that the reader sees it from, if the history still
+/// goes back that far.
+fn read_now<T>(
+    call: &Call,
+    stream: Stream,
+    read: impl FnOnce(&Output, u64) -> T,
+) -> Result<T, Cause> {
     let from = call.reader().start().of(stream.form);
     call.engine()
         .feed
@@ -201,14 +228,44 @@ pub(crate) fn read_all<T>(
         })
 }
 
+/// By default it is true as soon as the text is there, since nothing that follows can take that away.
+pub(crate) fn contains(call: &Call, pattern: &Arc<Pattern>) -> Result<bool, Cause> {
+    let is_there = || {
+        search_all(call, Arc::clone(pattern), |finder, text, from| {
+            finder.find(text, from).is_some()
+        })
+    };
+    let source = call.reader().stream().source;
+    let is_eager = call.reader().setting() == Setting::Default;
+    let mut searched = None;
+    let mut next_search = Deadline::after(Duration::ZERO);
+    let mut is_found = false;
+    turn::wait_or(call, Purpose::TextLook, |_, seen| {
+        let end = Some(seen.ends[source]);
+        if is_eager && searched != end && next_search.has_passed() {
+            let began = Instant::now();
+            is_found = is_there()?;
+            searched = end;
+            next_search = Deadline::after(RESCAN_PAUSE * began.elapsed());
+        }
+        Ok(is_found)
+    })?;
+    Ok(is_found || call.freshen().and_then(|()| is_there())?)
+}
+
+pub(crate) fn count(call: &Call, pattern: &Arc<Pattern>) -> Result<usize, Cause> {
+    look::prepare(call, Purpose::TextLook)?;
+    search_all(call, Arc::clone(pattern), Finder::count)
+}
+
 /// Searches a copy of all that the reader sees.
-pub(crate) fn search_all<T: Send + 'static>(
+pub(super) fn search_all<T: Send + 'static>(
     call: &Call,
     pattern: Arc<Pattern>,
     search: fn(&Finder, &str, usize) -> T,
 ) -> Result<T, Cause> {
     let stream = call.reader().stream();
-    let (text, from) = read_all(call, stream, |output, from| {
+    let (text, from) = read_now(call, stream, |output, from| {
         let tape = output.tape(stream.form);
         (
             [tape.context(from), tape.since(from)].concat(),
@@ -239,7 +296,7 @@ pub(crate) fn piped_bytes(call: &Call, source: Source) -> Result<Vec<u8>, Cause>
 #[cfg(unix)]
 pub(crate) fn piped(call: &Call, source: Source) -> Result<String, Cause> {
     let bytes = piped_bytes(call, source)?;
-    call.bounded(Cost::of_bytes(bytes.len()), || {
+    call.bounded(crate::pattern::Cost::of_bytes(bytes.len()), || {
         crate::output::strip_ansi(bytes)
     })
 }

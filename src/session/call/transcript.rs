@@ -7,10 +7,11 @@ use crate::output::{Checkpoint, Form};
 use crate::pty::Source;
 use crate::screen::{Answer, Screen, Transcript};
 use crate::session::engine::Playhead;
+use crate::turn::Purpose;
 
 pub(crate) fn now(call: &Call) -> Result<Screen, Cause> {
     call.require_terminal()?;
-    look::prepare(call)?;
+    look::prepare(call, Purpose::ScreenLook)?;
     let (feed, start) = (&call.engine().feed, call.reader().start().raw);
     let (checkpoint, end) = feed.with(|outputs| {
         let output = &outputs[Source::Terminal];

@@ -1,14 +1,15 @@
 //! The one wait for the child's turn, and the only place that observes the child.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::wait::{Call, Probe};
 use crate::cause::{Cause, Delay};
 use crate::pattern::Cost;
 use crate::pty::Deadline;
-use crate::screen::Watched;
-use crate::session::engine::Idleness;
-use crate::turn::{Limit, Need, Observation, Purpose, Reason, Stage, Watch};
+use crate::screen::{Screen, Watched};
+use crate::session::engine::{Engine, Idleness};
+use crate::turn::{Limit, Need, Observation, Purpose, Reason, Stage, Watch, Witness};
 
 /// Waits as the table says for this purpose, and tells how the child was found.
 pub(super) fn wait(call: &Call, purpose: Purpose) -> Result<Watch, Cause> {
@@ -27,69 +28,76 @@ pub(super) fn wait_or(
     }
     let outcome = call.wait(|| {
         let is_over = waiter.is_over()?;
-        Ok(Probe::poll(
-            is_over || is_enough(waiter.watch.stage(), waiter.seen())?,
-        ))
+        // The caller's own failure is not the child's doing, so it gets no reason below.
+        Ok(
+            match (!is_over).then(|| is_enough(waiter.stage(), waiter.seen())) {
+                Some(Ok(false)) => Probe::Soon,
+                outcome => Probe::Done(outcome.transpose()),
+            },
+        )
     });
+    outcome.map_err(|cause| match waiter.watch.reason() {
+        Some(reason) => cause.or_delay(Delay::NotIdle(reason)),
+        None => cause,
+    })??;
     let engine = call.engine();
-    match (outcome, waiter.watch.reason(), waiter.watch.doubt()) {
-        (Err(cause), Some(reason), _) => Err(cause.or_delay(Delay::NotIdle(reason))),
-        (Ok(()), _, Some(doubt)) if engine.settings.idleness == Idleness::Exact => {
-            Err(Cause::Timed(doubt))
-        }
-        (outcome, ..) => {
-            engine.observer.dialogue().note_end_of(&waiter.watch);
-            outcome.map(|()| waiter.watch)
-        }
+    if let (Some(doubt), Idleness::Exact) = (waiter.watch.doubt(), engine.settings.idleness) {
+        return Err(Cause::Timed(doubt));
     }
+    let mut dialogue = engine.observer.dialogue();
+    dialogue.note_end_of(&waiter.watch);
+    // The start is waited for once.
+    if waiter.need.is_some_and(|it| it.limit == Limit::Half) && waiter.is_overdue() {
+        dialogue.end_start();
+    }
+    Ok(waiter.watch)
 }
 
 /// That wait, one look at a time, for a call that watches the output as well.
 pub(super) struct Waiter<'a> {
-    call: &'a Call,
+    witness: Looker<'a>,
     need: Option<Need>,
-    limit: Deadline,
     watch: Watch,
 }
 
 impl<'a> Waiter<'a> {
     pub(super) fn new(call: &'a Call, purpose: Purpose) -> Self {
-        let dialogue = call.engine().observer.dialogue();
-        let need = dialogue.need(purpose, call.reader().setting());
-        let mut watch = new_watch(call);
-        if matches!(
-            purpose,
-            Purpose::Input | Purpose::NextKey | Purpose::Enter | Purpose::Resize
-        ) {
-            watch.trust(dialogue.shown_when_idle());
-        }
+        let need = (call.engine().observer.dialogue()).need(purpose, call.reader().setting());
         let limit = match need.map(|need| need.limit) {
-            Some(Limit::GoesOn(limit)) => call.patience(limit),
-            _ => Deadline::NEVER,
+            None | Some(Limit::Fails) => Deadline::NEVER,
+            Some(Limit::Answers) => call.deadline(),
+            Some(Limit::Half) => call.halfway(),
+            Some(Limit::After(limit)) => call.patience(limit),
         };
         Self {
-            call,
+            witness: Looker { call, limit },
             need,
-            limit,
-            watch,
+            watch: new_watch(call),
         }
     }
 
     /// Observes the child, and tells whether it has reached the stage or the call goes on without that.
     pub(super) fn is_over(&mut self) -> Result<bool, Cause> {
-        let wanted = self.need.map_or(Stage::Working, |need| need.stage);
-        let is_late = self.limit.has_passed();
-        let seen = self.call.engine().observer.observe()?;
-        let last_moment = self.limit.min(self.call.last_moment());
-        let draw = |offset| draw(self.call, offset, last_moment);
-        match self.watch.take_in(seen, wanted, draw) {
-            Err(Cause::Timeout(_)) if self.limit.has_passed() => Ok(true),
-            stage => Ok(stage? >= wanted || is_late),
+        let need = self
+            .need
+            .expect("a call that does not wait does not observe");
+        let was_overdue = self.is_overdue();
+        match self
+            .watch
+            .take_in(glance(self.witness.call)?, need, &self.witness)
+        {
+            // The screen can be too far behind a flood to be drawn in time.
+            Err(Cause::Timeout(_)) if self.is_overdue() => Ok(true),
+            is_met => Ok(is_met? || was_overdue),
         }
     }
 
+    pub(super) fn stage(&self) -> Stage {
+        self.watch.stage()
+    }
+
     pub(super) fn is_overdue(&self) -> bool {
-        self.limit.has_passed()
+        self.witness.limit.has_passed()
     }
 
     /// What `is_over` saw.
@@ -98,9 +106,54 @@ impl<'a> Waiter<'a> {
     }
 }
 
+/// Gets what a watch asks for, within the wait's limit.
+struct Looker<'a> {
+    call: &'a Call,
+    limit: Deadline,
+}
+
+impl Witness for Looker<'_> {
+    type Error = Cause;
+
+    fn screen_at(&self, offset: u64) -> Result<Arc<Watched>, Cause> {
+        draw(self.call, offset, self.limit.min(self.call.last_moment()))
+    }
+
+    fn screen_before_input(&self) -> Result<Arc<Watched>, Cause> {
+        before_input(self.call)
+    }
+
+    fn pause_after(&self, offset: u64, length: Duration) -> Option<u64> {
+        let Engine { feed, settings, .. } = self.call.engine();
+        let length = settings
+            .shake
+            .map_or(length, |_| settings.limits.shaken_drawing);
+        feed.silence_after(offset, length)
+    }
+
+    fn rests(&self, seen: &Observation) -> bool {
+        let call = self.call;
+        seen.rests(call.limits(), call.reader().timeout(), || {
+            call.engine().backend.waker(&seen.activity)
+        })
+    }
+}
+
 fn new_watch(call: &Call) -> Watch {
-    let source = call.reader().stream().source;
-    Watch::new(*call.limits(), source, call.halfway())
+    let unanswered = call.engine().observer.dialogue().unanswered();
+    Watch::new(
+        *call.limits(),
+        call.reader().stream().source,
+        unanswered,
+        call.halfway(),
+    )
+}
+
+/// The call has passed on something that followed the last input.
+pub(super) fn note_progress(call: &Call) {
+    let mut dialogue = call.engine().observer.dialogue();
+    let input = dialogue.last_input();
+    dialogue.note_progress(&input);
 }
 
 /// The child at this moment, for a call whose wait is for something else.
@@ -110,7 +163,7 @@ pub(super) fn glance(call: &Call) -> Result<Observation, Cause> {
 
 /// The screen that the child was found with. Later output is left out, as it may be half of a frame.
 pub(super) fn shown(call: &Call, watch: &Watch) -> Result<Arc<Watched>, Cause> {
-    let is_finished = matches!(watch.stage(), Stage::MayPoll | Stage::Idle);
+    let is_finished = matches!(watch.stage(), Stage::Resting | Stage::MayPoll | Stage::Idle);
     match (watch.shown(), watch.seen()) {
         (Some(shown), _) => Ok(Arc::clone(shown)),
         (None, Some(seen)) if is_finished => draw(call, seen.output_end, call.last_moment()),
@@ -121,22 +174,32 @@ pub(super) fn shown(call: &Call, watch: &Watch) -> Result<Arc<Watched>, Cause> {
     }
 }
 
-/// The screen at a raw offset, unless it is drawn further already, with the cells that the test ignores.
-fn draw(call: &Call, offset: u64, deadline: Deadline) -> Result<Arc<Watched>, Cause> {
-    let turns = &call.engine().spec.turns;
+/// The screen at a raw offset, unless it is drawn further already.
+pub(super) fn draw(call: &Call, offset: u64, deadline: Deadline) -> Result<Arc<Watched>, Cause> {
     let frame = call.engine().painter.frame_at(offset, deadline)?;
+    watched(call, frame.screen, frame.scrolled)
+}
+
+pub(super) fn before_input(call: &Call) -> Result<Arc<Watched>, Cause> {
+    let (screen, scrolled) = call.engine().painter.before_input(call.last_moment())?;
+    watched(call, screen, scrolled)
+}
+
+/// Adds the cells that the test ignores.
+pub(super) fn watched(call: &Call, screen: Screen, scrolled: usize) -> Result<Arc<Watched>, Cause> {
+    let turns = &call.engine().spec.turns;
     let ignored = Arc::clone(&turns.ignored);
-    let costs = turns.patterns().map(|it| frame.screen.cost_of(it));
+    let costs = turns.patterns().map(|it| screen.cost_of(it));
     call.bounded(costs.fold(Cost::of_bytes(0), Cost::plus), move || {
-        Arc::new(Watched::new(frame.screen, frame.scrolled, &ignored))
+        Arc::new(Watched::new(screen, scrolled, &ignored))
     })
 }
 
-/// What could make the child do anything before the call's deadline, other than input. With `None` it is
+/// What could make the child do anything within the call's timeout, other than input. With `None` it is
 /// certain that nothing can.
 pub(super) fn hope(call: &Call, seen: &Observation) -> Option<Reason> {
     let waker = || call.engine().backend.waker(&seen.activity);
-    seen.hope(call.limits(), call.deadline().remaining(), waker)
+    seen.hope(call.limits(), call.reader().timeout(), waker)
 }
 
 /// Waits for something that only the child can bring about. In lockstep it also fails once the child can

@@ -1,34 +1,42 @@
 //! Delivers input to the child: one call at a time, whole, and by the deadline.
 
 use std::io;
-use std::time::Instant;
 
-use super::turn;
 use super::wait::{Call, Probe};
+use super::{look, turn};
 use crate::cause::{Cause, Delay};
-use crate::pty::{LineDiscipline, Source};
+use crate::output::Outputs;
+use crate::pty::Source;
 use crate::session::engine::{Engine, Turn};
 use crate::term::{Key, Pointer, Terminal};
-use crate::turn::{EscapeGap, LastInput, Purpose};
+use crate::turn::{EscapeGap, Input, InputKind, Purpose, Setting, Watch};
 
 const CTRL_C: u8 = 3;
 
 pub(crate) fn send(call: &Call, bytes: &[u8]) -> Result<(), Cause> {
-    write(call, &mut turn(call, bytes)?, bytes)
+    let kind = InputKind::of_text(bytes);
+    write(call, &mut turn(call, bytes, kind)?.0, bytes, kind)
 }
 
 /// Sends a person's keys, which wait for nothing.
 pub(super) fn pass_on(call: &Call, bytes: &[u8]) -> Result<(), Cause> {
+    let mut turn = call.engine().keyboard.turn(call.deadline())?;
     write(
-        call,
-        &mut call.engine().keyboard.turn(call.deadline())?,
+        &call.with(Setting::Free),
+        &mut turn,
         bytes,
+        InputKind::Other,
     )
 }
 
 pub(crate) fn send_line(call: &Call, line: &[u8]) -> Result<(), Cause> {
-    let mut turn = turn(call, &[line, b"\r"].concat())?;
-    write(call, &mut turn, &[line, line_end(call)].concat())
+    let (mut turn, _) = turn(call, b"\r", InputKind::Other)?;
+    write(
+        call,
+        &mut turn,
+        &[line, line_end(call)].concat(),
+        InputKind::Other,
+    )
 }
 
 /// What Enter sends after a line of text.
@@ -43,30 +51,33 @@ pub(super) fn line_end(call: &Call) -> &'static [u8] {
 /// Sends what the terminal makes of an event under the modes that the child has set.
 pub(crate) fn send_event(
     call: &Call,
+    kind: InputKind,
     encode: impl FnOnce(Pointer) -> Result<Vec<u8>, String>,
 ) -> Result<(), Cause> {
-    let mut turn = turn(call, b"\x1b")?;
+    let (mut turn, _) = turn(call, b"\x1b", kind)?;
     let bytes = encoded(call, |terminal| encode(terminal.pointer()))?;
-    write(call, &mut turn, &bytes)
+    write(call, &mut turn, &bytes, kind)
 }
 
 pub(crate) fn paste(call: &Call, text: &str) -> Result<(), Cause> {
-    let mut turn = turn(call, &[b"\x1b", text.as_bytes()].concat())?;
-    let bytes = encoded(call, |terminal| Ok(terminal.pointer().paste(text)))?;
-    write(call, &mut turn, &bytes)
+    send_event(call, InputKind::Other, |pointer| Ok(pointer.paste(text)))
 }
 
 pub(crate) fn press(call: &Call, key: Key) -> Result<(), Cause> {
     let feed = &call.engine().feed;
     // The child may change its modes before it listens, so the key is encoded again after the wait.
     let early = feed.with(|outputs| key.encode(&outputs.terminal().modes));
-    let mut turn = turn(call, early.as_deref().unwrap_or("\x1b").as_bytes())?;
-    write_key(call, &mut turn, key)
+    let early = early.as_deref().unwrap_or("\x1b").as_bytes();
+    write_key(
+        call,
+        &mut turn(call, early, InputKind::of_key(early))?.0,
+        key,
+    )
 }
 
 fn write_key(call: &Call, turn: &mut Turn<'_>, key: Key) -> Result<(), Cause> {
     let bytes = encoded(call, |terminal| Ok(key.encode(&terminal.modes)?.into()))?;
-    write(call, turn, &bytes)?;
+    write(call, turn, &bytes, InputKind::of_key(&bytes))?;
     if bytes.ends_with(b"\x1b") {
         turn.note_escape();
     }
@@ -75,20 +86,22 @@ fn write_key(call: &Call, turn: &mut Turn<'_>, key: Key) -> Result<(), Cause> {
 
 /// Types each character as a key of its own, and keeps the keyboard until the last.
 pub(crate) fn type_keys(call: &Call, text: &str) -> Result<(), Cause> {
-    let (engine, mut deadline) = (call.engine(), call.deadline());
+    let observer = &call.engine().observer;
     call.require_terminal()?;
-    let mut turn = engine.keyboard.turn(deadline)?;
+    let mut turn = call.engine().keyboard.turn(call.deadline())?;
+    let mut part = call.with(Setting::Lockstep);
     for (count, c) in text.char_indices() {
-        let (part, bytes) = (
-            call.in_lockstep(deadline),
-            &text.as_bytes()[count..][..c.len_utf8()],
-        );
-        let is_next_key = !call.is_in_lockstep() || (!has_enter(bytes) && follows_plain_keys(call));
-        let typed = await_child(&part, &turn, bytes, is_next_key).and_then(|()| match c {
+        let bytes = &text.as_bytes()[count..][..c.len_utf8()];
+        let kind = InputKind::of_key(bytes);
+        let purpose = match call.reader().setting() {
+            Setting::Free => Purpose::NextInput,
+            _ => observer.dialogue().purpose_of(kind),
+        };
+        let typed = await_child(&part, &turn, bytes, purpose).and_then(|_| match c {
             '\r' => write_key(&part, &mut turn, Key::Enter),
             '\t' => write_key(&part, &mut turn, Key::Tab),
             '\x1b' => write_key(&part, &mut turn, Key::Esc),
-            _ if c.is_control() => write(&part, &mut turn, bytes),
+            _ if c.is_control() => write(&part, &mut turn, bytes, kind),
             _ => write_key(&part, &mut turn, Key::Char(c)),
         });
         let length = text.len();
@@ -97,8 +110,8 @@ pub(crate) fn type_keys(call: &Call, text: &str) -> Result<(), Cause> {
             _ => cause.or_delay(Delay::Delivery { count, length }),
         })?;
         // A text that fits in the timeout where idleness is exact should fit where it is timed.
-        if engine.observer.dialogue().timed().is_some() {
-            deadline = deadline.plus(call.limits().timed_settle);
+        if observer.dialogue().timed().is_some() {
+            part = part.until(part.deadline().plus(call.limits().timed_settle));
         }
     }
     Ok(())
@@ -118,45 +131,55 @@ fn encoded(
     }
 }
 
-/// Waits until the child can be given these bytes, or others like them.
-pub(super) fn turn<'a>(call: &'a Call, bytes: &[u8]) -> Result<Turn<'a>, Cause> {
+/// Waits until the child can be given these bytes, or others like them, and tells how it was found.
+pub(super) fn turn<'a>(
+    call: &'a Call,
+    bytes: &[u8],
+    kind: InputKind,
+) -> Result<(Turn<'a>, Watch), Cause> {
     call.require_terminal()?;
     let turn = call.engine().keyboard.turn(call.deadline())?;
-    let is_next_key = !has_enter(bytes) && follows_plain_keys(call);
-    await_child(call, &turn, bytes, is_next_key)?;
-    Ok(turn)
+    let purpose = call.engine().observer.dialogue().purpose_of(kind);
+    let watch = await_child(call, &turn, bytes, purpose)?;
+    Ok((turn, watch))
 }
 
-fn await_child(call: &Call, turn: &Turn<'_>, bytes: &[u8], is_next_key: bool) -> Result<(), Cause> {
+fn await_child(
+    call: &Call,
+    turn: &Turn<'_>,
+    bytes: &[u8],
+    purpose: Purpose,
+) -> Result<Watch, Cause> {
     let Engine { backend, feed, .. } = call.engine();
     // The kernel acts on some keys itself, and a test sends them at a child that is not listening.
-    let acts_at_once =
-        |discipline: LineDiscipline| bytes.iter().all(|&byte| discipline.acts_at_once(byte));
-    let is_urgent = || backend.discipline().map_or(bytes == [CTRL_C], acts_at_once);
-    await_escape(call, turn, bytes == [CTRL_C] || is_urgent())?;
-    let purpose = match is_next_key {
-        _ if is_urgent() => Purpose::UrgentKey,
-        true => Purpose::NextKey,
-        false => Purpose::Input,
+    let is_control = bytes
+        .iter()
+        .all(|&byte| byte.is_ascii_control() && byte != b'\r');
+    let is_urgent = || {
+        is_control
+            && match backend.discipline() {
+                Some(discipline) => bytes.iter().all(|&byte| discipline.acts_at_once(byte)),
+                None => bytes == [CTRL_C],
+            }
     };
-    turn::wait(call, purpose)?;
+    await_escape(call, turn, || bytes == [CTRL_C] || is_urgent())?;
+    let purpose = || {
+        if is_urgent() {
+            Purpose::UrgentKey
+        } else {
+            purpose
+        }
+    };
+    // The child can enter or leave raw mode meanwhile, which changes what the key means.
+    let first = purpose();
+    let mut watch = turn::wait_or(call, first, |_, _| Ok(purpose() != first))?;
+    if watch.seen().is_some() && purpose() != first {
+        watch = turn::wait(call, purpose())?;
+    }
     if feed.with(|outputs| outputs[Source::Terminal].has_answered()) {
         feed.change(|output| output.end_answered_echoes());
     }
-    Ok(())
-}
-
-/// Enter is also `CSI 13 u` and `CSI 27;m;13 ~` in the two keyboard protocols.
-fn has_enter(bytes: &[u8]) -> bool {
-    memchr::memchr2(b'\r', b'\n', bytes).is_some()
-        || matches!(
-            bytes,
-            [0x1b, b'[', b'1', b'3', .., b'u'] | [0x1b, .., b';', b'1', b'3', b'~']
-        )
-}
-
-fn follows_plain_keys(call: &Call) -> bool {
-    call.engine().observer.dialogue().follows_plain_keys()
+    Ok(watch)
 }
 
 /// Gives the child an input through `give`, and keeps what later waits need to know of it. A resize
@@ -164,32 +187,33 @@ fn follows_plain_keys(call: &Call) -> bool {
 pub(super) fn noted(
     call: &Call,
     bytes: &[u8],
+    kind: InputKind,
     give: impl FnOnce() -> Result<(), Cause>,
 ) -> Result<(), Cause> {
     let engine = call.engine();
-    let frame = call.is_in_lockstep().then(|| {
-        engine
-            .painter
-            .frame(call.patience(call.limits().half_second))
-    });
-    let output_end = (engine.feed).with(|outputs| outputs[Source::Terminal].whole_until());
+    look::place_first_mark(call)?;
+    engine.painter.note_input();
+    let input = Input::new(bytes, engine.feed.with(Outputs::ends));
+    engine
+        .observer
+        .dialogue()
+        .begin_input(input, kind, bytes.len());
     let outcome = give();
-    let input = LastInput {
-        at: Instant::now(),
-        screen: frame.and_then(Result::ok).map(|frame| frame.screen),
-        output_end,
-        bytes: bytes.len(),
-        is_plain_keys: !bytes.is_empty() && !has_enter(bytes),
-    };
-    engine.observer.dialogue().note_input(input);
+    engine.observer.dialogue().end_input();
     outcome
 }
 
 /// If the last key was Escape, waits until the child has stopped waiting for the rest of a sequence.
-pub(super) fn await_escape(call: &Call, turn: &Turn<'_>, is_urgent: bool) -> Result<(), Cause> {
+pub(super) fn await_escape(
+    call: &Call,
+    turn: &Turn<'_>,
+    is_urgent: impl Fn() -> bool,
+) -> Result<(), Cause> {
     if turn.follows_escape() {
         let mut gap = EscapeGap::default();
-        let purpose = Purpose::AfterEscape { is_urgent };
+        let purpose = Purpose::AfterEscape {
+            is_urgent: is_urgent(),
+        };
         turn::wait_or(
             call,
             purpose,
@@ -199,11 +223,16 @@ pub(super) fn await_escape(call: &Call, turn: &Turn<'_>, is_urgent: bool) -> Res
     Ok(())
 }
 
-pub(super) fn write(call: &Call, turn: &mut Turn<'_>, bytes: &[u8]) -> Result<(), Cause> {
+pub(super) fn write(
+    call: &Call,
+    turn: &mut Turn<'_>,
+    bytes: &[u8],
+    kind: InputKind,
+) -> Result<(), Cause> {
     if bytes.is_empty() {
         return deliver(call, turn, bytes);
     }
-    noted(call, bytes, || deliver(call, turn, bytes))?;
+    noted(call, bytes, kind, || deliver(call, turn, bytes))?;
     // Whether a napping child takes the input tells whether it polls.
     let observer = &call.engine().observer;
     let is_on_trial = || observer.dialogue().habits().is_on_trial();

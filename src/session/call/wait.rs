@@ -85,9 +85,9 @@ impl Call {
         Self::part(self.reader.clone(), self.step.clone(), deadline)
     }
 
-    /// Like `until`, in lockstep.
-    pub(super) fn in_lockstep(&self, deadline: Deadline) -> Self {
-        Self::part(self.reader.lockstep(true), self.step.clone(), deadline)
+    /// The same call under another setting.
+    pub(super) fn with(&self, setting: Setting) -> Self {
+        Self::part(self.reader.with(setting), self.step.clone(), self.deadline)
     }
 
     /// The same call on another stream.

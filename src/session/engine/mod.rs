@@ -1,7 +1,8 @@
 //! The owners of a session's shared state. Each has its own lock, and none waits on a call's behalf.
 //!
 //! Locks are taken in this order: the keyboard's turn, its wire, the painter, the feed, the
-//! intake, the keyboard's replies, the journal. The observer's is held around no other.
+//! intake, the keyboard's replies, the journal. The observer's, and that of the screen before the
+//! last input, are held around no other.
 
 mod feed;
 mod intake;
@@ -22,6 +23,7 @@ use journal::Journal;
 use keyboard::Keyboard;
 pub(crate) use keyboard::Turn;
 use observer::Observer;
+pub(crate) use painter::Painted;
 use painter::Painter;
 pub(crate) use playhead::Playhead;
 use settings::Settings;

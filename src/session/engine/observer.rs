@@ -53,16 +53,17 @@ impl Observer {
 
     pub(crate) fn observe(&self) -> Result<Observation, Cause> {
         let Self { backend, feed, .. } = self;
-        let inputs = self.dialogue().inputs();
+        let input_count = self.dialogue().input_count();
         let is_ticking = self.dialogue().habits().is_ticking();
         // The order matters. Output that was read before `news` has had its replies queued, the check
         // of the input makes the kernel deliver them, and whoever that wakes shows in the scans.
         let at = Instant::now();
         let news = feed.news();
         let has_read_all = || !self.keyboard.has_unsent_replies() && !backend.has_unread_input();
-        let mut seen = Observation::new(at, inputs, has_read_all(), self.activity());
+        let mut seen = Observation::new(at, input_count, has_read_all(), self.activity());
+        let may_sleep = seen.activity.doing != Doing::Working;
         let mut is_current = false;
-        if seen.activity.doing != Doing::Working {
+        if may_sleep || is_ticking {
             if seen.is_napping() && !seen.has_read_all {
                 seen.unread = backend.unread_bytes();
             }
@@ -73,18 +74,27 @@ impl Observer {
             };
         }
         feed.with(|outputs| {
+            seen.noted_at = Instant::now();
             seen.ends = outputs.ends();
             seen.output_end = outputs[Source::Terminal].whole_until();
+            seen.scrolled = outputs.terminal().cursor.scrolled;
+            seen.is_probing = input_count == 0 && outputs.terminal().queries.unanswered.is_some();
         });
         let is_silent = is_current && !feed.has_changed_since(&news);
-        if is_silent || (is_current && is_ticking) {
+        if may_sleep && (is_silent || (is_current && is_ticking)) {
             seen.has_read_all &= is_silent || has_read_all();
             let gap = at.elapsed();
-            seen.confirm(self.activity(), gap, is_silent, is_ticking);
+            let second = if is_silent && seen.activity.is_alone {
+                Arc::clone(&seen.activity)
+            } else {
+                Arc::new(self.activity())
+            };
+            seen.confirm(second, gap, is_silent, is_ticking);
         }
         if seen.activity.doing == Doing::Unknown && self.shows_no_life() {
             seen.lifeless_for = Some(at - self.started);
         }
+        seen.is_in_line_mode = backend.discipline().is_some_and(|now| now.line_mode);
         seen.has_ended = feed.status().is_some();
         self.dialogue().learn(&mut seen);
         Ok(seen)

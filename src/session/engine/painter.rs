@@ -30,6 +30,15 @@ pub(crate) struct Painter {
     feed: Arc<Feed>,
     journal: Arc<Journal>,
     state: Mutex<State>,
+    /// It has a lock of its own, so that an input need not wait for a drawing.
+    before_input: Mutex<BeforeInput>,
+}
+
+/// The screen as it was before the last input. It is kept when the grid is drawn past that point.
+struct BeforeInput {
+    offset: u64,
+    scrolled: usize,
+    screen: Option<Screen>,
 }
 
 struct State {
@@ -96,6 +105,11 @@ impl Painter {
             feed,
             journal,
             state,
+            before_input: Mutex::new(BeforeInput {
+                offset: 0,
+                scrolled: 0,
+                screen: None,
+            }),
         }
     }
 
@@ -114,7 +128,7 @@ impl Painter {
         let (version, scrolled) = self
             .feed
             .with(|outputs| (Version::of(outputs), outputs.terminal().cursor.scrolled));
-        state.draw(&self.feed, version.whole_until.min(until), deadline)?;
+        self.draw(&mut state, version.whole_until.min(until), deadline)?;
         Ok(Painted {
             screen: state.grid.screen(self.journal.secrets()),
             drawn: state.playhead.offset(),
@@ -123,10 +137,53 @@ impl Painter {
         })
     }
 
+    /// An input or a resize is about to be given.
+    pub(crate) fn note_input(&self) {
+        let (offset, scrolled) = self.feed.with(|outputs| {
+            (
+                outputs[Source::Terminal].whole_until(),
+                outputs.terminal().cursor.scrolled,
+            )
+        });
+        *self.before_input.lock() = BeforeInput {
+            offset,
+            scrolled,
+            screen: None,
+        };
+    }
+
+    /// The screen before the last input, and how many rows had scrolled away above it.
+    pub(crate) fn before_input(&self, deadline: Deadline) -> Result<(Screen, usize), Cause> {
+        let mut state = deadline.lock(&self.state).ok_or(Cause::TIMEOUT)?;
+        loop {
+            let before = self.before_input.lock();
+            if let Some(screen) = &before.screen {
+                return Ok((screen.clone(), before.scrolled));
+            }
+            let offset = before.offset;
+            drop(before);
+            self.draw(&mut state, offset, deadline)?;
+        }
+    }
+
+    fn draw(&self, state: &mut State, until: u64, deadline: Deadline) -> Result<(), Cause> {
+        let before = self.before_input.lock();
+        let due = Some(before.offset).filter(|&offset| before.screen.is_none() && offset <= until);
+        drop(before);
+        if let Some(offset) = due {
+            state.draw(&self.feed, offset, deadline)?;
+            let screen = state.grid.screen(self.journal.secrets());
+            let mut before = self.before_input.lock();
+            // Another thread may have typed meanwhile.
+            before.screen = Some(screen).filter(|_| before.offset == offset);
+        }
+        state.draw(&self.feed, until, deadline)
+    }
+
     /// A grid of the caller's own, drawn up to a raw offset or a little short of it.
     pub(crate) fn fork(&self, offset: u64, deadline: Deadline) -> Result<(Grid, Playhead), Cause> {
         let mut state = deadline.lock(&self.state).ok_or(Cause::TIMEOUT)?;
-        state.draw(&self.feed, offset.min(self.version().whole_until), deadline)?;
+        self.draw(&mut state, offset.min(self.version().whole_until), deadline)?;
         let saved = state.saved.iter().rfind(|saved| saved.offset <= offset);
         let (saved, grid) = saved
             .and_then(|it| Some((it, it.grid.fork()?)))
@@ -137,7 +194,7 @@ impl Painter {
     /// For the reader thread. Tells whether there is no more to draw before `until`.
     pub(super) fn draw_some(&self, until: u64) -> bool {
         let mut state = self.state.lock();
-        let outcome = state.draw(&self.feed, until, Deadline::after(READERS_SHARE));
+        let outcome = self.draw(&mut state, until, Deadline::after(READERS_SHARE));
         let is_drawn = !matches!(outcome, Err(Cause::Timeout(_)));
         MutexGuard::unlock_fair(state);
         is_drawn
@@ -155,7 +212,7 @@ impl Painter {
         let end = self
             .feed
             .with(|outputs| outputs[Source::Terminal].ends().raw);
-        state.draw(&self.feed, end, deadline)?;
+        self.draw(&mut state, end, deadline)?;
         backend
             .resize(size)
             .map_err(|error| Cause::failed("the resize", error))?;

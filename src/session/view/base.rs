@@ -24,8 +24,8 @@ use crate::session::call::{Call, Reader, look, relay};
 /// ```
 ///
 /// [`mark`](Self::mark), [`text`](Self::text), [`contains`](Self::contains), [`screen`](Self::screen)
-/// and the other **immediate looks** answer from the output so far. In
-/// [lockstep](crate::Spec::lockstep) they first wait until the child is idle.
+/// and the other **immediate looks** answer from the output so far. They first
+/// [wait for the child](crate::guide::lockstep) to finish its answer, as each input does.
 ///
 /// A call that fails panics at the caller's line with a report. Each that types or waits has a `try_`
 /// twin, which returns the same report as an [`Error`](crate::Error). The looks at the text have none, so
@@ -38,21 +38,12 @@ pub struct View {
 impl View {
     /// Names the present end of the output. It changes nothing.
     ///
-    /// Take it just before a `send`. Outside lockstep, one taken straight after the start races with
-    /// the first prompt.
+    /// Take it just before a `send`. It first waits as [`screen`](Self::screen) does. By default, one that
+    /// is the session's first call waits for nothing: if an input or a signal comes next, it stands where
+    /// that began, and otherwise at the start of the output.
     #[track_caller]
     pub fn mark(&self) -> Mark {
-        let (engine, source) = (self.reader.engine(), self.reader.stream().source);
-        or_panic(
-            self.quiet_call("take a mark", Aim::ACTION)
-                .look(look::prepare),
-        );
-        Mark {
-            session: engine.id,
-            source,
-            offsets: engine.feed.with(|outputs| outputs[source].ends()),
-            taken_at: panic::Location::caller(),
-        }
+        or_panic(self.quiet_call("take a mark", Aim::ACTION).look(look::mark))
     }
 
     /// A new reader that sees only what followed `mark`, with a read position of its own there.
@@ -96,7 +87,7 @@ impl View {
         }
     }
 
-    /// The same reader, with its read position, in or out of [lockstep](crate::Spec::lockstep).
+    /// The same reader, with its read position, under this setting of [`Spec::lockstep`](crate::Spec::lockstep).
     /// `app.lockstep(false).screen()` looks without waiting.
     pub fn lockstep(&self, on: bool) -> View {
         Self {

@@ -8,12 +8,12 @@ use crate::session::call::{press_until, typing};
 use crate::term::Key;
 
 impl View {
-    /// Types each character once the child has taken the one before and listens again, in or out of
-    /// [lockstep](crate::Spec::lockstep). Enter is `\r`.
+    /// Types each character once the child has taken the one before and listens again, under every
+    /// setting of [`lockstep`](crate::Spec::lockstep). Enter is `\r`.
     ///
     /// [`send`](Self::send) arrives as one burst, which programs handle at once or take for a paste. One
-    /// timeout covers the whole text. Where idleness is timed, each character takes the settle time, and
-    /// adds that to the timeout.
+    /// timeout covers the whole text. Where idleness is timed, each character adds the settle time to
+    /// that.
     #[track_caller]
     pub fn type_keys(&self, text: impl AsRef<str>) {
         self.or_panic(self.try_type_keys(text));
@@ -29,7 +29,7 @@ impl View {
 
     /// Presses the key until the finished screen passes, and returns that screen. It does not press at
     /// all if the screen passes already. It waits until the child is [idle](Self::wait_idle) after each
-    /// press, in or out of lockstep, and one timeout covers all of them.
+    /// press, under every setting, and one timeout covers all of them.
     ///
     /// ```no_run
     /// # use expectty::{Key, Session, Spec};

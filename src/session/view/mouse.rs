@@ -8,6 +8,7 @@ use crate::pattern::Pattern;
 use crate::report::Aim;
 use crate::session::call::{screen, typing};
 use crate::term::Mouse;
+use crate::turn::InputKind;
 
 impl View {
     /// Presses and releases the left button on a cell. It fails unless the child has turned mouse
@@ -21,7 +22,11 @@ impl View {
     #[track_caller]
     pub fn try_click(&self, col: u16, row: u16) -> Result<()> {
         self.call("click", Aim::Action(format!("at ({col}, {row})")))
-            .run(|call| typing::send_event(call, |it| it.mouse(Mouse::Left, (col, row))))
+            .run(|call| {
+                typing::send_event(call, InputKind::Click, |it| {
+                    it.mouse(Mouse::Left, (col, row))
+                })
+            })
     }
 
     /// Waits until the screen [contains](crate::Screen::contains) the pattern, and clicks the first
@@ -50,8 +55,9 @@ impl View {
     #[track_caller]
     pub fn try_mouse(&self, mouse: Mouse, col: u16, row: u16) -> Result<()> {
         let aim = Aim::Action(format!("{} at ({col}, {row})", mouse.name()));
-        self.call("mouse", aim)
-            .run(|call| typing::send_event(call, |it| it.mouse(mouse, (col, row))))
+        self.call("mouse", aim).run(|call| {
+            typing::send_event(call, InputKind::Click, |it| it.mouse(mouse, (col, row)))
+        })
     }
 
     /// Presses the left button at one `(col, row)`, moves over each cell on the straight way to the
@@ -65,7 +71,7 @@ impl View {
     #[track_caller]
     pub fn try_drag(&self, from: (u16, u16), to: (u16, u16)) -> Result<()> {
         self.call("drag", Aim::Action(format!("from {from:?} to {to:?}")))
-            .run(|call| typing::send_event(call, |it| it.drag(from, to)))
+            .run(|call| typing::send_event(call, InputKind::Other, |it| it.drag(from, to)))
     }
 
     /// Turns the wheel over a cell: down by `lines` steps, or up if that is negative, at most
@@ -79,7 +85,9 @@ impl View {
     #[track_caller]
     pub fn try_scroll(&self, col: u16, row: u16, lines: i32) -> Result<()> {
         self.call("scroll", Aim::Action(format!("{lines} at ({col}, {row})")))
-            .run(|call| typing::send_event(call, |it| it.scroll((col, row), lines)))
+            .run(|call| {
+                typing::send_event(call, InputKind::Other, |it| it.scroll((col, row), lines))
+            })
     }
 
     /// Tells the child that its window has gained the focus, or lost it. It fails unless the child
@@ -96,6 +104,6 @@ impl View {
             "focus",
             Aim::Action(if gained { "in" } else { "out" }.into()),
         )
-        .run(|call| typing::send_event(call, |it| it.focus(gained)))
+        .run(|call| typing::send_event(call, InputKind::Other, |it| it.focus(gained)))
     }
 }

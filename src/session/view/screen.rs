@@ -11,8 +11,8 @@ use crate::session::call::{frames, look, screen};
 use crate::spec::check_size;
 
 impl View {
-    /// What a person would see now, short of a synchronized update that is still open. In
-    /// [lockstep](crate::Spec::lockstep) it first waits until the child is idle.
+    /// What a person would see now, short of a synchronized update that is still open. It first
+    /// [waits for the child](crate::guide::lockstep) to finish drawing.
     #[track_caller]
     pub fn screen(&self) -> Screen {
         self.or_panic(self.try_screen())
@@ -28,12 +28,10 @@ impl View {
     /// Waits until the screen [contains](Screen::contains) the pattern, and returns that screen. The
     /// read position does not move.
     ///
-    /// That can be in the middle of a repaint. In [lockstep](crate::Spec::lockstep) the child then gets
-    /// up to half a second to become idle, and the finished screen is returned if it has the pattern too.
-    ///
-    /// In lockstep, a screen that had the pattern before the last input or resize is no answer. Then only
-    /// frames count from when the child is idle, or from half a second or twice the
-    /// [settle time](crate::Spec::settle_time) after the input, whichever is longer.
+    /// That can be in the middle of a repaint. So the child then gets up to half a second to become idle,
+    /// and the finished screen is returned if it has the pattern too. If the screen had the pattern before
+    /// the last input or resize, this first waits for the child to handle that, for as long as
+    /// [`screen`](Self::screen) would or until the child animates. With `lockstep(false)` it does neither.
     #[track_caller]
     pub fn expect_screen(&self, pattern: impl Into<Pattern>) -> Screen {
         self.or_panic(self.try_expect_screen(pattern))
@@ -50,7 +48,7 @@ impl View {
     /// Waits until `passes` accepts the screen, and returns that screen.
     ///
     /// It is asked now and after each change, but a screen that is replaced at once may be missed. It
-    /// never sees half of a synchronized update. In lockstep it may also be asked about the finished
+    /// never sees half of a synchronized update. It may also be asked about the finished
     /// screen and the one from before the last input, as in [`expect_screen`](Self::expect_screen).
     #[track_caller]
     pub fn wait_screen(&self, passes: impl FnMut(&Screen) -> bool) -> Screen {
@@ -65,8 +63,7 @@ impl View {
     }
 
     /// Each screen that the child has shown after this view's mark, in order, so that one which was
-    /// overwritten at once can still be checked. It looks as [`screen`](Self::screen) does, and so waits
-    /// only in lockstep.
+    /// overwritten at once can still be checked. It first waits as [`screen`](Self::screen) does.
     ///
     /// ```no_run
     /// # let app = expectty::Session::spawn(expectty::Spec::new("app")).unwrap();
@@ -106,9 +103,8 @@ impl View {
 
     /// Changes the size of the terminal and of the screen, and tells the child.
     ///
-    /// Programs such as `less` miss a resize that comes between their prompt and their next read, so a
-    /// child that is at work first gets up to half a second to finish. In lockstep it gets that long
-    /// to become idle.
+    /// Programs such as `less` miss a resize that comes between their prompt and their next read, so the
+    /// child first gets up to half a second to become idle, or with `lockstep(false)` to stop working.
     #[track_caller]
     pub fn resize(&self, cols: u16, rows: u16) {
         self.or_panic(self.try_resize(cols, rows));

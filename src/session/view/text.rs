@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::base::View;
+use crate::cause::Cause;
 use crate::error::{Result, or_panic};
-use crate::output::{Finder, Form, Match, Output};
+use crate::output::{Form, Match, Output};
 use crate::pattern::Pattern;
 use crate::report::{Aim, Step};
 use crate::session::call::{Call, background, text};
@@ -70,17 +71,18 @@ impl View {
     }
 
     /// Whether the pattern is in the output so far, wherever the read position is.
+    ///
+    /// It [waits for the child](crate::guide::lockstep) to finish its answer, but by default it is true as
+    /// soon as the text is there.
     #[track_caller]
     pub fn contains(&self, pattern: impl Into<Pattern>) -> bool {
-        self.search_all("look for", pattern.into(), |finder, text, from| {
-            finder.find(text, from).is_some()
-        })
+        self.search_all("look for", pattern.into(), text::contains)
     }
 
     /// How many matches, not overlapping, are in the output so far.
     #[track_caller]
     pub fn count(&self, pattern: impl Into<Pattern>) -> usize {
-        self.search_all("count", pattern.into(), Finder::count)
+        self.search_all("count", pattern.into(), text::count)
     }
 
     #[track_caller]
@@ -95,14 +97,14 @@ impl View {
     }
 
     #[track_caller]
-    fn search_all<T: Send + 'static>(
+    fn search_all<T>(
         &self,
         verb: &'static str,
         pattern: Pattern,
-        search: fn(&Finder, &str, usize) -> T,
+        search: fn(&Call, &Arc<Pattern>) -> Result<T, Cause>,
     ) -> T {
         let pattern = or_panic(self.checked(pattern));
         let call = self.quiet_call(verb, Aim::Search(Arc::clone(&pattern)));
-        or_panic(call.look(|call| text::search_all(call, pattern, search)))
+        or_panic(call.look(|call| search(call, &pattern)))
     }
 }

@@ -50,8 +50,9 @@ impl View {
     /// [`transcript`](Self::transcript) apply to the answer.
     ///
     /// The answer may hold the prompt's text too, so a match counts once the child waits for input.
-    /// Outside lockstep it also counts once it has stayed for half a second, unless the line was typed
-    /// ahead of a command that was still running. That command's output is no part of the answer.
+    /// Outside lockstep it also counts once a [look](crate::guide::lockstep) would go on, or with
+    /// `lockstep(false)` after half a second, unless the line was typed ahead of a command that was still
+    /// running. That command's output is no part of the answer.
     ///
     /// Rows that leave a scrolling region are kept. **Behind a multiplexer such as tmux, an answer that
     /// is taller than the pane may lack rows, with no error**, because the multiplexer skips output that

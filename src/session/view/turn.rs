@@ -25,8 +25,8 @@ impl View {
     /// A view whose next input does not wait for this answer again. Only an input in lockstep can
     /// find out that a napping child polls.
     pub(crate) fn after(&self, answered: &Answered) -> View {
-        let inputs = self.reader.engine().observer.dialogue().inputs();
-        let has_typed_since = answered.watch.inputs() != Some(inputs);
+        let count = self.reader.engine().observer.dialogue().input_count();
+        let has_typed_since = answered.watch.input_count() != Some(count);
         self.lockstep(has_typed_since || answered.watch.stage() < Stage::Animating)
     }
 

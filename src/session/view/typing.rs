@@ -7,7 +7,7 @@ use crate::session::call::{enter, secret, typing};
 use crate::term::Key;
 
 impl View {
-    /// Types the bytes as they are. Enter is `\r`.
+    /// Types the bytes as they are, once the child is [ready for them](crate::guide::lockstep). Enter is `\r`.
     ///
     /// All are delivered, or the call fails at the timeout and says how many were. Concurrent calls
     /// never interleave their bytes. It fails with [`Exited`](crate::ErrorKind::Exited) if the child
@@ -52,7 +52,7 @@ impl View {
     /// readers and the screen keep the echo. Where [the echo](crate::guide::reading#the-echo) cannot be
     /// told from an answer, a wait that depends on it fails with [`Invalid`](crate::ErrorKind::Invalid).
     ///
-    /// It does not wait for the command to finish. Outside lockstep, a child that is not reading yet gets
+    /// It does not wait for the command to finish. With `lockstep(false)`, a child that is not reading yet gets
     /// up to 2 s to come to its first prompt, and a later line is typed ahead at once. A child that is slow
     /// to draw the line gets half of the timeout for it.
     ///

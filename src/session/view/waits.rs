@@ -13,9 +13,10 @@ impl View {
     /// Waits until the child is **idle**, or has ended, and returns that screen.
     ///
     /// It is idle once it has read all that was typed, none of its threads or descendants is at work,
-    /// and one of them is waiting for the terminal's input. If a short timer, a timer's signal or a server
-    /// on a Unix socket could wake it, it must also have shown nothing new for the
-    /// [settle time](crate::Spec::settle_time). A child that only sleeps, computes or waits for a pipe is
+    /// and one of them is waiting for the terminal's input. If a short timer, a timer's signal or a connected
+    /// socket could wake it, it must also have shown nothing new for the
+    /// [settle time](crate::Spec::settle_time), and it gets up to half a second to show any answer at all.
+    /// A stopped job is idle too. A child that only sleeps, computes or waits for a pipe is
     /// not idle, and neither is one that animates, unless those cells are [ignored](crate::Spec::ignore).
     /// The timeout says what it is doing instead.
     ///
@@ -38,7 +39,7 @@ impl View {
 
     /// [`try_wait_idle`](Self::try_wait_idle) as a future. See [`expect_async`](Self::expect_async).
     ///
-    /// Typing in lockstep blocks its thread until the child is idle. Await this first if the child is
+    /// An input or a look blocks its thread while it waits for the child. Await this first if the child is
     /// waiting for something on the same runtime, such as a mock server.
     #[track_caller]
     pub fn wait_idle_async(&self) -> impl Future<Output = Result<Screen>> + Send + 'static + use<> {

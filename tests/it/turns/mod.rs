@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod exact;
+mod marks;
 
 use expectty::{ErrorKind, Key, Session, re, session};
 

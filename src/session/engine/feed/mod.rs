@@ -4,6 +4,7 @@
 //! Every read happens under the feed's lock, so bytes enter the history in order whoever reads.
 
 mod guards;
+mod silences;
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
@@ -15,6 +16,7 @@ use std::{io, mem};
 pub(crate) use guards::Hold;
 use guards::{Held, Pause};
 use parking_lot::{Condvar, Mutex, MutexGuard};
+use silences::Silences;
 
 use super::intake::Intake;
 use super::journal::Journal;
@@ -47,6 +49,7 @@ struct State {
     outputs: Outputs,
     buffer: Vec<u8>,
     last_output: Option<Instant>,
+    silences: Silences,
     news: News,
     holds: Vec<Held>,
     /// The last change that a call has waited to see pass, and how many calls wait for an alarm.
@@ -99,6 +102,7 @@ impl Feed {
             outputs: Outputs::new(spec),
             buffer: vec![0; 8192],
             last_output: None,
+            silences: Silences::default(),
             news: News::default(),
             holds: Vec::new(),
             awaited: None,
@@ -148,6 +152,11 @@ impl Feed {
 
     pub(crate) fn last_output(&self) -> Option<Instant> {
         self.state.lock().last_output
+    }
+
+    /// The first raw offset after `from` at which the terminal has lately been silent for this long.
+    pub(crate) fn silence_after(&self, from: u64, length: Duration) -> Option<u64> {
+        self.state.lock().silences.next(from, length)
     }
 
     pub(crate) fn await_change(&self, seen: &News, deadline: Deadline) {
@@ -323,9 +332,13 @@ impl Feed {
     /// Adds the first `count` bytes of the buffer to the source's output.
     fn take_in(&self, state: &mut State, source: Source, count: usize) -> io::Result<()> {
         if count > 0 {
-            state.last_output = Some(Instant::now());
+            let now = Instant::now();
+            let last = state.last_output.replace(now);
             state.news.changes += 1;
             let output = &mut state.outputs[source];
+            if let Some(last) = last.filter(|_| source == Source::Terminal) {
+                state.silences.add(output.whole_until(), now - last);
+            }
             let before = output.ends();
             #[cfg(windows)]
             if self.backend.passes_output_through() {

@@ -5,19 +5,10 @@ use std::os::unix::net::UnixListener;
 use std::thread;
 use std::time::Duration;
 
-use expectty::{ErrorKind, Key, Session, View};
+use expectty::{ErrorKind, Key, Session};
 
-use super::support::{python, start};
+use super::support::{assert_answers, python, start};
 use crate::support::{fails, is_rerun, outcome, rerun, sh};
-
-/// Types each key, and checks a bare look at the screen after it.
-#[track_caller]
-fn assert_answers(app: &View, keys: &str) {
-    for key in keys.chars() {
-        app.press(Key::Char(key));
-        assert_eq!(app.screen().text(), format!("got {key}"));
-    }
-}
 
 #[test]
 fn a_child_that_polls_between_naps_is_typed_at_and_is_idle() {
@@ -113,10 +104,12 @@ while True: typed = os.read(0, 1).decode()"
 fn a_signal_that_a_key_asks_for_is_not_missed_by_an_early_failure() {
     let script = "signal.signal(signal.SIGALRM, lambda *_: say('rung'))
 while key(): say('set '); signal.setitimer(signal.ITIMER_REAL, 0.06)";
-    start!(app = python(script));
-    for _ in 0..3 {
-        app.press(Key::Enter);
-        app.expect("rung");
+    for spec in [python(script), python(script).settle_time(Duration::ZERO)] {
+        start!(app = spec);
+        for _ in 0..3 {
+            app.press(Key::Enter);
+            app.expect("rung");
+        }
     }
 }
 

@@ -5,22 +5,55 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use expectty::Spec;
+use expectty::{Key, Spec, View};
 
-/// In a script, `key(SECONDS)` waits for a key, `say` prints, and `show` draws the screen anew.
+use crate::support::{is_rerun, outcome, rerun};
+
+/// In a script, `key(SECONDS)` waits for a key, `say` prints, `show` draws the screen anew, and
+/// `work(SECONDS)` computes.
 const PRELUDE: &str = r"
 import os, select, signal, socket, sys, termios, threading, time, tty
 def key(timeout=None): return os.read(0, 1).decode() if select.select([0], [], [], timeout)[0] else ''
 def say(*words): os.write(1, ''.join(map(str, words)).replace('\n', '\r\n').encode())
 def show(*words): say('\x1b[H\x1b[J', *words)
 def beside(f, *args): threading.Thread(target=f, args=args, daemon=True).start()
+def work(seconds):
+    end = time.time() + seconds
+    while time.time() < end: pass
 tty.setraw(0)
 ";
 
-/// Python in lockstep, on a terminal in raw mode.
-pub(super) fn python(script: &str) -> Spec {
+/// Python on a terminal in raw mode, with no setting.
+pub(super) fn plain(script: &str) -> Spec {
     let spec = Spec::new("python3").args(["-S", "-c", &format!("{PRELUDE}{script}")]);
-    spec.lockstep(true).timeout(Duration::from_secs(30))
+    spec.timeout(Duration::from_secs(30))
+}
+
+/// The same in lockstep.
+pub(super) fn python(script: &str) -> Spec {
+    plain(script).lockstep(true)
+}
+
+pub(super) fn by_default_and_in_lockstep(script: &str) -> [Spec; 2] {
+    [plain(script), python(script)]
+}
+
+/// Types each key, and checks a bare look at the screen after it.
+#[track_caller]
+pub(super) fn assert_answers(app: &View, keys: &str) {
+    for key in keys.chars() {
+        app.press(Key::Char(key));
+        assert_eq!(app.screen().text(), format!("got {key}"));
+    }
+}
+
+/// For a test that needs these variables: unless this is that run, runs the test again with them.
+#[track_caller]
+pub(super) fn reran_with(variables: &[(&str, &str)]) -> bool {
+    if !is_rerun() {
+        outcome(rerun().envs(variables.iter().copied()), true);
+    }
+    !is_rerun()
 }
 
 /// Two threads that spin until this is dropped.

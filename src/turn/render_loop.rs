@@ -1,0 +1,179 @@
+//! Recognizes a render loop, which may work for the whole of each frame and still takes keys.
+//!
+//! A program that draws a progress bar while it works looks the same. So the loop must have read an input
+//! between two frames, or have had a thread that waits for the terminal since before the first input.
+
+use std::time::Instant;
+
+use super::limits::Limits;
+use super::observation::Observation;
+use crate::pty::Worker;
+
+/// Fewer writes than this may be the parts of one drawing.
+const FEWEST_FRAMES: u32 = 4;
+/// A loop has read an input within so many writes.
+const FRAMES_TO_READ: u32 = 8;
+
+#[derive(Default)]
+pub(super) struct RenderLoop {
+    /// The end of the whole frames at the last observation.
+    written: u64,
+    has_had_input: bool,
+    run: Option<Run>,
+}
+
+/// An unbroken run of frames.
+struct Run {
+    began: Instant,
+    frames: u32,
+    last_frame: Observation,
+    has_reader: bool,
+    proof: Proof,
+    frames_since_read: u32,
+    /// How often it was seen asleep and at work, until it was first asked to take keys.
+    asleep: u32,
+    at_work: u32,
+    /// Each thread that was at work at some frame, as it last was.
+    workers: Vec<Worker>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Proof {
+    None,
+    /// It was given an input, and has so many frames left to read that.
+    Asked(u32),
+    TakesKeys,
+}
+
+/// What the frames say of one observation.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Rendering {
+    #[default]
+    No,
+    /// It has drawn for a second, and only an input can tell whether it takes keys.
+    Unproven,
+    /// It is a render loop, which has yet to draw again or has other work beside it.
+    Working,
+    /// It is a render loop, and has just drawn a frame with all input read.
+    Listening,
+}
+
+impl RenderLoop {
+    pub(super) fn is_drawing(&self) -> bool {
+        self.run
+            .as_ref()
+            .is_some_and(|run| run.frames >= FEWEST_FRAMES)
+    }
+
+    pub(super) fn note_input(&mut self, bytes: usize, limits: &Limits) {
+        self.has_had_input |= bytes > 0;
+        self.run.take_if(|run| !run.is_steady(limits));
+        if let Some(run) = &mut self.run {
+            run.frames_since_read = 0;
+            if run.proof == Proof::None && bytes > 0 {
+                run.proof = Proof::Asked(FRAMES_TO_READ);
+            }
+        }
+    }
+
+    pub(super) fn learn(&mut self, seen: &Observation, limits: &Limits) -> Rendering {
+        let written = seen.output_end;
+        let is_frame = std::mem::replace(&mut self.written, written) != written;
+        self.run
+            .take_if(|run| run.is_broken_by(seen, is_frame, limits));
+        if is_frame && !seen.is_in_line_mode && !is_blocked(seen, limits) {
+            self.run.get_or_insert_with(|| Run::new(seen));
+        }
+        let Some(run) = &mut self.run else {
+            return Rendering::No;
+        };
+        run.has_reader |= seen.activity.has_reader || seen.seems_to_listen();
+        if run.proof == Proof::None || !self.has_had_input {
+            run.asleep += u32::from(seen.is_asleep);
+            run.at_work += u32::from(!seen.is_asleep);
+        }
+        let is_only_drawing = is_frame && run.add_frame(seen);
+        if !self.has_had_input && run.has_reader && run.is_steady(limits) {
+            run.proof = Proof::TakesKeys;
+        }
+        match run.proof {
+            // The first frame after a read may have been begun before it.
+            Proof::TakesKeys if is_only_drawing && run.frames_since_read >= 2 => {
+                Rendering::Listening
+            }
+            Proof::TakesKeys => Rendering::Working,
+            _ if is_only_drawing
+                && (run.has_reader || !self.has_had_input)
+                && seen.at - run.began >= limits.napping =>
+            {
+                Rendering::Unproven
+            }
+            _ => Rendering::No,
+        }
+    }
+}
+
+/// Whether it sleeps with no timer for a next frame.
+fn is_blocked(seen: &Observation, limits: &Limits) -> bool {
+    let activity = &seen.activity;
+    seen.is_undisturbed
+        && activity.doubt.is_none()
+        && activity.timers_within(limits.frame).next().is_none()
+}
+
+impl Run {
+    fn new(seen: &Observation) -> Self {
+        Self {
+            began: seen.at,
+            frames: 0,
+            last_frame: seen.clone(),
+            has_reader: false,
+            proof: Proof::None,
+            frames_since_read: 0,
+            asleep: 0,
+            at_work: 0,
+            workers: Vec::new(),
+        }
+    }
+
+    fn is_steady(&self, limits: &Limits) -> bool {
+        self.frames >= FEWEST_FRAMES && self.last_frame.at - self.began >= limits.frame
+    }
+
+    /// Rows that scroll away are a log.
+    fn is_broken_by(&self, seen: &Observation, is_frame: bool, limits: &Limits) -> bool {
+        seen.is_in_line_mode
+            || seen.scrolled != self.last_frame.scrolled
+            || is_blocked(seen, limits)
+            || (!is_frame && seen.is_asleep && seen.sleep_since(&self.last_frame) > limits.frame)
+    }
+
+    /// Tells whether all input is read, and each thread at work is one that writes. Any other is at a job
+    /// of its own, whose result is still to come.
+    fn add_frame(&mut self, seen: &Observation) -> bool {
+        self.frames += 1;
+        self.frames_since_read += u32::from(seen.has_read_all);
+        self.last_frame = seen.clone();
+        self.proof = match self.proof {
+            Proof::Asked(_) if seen.has_read_all => Proof::TakesKeys,
+            Proof::Asked(left) => left.checked_sub(1).map_or(Proof::None, Proof::Asked),
+            proof => proof,
+        };
+        let now = &seen.activity.workers;
+        let has_written = |worker: &Worker| {
+            let mut earlier = self.workers.iter();
+            earlier.any(|it| it.id == worker.id && it.writes != worker.writes)
+        };
+        // Where writes are not counted, work passes for drawing only in a loop that has hardly ever slept.
+        let is_only_drawing = match &now[..] {
+            _ if !seen.has_read_all => false,
+            [] => self.asleep * 4 < self.at_work,
+            now => now.iter().all(has_written),
+        };
+        let is_alive = |id| seen.activity.threads.iter().any(|thread| thread.id == id);
+        self.workers
+            .retain(|it| is_alive(it.id) && now.iter().all(|worker| worker.id != it.id));
+        self.workers.extend(now);
+        is_only_drawing
+    }
+}
