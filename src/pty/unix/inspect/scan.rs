@@ -1,8 +1,8 @@
 //! One pass over every thread of the child's process tree.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::time::Instant;
-use std::{fs, io};
 
 use libc::pid_t;
 
@@ -85,33 +85,56 @@ pub(super) struct Scan {
     pub(super) has_orphans: bool,
     /// A process or a thread ended under our eyes.
     pub(super) saw_an_exit: bool,
+    /// The tree was one thread at the last complete scan, and no pid has been handed out since.
+    pub(super) is_alone: bool,
     /// What it lacked, apart from the waits of hidden threads.
     pub(super) doubt: Option<Doubt>,
     began: Option<Instant>,
     /// When the scan before began, and its waiting threads.
     earlier_began: Option<Instant>,
-    earlier: HashMap<pid_t, Thread>,
-    seen: HashSet<pid_t>,
+    earlier: BTreeMap<pid_t, Thread>,
+    seen: BTreeSet<pid_t>,
     sessions: Vec<pid_t>,
 }
 
 impl Scan {
     /// What `earlier` knows of a thread that has not run since is not read again.
-    pub(super) fn of(root: pid_t, orphans: &mut Orphans, earlier: Self) -> Self {
-        let mut scan = Self {
-            began: Some(Instant::now()),
-            earlier_began: earlier.began,
-            ..Self::default()
-        };
-        for thread in earlier.threads {
-            if thread.runs.runs > 0 && thread.wait().is_some() {
-                scan.earlier.insert(thread.runs.id, thread);
+    pub(super) fn of(root: pid_t, orphans: &mut Orphans, mut earlier: Self) -> Self {
+        // Most children are one thread, and every turn pays for this scan, so it reads the least for them.
+        if earlier.threads.len() == 1 && earlier.doubt.is_none() && orphans.pids.is_empty() {
+            let mut scan = earlier.next();
+            scan.is_alone = true;
+            let has_no_new_pid = || Ok::<_, io::Error>(orphans.new_pids.clone().take()?.is_empty());
+            if scan
+                .descend(root)
+                .and_then(|_| has_no_new_pid())
+                .unwrap_or(false)
+                && scan.threads.len() == 1
+            {
+                return scan;
             }
+            earlier = scan;
         }
+        let mut scan = earlier.next();
         if table::check().is_err() || scan.cover(root, orphans).is_err() {
             scan.add_hidden(root, NO_PROCESSES);
         }
         scan
+    }
+
+    fn next(self) -> Self {
+        let mut earlier = BTreeMap::new();
+        for thread in self.threads {
+            if thread.runs.runs > 0 && thread.wait().is_some() {
+                earlier.insert(thread.runs.id, thread);
+            }
+        }
+        Self {
+            began: Some(Instant::now()),
+            earlier_began: self.began,
+            earlier,
+            ..Self::default()
+        }
     }
 
     fn cover(&mut self, root: pid_t, orphans: &mut Orphans) -> io::Result<()> {
@@ -213,7 +236,7 @@ impl Scan {
             // Another thread can add to an `epoll` or set a `timerfd` without waking this one.
             let earlier = earlier.filter(|earlier| !has_run || earlier.watches().is_empty());
             let mut thread = earlier.unwrap_or_else(|| {
-                let folder = format!("{folder}/task/{}", runs.id);
+                let folder = thread_folder(pid, &process, runs.id);
                 Thread {
                     pid,
                     name: process.name.clone(),
@@ -225,9 +248,9 @@ impl Scan {
                 }
             });
             // The first thread inherits the children of one that ends.
-            if thread.has_children || runs.id == pid {
+            if (thread.has_children || runs.id == pid) && !self.is_alone {
                 let count = children.len();
-                match procfs::children(&thread.folder) {
+                match procfs::children(&format!("{folder}/task/{}", runs.id)) {
                     Ok(pids) => children.extend(pids),
                     Err(_) if Stat::read(&thread.folder)?.is_none() => self.saw_an_exit = true,
                     Err(_) => self.doubt = Some(NO_CHILDREN),
@@ -252,7 +275,7 @@ impl Scan {
         let mut threads = Vec::new();
         for id in ids {
             self.seen.insert(id);
-            let folder = format!("/proc/{pid}/task/{id}");
+            let folder = thread_folder(pid, process, id);
             let state = match id == pid {
                 true => process.state,
                 false => procfs::state(&folder)?,
@@ -262,6 +285,14 @@ impl Scan {
             }
         }
         Ok(threads)
+    }
+}
+
+/// A process of one thread has that thread's files itself, and the shorter path is quicker to open.
+fn thread_folder(pid: pid_t, process: &Stat, id: pid_t) -> String {
+    match process.threads {
+        1 => format!("/proc/{pid}"),
+        _ => format!("/proc/{pid}/task/{id}"),
     }
 }
 
@@ -284,7 +315,7 @@ fn at_work(folder: &str) -> Status {
 
 /// A process blocks `SIGALRM` to take it through `sigwait` or a `signalfd`.
 fn timer_signal(pid: pid_t, process: &Stat) -> Option<TimerSignal> {
-    let timers = fs::read_to_string(format!("/proc/{pid}/timers")).ok();
+    let timers = procfs::read_line(&format!("/proc/{pid}/timers")).ok();
     let posix_timers = timers.map(|timers| timers.matches("signal:").count());
     let takes_alarm = (process.caught | process.blocked) >> (libc::SIGALRM - 1) & 1 != 0;
     (takes_alarm || posix_timers != Some(0)).then_some(TimerSignal {
@@ -314,7 +345,12 @@ fn status(state: State, process: &Stat, folder: &str, runs: ThreadRuns) -> Statu
 /// counts only if the thread has not run during it, and one that keeps running is at work.
 fn steady_call(folder: &str, mut runs_before: ThreadRuns) -> io::Result<Option<Syscall>> {
     for _ in 0..MOST_READINGS {
-        let (call, runs) = (syscall::read(folder), thread_runs(runs_before.id, folder));
+        let call = syscall::read(folder);
+        // A read has no arguments in memory.
+        if matches!(&call, Ok(Some(call)) if call.kind == Kind::Read) {
+            return call;
+        }
+        let runs = thread_runs(runs_before.id, folder);
         if runs == runs_before {
             return call;
         }

@@ -8,7 +8,7 @@ use std::os::fd::FromRawFd;
 use libc::pid_t;
 use nix::errno::Errno;
 
-use super::descriptor::{self, End, Target};
+use super::descriptor::{self, End, Target, Watch};
 use super::scan::Scan;
 
 /// Past this many sockets, those that are no longer waited on are forgotten.
@@ -36,7 +36,7 @@ pub(super) enum Peer {
 #[derive(Default)]
 pub(super) struct Sockets {
     peers: HashMap<u64, Peer>,
-    /// The tree's processes at the latest scan.
+    /// The tree's processes at the latest scan that saw such a wait.
     pids: Vec<pid_t>,
 }
 
@@ -51,6 +51,14 @@ impl Sockets {
     /// Looking a socket up is slow. So that is done once while the tree has the same processes, except
     /// for a Unix socket whose other end may yet be passed into the tree.
     pub(super) fn update(&mut self, scan: &Scan) {
+        let is_socket = |watch: &Watch| matches!(watch.target, Target::Socket(_));
+        if !scan
+            .threads
+            .iter()
+            .any(|thread| thread.watches().iter().any(is_socket))
+        {
+            return;
+        }
         let mut pids: Vec<_> = scan.threads.iter().map(|thread| thread.pid).collect();
         pids.dedup();
         if pids != self.pids || self.peers.len() > MOST_KEPT {

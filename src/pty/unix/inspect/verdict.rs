@@ -73,6 +73,7 @@ impl<'a> Surroundings<'a> {
             let doubt = Doubt::Missing("the terminal's foreground job");
             activity.doubt.get_or_insert(doubt);
         }
+        activity.is_alone = scan.is_alone;
         activity.timer_signals.clone_from(&scan.timer_signals);
         if let Some((doing, thread)) =
             telling.filter(|it| it.0 == Doing::Working || !scan.saw_an_exit)
