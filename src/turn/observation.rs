@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use super::input::Reply;
 use super::limits::Limits;
 use super::reason::Reason;
-use super::render_loop::Rendering;
 use super::stage::Stage;
 use crate::output::Ends;
 use crate::pty::{Activity, Doing, Waker};
@@ -69,6 +68,19 @@ pub(super) enum Signal {
     Untried,
     /// It is ready for one, and has run although nothing that we can see woke it.
     Likely,
+}
+
+/// What the frames say of one observation.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Rendering {
+    #[default]
+    No,
+    /// It has drawn for a second, and only an input can tell whether it takes keys.
+    Unproven,
+    /// It is a render loop, which has yet to draw again or has other work beside it.
+    Working,
+    /// It is a render loop, and has just drawn a frame with all input read.
+    Listening,
 }
 
 impl Observation {

@@ -6,7 +6,7 @@
 use std::time::Instant;
 
 use super::limits::Limits;
-use super::observation::Observation;
+use super::observation::{Observation, Rendering};
 use crate::pty::Worker;
 
 /// Fewer writes than this may be the parts of one drawing.
@@ -43,19 +43,6 @@ enum Proof {
     /// It was given an input, and has so many frames left to read that.
     Asked(u32),
     TakesKeys,
-}
-
-/// What the frames say of one observation.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Rendering {
-    #[default]
-    No,
-    /// It has drawn for a second, and only an input can tell whether it takes keys.
-    Unproven,
-    /// It is a render loop, which has yet to draw again or has other work beside it.
-    Working,
-    /// It is a render loop, and has just drawn a frame with all input read.
-    Listening,
 }
 
 impl RenderLoop {
