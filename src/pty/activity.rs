@@ -197,4 +197,8 @@ impl Activity {
         let timers = self.timers.iter().copied();
         timers.filter(move |timer| timer.at_most <= limit)
     }
+
+    pub(crate) fn has_timer_within(&self, limit: Duration) -> bool {
+        self.timers_within(limit).next().is_some()
+    }
 }

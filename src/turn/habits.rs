@@ -99,12 +99,7 @@ impl Habits {
             return;
         };
         if was_idle || last.is_render_loop() {
-            self.ticks = last.is_render_loop()
-                || last
-                    .activity
-                    .timers_within(self.limits.half_second)
-                    .next()
-                    .is_some();
+            self.ticks = last.wakes_within(self.limits.half_second);
         }
         let may_poll = last.is_napping() && !last.known.polls && last.has_read_all;
         if may_poll && (1..=MAX_UNREAD).contains(&bytes) {
@@ -192,7 +187,7 @@ impl Habits {
             Some(last)
                 if last.is_asleep
                     && last.has_read_all
-                    && last.activity.timers_within(self.limits.settle).count() == 0 =>
+                    && !last.activity.has_timer_within(self.limits.settle) =>
             {
                 state.is_signalled = true;
                 self.quiet.clear();

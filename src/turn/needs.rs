@@ -31,7 +31,7 @@ pub(super) enum Moment {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Purpose {
     Input,
-    /// A key after a key, a click after a click, or an input after the child has just been found ready.
+    /// A key after a key, or a click after a click.
     NextInput,
     /// A key that the kernel acts on itself, such as Ctrl-C.
     UrgentKey,

@@ -146,6 +146,11 @@ impl Observation {
         )
     }
 
+    /// Whether a timer of up to this length, or its next frame, will wake it.
+    pub(super) fn wakes_within(&self, limit: Duration) -> bool {
+        self.is_render_loop() || self.activity.has_timer_within(limit)
+    }
+
     /// Whether it takes keys, and the system has hidden nothing that could say otherwise.
     pub(crate) fn is_listening(&self) -> bool {
         self.takes_keys() && self.activity.doubt.is_none()
@@ -205,7 +210,7 @@ impl Observation {
     /// How long it must show nothing new, which is zero if nothing but input could soon wake it.
     pub(super) fn settle_time(&self, limits: &Limits) -> Duration {
         let activity = &self.activity;
-        let could_answer = activity.timers_within(limits.settle).next().is_some()
+        let could_answer = activity.has_timer_within(limits.settle)
             || activity.awaits_socket
             || self.known.polls
             || self.known.signal != Signal::No;
@@ -220,8 +225,7 @@ impl Observation {
     /// Whether it should get more time to show something, given what it has shown since the last input.
     pub(super) fn awaits_answer(&self, reply: Reply, limits: &Limits) -> bool {
         let activity = &self.activity;
-        let has_timer =
-            self.is_render_loop() || activity.timers_within(limits.half_second).next().is_some();
+        let has_timer = self.wakes_within(limits.half_second);
         let time = match reply {
             _ if limits.settle.is_zero() => return false,
             // A probe would take the first key for the terminal's reply.

@@ -103,9 +103,7 @@ impl RenderLoop {
 /// Whether it sleeps with no timer for a next frame.
 fn is_blocked(seen: &Observation, limits: &Limits) -> bool {
     let activity = &seen.activity;
-    seen.is_undisturbed
-        && activity.doubt.is_none()
-        && activity.timers_within(limits.frame).next().is_none()
+    seen.is_undisturbed && activity.doubt.is_none() && !activity.has_timer_within(limits.frame)
 }
 
 impl Run {

@@ -60,10 +60,10 @@ impl Settling {
             self.listened += time;
             self.still += time;
         }
-        let short_timers = || activity.timers_within(limits.settle);
-        let awaits_tick = seen.is_render_loop() || short_timers().next().is_some();
+        let awaits_tick = seen.wakes_within(limits.settle);
         if is_new || self.timers.is_none() {
-            (self.still, self.timers) = (Duration::ZERO, Some(short_timers().collect()));
+            self.still = Duration::ZERO;
+            self.timers = Some(activity.timers_within(limits.settle).collect());
         }
         // Watching on a little lets later keys go without this wait, if no signal comes.
         let is_trying_signal =

@@ -35,6 +35,7 @@ pub(crate) struct Painter {
 }
 
 /// The screen as it was before the last input. It is kept when the grid is drawn past that point.
+#[derive(Default)]
 struct BeforeInput {
     offset: u64,
     scrolled: usize,
@@ -105,11 +106,7 @@ impl Painter {
             feed,
             journal,
             state,
-            before_input: Mutex::new(BeforeInput {
-                offset: 0,
-                scrolled: 0,
-                screen: None,
-            }),
+            before_input: Mutex::default(),
         }
     }
 
