@@ -72,6 +72,7 @@ impl Error {
     }
 
     /// What went wrong.
+    #[must_use]
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
@@ -80,6 +81,7 @@ impl Error {
     ///
     /// For a wait on the screen it is the screen's text, and for a call that searches nothing, the
     /// text after the read position.
+    #[must_use]
     pub fn text(&self) -> &str {
         &self.0.text
     }

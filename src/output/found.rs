@@ -39,6 +39,7 @@ impl Match {
     }
 
     /// The text that matched.
+    #[must_use]
     pub fn as_str(&self) -> &str {
         &self.text
     }
@@ -49,6 +50,7 @@ impl Match {
     ///
     /// If there was more of it than [`Spec::history`](crate::Spec::history) keeps, or if some of it
     /// [may be either echo or an answer](crate::guide::reading#the-echo).
+    #[must_use]
     #[track_caller]
     pub fn before(&self) -> &str {
         match &self.before {
@@ -62,6 +64,7 @@ impl Match {
     }
 
     /// A regex's group by number, or `None` if it took no part. Group 0 is the whole match.
+    #[must_use]
     pub fn get(&self, group: usize) -> Option<&str> {
         if group == 0 {
             return Some(&self.text);
@@ -70,6 +73,7 @@ impl Match {
     }
 
     /// A regex's group by name, or `None` if it took no part.
+    #[must_use]
     pub fn name(&self, name: &str) -> Option<&str> {
         self.get(
             self.groups
@@ -81,6 +85,7 @@ impl Match {
     }
 
     /// Which alternative of [`any`](crate::any) or [`or`](crate::Pattern::or) matched, from 0.
+    #[must_use]
     pub fn index(&self) -> usize {
         self.index
     }

@@ -8,6 +8,7 @@
 /// ```
 /// assert_eq!(expectty::strip_ansi("\x1b[31merror\x1b[0m:\tno file\r\n"), "error:\tno file\n");
 /// ```
+#[must_use]
 pub fn strip_ansi(output: impl AsRef<[u8]>) -> String {
     match std::str::from_utf8(output.as_ref()) {
         Ok(text) => strip(text),

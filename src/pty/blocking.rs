@@ -84,11 +84,13 @@ impl Pty {
     }
 
     /// The child's process id.
+    #[must_use]
     pub fn pid(&self) -> u32 {
         self.backend.pid()
     }
 
     /// The terminal's size, as `(cols, rows)`.
+    #[must_use]
     pub fn size(&self) -> (u16, u16) {
         *self.size.lock()
     }

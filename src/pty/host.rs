@@ -13,6 +13,7 @@ pub(super) const DIED_AT_LOAD: u32 = 0xC000_0142;
 ///
 /// It is probed once, on Windows with a child that is known to work. A passing shortage, such as
 /// running out of descriptors, is not a "no": the spawn that meets it fails instead.
+#[must_use]
 pub fn is_available() -> bool {
     require_host().is_ok()
 }

@@ -38,6 +38,7 @@ impl Failure {
             }
             Aim::PassingScreen => "expected a screen that passes the check".into(),
             Aim::Exit => "expected the child to exit".into(),
+            Aim::Success => "expected the child to exit with success".into(),
             Aim::Idle => "expected the child to be idle".into(),
             Aim::Quiet(length) => format!("expected {} of quiet", duration(*length)),
             #[cfg(unix)]
@@ -111,6 +112,7 @@ impl Failure {
             (Delay::Aim, Aim::Text(_) | Aim::OnScreen(_)) => "it did not appear".into(),
             (Delay::Aim, Aim::PassingScreen) => "none appeared".into(),
             (Delay::Aim, Aim::Exit) => "it did not".into(),
+            (Delay::Aim, Aim::Success) => "it did not exit".into(),
             (Delay::Aim, Aim::Quiet(_)) => "it did not come".into(),
             (Delay::Aim, _) => "that did not finish".into(),
             (Delay::EarlierInput, _) => {

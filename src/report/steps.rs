@@ -23,6 +23,7 @@ pub(crate) enum Aim {
     OnScreen(Arc<Pattern>),
     PassingScreen,
     Exit,
+    Success,
     Idle,
     Quiet(Duration),
     #[cfg(unix)]
@@ -53,7 +54,9 @@ impl Aim {
             Self::Text(pattern) | Self::OnScreen(pattern) | Self::Search(pattern) => {
                 words::pattern(pattern, secrets)
             }
-            Self::PassingScreen | Self::Exit | Self::Idle | Self::Restored => String::new(),
+            Self::PassingScreen | Self::Exit | Self::Success | Self::Idle | Self::Restored => {
+                String::new()
+            }
             Self::Quiet(length) => words::duration(*length),
             #[cfg(unix)]
             Self::Foreground(name) => quote(name, secrets),

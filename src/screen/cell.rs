@@ -259,6 +259,7 @@ impl Cell {
 impl Cell {
     /// The character with its combining marks, or a whole emoji. It is a space in a blank cell, and
     /// nothing in the second half of a wide character.
+    #[must_use]
     pub fn text(&self) -> &str {
         std::str::from_utf8(self.utf8()).expect("cells hold whole characters")
     }
@@ -268,6 +269,7 @@ impl Cell {
     /// # Panics
     ///
     /// If the sequence that opened the link was longer than 8 KiB.
+    #[must_use]
     #[track_caller]
     pub fn link(&self) -> Option<&str> {
         match self.extras()?.link.as_ref()? {
@@ -280,51 +282,61 @@ impl Cell {
     }
 
     /// The text's colour, before [`is_inverse`](Self::is_inverse) applies.
+    #[must_use]
     pub fn foreground(&self) -> Color {
         self.style().foreground
     }
 
     /// The background's colour, before [`is_inverse`](Self::is_inverse) applies.
+    #[must_use]
     pub fn background(&self) -> Color {
         self.style().background
     }
 
     /// Whether the text is bold.
+    #[must_use]
     pub fn is_bold(&self) -> bool {
         self.style().has(Attribute::Bold)
     }
 
     /// Whether the text is dim, also called faint.
+    #[must_use]
     pub fn is_dim(&self) -> bool {
         self.style().has(Attribute::Dim)
     }
 
     /// Whether the text is italic.
+    #[must_use]
     pub fn is_italic(&self) -> bool {
         self.style().has(Attribute::Italic)
     }
 
     /// Whether the text is underlined.
+    #[must_use]
     pub fn is_underlined(&self) -> bool {
         self.style().has(Attribute::Underlined)
     }
 
     /// Whether the text blinks.
+    #[must_use]
     pub fn is_blinking(&self) -> bool {
         self.style().has(Attribute::Blinking)
     }
 
     /// Whether the two colours are swapped, as menus often show their selection.
+    #[must_use]
     pub fn is_inverse(&self) -> bool {
         self.style().has(Attribute::Inverse)
     }
 
     /// Whether the text is struck through.
+    #[must_use]
     pub fn is_struck(&self) -> bool {
         self.style().has(Attribute::Struck)
     }
 
     /// Whether the text is concealed. It is still part of the screen's text, but an SVG leaves it out.
+    #[must_use]
     pub fn is_hidden(&self) -> bool {
         self.style().has(Attribute::Hidden)
     }

@@ -90,6 +90,7 @@ impl Screen {
     }
 
     /// The rows, joined by newlines, without trailing blanks and without trailing empty rows.
+    #[must_use]
     pub fn text(&self) -> String {
         let rows: Vec<_> = (0..self.size().1).map(|row| self.row(row)).collect();
         rows.join("\n").trim_end_matches('\n').to_owned()
@@ -100,6 +101,7 @@ impl Screen {
     /// # Panics
     ///
     /// If the screen has no such row.
+    #[must_use]
     #[track_caller]
     pub fn row(&self, row: u16) -> String {
         let Some(found) = self.rows.get(usize::from(row)) else {
@@ -114,6 +116,7 @@ impl Screen {
     }
 
     /// Whether [`find`](Self::find) finds the pattern.
+    #[must_use = "this checks nothing by itself: assert it, or call `expect_screen`"]
     #[track_caller]
     pub fn contains(&self, pattern: impl Into<Pattern>) -> bool {
         self.find(pattern).is_some()
@@ -127,6 +130,7 @@ impl Screen {
     /// # Panics
     ///
     /// If the pattern is invalid.
+    #[must_use]
     #[track_caller]
     pub fn find(&self, pattern: impl Into<Pattern>) -> Option<(u16, u16)> {
         self.locate(&self.checked(pattern))
@@ -134,6 +138,7 @@ impl Screen {
 
     /// Where each match starts, as `(col, row)`, in reading order. Matches do not overlap. The rules
     /// of [`find`](Self::find) apply.
+    #[must_use]
     #[track_caller]
     pub fn find_all(&self, pattern: impl Into<Pattern>) -> Vec<(u16, u16)> {
         let found = search::matches(self, &self.checked(pattern), usize::MAX);
@@ -141,37 +146,44 @@ impl Screen {
     }
 
     /// The cell at a position, or `None` outside the screen.
+    #[must_use]
     pub fn cell(&self, col: u16, row: u16) -> Option<Cell> {
         let (cols, rows) = self.size();
         (col < cols && row < rows).then(|| self.rows[usize::from(row)].cell(col.into()).clone())
     }
 
     /// The cursor's position, as `(col, row)`, whether it is visible or not.
+    #[must_use]
     pub fn cursor(&self) -> (u16, u16) {
         position(self.cursor)
     }
 
     /// Whether the cursor shows.
+    #[must_use]
     pub fn is_cursor_visible(&self) -> bool {
         self.cursor_visible
     }
 
     /// The shape that the child has last asked the cursor to have.
+    #[must_use]
     pub fn cursor_shape(&self) -> CursorShape {
         self.status.cursor_shape
     }
 
     /// The size, as `(cols, rows)`.
+    #[must_use]
     pub fn size(&self) -> (u16, u16) {
         (self.cols as u16, self.rows.len() as u16)
     }
 
     /// The window's title, which is empty until the child sets one.
+    #[must_use]
     pub fn title(&self) -> &str {
         &self.status.title
     }
 
     /// How often the bell has rung since the child started.
+    #[must_use]
     pub fn bells(&self) -> usize {
         self.status.bells
     }
@@ -184,6 +196,7 @@ impl Screen {
     /// # Panics
     ///
     /// If that copy was larger than 4 MiB.
+    #[must_use]
     #[track_caller]
     pub fn clipboard(&self) -> Option<&str> {
         match self.status.clipboard.as_ref()? {
@@ -196,6 +209,7 @@ impl Screen {
     }
 
     /// Whether this is the alternate screen, which full-screen programs draw on.
+    #[must_use]
     pub fn is_alternate(&self) -> bool {
         self.alternate
     }
@@ -275,6 +289,7 @@ impl Screen {
     /// Equal cells give equal text, however the child spelled its escapes. What
     /// [`send_secret`](crate::View::send_secret) typed is masked. The manual has
     /// [the whole format](crate::guide::snapshots#the-styled-format).
+    #[must_use]
     pub fn styled(&self) -> impl fmt::Display + fmt::Debug + use<> {
         styled::render(&self.redacted())
     }
@@ -282,6 +297,7 @@ impl Screen {
     /// A picture of the screen, with its colours, attributes and cursor. It needs no other file.
     ///
     /// What [`send_secret`](crate::View::send_secret) typed is masked.
+    #[must_use]
     pub fn to_svg(&self) -> String {
         let mut image = String::new();
         let _ = svg::write(&mut image, &self.redacted());

@@ -79,11 +79,13 @@ impl Session {
     }
 
     /// The child's process id.
+    #[must_use]
     pub fn pid(&self) -> u32 {
         self.engine().backend.pid()
     }
 
     /// The exit status, if the child has ended and all its output is in. It does not wait.
+    #[must_use]
     pub fn exit_status(&self) -> Option<ExitStatus> {
         let _ = self.engine().feed.is_current();
         self.engine().feed.status()
@@ -95,6 +97,7 @@ impl Session {
     /// # Panics
     ///
     /// If the `Spec` is not isolated.
+    #[must_use]
     #[track_caller]
     pub fn home(&self) -> &Path {
         let home = self.engine().backend.home();
@@ -103,6 +106,7 @@ impl Session {
 
     /// The path of the child's terminal, such as `/dev/pts/3`. Unix only.
     #[cfg(any(unix, doc))]
+    #[must_use]
     pub fn tty_name(&self) -> std::path::PathBuf {
         self.engine().backend.tty_name().to_owned()
     }
@@ -147,6 +151,7 @@ impl Session {
     /// What the child has written so far to the pipe of [`Spec::pipe_stdout`], passed through
     /// [`strip_ansi`](crate::strip_ansi). It is complete after [`wait_exit`](View::wait_exit). Unix only.
     #[cfg(any(unix, doc))]
+    #[must_use]
     #[track_caller]
     pub fn piped_stdout(&self) -> String {
         self.piped("read the piped stdout", Source::Stdout)
@@ -154,6 +159,7 @@ impl Session {
 
     /// Like [`piped_stdout`](Self::piped_stdout), for [`Spec::pipe_stderr`]. Unix only.
     #[cfg(any(unix, doc))]
+    #[must_use]
     #[track_caller]
     pub fn piped_stderr(&self) -> String {
         self.piped("read the piped stderr", Source::Stderr)

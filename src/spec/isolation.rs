@@ -75,7 +75,7 @@ impl Spec {
     /// ```no_run
     /// # use expectty::{Spec, session};
     /// let app = session!(Spec::new("app").arg("init").isolated(true));
-    /// app.wait_exit();
+    /// app.wait_success();
     /// assert!(app.home().join(".apprc").exists());
     /// ```
     pub fn isolated(mut self, on: bool) -> Self {

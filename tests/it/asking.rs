@@ -87,7 +87,7 @@ fn a_shell_inside_tmux_gives_just_the_answer() {
     app.wait_screen(|screen| screen.row(0) == "sh>");
     let answers: Vec<_> = (0..6).map(|_| app.try_ask("seq 2", "sh> ").ok()).collect();
     app.send_line("exit");
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(answers, vec![Some("1\n2\n".to_owned()); 6]);
 }
 

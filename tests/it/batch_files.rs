@@ -52,7 +52,7 @@ fn cmd_acts_on_no_argument() {
     ];
     let (_dir, spec) = tool("cmd");
     let app = session!(spec.arg("args").args(args));
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(
         app.text(),
         args.map(|arg| format!("arg <{arg}>\n")).concat()

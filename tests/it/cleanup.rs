@@ -50,7 +50,7 @@ fn stubborn_stopped_and_detached_processes_all_go() {
     assert_cleaned_up("set -m; (trap '' HUP; $HOLD) & read x", |_| {});
     assert_cleaned_up("trap '' HUP; $HOLD & read x", |app| {
         app.send_line("");
-        app.wait_exit();
+        app.wait_success();
     });
 }
 
@@ -63,7 +63,7 @@ fn a_child_in_a_session_of_its_own_goes() {
         "setsid sh -c 'trap \"\" HUP; $HOLD & wait' & read x",
         |app| {
             app.hang_up();
-            app.wait_exit();
+            assert!(!app.wait_exit().success());
         },
     );
 }
@@ -151,7 +151,7 @@ fn a_killed_test_process_leaves_no_child() {
     require_pty!();
     if is_rerun() {
         let app = session!(puppet(&[&std::env::var("HOLD").unwrap(), "hang"]));
-        app.wait_exit();
+        app.wait_success();
         return;
     }
     let line = Lifeline::new();

@@ -49,7 +49,7 @@ fn every_call_keeps_its_deadline_with_a_slow_regex_on_a_short_text() {
 fn a_count_that_starts_again_at_each_match_keeps_its_deadline() {
     alone!();
     let app = session!(puppet(&["repeat=24000,compiling\n"]).timeout(LONG));
-    app.wait_exit();
+    app.wait_success();
     let message = panic_message(|| app.within(BRIEF).count(re("(?s)compiling(.*failed)?")));
     assert!(message.contains("did not finish within"), "{message}");
 }

@@ -143,3 +143,23 @@ fn last_words_after_a_hang_up_can_be_read() {
     app.expect("saving");
     assert_eq!(app.wait_exit().code(), Some(7));
 }
+
+#[test]
+fn wait_success_fails_with_the_report_unless_the_child_succeeds() {
+    session!(puppet(&["exit=0"])).wait_success();
+
+    let app = session!(puppet(&["say=no such file", "exit=3"]));
+    let report = fails(
+        app.try_wait_success(),
+        ErrorKind::Exited,
+        "expected the child to exit with success, but the child exited with code 3",
+    );
+    assert!(report.contains("no such file"), "{report}");
+
+    let app = session!(puppet(&["hang"]));
+    fails(
+        app.within(BRIEF).try_wait_success(),
+        ErrorKind::Timeout,
+        "expected the child to exit with success, but it did not exit within",
+    );
+}

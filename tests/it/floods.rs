@@ -32,7 +32,7 @@ fn nothing_answers_from_partial_history() {
     app.expect_screen("line 1000");
     let late = app.mark();
     app.send_line("");
-    app.wait_exit();
+    app.wait_success();
 
     let gone = "Spec::history keeps only the last 2000 bytes";
     fails(app.try_expect("after"), ErrorKind::HistoryDropped, gone);
@@ -80,7 +80,7 @@ fn a_running_expect_and_the_screen_outlast_the_history() {
 #[cfg_attr(wine, ignore = "Wine's console takes minutes over megabytes")]
 fn a_long_backlog_is_read_line_by_line() {
     let app = session!(puppet(&["lines=20000"]).timeout(LONG));
-    app.wait_exit();
+    app.wait_success();
     let number = expectty::Regex::new(r"line (\d+)").unwrap();
     for wanted in 1..=2000 {
         assert_eq!(app.expect(&number).get(1), Some(&*wanted.to_string()));
@@ -124,7 +124,7 @@ fn hostile_output_keeps_memory_bounded() {
     ] {
         let script = format!(r"stty raw -echo; {flood}; printf '\030\033cthe end'");
         let app = session!(sh(&script).current_dir(&dir).history(history).timeout(LONG));
-        app.wait_exit();
+        app.wait_success();
         assert_eq!(app.screen().text(), "the end");
     }
     let grown = kibibytes("VmHWM:") - before;

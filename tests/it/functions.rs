@@ -53,7 +53,7 @@ fn briefly(spec: Spec) -> Session {
 fn the_terminal_shows_only_what_the_function_prints() {
     let app = session!(child!(wants_banana).lockstep(true));
     app.enter("banana");
-    assert!(app.wait_exit().success());
+    app.wait_success();
     assert_eq!(app.screen().text(), "fruit?\nbanana");
 }
 

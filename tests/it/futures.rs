@@ -75,7 +75,7 @@ fn a_dropped_future_moves_nothing_even_after_its_text_came() {
                 .is_pending()
         );
         app.send_line("tom");
-        app.wait_exit();
+        app.wait_success();
     }
     assert_eq!(app.expect("hello").before(), "tom\n");
 }

@@ -16,7 +16,7 @@ fn in_lockstep_a_test_needs_no_wait_of_its_own() {
     assert_eq!(app.screen().text(), "name? tom\nhello, tom!\nbye?");
     assert_eq!(app.since(mark).text(), "tom\nhello, tom!\nbye? ");
     app.send_line("");
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(app.wait_idle(), app.screen());
 }
 
@@ -216,7 +216,7 @@ mod exact {
         );
         app.resize(50, 10);
         app.send_ctrl_c();
-        app.wait_exit();
+        assert!(!app.wait_exit().success());
         assert_eq!(app.text(), "ready^C");
     }
 

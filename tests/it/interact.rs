@@ -58,7 +58,7 @@ fn the_person_sees_types_resizes_and_goes_back() {
     person.send_line("hunter2");
     person.expect_screen("again *******");
     person.press(expectty::Key::Ctrl('\\'));
-    assert!(person.wait_exit().success(), "{}", person.text());
+    person.wait_success();
     person.assert_restored();
     assert!(!person.raw().contains("hunter2"));
 }
@@ -76,7 +76,7 @@ fn the_terminal_is_restored_when_the_child_ends() {
     person.expect_screen("name?");
     person.send_line("tom");
     person.expect("hello, tom!");
-    assert!(person.wait_exit().success());
+    person.wait_success();
     person.assert_restored();
 }
 

@@ -39,7 +39,7 @@ fn each_start_has_a_new_home_with_the_files() {
         app.expect(format!("cwd <{}>", app.home().display()));
         app.expect("theme=dark");
         app.send_line("changed");
-        app.wait_exit();
+        app.wait_success();
         let saved = fs::read_to_string(app.home().join(".config/app/rc"));
         assert_eq!(saved.unwrap(), "changed");
         homes.push(app.home().to_owned());
@@ -123,7 +123,7 @@ fn a_chosen_home_stays_and_a_set_directory_wins() {
     let app = session!(puppet(&["save=history"]).isolated_in(&home));
     assert_eq!(app.home(), home);
     app.send_line("first run");
-    app.wait_exit();
+    app.wait_success();
     drop(app);
     let again = puppet(&["file=history"]).isolated_in(&home);
     assert_eq!(printed(again).trim(), "first run");
@@ -209,7 +209,7 @@ fn links_are_not_followed_and_locked_folders_go() {
         "cd .. && around=$PWD && cd / && rmdir $around/home $around && ln -s $P $around",
     ] {
         let app = session!(sh(script).env("P", precious.path()).isolated(true));
-        assert!(app.wait_exit().success(), "{}", app.text());
+        app.wait_success();
         let home = app.home().to_owned();
         app.close().unwrap();
         assert_gone(&home);
@@ -243,7 +243,7 @@ fn what_is_mounted_in_the_home_is_left_alone() {
     fs::write(precious.path().join("file"), "kept").unwrap();
     let mount = sh("mkdir data && mount --bind $P data").env("P", precious.path());
     let app = session!(mount.isolated(true));
-    assert!(app.wait_exit().success(), "{}", app.text());
+    app.wait_success();
     fails(app.close(), ErrorKind::Io, "a file system is mounted at");
     assert!(precious.path().join("file").exists());
 }

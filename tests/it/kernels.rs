@@ -99,7 +99,7 @@ fn a_client_that_has_passed_its_terminal_on_is_typed_at() {
     app.send_line("key");
     app.expect_screen("got key");
     app.send_line("");
-    app.wait_exit();
+    app.wait_success();
 }
 
 /// Runs the calling test again under `unshare` with these arguments, if that is allowed here.

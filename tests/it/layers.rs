@@ -158,7 +158,7 @@ mod piped {
         );
         app.expect("sure? ");
         app.send_line("y");
-        app.wait_exit();
+        app.wait_success();
         assert_eq!(
             (app.piped_stdout(), app.text()),
             ("ttys (true, false, true)\na\tb".into(), "sure? y\n".into())
@@ -173,14 +173,14 @@ mod piped {
             .pipe_stderr()
             .timeout(LONG);
         let app = session!(&spec);
-        app.wait_exit();
+        app.wait_success();
         assert_eq!(
             (app.piped_stdout().len(), app.piped_stderr()),
             (2_000_000, "done".into())
         );
 
         let app = session!(spec.history(1000));
-        app.wait_exit();
+        app.wait_success();
         assert!(panic_message(|| app.piped_stdout()).contains("Spec::history"));
     }
 

@@ -17,7 +17,7 @@ fn less_pages_the_pipe_and_takes_keys_from_the_terminal() {
     less.send("G");
     less.expect_screen("row 50000.");
     less.send("q");
-    assert!(less.wait_exit().success());
+    less.wait_success();
 }
 
 #[test]
@@ -31,7 +31,7 @@ fn fzf_picks_from_the_pipe() {
     fzf.send("ban");
     fzf.expect_screen("1/3");
     fzf.press(Key::Enter);
-    assert!(fzf.wait_exit().success());
+    fzf.wait_success();
     assert_eq!(fzf.piped_stdout(), "banana\n");
 }
 

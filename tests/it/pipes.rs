@@ -14,7 +14,7 @@ fn a_prompt_on_a_piped_stderr_can_be_awaited_and_each_pipe_keeps_its_place() {
         app.send_line(name);
         assert_eq!(app.stdout().expect(re("hi (.*)\n")).get(1), Some(name));
     }
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(
         (
             app.stdout().count("hi"),
@@ -35,7 +35,7 @@ fn a_pipe_has_marks_raw_text_and_exact_bytes() {
     app.send_line("");
     let new = app.stdout().since(mark);
     new.raw().expect("\x1b[1ma");
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(new.raw_bytes(), b"\x1b[1ma\0\r\n\xff\x1b[6n");
     // A query that goes into a pipe gets no reply, which the terminal would have echoed.
     assert_eq!(

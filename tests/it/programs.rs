@@ -32,7 +32,7 @@ fn bash_survives_ctrl_c_on_a_running_command_200_times() {
     }
     bash.expect("sh> ");
     bash.send_ctrl_d();
-    assert!(bash.wait_exit().success());
+    bash.wait_success();
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn the_python_repl_computes() {
     assert!(!python.expect("FINISHED").before().contains("SUCC"));
     python.expect(">>> ");
     python.send_ctrl_d();
-    assert!(python.wait_exit().success());
+    python.wait_success();
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn git_add_stages_the_chosen_hunk() {
         add.expect(re(r"Stage this hunk \[.*\]\? "));
         add.send_line(answer);
     }
-    assert!(add.wait_exit().success());
+    add.wait_success();
     assert_eq!(
         git(&["show", ":file"]),
         format!("new top\n{middle}old end\n")
@@ -147,7 +147,7 @@ fn less_scrolls_searches_and_restores_the_terminal() {
     less.send_line("/row 50");
     less.wait_screen(|screen| screen.row(0) == "row 50");
     less.send("q");
-    assert!(less.wait_exit().success());
+    less.wait_success();
     less.assert_restored();
 }
 
@@ -176,7 +176,7 @@ fn vim_edits_and_saves() {
     vim.press(Key::Up);
     vim.wait_screen(|screen| screen.row(0) == "héllo" && screen.cursor().1 == 0);
     vim.send_line(":wq");
-    assert!(vim.wait_exit().success());
+    vim.wait_success();
     vim.assert_restored();
     assert_eq!(
         fs::read_to_string(vim.home().join("note")).unwrap(),
@@ -193,7 +193,7 @@ fn fzf_filters_below_the_cursor() {
     fzf.send("ban");
     fzf.wait_screen(|screen| screen.contains("1/3") && !screen.contains("apple"));
     fzf.press(Key::Enter);
-    assert!(fzf.wait_exit().success());
+    fzf.wait_success();
     assert_eq!(fzf.piped_stdout(), "banana\n");
 }
 
@@ -233,5 +233,5 @@ fn enter_holds_in_tmux_once_the_pane_scrolls() {
         tmux.wait_screen(|screen| screen.text().contains(&format!("{}\nsh>", 1000 + round)));
     }
     tmux.send_line("exit");
-    tmux.wait_exit();
+    tmux.wait_success();
 }

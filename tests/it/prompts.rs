@@ -44,7 +44,7 @@ fn send_secret_waits_for_echo_to_go_off() {
     let app =
         session!(puppet(&["say=password: ", "stty=-echo", "wait", "say=thanks"]).lockstep(false));
     app.send_secret("hunter2");
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(app.text(), "password: thanks");
 }
 
@@ -101,7 +101,7 @@ fn an_echo_that_the_kernel_holds_back_cannot_match_but_the_answer_can() {
     // macOS echoes Ctrl-D, so that comes after the answer.
     app.expect_screen("status\nstatus");
     app.send_ctrl_d();
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(app.expect("status\n").before(), "");
     fails(app.try_expect("status"), ErrorKind::Exited, "status");
 }

@@ -11,7 +11,7 @@ fn a_dialogue_reads_as_it_is_written() {
     let mark = app.mark();
     app.send_line("tom");
     assert_eq!(app.expect(re(r"hello, (\w+)!")).get(1), Some("tom"));
-    assert!(app.wait_exit().success());
+    app.wait_success();
     assert_eq!(app.since(mark).count("hello"), 1);
     assert_eq!(app.text(), "name? tom\nhello, tom!\n");
     assert_eq!(app.since(mark).text(), "tom\nhello, tom!\n");
@@ -46,7 +46,7 @@ fn a_match_has_its_groups_and_alternative() {
         [0, 2, 3, 4].map(|group| found.get(group)),
         [Some("x=12;"), None, Some("12"), None]
     );
-    app.wait_exit();
+    app.wait_success();
     let found = app.expect(any(["done", "oops"]));
     assert_eq!(
         (found.index(), found.get(0), found.get(1)),
@@ -57,7 +57,7 @@ fn a_match_has_its_groups_and_alternative() {
 #[test]
 fn a_regex_keeps_its_options() {
     let app = session!(puppet(&["say=one\nTWO\n"]));
-    app.wait_exit();
+    app.wait_success();
     assert!(app.contains(re("^TWO$")) && !app.contains(Regex::new("^TWO$").unwrap()));
     let any_case = regex::RegexBuilder::new("two")
         .case_insensitive(true)
@@ -84,7 +84,7 @@ fn a_position_inside_a_word_is_no_boundary() {
     app.expect("un");
     let after = app.since(app.mark());
     app.send_line("do");
-    app.wait_exit();
+    app.wait_success();
     for pattern in [line("do"), re("^do"), re(r"\bdo")] {
         assert!(app.try_expect(&pattern).is_err() && after.try_expect(&pattern).is_err());
         assert!(!after.contains(&pattern));
@@ -95,7 +95,7 @@ fn a_position_inside_a_word_is_no_boundary() {
 #[test]
 fn count_does_not_overlap() {
     let app = session!(puppet(&["say=aaaaa b"]));
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(
         [
             app.count("aa"),
@@ -125,7 +125,7 @@ fn an_earlier_mark_does_not_widen_a_view() {
     app.expect("one");
     let late = app.mark();
     app.send_line("");
-    app.wait_exit();
+    app.wait_success();
     for view in [app.since(late).since(early), app.since(early).since(late)] {
         assert_eq!(view.text(), "\ntwo");
     }
@@ -142,7 +142,7 @@ fn raw_output_is_exact() {
     let mark = app.mark();
     app.send_line("");
     app.since(mark).raw().expect("\x1b[31mr");
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(app.raw_bytes(), b"a\r\n\x1b[31mr\xff\xef\xbf\xbdd\xe2\x82");
     assert_eq!(
         app.raw().since(mark).raw_text(),

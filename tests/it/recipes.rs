@@ -41,7 +41,7 @@ fn a_repls_history_survives_a_restart_in_the_same_home() {
     let first = session!(&spec);
     first.enter("6 * 7");
     first.send_ctrl_d();
-    first.wait_exit();
+    first.wait_success();
     for (spec, is_recalled) in [(spec.clone(), true), (spec.isolated(true), false)] {
         let second = session!(spec);
         second.press(Key::Up);
@@ -101,7 +101,7 @@ fn a_program_colours_the_terminal_but_not_a_pipe() {
     let grep = sh("echo apple | grep --color=auto app").env_remove("GREP_COLORS");
     let (shown, piped) = (session!(&grep), session!(grep.pipe_stdout()));
     for app in [&shown, &piped] {
-        app.wait_exit();
+        app.wait_success();
     }
     assert!(shown.raw().contains("\x1b["));
     assert_eq!(piped.stdout().raw_bytes(), b"apple\n");
@@ -119,7 +119,7 @@ fn text_in_another_encoding_goes_in_and_comes_out_as_bytes() {
 fn the_text_after_the_last_match_is_what_precedes_the_end() {
     let app = session!(Spec::new("seq").arg("5000"));
     app.expect(line("2"));
-    app.wait_exit();
+    app.wait_success();
     let rest: String = (3..=5000).map(|number| format!("{number}\n")).collect();
     assert!(app.expect(re(r"\z")).before() == rest);
 }

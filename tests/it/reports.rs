@@ -115,7 +115,7 @@ fn hints(view: &View, pattern: impl Into<Pattern>) -> Vec<String> {
 fn a_hint_tells_of_text_before_the_position_or_the_mark() {
     let app = session!(puppet(&["say=alpha beta gamma"]));
     app.expect("beta");
-    app.wait_exit();
+    app.wait_success();
     let passed = ["it came before the read position, so an earlier step passed over it"];
     assert_eq!(hints(&app, "alpha"), passed);
     assert_eq!(hints(&app, "beta gamma"), passed);
@@ -133,7 +133,7 @@ fn a_hint_tells_where_else_the_text_is() {
     let app = session!(
         puppet(&["say=\x1b[31mr\x1b[med\ncat\x08\x08u", "complain=warning"]).pipe_stderr()
     );
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(
         hints(&app, "\x1b[31m"),
         ["it is in the raw output only: use raw()"]
@@ -166,7 +166,7 @@ fn a_hint_tells_where_else_the_text_is() {
 #[test]
 fn a_hint_tells_of_a_literal_meant_as_a_regex_or_of_a_near_miss() {
     let app = session!(puppet(&["say=took 12 ms\nPassword for tom\n"]));
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(
         hints(&app, r"\d+ ms"),
         [r#""\\d+ ms" is taken literally, but would match as a regex: use re(…)"#]
@@ -200,7 +200,7 @@ fn a_hint_gives_the_code_points_of_text_that_only_looks_the_same() {
         ("10\u{a0}kB", "10 kB", "U+00A0", "U+0020"),
     ] {
         let app = session!(puppet(&[&format!("say=see {shown} here")]));
-        app.wait_exit();
+        app.wait_success();
         let hint = format!(
             "the closest text is \"{shown}\", which is spelled differently: {found} where the \
              pattern has {sought}"
@@ -210,7 +210,7 @@ fn a_hint_gives_the_code_points_of_text_that_only_looks_the_same() {
         assert!(report.contains(&hint), "{report}");
     }
     let app = session!(puppet(&["say=cafés"]));
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(hints(&app, "cafét"), ["the closest text is \"cafés\""]);
 }
 
@@ -365,7 +365,7 @@ fn the_error_for_an_invalid_regex_is_short_and_holds_no_secret() {
 #[cfg_attr(wine, ignore = "Wine's console ends a full row with a newline")]
 fn no_hint_comes_from_where_a_text_was_cut() {
     let app = session!(puppet(&["repeat=1900,7", "say= items"]).size(2000, 4));
-    app.wait_exit();
+    app.wait_success();
     for regex in [r"\d$", r"^\d+$", r"\A\d{1,1500}\b"] {
         assert_eq!(hints(&app, re(regex)), [""; 0], "{regex}");
     }
@@ -423,7 +423,7 @@ fn a_whole_screen_of_box_drawing_fits_and_a_larger_one_fills_the_report() {
         let app = session!(puppet(&[&boxes, "wait"]).size(120, rows).echo(false));
         (0..30).for_each(|_| app.send("some earlier step"));
         app.send_line("");
-        app.wait_exit();
+        app.wait_success();
         for error in [
             app.try_expect("never").unwrap_err(),
             app.try_expect_screen("never").unwrap_err(),
@@ -453,7 +453,7 @@ fn a_hint_tells_of_text_that_is_only_in_an_echo() {
     let app = session!(puppet(&script));
     app.expect("Name? ");
     app.enter("tom");
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(hints(&app, "? tom"), hint);
     assert_eq!(hints(&app, "✔ Name"), hint);
     let passed = ["it came before the read position, so an earlier step passed over it"];
@@ -467,8 +467,8 @@ fn a_hint_tells_of_text_that_is_only_in_an_echo() {
 fn a_report_on_a_huge_screen_shows_its_true_ends() {
     let script = ["say=first", "repeat=595000,x", "say=last"];
     let app = session!(puppet(&script).size(2000, 400).timeout(LONG));
-    app.wait_exit();
-    app.screen();
+    app.wait_success();
+    assert!(app.screen().contains("last"));
     let report = app.try_expect_screen("never").unwrap_err().to_string();
     let rows: Vec<_> = report.lines().filter(|line| line.contains(" │")).collect();
     assert!(rows.iter().all(|row| row.contains("xxx")), "{report}");

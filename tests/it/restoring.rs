@@ -14,7 +14,7 @@ fn fish_restores_the_terminal_with_and_without_kitty_keys() {
         fish.expect("sh> ");
         assert_eq!(fish.ask("echo 42", "sh> "), "42\n");
         fish.enter("exit");
-        fish.wait_exit();
+        fish.wait_success();
         fish.assert_restored();
     }
 }
@@ -27,7 +27,7 @@ fn fzf_restores_the_terminal_whether_or_not_it_fills_it() {
         let fzf = session!(isolated("fzf", home.path()).args(args).pipe_stdin("a\nb\n"));
         fzf.expect_screen("2/2");
         fzf.press(Key::Enter);
-        fzf.wait_exit();
+        fzf.wait_success();
         fzf.assert_restored();
     }
 }
@@ -40,7 +40,7 @@ fn vim_gives_the_title_back() {
     let vim = session!(isolated("sh", home.path()).args(["-c", script]));
     vim.wait_screen(|screen| screen.title() == "vims");
     vim.send_line(":q");
-    vim.wait_exit();
+    vim.wait_success();
     vim.assert_restored();
     assert_eq!(vim.screen().title(), "mine");
 }
@@ -50,7 +50,7 @@ fn each_sequence_that_is_left_on_is_named() {
     let app = session!(puppet(&[
         "say=\x1b[?1004h\x1b[>1u\x1b[2;5r\x1b[?7l\x1b(0\x1b[31m"
     ]));
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(
         panic_message(|| app.assert_restored())
             .lines()
@@ -70,7 +70,7 @@ fn a_script_that_puts_back_the_background_that_it_was_told_is_restored() {
     let run = |script: &str| {
         let bash = isolated("bash", home.path()).args(["-c", script]);
         let app = session!(bash.background(250, 240, 230));
-        app.wait_exit();
+        app.wait_success();
         app.try_assert_restored()
     };
     fails(

@@ -120,7 +120,7 @@ fn resize_changes_the_screen_after_earlier_output() {
 fn assert_restored_names_each_thing_that_is_left() {
     let set = "say=\x1b[?25l\x1b[?1049h\x1b[?1002h\x1b[?2004h";
     let careless = session!(puppet(&["stty=raw -echo", set]));
-    careless.wait_exit();
+    careless.wait_success();
     assert_eq!(
         panic_message(|| careless.assert_restored())
             .lines()
@@ -135,7 +135,7 @@ fn assert_restored_names_each_thing_that_is_left() {
         "say=\x1b[?1049;1002;2004l\x1b[?25h",
         "stty=sane"
     ]));
-    tidy.wait_exit();
+    tidy.wait_success();
     tidy.assert_restored();
 }
 
@@ -148,7 +148,7 @@ fn the_smallest_and_largest_sizes_work() {
                 .size(cols, rows)
                 .timeout(crate::support::LONG)
         );
-        app.wait_exit();
+        app.wait_success();
         assert_eq!(app.screen().cell(cols - 1, rows - 1).unwrap().text(), "x");
     }
 }

@@ -14,7 +14,7 @@ const RACES: [fn(&Session) -> bool; 6] = [
     |app| {
         app.expect("total=");
         let mark = app.mark();
-        app.wait_exit();
+        app.wait_success();
         !app.since(mark).contains("done")
     },
 ];

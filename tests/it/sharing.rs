@@ -61,7 +61,7 @@ fn concurrent_sends_never_interleave() {
     if cfg!(windows) {
         app.send_line("");
     }
-    app.wait_exit();
+    app.wait_success();
     let text = app.since(mark).text();
     let runs: Vec<_> = text
         .trim()

@@ -22,7 +22,7 @@ fn arguments_arrive_intact() {
         "é日本",
     ];
     let app = session!(puppet(&["args"]).args(args));
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(
         app.text(),
         args.map(|arg| format!("arg <{arg}>\n")).concat()
@@ -66,7 +66,7 @@ fn the_outer_terminal_is_hidden_unless_the_spec_names_it() {
         "env=TERM",
     ];
     let app = session!(puppet(&script).env("LINES", "9").env("TERM", "dumb"));
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(
         app.text(),
         "COLUMNS is unset\nTMUX is unset\nLINES is <9>\nMINE is <y>\nTERM is <dumb>\n"
@@ -83,7 +83,7 @@ fn after_env_clear_the_child_gets_exactly_what_is_listed() {
             .env_clear()
             .env("ONLY", "1")
     );
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(app.text(), "name \"ONLY\"\n");
 }
 
@@ -238,7 +238,7 @@ fn the_terminal_has_the_name_size_and_echo_asked_for() {
     );
     app.expect(line("17 91"));
     app.send_line("quiet");
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(
         app.text(),
         format!("{}\n17 91\ngot quiet\n", app.tty_name().display())
@@ -268,7 +268,7 @@ fn the_largest_settings_work() {
     app.expect("name? ");
     app.send_line("tom");
     app.within(Duration::MAX).expect(line("hello, tom!"));
-    assert!(app.wait_exit().success());
+    app.wait_success();
 }
 
 #[test]

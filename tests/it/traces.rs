@@ -178,7 +178,7 @@ fn a_page_of_ever_new_screens_stays_under_ten_megabytes() {
             app.expect(format!("done {round}."));
         }
         // A report has 200 ms for the screen, which on a busy machine is too little for 2 MB of output.
-        app.screen();
+        drop(app.screen());
         app.within(BRIEF).expect("never");
     });
     let (kept, missing) = (page.steps().len(), page.data["missing"].as_u64().unwrap());

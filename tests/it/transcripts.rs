@@ -23,7 +23,7 @@ fn a_transcript_has_every_row_once_as_a_person_saw_it() {
         ])
         .size(20, 4)
     );
-    app.wait_exit();
+    app.wait_success();
     let all = app.transcript();
     assert_eq!(
         all.text(),
@@ -47,7 +47,7 @@ fn through_a_mark_it_starts_at_the_cursor_even_after_a_flood() {
     app.expect_screen("name? ");
     let mark = app.mark();
     app.send_line("tom");
-    app.wait_exit();
+    app.wait_success();
     let part = app.since(mark).transcript();
     assert_eq!(part.text(), format!("      tom\n{}", numbered(1..=9)));
     assert!(part.cell(6, 0).unwrap().is_bold() && !part.cell(0, 0).unwrap().is_bold());
@@ -84,7 +84,7 @@ fn a_transcript_stays_right_across_resizes() {
 #[test]
 fn a_transcript_past_its_limits_is_refused() {
     let app = session!(puppet(&["lines=4000"]).size(2000, 5).timeout(LONG));
-    app.wait_exit();
+    app.wait_success();
     fails(
         app.try_transcript(),
         ErrorKind::Invalid,
@@ -115,7 +115,7 @@ fn a_transcript_has_a_title_from_before_the_history_that_is_kept() {
     let part = app.since(app.mark());
     assert_eq!(part.transcript().title(), "second");
     app.send_line("");
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(part.transcript().title(), "first");
 }
 
@@ -134,7 +134,7 @@ fn a_transcript_from_a_mark_inside_a_sequence_has_no_part_of_it() {
     app.raw().expect("!");
     let part = app.since(app.mark());
     app.send_line("");
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(part.transcript().text(), "text");
 }
 

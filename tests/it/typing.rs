@@ -17,7 +17,7 @@ fn ctrl_c_ends_a_child() {
 #[test]
 fn typing_at_an_ended_child_gives_its_status_and_last_output() {
     let app = session!(puppet(&["say=last words", "exit=4"]));
-    app.wait_exit();
+    assert_eq!(app.wait_exit().code(), Some(4));
     let report = fails(
         app.try_send_line("x"),
         ErrorKind::Exited,
@@ -55,7 +55,7 @@ fn in_newline_mode_every_way_to_end_a_line_sends_two_bytes() {
     app.enter("");
     app.press(expectty::Key::Enter);
     app.send("!");
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(app.text(), "> keys <one\\r\\nhunter2\\r\\n\\r\\n\\r\\n>\n");
 }
 
@@ -91,7 +91,7 @@ fn a_megabyte_comes_back_without_deadlock() {
     app.expect("ready");
     let (mark, sent) = (app.mark(), "0123456789".repeat(100_000));
     app.send(&sent);
-    app.wait_exit();
+    app.wait_success();
     assert!(app.since(mark).raw_text() == sent);
 }
 
@@ -122,7 +122,7 @@ fn a_line_that_the_kernel_would_cut_is_refused_whole_or_in_pieces() {
         ""
     );
     app.send("short\r".repeat(1000) + "quit\r");
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(app.count("got <short>"), 1000);
 }
 
@@ -148,7 +148,7 @@ fn replies_that_had_to_wait_all_arrive() {
         "copy=40000",
     ];
     let app = session!(puppet(&script).timeout(LONG));
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(app.raw().count("\x1b[0n"), 10_000);
 }
 
@@ -183,7 +183,7 @@ fn ctrl_c_loses_none_of_what_was_written_before_it() {
         let terminal = std::fs::File::options().write(true).open(app.tty_name());
         terminal.unwrap().write_all(text.as_bytes()).unwrap();
         app.send_ctrl_c();
-        app.wait_exit();
+        assert!(!app.wait_exit().success());
         assert_eq!(app.count("line "), 20_000);
     }
 }

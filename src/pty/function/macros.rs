@@ -21,7 +21,7 @@ use crate::spec::{FunctionId, Spec};
 /// }));
 /// app.expect("Fruit?");
 /// app.send_line("banana");
-/// app.wait_exit();
+/// app.wait_success();
 /// ```
 ///
 /// If it fails, `wait_exit`, `run` and `close` fail with

@@ -16,6 +16,15 @@ pub(crate) fn exit(call: &Call) -> Result<ExitStatus, Cause> {
     check_function(call).map(|()| status)
 }
 
+pub(crate) fn success(call: &Call) -> Result<(), Cause> {
+    let status = exit(call)?;
+    if status.success() {
+        Ok(())
+    } else {
+        Err(Cause::Exited(status))
+    }
+}
+
 fn await_exit(call: &Call) -> Result<ExitStatus, Cause> {
     let feed = &call.engine().feed;
     turn::wait_on_child(call, |_| {

@@ -290,13 +290,13 @@ fn a_hold_keeps_the_history_and_holds_the_child_up() {
         .unwrap_err();
     assert_eq!(feed.with(|outputs| outputs.tape(TEXT).start()), 0);
     drop(hold);
-    app.wait_exit();
+    app.wait_success();
 }
 
 #[test]
 fn a_heavy_search_is_left_behind_at_the_deadline() {
     let app = session!(Spec::new("sh").args(["-c", "yes | head -c 300000"]));
-    app.wait_exit();
+    app.wait_success();
     let endless = |_: &_, _: &str, _| thread::park();
     let outcome = text::search_all(&call(&app, Duration::ZERO), Arc::new("x".into()), endless);
     assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Timeout);

@@ -13,6 +13,7 @@ use crate::spec::check_size;
 impl View {
     /// What a person would see now, short of a synchronized update that is still open. It first
     /// [waits for the child](crate::guide::lockstep) to finish drawing.
+    #[must_use = "this checks nothing by itself: to only wait, call `wait_idle`"]
     #[track_caller]
     pub fn screen(&self) -> Screen {
         self.or_panic(self.try_screen())
@@ -67,7 +68,7 @@ impl View {
     ///
     /// ```no_run
     /// # let app = expectty::Session::spawn(expectty::Spec::new("app")).unwrap();
-    /// app.wait_exit();
+    /// app.wait_success();
     /// assert!(app.frames().iter().any(|frame| frame.contains("50%")));
     /// ```
     ///
@@ -89,6 +90,7 @@ impl View {
     /// [`HistoryDropped`](crate::ErrorKind::HistoryDropped) if it needs output that is gone, and with
     /// [`Invalid`](crate::ErrorKind::Invalid) if the frames would take more than 256 MiB. Frames share
     /// their equal rows, so that is over 100,000 steps of a progress bar that is 80 columns wide.
+    #[must_use]
     #[track_caller]
     pub fn frames(&self) -> Vec<Screen> {
         self.or_panic(self.try_frames())

@@ -49,6 +49,7 @@ impl View {
     /// Line ends are `\n`, each repaint of a line is a new line, and cursor moves ahead become
     /// spaces and newlines. See [the text view](crate::guide::reading#the-text-view). Once the child
     /// has ended, `expect(re(r"\z")).before()` is the part that no `expect` has passed.
+    #[must_use]
     #[track_caller]
     pub fn text(&self) -> String {
         self.read_all("read the text", Form::Text, |output, from| {
@@ -57,6 +58,7 @@ impl View {
     }
 
     /// All the output so far, with its escapes. Invalid UTF-8 becomes U+FFFD.
+    #[must_use]
     #[track_caller]
     pub fn raw_text(&self) -> String {
         self.read_all("read the raw text", Form::Raw, |output, from| {
@@ -65,6 +67,7 @@ impl View {
     }
 
     /// All the output so far, byte for byte.
+    #[must_use]
     #[track_caller]
     pub fn raw_bytes(&self) -> Vec<u8> {
         self.read_all("read the raw bytes", Form::Raw, Output::raw_bytes)
@@ -74,12 +77,14 @@ impl View {
     ///
     /// It [waits for the child](crate::guide::lockstep) to finish its answer, but by default it is true as
     /// soon as the text is there.
+    #[must_use = "this checks nothing by itself: assert it, or call `expect`"]
     #[track_caller]
     pub fn contains(&self, pattern: impl Into<Pattern>) -> bool {
         self.search_all("look for", pattern.into(), text::contains)
     }
 
     /// How many matches, not overlapping, are in the output so far.
+    #[must_use = "this checks nothing by itself: assert it"]
     #[track_caller]
     pub fn count(&self, pattern: impl Into<Pattern>) -> usize {
         self.search_all("count", pattern.into(), text::count)

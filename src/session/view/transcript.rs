@@ -16,13 +16,14 @@ impl View {
     ///
     /// ```no_run
     /// # let app = expectty::Session::spawn(expectty::Spec::new("app")).unwrap();
-    /// app.wait_exit();
+    /// app.wait_success();
     /// insta::assert_snapshot!(app.transcript().styled());
     /// ```
     ///
     /// Each call draws the output again, so a session that makes none pays nothing for it. It fails
     /// with [`HistoryDropped`](crate::ErrorKind::HistoryDropped) if it needs output that is gone, and
     /// with [`Invalid`](crate::ErrorKind::Invalid) past 60,000 rows or 8 million cells.
+    #[must_use]
     #[track_caller]
     pub fn transcript(&self) -> Screen {
         self.or_panic(self.try_transcript())

@@ -47,10 +47,24 @@ impl View {
         async move { background::wait(Call::new(&reader, step), look::idle).await }
     }
 
-    /// Waits until the child has ended and all that it wrote is in the history. It may be called
-    /// again.
+    /// Waits as [`wait_exit`](Self::wait_exit) does, and fails with [`Exited`](crate::ErrorKind::Exited)
+    /// unless the child's status is a success.
+    #[track_caller]
+    pub fn wait_success(&self) {
+        self.or_panic(self.try_wait_success());
+    }
+
+    /// Like [`wait_success`](Self::wait_success), but returns the failure.
+    #[track_caller]
+    pub fn try_wait_success(&self) -> Result<()> {
+        self.call("wait_success", Aim::Success).run(child::success)
+    }
+
+    /// Waits until the child has ended and all that it wrote is in the history, and gives its status for
+    /// the test to check. It may be called again.
     ///
     /// A grandchild that still holds the terminal does not delay it.
+    #[must_use = "check the status, or call `wait_success`"]
     #[track_caller]
     pub fn wait_exit(&self) -> ExitStatus {
         self.or_panic(self.try_wait_exit())

@@ -16,7 +16,7 @@ fn a_screen_that_waits_for_input_is_a_frame_on_every_system() {
     app.expect_screen("one");
     let mark = app.mark();
     app.send_line("");
-    app.wait_exit();
+    app.wait_success();
     assert!(texts(&app.frames()).iter().any(|it| it.contains("one")));
     assert_eq!(app.since(mark).frames().last(), Some(&app.screen()));
     assert_eq!(app.since(app.mark()).frames(), []);
@@ -29,7 +29,7 @@ fn frames_are_the_same_however_the_output_is_shaken() {
         .map(|step| format!("é {step:2} ⚠\u{fe0f}"))
         .collect();
     let app = session!(puppet(&[&format!("say={}", steps.join("\r"))]).timeout(LONG));
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(texts(&app.frames()), steps);
     for seed in ["1", "2", "3"].into_iter().filter(|_| !is_rerun()) {
         outcome(rerun().env("EXPECTTY_SHAKE", seed), true);
@@ -60,7 +60,7 @@ fn all_that_was_shown_before_the_history_was_cut_is_still_known() {
     app.wait_screen(|screen| screen.row(1) == ">" && screen.cursor() == (2, 1));
     let part = app.since(app.mark());
     app.send_line("");
-    app.wait_exit();
+    app.wait_success();
     let frames = part.frames();
     assert_eq!(texts(&frames), ["title\n1", "title\n2 3"]);
     assert_eq!(frames[0].cell(0, 0).unwrap().link(), Some("a"));
@@ -92,7 +92,7 @@ fn frames_past_their_limit_are_refused() {
             .size(2000, 1)
             .timeout(LONG)
     );
-    app.wait_exit();
+    app.wait_success();
     fails(
         app.try_frames(),
         ErrorKind::Invalid,

@@ -10,7 +10,7 @@ fn ls_links_each_name_to_its_file() {
     need!("ls");
     let ls = system("ls").args(["--hyperlink=always", "--color=always"]);
     let ls = session!(ls.file("a b.txt", "").file("dir/inner", ""));
-    ls.wait_exit();
+    ls.wait_success();
     ls.assert_restored();
     let screen = ls.screen();
     let only = |end: &str| {
@@ -75,5 +75,5 @@ fn tmux_copies_what_is_selected() {
     tmux.press(Key::Enter);
     tmux.wait_screen(|screen| screen.clipboard() == Some("naïve"));
     tmux.press(Key::Ctrl('d'));
-    tmux.wait_exit();
+    tmux.wait_success();
 }

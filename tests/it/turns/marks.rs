@@ -10,7 +10,7 @@ fn it_is_the_start_of_the_output_if_the_next_call_reads() {
     let start = app.mark();
     app.since(start).expect("name?");
     app.send_line("tom");
-    app.wait_exit();
+    app.wait_success();
     assert_eq!(app.since(start).text(), app.text());
 }
 

@@ -17,12 +17,13 @@ fn a_view_can_enter_and_leave_lockstep_and_keeps_its_read_position() {
     assert_eq!(app.expect("? ").before(), "");
     in_step.type_keys("tom\r");
     app.expect("hello, tom!");
+    app.expect("noise");
     fails(
         in_step.within(BRIEF).try_screen(),
         ErrorKind::Timeout,
         "draw the screen",
     );
-    in_step.lockstep(false).screen();
+    assert!(in_step.lockstep(false).screen().contains("noise"));
 }
 
 #[test]
