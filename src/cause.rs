@@ -14,6 +14,8 @@ use crate::turn::Reason;
 pub(crate) enum Cause {
     Timeout(Delay),
     Exited(ExitStatus),
+    /// The child has crashed, and the test has not been told.
+    Crashed(ExitStatus),
     /// The child is waiting for input, and nothing else can wake it.
     Idle,
     /// A key has been pressed so often, and brings only screens that have been seen.
@@ -95,7 +97,7 @@ impl Cause {
     pub(crate) fn kind(&self) -> ErrorKind {
         match self {
             Self::Timeout(_) => ErrorKind::Timeout,
-            Self::Exited(_) => ErrorKind::Exited,
+            Self::Exited(_) | Self::Crashed(_) => ErrorKind::Exited,
             Self::Idle | Self::ComeRound { .. } => ErrorKind::Idle,
             Self::FunctionFailed(_) => ErrorKind::FunctionFailed,
             Self::HistoryDropped => ErrorKind::HistoryDropped,

@@ -5,8 +5,10 @@ use std::io;
 use std::ops::Deref;
 use std::path::Path;
 use std::process::ExitStatus;
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::crash::Excuses;
 use super::function::Function;
 use super::home::Home;
 use super::{Deadline, program, sys};
@@ -18,12 +20,15 @@ pub(crate) struct Backend {
     system: sys::Backend,
     home: Option<Home>,
     function: Option<Function>,
+    excuses: Arc<Excuses>,
 }
 
 impl Backend {
     pub(crate) fn spawn(spec: &Spec) -> Result<Self> {
         spec.validate()?;
-        let (home, function) = (Home::prepare(spec)?, Function::prepare(spec)?);
+        let excuses = Arc::default();
+        let home = Home::prepare(spec)?;
+        let function = Function::prepare(spec, &excuses)?;
         let mut spec = Cow::Borrowed(spec);
         if let Some(function) = &function {
             spec = Cow::Owned(function.adopt(&spec));
@@ -36,6 +41,7 @@ impl Backend {
             system: sys::Backend::start(&spec)?,
             home,
             function,
+            excuses,
         })
     }
 
@@ -60,6 +66,17 @@ impl Backend {
         Some(failure)
     }
 
+    /// Whether the child is running, and the test has not begun to end it.
+    pub(crate) fn may_still_crash(&self) -> bool {
+        !self.excuses.is_being_ended() && !self.has_exited()
+    }
+
+    /// The child's status, if it has crashed.
+    pub(crate) fn crash(&self) -> Option<ExitStatus> {
+        let status = self.status().ok()??;
+        self.excuses.crash(status).map(|_| status)
+    }
+
     /// Gives 0 when there is no room now.
     pub(crate) fn write(&self, bytes: &[u8]) -> io::Result<usize> {
         self.function.iter().for_each(|it| it.note_input(bytes));
@@ -68,8 +85,10 @@ impl Backend {
 
     #[cfg(unix)]
     pub(crate) fn signal(&self, signal: i32) -> io::Result<()> {
-        self.note_interruption();
-        self.function.iter().for_each(|it| it.note_signal(signal));
+        if !self.has_exited() {
+            self.excuses.note_signal(signal);
+            self.function.iter().for_each(Function::note_interruption);
+        }
         self.system.signal(signal)
     }
 
@@ -80,7 +99,7 @@ impl Backend {
     }
 
     pub(crate) fn kill(&self) -> io::Result<()> {
-        self.note_interruption();
+        self.note_ending();
         self.system.kill()
     }
 
@@ -98,15 +117,16 @@ impl Backend {
         Ok(status)
     }
 
-    /// A function that has ended already was not ended by the test.
-    fn note_interruption(&self) {
-        if let Some(function) = self.function().filter(|_| !self.has_exited()) {
-            function.note_interruption();
+    /// A child that has ended already was not ended by the test.
+    fn note_ending(&self) {
+        if !self.has_exited() {
+            self.excuses.note_ending();
+            self.function.iter().for_each(Function::note_interruption);
         }
     }
 
     fn note_hang_up(&self) {
-        self.note_interruption();
+        self.note_ending();
         // A read fails once the console is closed, and a panic over that is not the function's fault.
         if cfg!(windows) {
             self.function.iter().for_each(Function::seal);

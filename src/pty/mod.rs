@@ -9,6 +9,7 @@ mod backend;
 #[cfg(any(windows, test))]
 mod batch;
 mod blocking;
+mod crash;
 mod deadline;
 pub(crate) mod function;
 #[cfg(any(windows, test))]

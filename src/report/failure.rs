@@ -60,6 +60,11 @@ impl Failure {
                 )
             }
             Cause::Exited(status) => format!("the child {}", describe_exit(*status)),
+            Cause::Crashed(status) => format!(
+                "the child has crashed: it {}. If the test expects that, check the status with \
+                 wait_exit(), or call close()",
+                describe_exit(*status)
+            ),
             Cause::Idle => {
                 "the child is idle: it is waiting for input, and nothing else can wake it. \
                 To wait all the same, use within(…)"

@@ -1,11 +1,12 @@
 //! `Session`: owns the child, from its start to its cleanup.
 
 use std::ops::Deref;
-use std::panic::{self, AssertUnwindSafe};
+use std::panic::{self, AssertUnwindSafe, Location};
 use std::path::Path;
 use std::process::ExitStatus;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 use std::{fmt, io};
 
 use super::call::{Call, Reader, child, explain, look, relay, trace};
@@ -18,12 +19,18 @@ use crate::pty::{Backend, Source};
 use crate::report::{Aim, Step};
 use crate::spec::Spec;
 
+/// The timeout of Drop's wait for a crash, whatever the `Spec` says. A wait takes at most half of its
+/// timeout, and a child rests if it sleeps for longer than all of it.
+const DROP_TIMEOUT: Duration = Duration::from_secs(1);
+
 /// A program running on a pseudo-terminal. Tests start one with [`session!`](crate::session!).
 ///
 /// A session is its own first [`View`], and gets its calls for reading, typing and waiting from
-/// there. All take `&self`, so threads can share it. Drop is [`close`](Self::close). It never
-/// panics, except to fail the test for the function of a [`child!`](crate::child!). If the test is
-/// panicking for another reason, Drop prints the session's report.
+/// there. All take `&self`, so threads can share it.
+///
+/// Drop cleans up as [`close`](Self::close) does. It panics only to fail the test for a
+/// [crash](crate::guide::debugging#a-crash) that the test was never told of, or for the function of a
+/// [`child!`](crate::child!). If the test is panicking already, Drop prints the session's report instead.
 pub struct Session {
     view: View,
     /// These hold each pipe's read position.
@@ -33,11 +40,14 @@ pub struct Session {
     stderr: Reader,
     reader_thread: Option<JoinHandle<()>>,
     is_closed: bool,
+    /// Where the test started it, which a failure in Drop names for want of a line of its own.
+    started_at: &'static Location<'static>,
 }
 
 impl Session {
     /// Starts the program. Unlike [`session!`](crate::session!) it never skips: on a host that allows
     /// no pseudo-terminals the error is [`HostBlocked`](crate::ErrorKind::HostBlocked).
+    #[track_caller]
     pub fn spawn(spec: impl Into<Spec>) -> Result<Self> {
         let engine = Arc::new(Engine::spawn(spec.into())?);
         let reader = |source| {
@@ -59,6 +69,7 @@ impl Session {
             stderr: reader(Source::Stderr),
             reader_thread: None,
             is_closed: false,
+            started_at: Location::caller(),
         };
         let thread = thread::Builder::new().name("expectty reader".into());
         match thread.spawn(move || engine.read_to_end()) {
@@ -87,8 +98,9 @@ impl Session {
     /// The exit status, if the child has ended and all its output is in. It does not wait.
     #[must_use]
     pub fn exit_status(&self) -> Option<ExitStatus> {
-        let _ = self.engine().feed.is_current();
-        self.engine().feed.status()
+        let Engine { feed, journal, .. } = self.engine();
+        let _ = feed.is_current();
+        feed.status().inspect(|_| journal.note_end_told())
     }
 
     /// The child's [isolated](Spec::isolated) home. It lasts until the session is closed or dropped, so
@@ -242,7 +254,8 @@ impl Session {
     }
 
     /// Hangs up, waits out [`Spec::grace`] only if needed, kills what is left of the process tree,
-    /// reaps the child and removes the home that [`Spec::isolated`] made.
+    /// reaps the child and removes the home that [`Spec::isolated`] made. It gives the status, so unlike
+    /// Drop it leaves a crash for the test to judge.
     ///
     /// The function of a [`child!`](crate::child!) first gets up to a second to act on the last input.
     /// It need not return, but if it has failed, so does this.
@@ -275,6 +288,18 @@ impl Session {
         // In lockstep the wait ends as soon as the function can do nothing more.
         Call::quiet(&self.view.reader.lockstep(true), step)
             .look(|call| child::hear_function(call, function))
+    }
+
+    /// Fails for a crash that the test would otherwise pass without.
+    fn hear_crash(&self) -> Result<()> {
+        if self.is_closed || self.engine().journal.has_told_end() {
+            return Ok(());
+        }
+        let step = Step {
+            caller: self.started_at,
+            ..Step::new("drop the session", Aim::ACTION)
+        };
+        Call::quiet(&self.view.reader.within(DROP_TIMEOUT), step).look(child::hear_crash)
     }
 
     fn report_panic(&self) {
@@ -317,7 +342,7 @@ impl Drop for Session {
     fn drop(&mut self) {
         let (journal, mut heard) = (&self.engine().journal, Ok(()));
         if !thread::panicking() {
-            heard = self.hear_function();
+            heard = self.hear_function().and_then(|()| self.hear_crash());
             journal.discard_unneeded_files();
         } else if !journal.ends_in_printed_error() {
             let _ = panic::catch_unwind(AssertUnwindSafe(|| self.report_panic()));

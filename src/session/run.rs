@@ -33,6 +33,7 @@ pub fn run(spec: impl Into<Spec>) -> Result<Output> {
     // The caller gets the exit status or the error, so Drop has nothing to add.
     let function = session.reader.engine().backend.function();
     function.into_iter().for_each(Function::settle);
+    session.reader.engine().journal.note_end_told();
     let status = outcome?;
     session
         .quiet_call("collect the output", Aim::ACTION)

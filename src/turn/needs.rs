@@ -68,6 +68,8 @@ pub(crate) enum Purpose {
     RecordedScreen,
     /// The answer of a `child!` to the last input, before `close` hangs up.
     LastAnswer,
+    /// The work on the start or on the last input, in which the child may crash, before Drop hangs up.
+    LastWork,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -109,7 +111,7 @@ impl Purpose {
         use Moment::{AnswerOwed, Progress, Start, TypedAtStart};
         use Purpose as P;
         use Setting::{Default, Free, Lockstep};
-        use Stage::{Animating, Blocked, Ended, Idle, MayPoll, Unread, Unseen};
+        use Stage::{Animating, Blocked, Ended, Idle, Listening, MayPoll, Unread, Unseen};
 
         let half_second = After(limits.half_second);
         let answer = After(limits.answer);
@@ -163,6 +165,7 @@ impl Purpose {
             (P::RecordedKey,                     ..) => (Blocked, After(limits.recorded_key),  Strict),
             (P::RecordedScreen,                  ..) => (Idle,    half_second,                 Strict),
             (P::LastAnswer,                      ..) => (Idle,    After(limits.last_answer),   Strict),
+            (P::LastWork,                        ..) => (Listening, half_second,               Rest),
         };
         Some(Need { stage, limit, leniency })
     }

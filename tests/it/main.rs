@@ -16,6 +16,7 @@ mod cleanup;
 mod configuring;
 #[cfg(wine)]
 mod conpty;
+mod crashes;
 #[cfg(unix)]
 mod deadlines;
 mod ending;

@@ -9,12 +9,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{env, io, ptr};
 
 use super::ticket::{Record, Ticket, VARIABLE, append};
+use crate::pty::crash::PANICKED;
 
 /// What the loader calls before `main`.
 pub type Constructor = extern "C" fn();
 
-/// As a Rust program's after a panic.
-const PANICKED: i32 = 101;
 /// Of a function that catches its panics, only so many are noted.
 const MAX_PANICS: usize = 32;
 

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::path::PathBuf;
 use std::process::ExitStatus;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{env, io};
@@ -11,6 +12,7 @@ use parking_lot::Mutex;
 
 use super::ticket::{Record, Ticket, VARIABLE, append};
 use crate::error::{Error, Result};
+use crate::pty::crash::{Crash, Excuses};
 use crate::pty::describe_exit;
 use crate::pty::program::cannot_start;
 use crate::pty::scratch::Scratch;
@@ -19,15 +21,6 @@ use crate::spec::Spec;
 /// Ctrl-C and Ctrl-\, as bytes and under the two keyboard protocols. In raw mode a library reads
 /// them as keys, and then raises the signal or exits by itself.
 const ENDING_KEYS: [&[u8]; 4] = [b"\x03", b"\x1c", b"\x1b[99;5u", b"\x1b[27;5;99~"];
-
-#[cfg(unix)]
-const CRASH_SIGNALS: [i32; 5] = [
-    libc::SIGABRT,
-    libc::SIGBUS,
-    libc::SIGFPE,
-    libc::SIGILL,
-    libc::SIGSEGV,
-];
 
 /// How long a function gets to act on the last input before `close` ends it.
 pub(crate) const LAST_ANSWER: Duration = Duration::from_secs(1);
@@ -40,15 +33,14 @@ pub(crate) struct Function {
     sealed: Mutex<Option<Ticket>>,
     /// The test has done something that is meant to end it.
     was_interrupted: AtomicBool,
-    /// It has done so with a signal that would otherwise mean a crash.
-    was_made_to_crash: AtomicBool,
+    excuses: Arc<Excuses>,
     /// The test has been given its failure, or has closed the session.
     is_settled: AtomicBool,
 }
 
 impl Function {
     /// Writes the ticket, if `spec` is for a function.
-    pub(in crate::pty) fn prepare(spec: &Spec) -> Result<Option<Self>> {
+    pub(in crate::pty) fn prepare(spec: &Spec, excuses: &Arc<Excuses>) -> Result<Option<Self>> {
         let Some(id) = &spec.function else {
             return Ok(None);
         };
@@ -64,7 +56,7 @@ impl Function {
                 executable: env::current_exe()?,
                 sealed: Mutex::default(),
                 was_interrupted: AtomicBool::new(false),
-                was_made_to_crash: AtomicBool::new(false),
+                excuses: Arc::clone(excuses),
                 is_settled: AtomicBool::new(false),
             };
             let file = File::create_new(function.ticket_path())?;
@@ -119,12 +111,6 @@ impl Function {
         self.was_interrupted.store(true, Ordering::Relaxed);
     }
 
-    #[cfg(unix)]
-    pub(in crate::pty) fn note_signal(&self, signal: i32) {
-        let is_crash = CRASH_SIGNALS.contains(&signal);
-        self.was_made_to_crash.fetch_or(is_crash, Ordering::Relaxed);
-    }
-
     pub(in crate::pty) fn note_input(&self, bytes: &[u8]) {
         let is_typed = |key: &&[u8]| memchr::memmem::find(bytes, key).is_some();
         if ENDING_KEYS.iter().any(is_typed) {
@@ -148,7 +134,8 @@ impl Function {
     /// How it failed, in words that follow "the function". `status` is the child's, if it has ended.
     pub(crate) fn failure(&self, status: Option<ExitStatus>) -> Option<String> {
         let was_interrupted = self.was_interrupted.load(Ordering::Relaxed);
-        let is_crash = |status| is_crash(status) && !self.was_made_to_crash.load(Ordering::Relaxed);
+        // A panic is in the ticket, so the code of one alone is from `process::exit`.
+        let is_crash = |status| self.excuses.crash(status) == Some(Crash::Fault);
         self.with_ticket(|ticket| {
             if ticket.has(Record::Passed) && !ticket.has(Record::Failed) {
                 return None;
@@ -197,17 +184,4 @@ fn recorded_failure(ticket: &Ticket) -> Option<String> {
         (None, _) => {}
     }
     (!parts.is_empty()).then(|| parts.join("\nand then "))
-}
-
-/// Whether the process ended by a fault of its own, such as a stack overflow.
-fn is_crash(status: ExitStatus) -> bool {
-    #[cfg(unix)]
-    return std::os::unix::process::ExitStatusExt::signal(&status)
-        .is_some_and(|it| CRASH_SIGNALS.contains(&it));
-    // An access violation, an illegal instruction, a stack overflow and an abort.
-    #[cfg(windows)]
-    matches!(
-        status.code().map(|code| code as u32),
-        Some(0xC000_0005 | 0xC000_001D | 0xC000_00FD | 0xC000_0409)
-    )
 }

@@ -8,7 +8,7 @@ use std::task::{Poll, Waker};
 use parking_lot::Mutex;
 
 use super::text::Expectation;
-use super::wait::Call;
+use super::wait::{Call, Report};
 use super::worker;
 use crate::cause::Cause;
 use crate::error::Result;
@@ -59,7 +59,7 @@ impl Drop for CancelOnDrop {
 
 /// Where the thread leaves its result for the future.
 struct Slot<T> {
-    result: Option<Result<T>>,
+    result: Option<Result<T, Report>>,
     waker: Option<Waker>,
 }
 
@@ -75,7 +75,7 @@ async fn on_thread<T: Send + 'static>(
     let run = move || {
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(&its_call)))
             .unwrap_or_else(|panic| Err(Cause::failed("the wait", panic_text(&*panic))));
-        let result = outcome.map_err(|cause| its_call.fail(cause));
+        let result = outcome.map_err(|cause| its_call.report(cause));
         // This thread must not keep the session's descriptors open once the test goes on.
         drop(its_call);
         let mut slot = its_slot.lock();
@@ -85,10 +85,11 @@ async fn on_thread<T: Send + 'static>(
         waker.into_iter().for_each(Waker::wake);
     };
     worker::spawn("expectty future", run).map_err(|cause| call.fail(cause))?;
-    future::poll_fn(|context| {
+    let result = future::poll_fn(|context| {
         let mut slot = slot.lock();
         slot.waker = Some(context.waker().clone());
         slot.result.take().map_or(Poll::Pending, Poll::Ready)
-    })
-    .await
+    });
+    let result = result.await;
+    result.map_err(|report| report.hand_over(call.engine()))
 }

@@ -8,7 +8,7 @@ use super::wait::{Call, Probe};
 use crate::cause::Cause;
 use crate::pty::Deadline;
 use crate::pty::function::Function;
-use crate::session::engine::Backlog;
+use crate::session::engine::{Backlog, Engine};
 use crate::turn::Purpose;
 
 pub(crate) fn exit(call: &Call) -> Result<ExitStatus, Cause> {
@@ -48,6 +48,25 @@ pub(crate) fn let_function_answer(call: &Call, function: &Function) {
 pub(crate) fn hear_function(call: &Call, function: &Function) -> Result<(), Cause> {
     let objection = function.objection(await_exit(call).ok());
     objection.map_or(Ok(()), |how| Err(Cause::FunctionFailed(how)))
+}
+
+/// Gives a child that is at work on its start or on the last input a moment to finish, and fails if it has
+/// crashed.
+pub(crate) fn hear_crash(call: &Call) -> Result<(), Cause> {
+    let Engine {
+        backend, observer, ..
+    } = call.engine();
+    let may_be_at_work = observer.dialogue().may_show_old_frame();
+    if may_be_at_work && backend.may_still_crash() {
+        // A wait that fails has not found a crash, and Drop reports nothing else.
+        let _ = turn::wait(call, Purpose::LastWork);
+    }
+    let crash = backend.crash();
+    if crash.is_some() {
+        // The report needs its last words.
+        let _ = await_exit(call);
+    }
+    crash.map_or(Ok(()), |status| Err(Cause::Crashed(status)))
 }
 
 pub(crate) fn quiet(call: &Call, length: Duration) -> Result<(), Cause> {

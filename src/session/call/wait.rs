@@ -55,6 +55,22 @@ impl Probe<()> {
     }
 }
 
+/// An error that the test has not been given yet. That of a future which is dropped never reaches it.
+pub(super) struct Report {
+    error: Error,
+    /// It says how the child ended.
+    names_end: bool,
+}
+
+impl Report {
+    pub(super) fn hand_over(self, engine: &Engine) -> Error {
+        if self.names_end {
+            engine.journal.note_end_told();
+        }
+        self.error
+    }
+}
+
 impl Call {
     /// A call that shows in the live log.
     pub(crate) fn new(reader: &Reader, step: Step) -> Self {
@@ -263,7 +279,12 @@ impl Call {
         work(&self).map_err(|cause| self.fail(cause))
     }
 
+    /// Gives the error, for a caller that passes it on to the test.
     pub(crate) fn fail(&self, cause: Cause) -> Error {
+        self.report(cause).hand_over(self.engine())
+    }
+
+    pub(super) fn report(&self, cause: Cause) -> Report {
         let Engine { journal, spec, .. } = self.engine();
         let kind = cause.kind();
         let failure = Failure {
@@ -277,15 +298,19 @@ impl Call {
                 .filter(|_| kind == ErrorKind::Timeout),
         };
         if let Cause::Cancelled = failure.cause {
-            return Error::new(kind, failure.headline(spec, &journal.secrets()));
+            return Report {
+                error: Error::new(kind, failure.headline(spec, &journal.secrets())),
+                names_end: false,
+            };
         }
         journal.add_step(self.step.clone(), Some(kind));
         journal.log(|log, secrets| log.note(&failure.headline(spec, secrets)));
         let facts = explain(&self.reader, Some(&failure));
         let report = facts.to_string();
         super::trace::save(self.engine(), &report, facts.screen.as_ref());
+        let names_end = facts.child.status.is_some();
         let error = Error::with_text(kind, report, facts.into_text());
         journal.add_error(&error);
-        error
+        Report { error, names_end }
     }
 }

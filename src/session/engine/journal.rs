@@ -57,6 +57,8 @@ struct State {
     /// For the errors that the test has not quietly dropped.
     receipts: Vec<Receipt>,
     steps_at_last_error: u64,
+    /// The test has been given the child's status, or an error that names it.
+    has_told_end: bool,
 }
 
 impl Journal {
@@ -234,6 +236,15 @@ impl Journal {
         let state = self.state.lock();
         state.steps_at_last_error == state.steps.count()
             && state.receipts.last().is_some_and(Receipt::was_printed)
+    }
+
+    /// The test is being given the child's status, or an error that names it.
+    pub(crate) fn note_end_told(&self) {
+        self.state.lock().has_told_end = true;
+    }
+
+    pub(crate) fn has_told_end(&self) -> bool {
+        self.state.lock().has_told_end
     }
 
     /// Removes the saved files if the test expected each of its errors.

@@ -73,7 +73,9 @@ impl View {
     /// Like [`wait_exit`](Self::wait_exit), but returns the failure.
     #[track_caller]
     pub fn try_wait_exit(&self) -> Result<ExitStatus> {
-        self.call("wait_exit", Aim::Exit).run(child::exit)
+        let status = self.call("wait_exit", Aim::Exit).run(child::exit)?;
+        self.reader.engine().journal.note_end_told();
+        Ok(status)
     }
 
     /// [`try_wait_exit`](Self::try_wait_exit) as a future. See [`expect_async`](Self::expect_async).
@@ -82,7 +84,11 @@ impl View {
         &self,
     ) -> impl Future<Output = Result<ExitStatus>> + Send + 'static + use<> {
         let (reader, step) = (self.reader.clone(), Step::new("wait_exit_async", Aim::Exit));
-        async move { background::wait(Call::new(&reader, step), child::exit).await }
+        async move {
+            let status = background::wait(Call::new(&reader, step), child::exit).await?;
+            reader.engine().journal.note_end_told();
+            Ok(status)
+        }
     }
 
     /// Waits until nothing has been printed for `quiet`, counted from the call or from the last byte,
