@@ -6,6 +6,7 @@ mod explore;
 #[cfg(any(doc, doctest))]
 pub mod guide;
 mod output;
+mod panics;
 mod pattern;
 mod pty;
 mod report;

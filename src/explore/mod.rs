@@ -7,7 +7,6 @@
 mod base;
 mod finding;
 mod lines;
-mod panics;
 mod run;
 mod search;
 mod shorten;

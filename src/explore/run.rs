@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::base::Explorer;
 use super::finding::{Fault, Finding, child_panic};
-use super::panics;
 use crate::error::{Error, ErrorKind, Result};
+use crate::panics;
 use crate::pty::describe_exit;
 use crate::report::Action;
 use crate::session::Answered;

@@ -1,6 +1,7 @@
 //! Cuts a child's text to its head and tail, and says how much went.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::words::{push_visible, visible};
 use crate::secrets::Secrets;
@@ -19,8 +20,11 @@ pub(crate) struct Excerpt {
 }
 
 impl Excerpt {
-    /// Prints in about `budget` bytes, and takes time in proportion to that, not to `text`.
-    pub(crate) fn new(text: &str, budget: usize, secrets: &Secrets) -> Self {
+    /// Prints a part of `all` in about `budget` bytes, and takes time in proportion to that, not to the
+    /// text. A secret that crosses an edge of the part is masked too.
+    pub(crate) fn new(all: &str, part: Range<usize>, budget: usize, secrets: &Secrets) -> Self {
+        let start = part.start;
+        let text = &all[part];
         let head = fitting(text.chars(), budget / 4, HEAD_LINES);
         let tail = fitting(
             text[head..].chars().rev(),
@@ -29,8 +33,8 @@ impl Excerpt {
         );
         let mut tail = text.len() - tail;
         let keep = |head: usize, tail: usize| {
-            let [first, last] =
-                [0..head, tail..text.len()].map(|part| secrets.mask_part(text, part));
+            let first = secrets.mask_part(all, start..start + head);
+            let last = secrets.mask_part(all, start + tail..start + text.len());
             Self {
                 leaks: (first != text[..head] && secrets.leak_in(&text[..head]))
                     || (last != text[tail..] && secrets.leak_in(&text[tail..])),

@@ -5,7 +5,8 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use super::failure::Failure;
-use super::steps::{Aim, Steps};
+use super::looks::Look;
+use super::steps::{Aim, Step, Steps};
 use crate::output::{Form, Origin, Outputs, Position, Stream};
 use crate::pty::{Activity, Doubt, LineDiscipline, Source};
 use crate::screen::Screen;
@@ -25,6 +26,9 @@ pub(crate) struct Facts<'a> {
     pub(crate) output: OutputFacts,
     /// `None` if it is too far behind the output.
     pub(crate) screen: Option<Screen>,
+    pub(crate) screen_origin: ScreenOrigin,
+    /// The screen now, if that is another one.
+    pub(crate) later_screen: Option<Screen>,
     /// What the [`Evidence`](super::Evidence) showed.
     pub(crate) finding: Option<String>,
     pub(crate) saved: Option<Saved>,
@@ -35,6 +39,26 @@ pub(crate) struct Facts<'a> {
     pub(crate) setting: Setting,
     pub(crate) steps: Steps,
     pub(crate) secrets: Secrets,
+}
+
+/// Which screen a report shows.
+pub(crate) enum ScreenOrigin {
+    Now,
+    /// The one that this step gave the test.
+    Given(Step),
+    /// The one that stood while this step searched the text.
+    Searched(Step),
+}
+
+impl ScreenOrigin {
+    /// In words that follow "screen". The screen as it is now needs none.
+    pub(super) fn describe(&self) -> Option<String> {
+        match self {
+            Self::Now => None,
+            Self::Given(step) => Some(format!("as the last look gave it ({})", step.cite())),
+            Self::Searched(step) => Some(format!("as it was at the last look ({})", step.cite())),
+        }
+    }
 }
 
 impl Facts<'_> {
@@ -48,7 +72,7 @@ impl Facts<'_> {
     pub(crate) fn into_text(self) -> String {
         match &self.screen {
             Some(screen) if self.is_about_screen() => screen.text(),
-            _ => self.output.unread,
+            _ => self.output.unread.text,
         }
     }
 }
@@ -73,19 +97,46 @@ pub(crate) struct OutputFacts {
     pub(super) stream: Stream,
     pub(super) origin: Origin,
     /// The text after the read position, less the `gone` bytes that the history has dropped.
-    pub(super) unread: String,
+    pub(super) unread: Printed,
     pub(super) gone: u64,
     pub(super) pipes: Vec<PipeEnd>,
+    /// The last look before a panic of the test's own.
+    pub(super) look: Option<Step>,
+}
+
+/// The end of a stream.
+pub(super) struct Printed {
+    pub(super) text: String,
+    /// Where the text begins that came after the last look, if there is any.
+    pub(super) unseen_from: Option<usize>,
+}
+
+impl Printed {
+    fn new(outputs: &Outputs, stream: Stream, from: u64, look: Option<&Look>) -> Self {
+        let tape = outputs.tape(stream);
+        let seen = look.map(|it| it.extent.ends[stream.source].of(stream.form));
+        let seen = seen.filter(|end| (from..tape.end()).contains(end));
+        Self {
+            text: tape.since(from).to_owned(),
+            unseen_from: seen.map(|end| tape.between(from, end).len()),
+        }
+    }
 }
 
 pub(super) struct PipeEnd {
     pub(super) source: Source,
-    pub(super) text: String,
+    pub(super) printed: Printed,
     pub(super) is_whole: bool,
 }
 
 impl OutputFacts {
-    pub(crate) fn new(outputs: &Outputs, spec: &Spec, stream: Stream, position: Position) -> Self {
+    pub(crate) fn new(
+        outputs: &Outputs,
+        spec: &Spec,
+        stream: Stream,
+        position: Position,
+        look: Option<&Look>,
+    ) -> Self {
         let (terminal, tape) = (outputs.terminal(), outputs.tape(stream));
         let oldest = outputs[stream.source].oldest(stream.form);
         let from = tape.boundary(position.offset.max(oldest));
@@ -93,13 +144,14 @@ impl OutputFacts {
             .into_iter()
             .filter(|&source| spec.is_piped(source) && source != stream.source);
         let pipe_end = |source| {
-            let tape = outputs[source].tape(Form::Text);
-            let text = tape.since(tape.end().saturating_sub(PIPE_END)).to_owned();
-            let is_whole = text.len() as u64 == tape.end();
+            let form = Form::Text;
+            let end = outputs[source].tape(form).end();
+            let from = end.saturating_sub(PIPE_END);
+            let printed = Printed::new(outputs, Stream { source, form }, from, look);
             PipeEnd {
                 source,
-                text,
-                is_whole,
+                is_whole: printed.text.len() as u64 == end,
+                printed,
             }
         };
         Self {
@@ -108,9 +160,10 @@ impl OutputFacts {
             unanswered_query: terminal.queries.unanswered,
             stream,
             origin: position.origin,
-            unread: tape.since(from).to_owned(),
+            unread: Printed::new(outputs, stream, from, look),
             gone: from - position.offset,
             pipes: pipes.map(pipe_end).collect(),
+            look: look.map(|it| it.step.clone()),
         }
     }
 }

@@ -46,6 +46,10 @@ impl Failure {
                 format!("expected {} in the foreground", words::quote(name, secrets))
             }
             Aim::Restored => "expected the terminal to be restored".into(),
+            Aim::Screen => "tried to draw the screen".into(),
+            Aim::Presence(pattern) => {
+                format!("tried to look for {}", words::pattern(pattern, secrets))
+            }
             _ => format!("tried to {}", self.step.describe(secrets)),
         }
     }

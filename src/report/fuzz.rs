@@ -6,7 +6,7 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use super::tests::report;
-use super::{Aim, Page, Recording, Step, Timeline};
+use super::{Aim, Outcome, Page, Recording, Step, Taken, Timeline};
 use crate::output::tests::{check_any_bytes, check_search, check_strip, hostile, split};
 use crate::output::{Form, Output};
 use crate::screen::tests::{check_against_avt, check_cursors, check_frames, check_skipping, feed};
@@ -65,7 +65,11 @@ fn draw(surface: &mut impl Surface, mut raw: &str) {
 /// The data of a trace page on which the secret is typed between each two screens.
 fn trace(screens: &[Screen], secrets: &Secrets) -> Value {
     let (mut page, mut timeline) = (Page::new(), Timeline::default());
-    let step = Step::new("send", Aim::typing(SECRET.as_bytes()));
+    let step = Taken {
+        step: Step::new("send", Aim::typing(SECRET.as_bytes())),
+        outcome: Outcome::Passed,
+        waited: Duration::ZERO,
+    };
     for screen in screens {
         page.push(Some(screen.clone()), false);
     }

@@ -1,11 +1,13 @@
 //! Lays out the failure report. It is under 16 KiB, and the screen has the room that the rest leaves.
 
 use std::fmt::{self, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use super::excerpt::Excerpt;
-use super::facts::{Facts, Saved};
+use super::facts::{Facts, Printed, Saved};
 use super::failure::Failure;
+use super::rows::Rows;
 use super::steps::Aim;
 use super::words::{self, duration, shorten, visible};
 use super::{hints, turns};
@@ -15,14 +17,8 @@ use crate::pty::{Source, describe_exit};
 use crate::screen::Screen;
 
 const MAX_REPORT: usize = (16 << 10) - 1;
-/// The most bytes of a row, when not all of the screen fits.
-const MAX_ROW: usize = 600;
-/// How much of each end of the screen is read. Even cut to `MAX_ROW`, its rows overfill a report.
-const END_CELLS: usize = 64 << 10;
 /// The most bytes of one inherited variable.
 const MAX_SETTING: usize = 60;
-/// More than the line that stands for the rows which are cut.
-const CUT_NOTE: usize = 40;
 
 /// How much is shown beside the screen.
 #[derive(Clone, Copy)]
@@ -64,28 +60,28 @@ struct Section {
 
 impl fmt::Display for Facts<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ends = self.screen.as_ref().map(|screen| screen.ends(END_CELLS));
-        let rows = ends.as_ref().map(rows).unwrap_or_default();
-        let whole = match &self.screen {
-            None => Some("\n  (not shown: it is too far behind the output)".to_owned()),
-            Some(_) if rows.is_empty() => Some("\n  (blank)".to_owned()),
-            Some(_) => whole_screen(&rows),
+        let rows = Rows::new(self.screen.as_ref(), &self.secrets);
+        let later = self.later_screen.as_ref();
+        let later = later.map(|screen| Rows::new(Some(screen), &self.secrets));
+        let leaks = rows.leaks() || later.as_ref().is_some_and(Rows::leaks);
+        let later_within = |room| match &later {
+            Some(later) => format!("\n\nscreen, later{}", later.within(room)),
+            None => String::new(),
         };
-        let leaks_in = |screen: &Screen| self.secrets.leak_in(&screen.text());
-        let leaks_on_screen = !self.secrets.is_empty()
-            && rows.iter().any(|row| row.contains('*'))
-            && ends.as_ref().is_some_and(leaks_in);
-        if let Some(whole) = whole {
+        if let Some(whole) = rows.whole(MAX_REPORT) {
+            let whole = whole + &later_within(MAX_REPORT);
             for detail in Detail::ALL {
-                let Surround { above, below } = surround(self, detail, leaks_on_screen)?;
+                let Surround { above, below } = surround(self, detail, leaks)?;
                 if above.len() + whole.len() + below.len() <= MAX_REPORT {
                     return write!(f, "{above}{whole}{below}");
                 }
             }
         }
-        let Surround { above, below } = surround(self, Detail::ALL[0], leaks_on_screen)?;
-        let room = MAX_REPORT.saturating_sub(above.len() + below.len() + CUT_NOTE);
-        write!(f, "{above}{}{below}", cut_screen(&rows, room))
+        let Surround { above, below } = surround(self, Detail::ALL[0], leaks)?;
+        let room = MAX_REPORT.saturating_sub(above.len() + below.len());
+        let later = later_within(room / 3);
+        let rows = rows.within(room.saturating_sub(later.len()));
+        write!(f, "{above}{rows}{later}{below}")
     }
 }
 
@@ -131,15 +127,32 @@ fn surround(
         .saved
         .iter()
         .try_for_each(|saved| write_saved(f, saved))?;
+    let mut below = String::new();
+    // The text of a full-screen program is a run of repaints, which tells a reader little.
+    let is_screen_first = facts.screen.as_ref().is_some_and(Screen::is_alternate);
     for Section { title, excerpt } in sections {
-        write!(f, "\n{title}\n{excerpt}")?;
+        if is_screen_first {
+            write!(
+                below,
+                "\n\n{title}\n{}",
+                excerpt.to_string().trim_end_matches('\n')
+            )?;
+        } else {
+            write!(f, "\n{title}\n{excerpt}")?;
+        }
     }
-    write!(f, "\nscreen")?;
-    let below = match &facts.steps.lines(detail.steps, &facts.secrets)[..] {
-        [] => String::new(),
-        steps => format!("\n\nsteps\n{}", steps.join("\n")),
-    };
+    write!(f, "\n{}", screen_title(facts))?;
+    if let steps @ [_, ..] = &facts.steps.lines(detail.steps, &facts.secrets)[..] {
+        write!(below, "\n\nsteps\n{}", steps.join("\n"))?;
+    }
     Ok(Surround { above, below })
+}
+
+fn screen_title(facts: &Facts<'_>) -> String {
+    match facts.screen_origin.describe() {
+        Some(origin) => format!("screen, {origin}"),
+        None => "screen".into(),
+    }
 }
 
 fn command(facts: &Facts<'_>) -> String {
@@ -175,22 +188,41 @@ fn terminal(facts: &Facts<'_>) -> String {
     parts.join(", ")
 }
 
+/// A part of the text that a section shows.
+struct Part<'a> {
+    title: String,
+    text: &'a str,
+    range: Range<usize>,
+}
+
 fn sections(facts: &Facts<'_>, budget: usize) -> Vec<Section> {
     let output = &facts.output;
-    let budget = budget / (1 + output.pipes.len());
-    let section = |title, text| Section {
-        title,
-        excerpt: Excerpt::new(text, budget, &facts.secrets),
-    };
-    let unread = (!facts.is_about_screen()).then(|| section(unread_title(facts), &output.unread));
+    let unread = (!facts.is_about_screen()).then(|| (unread_title(facts), &output.unread));
     let pipes = output.pipes.iter().map(|pipe| {
         let part = if pipe.is_whole { "" } else { "the end of " };
-        section(
-            format!("{part}piped {}", words::source(pipe.source)),
-            &pipe.text,
-        )
+        let title = format!("{part}piped {}", words::source(pipe.source));
+        (title, &pipe.printed)
     });
-    unread.into_iter().chain(pipes).collect()
+    let mut parts = Vec::new();
+    for (title, Printed { text, unseen_from }) in unread.into_iter().chain(pipes) {
+        let mut add = |title, range| parts.push(Part { title, text, range });
+        match unseen_from.zip(output.look.as_ref()) {
+            Some((from, look)) => {
+                add(
+                    format!("{title}, up to the last look ({})", look.cite()),
+                    0..from,
+                );
+                add("printed after that look".into(), from..text.len());
+            }
+            None => add(title, 0..text.len()),
+        }
+    }
+    let budget = budget / parts.len().max(1 + output.pipes.len());
+    let section = |Part { title, text, range }| Section {
+        title,
+        excerpt: Excerpt::new(text, range, budget, &facts.secrets),
+    };
+    parts.into_iter().map(section).collect()
 }
 
 fn unread_title(facts: &Facts<'_>) -> String {
@@ -246,48 +278,4 @@ fn write_saved(f: &mut String, saved: &Saved) -> fmt::Result {
             }
         }
     }
-}
-
-/// The screen's masked rows, down to the last that shows anything.
-fn rows(screen: &Screen) -> Vec<String> {
-    let mut rows = screen.masked_lines('▏');
-    while rows.pop_if(|row| row.is_empty()).is_some() {}
-    rows
-}
-
-fn numbered(index: usize, row: &str) -> String {
-    let line = format!("\n{:3} │ {row}", index + 1);
-    line.trim_end_matches(' ').to_owned()
-}
-
-/// Gives `None` for a screen that no report has room for.
-fn whole_screen(rows: &[String]) -> Option<String> {
-    let lines = rows.iter().enumerate();
-    (rows.iter().map(String::len).sum::<usize>() < MAX_REPORT).then(|| {
-        lines
-            .map(|(index, row)| numbered(index, &visible(row)))
-            .collect()
-    })
-}
-
-/// Rows are taken from both ends in turn, as a title and a prompt are found at the ends.
-fn cut_screen(rows: &[String], mut room: usize) -> String {
-    let (mut top, mut bottom) = (Vec::new(), Vec::new());
-    while top.len() + bottom.len() < rows.len() {
-        let (side, index) = match (top.len(), bottom.len()) {
-            (above, below) if above < below => (&mut top, above),
-            (_, below) => (&mut bottom, rows.len() - 1 - below),
-        };
-        let line = numbered(index, &shorten(visible(&rows[index]), MAX_ROW));
-        let Some(left) = room.checked_sub(line.len()) else {
-            break;
-        };
-        room = left;
-        side.push(line);
-    }
-    match rows.len() - top.len() - bottom.len() {
-        0 => {}
-        cut => top.push(format!("\n  … {cut} rows cut …")),
-    }
-    top.into_iter().chain(bottom.into_iter().rev()).collect()
 }

@@ -10,7 +10,9 @@ mod fuzz;
 mod hints;
 mod layout;
 mod log;
+mod looks;
 mod recording;
+mod rows;
 mod script;
 mod steps;
 #[cfg(test)]
@@ -19,13 +21,14 @@ mod trace;
 mod turns;
 mod words;
 
-pub(crate) use facts::{ChildFacts, Facts, OutputFacts, Saved};
+pub(crate) use facts::{ChildFacts, Facts, OutputFacts, Saved, ScreenOrigin};
 pub(crate) use failure::Failure;
 pub(crate) use files::{Files, MAX_PICTURE};
 pub(crate) use hints::Evidence;
 pub(crate) use log::{Log, say, say_attached};
+pub(crate) use looks::{Extent, Look, Looks};
 pub(crate) use recording::Recording;
 pub(crate) use script::{Action, Decoded, Echoing, Event, Moment, decode, write_test};
-pub(crate) use steps::{Aim, Step, Steps};
+pub(crate) use steps::{Aim, MAX_MATCHES, Outcome, Step, Steps, Taken};
 pub(crate) use trace::{Page, Point, Timeline};
 pub(crate) use words::{shorten, stream, visible};

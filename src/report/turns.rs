@@ -102,7 +102,7 @@ pub(super) fn hint(facts: &Facts<'_>) -> Option<String> {
     };
     let is_look = match &facts.failure?.step.aim {
         Aim::Action(argument) => argument.is_empty(),
-        aim => matches!(aim, Aim::Search(_)),
+        aim => matches!(aim, Aim::Screen | Aim::Presence(_) | Aim::Count(_)),
     };
     let look = "wait with expect_screen, or look through lockstep(false)";
     Some(match reason {

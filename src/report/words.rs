@@ -111,11 +111,13 @@ pub(crate) fn duration(duration: Duration) -> String {
 
 /// `how` may hold a panic's message, whose lines are kept.
 pub(super) fn function_failure(how: &str, secrets: &Secrets) -> String {
+    panic("the child's function", how, secrets)
+}
+
+/// Who has panicked, and how.
+pub(super) fn panic(who: &str, how: &str, secrets: &Secrets) -> String {
     let lines: Vec<_> = secrets.mask(how).lines().map(visible).collect();
-    shorten(
-        format!("the child's function {}", lines.join("\n")),
-        12 * MAX_VALUE,
-    )
+    shorten(format!("{who} {}", lines.join("\n")), 12 * MAX_VALUE)
 }
 
 pub(crate) fn command(spec: &Spec, secrets: &Secrets) -> String {

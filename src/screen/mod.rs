@@ -345,6 +345,21 @@ impl Screen {
         found.first().map(|found| position(found.start))
     }
 
+    /// How many matches there are, up to `most`.
+    pub(crate) fn count(&self, pattern: &Pattern, most: usize) -> usize {
+        search::matches(self, pattern, most).len()
+    }
+
+    /// How many rows have text.
+    pub(crate) fn filled_rows(&self) -> usize {
+        self.rows.iter().filter(|row| row.used() > 0).count()
+    }
+
+    /// The same screen, which also masks the secrets that have been typed since it was drawn.
+    pub(crate) fn with_secrets(self, secrets: Secrets) -> Self {
+        Self { secrets, ..self }
+    }
+
     #[track_caller]
     fn checked(&self, pattern: impl Into<Pattern>) -> Pattern {
         let pattern = pattern.into();

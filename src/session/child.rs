@@ -303,11 +303,10 @@ impl Session {
     }
 
     fn report_panic(&self) {
-        self.engine().journal.add_panic();
         let facts = explain(&self.view.reader, None);
         let report = facts.to_string();
         eprintln!("\n{report}");
-        trace::save(self.engine(), &report, facts.screen.as_ref());
+        trace::save(self.engine(), &report, &facts);
     }
 
     fn shut_down(&mut self) -> Result<ExitStatus> {

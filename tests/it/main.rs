@@ -35,6 +35,7 @@ mod layers;
 mod leaks;
 #[cfg(unix)]
 mod long_lines;
+mod looks;
 #[cfg(unix)]
 mod piped_input;
 #[cfg(unix)]

@@ -60,8 +60,8 @@ searched, since the match at tests/it/reports.rs:{second}
   │ ? Name ›
 
 screen
-  1 │ Create an account
-  2 │ ? Name › ▏
+  0 │ Create an account
+  1 │ ? Name › ▏
 
 steps
    0.000s  reports.rs:{first}  expect_screen "Name ›"
@@ -99,7 +99,7 @@ fn a_panic_for_another_reason_prints_the_report() {
         printed.contains("the test panicked while this session was open"),
         "{printed}"
     );
-    assert!(printed.contains("1 │ the evidence"), "{printed}");
+    assert!(printed.contains("0 │ the evidence"), "{printed}");
 }
 
 fn hints(view: &View, pattern: impl Into<Pattern>) -> Vec<String> {
@@ -429,7 +429,7 @@ fn a_whole_screen_of_box_drawing_fits_and_a_larger_one_fills_the_report() {
             app.try_expect_screen("never").unwrap_err(),
         ] {
             let report = error.to_string();
-            let shown = (1..=rows).map(|row| format!("\n{row:3} │ {}\n", "─".repeat(120)));
+            let shown = (0..rows).map(|row| format!("\n{row:3} │ {}\n", "─".repeat(120)));
             let shown = shown.filter(|row| report.contains(row)).count();
             assert_eq!(shown == usize::from(rows), is_whole, "{report}");
             assert_eq!(report.contains("rows cut"), !is_whole, "{report}");
@@ -472,6 +472,6 @@ fn a_report_on_a_huge_screen_shows_its_true_ends() {
     let report = app.try_expect_screen("never").unwrap_err().to_string();
     let rows: Vec<_> = report.lines().filter(|line| line.contains(" │")).collect();
     assert!(rows.iter().all(|row| row.contains("xxx")), "{report}");
-    assert!(rows[0].starts_with("  1 │ first") && rows[rows.len() - 1].starts_with("298 │"));
+    assert!(rows[0].starts_with("  0 │ first") && rows[rows.len() - 1].starts_with("297 │"));
     assert!(report.contains(&format!("… {} rows cut …", 298 - rows.len())));
 }

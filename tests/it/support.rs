@@ -1,13 +1,13 @@
 //! What the topics share.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::panic::{self, AssertUnwindSafe};
 use std::process::Command;
 use std::time::Duration;
 use std::{env, thread};
 
-use expectty::{Error, ErrorKind, Spec};
+use expectty::{Error, ErrorKind, Session, Spec};
 
 /// For a wait that is meant to time out.
 pub(crate) const BRIEF: Duration = Duration::from_millis(50);
@@ -96,6 +96,39 @@ pub(crate) fn outcome(command: &mut Command, passes: bool) -> String {
         "{printed}"
     );
     printed
+}
+
+/// A child that has printed `a.txt`, and prints `b.txt` only after the test has looked.
+pub(crate) struct Late {
+    app: Session,
+    connection: TcpStream,
+}
+
+impl Late {
+    /// `first` is the start of the puppet's script.
+    pub(crate) fn start(first: &[&str]) -> Self {
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let fetch = format!("fetch={}", server.local_addr().unwrap());
+        let spec = puppet(first).args(["say=a.txt\n", &fetch]);
+        let app = Session::spawn(spec).unwrap();
+        app.raw().expect("a.txt");
+        Self {
+            app,
+            connection: server.accept().unwrap().0,
+        }
+    }
+
+    /// Gives what `look` gave, once the session has taken in the late text too.
+    pub(crate) fn after<T>(&self, look: impl FnOnce(&Session) -> T) -> T {
+        let seen = look(&self.app);
+        (&self.connection).write_all(b"b.txt\n").unwrap();
+        self.app.raw().expect(expectty::re(r"b\.txt(?s:.*)\n"));
+        seen
+    }
+
+    pub(crate) fn app(&self) -> &Session {
+        &self.app
+    }
 }
 
 /// Tells on any OS when a puppet is gone: its connection closes.

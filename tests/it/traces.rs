@@ -7,7 +7,7 @@ use expectty::{Session, require_pty};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::{BRIEF, is_rerun, outcome, puppet, rerun};
+use crate::support::{BRIEF, Late, is_rerun, outcome, puppet, rerun};
 
 struct Page {
     _dir: TempDir,
@@ -184,7 +184,7 @@ fn a_page_of_ever_new_screens_stays_under_ten_megabytes() {
     let (kept, missing) = (page.steps().len(), page.data["missing"].as_u64().unwrap());
     assert!(page.html.len() < 10_000_000, "{}", page.html.len());
     assert!(
-        missing > 0 && kept + missing as usize == 521,
+        missing > 0 && kept + missing as usize == 522,
         "{kept} and {missing}"
     );
     assert!(page.screen(kept - 1).ends_with("done 259."));
@@ -290,4 +290,83 @@ fn in_a_browser_it_opens_at_the_failure_and_hostile_text_stays_text() {
         count("Log.entryAdded") + count("Runtime.exceptionThrown"),
         0
     );
+}
+
+#[test]
+fn a_panic_has_its_line_its_message_and_the_screen_that_the_test_saw() {
+    require_pty!();
+    let line = line!() + 4;
+    let page = Page::of(|| {
+        let late = Late::start(&[]);
+        let screen = late.after(|app| app.screen());
+        assert!(screen.contains("b.txt"), "no <b>file</b>\x1b[2J");
+    });
+    let steps = page.steps();
+    let [.., look, _, panic, later] = steps else {
+        panic!("{steps:?}");
+    };
+    assert_eq!([&look[0], &look[5]], ["screen", "gave 1 row of text"]);
+    assert_eq!(panic[1], format!("traces.rs:{line}"));
+    let origin = format!("(screen at traces.rs:{})", line - 1);
+    assert!(panic[5].as_str().unwrap().ends_with(&origin), "{panic}");
+    assert_eq!(later[0], "a later screen");
+    let screens = [4, 2, 1].map(|back| page.screen(steps.len() - back));
+    assert_eq!(screens, ["a.txt", "a.txt", "a.txt\nb.txt"]);
+    let message = format!(
+        "the test panicked at {}:{line}:9:\nno <b>file</b>\\x1b[2J",
+        file!()
+    );
+    assert_eq!(page.data["panic"], message);
+
+    #[cfg(target_os = "linux")]
+    if let Some(mut browser) = crate::browser::Browser::open(&page.path) {
+        let text = |selector: &str| format!("document.querySelector('{selector}').textContent");
+        assert_eq!(browser.eval(&text("#headline")), message);
+        assert_eq!(browser.eval(&text("#screen")), "a.txt");
+        assert_eq!(browser.eval("document.querySelectorAll('b').length"), 0);
+        let first = browser.eval(&text("li"));
+        assert!(first.as_str().unwrap().contains(" · waited "), "{first}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_secret_is_masked_in_a_panic_and_on_a_screen_from_before_it_was_typed() {
+    require_pty!();
+    let page = Page::of(|| {
+        let app = Session::spawn(puppet(&["say=it is Xq7vKz2Jw9", "wait", "hang"]).echo(false));
+        let app = app.unwrap();
+        let screen = app.expect_screen("9");
+        app.send_secret("Xq7vKz2Jw9");
+        assert_eq!(screen.text(), "");
+    });
+    assert!(
+        page.data["panic"]
+            .as_str()
+            .unwrap()
+            .contains("it is **********")
+    );
+    assert!(!page.html.contains("Xq7vKz"));
+}
+
+#[test]
+fn each_step_tells_how_long_it_waited_and_a_loop_of_looks_is_one_step() {
+    require_pty!();
+    let page = Page::of(|| {
+        let app = Session::spawn(puppet(&["say=ready", "wait"]).lockstep(false)).unwrap();
+        app.expect("ready");
+        app.wait_quiet(4 * BRIEF);
+        (0..100).for_each(|_| assert!(app.contains("ready")));
+        app.within(BRIEF).expect("never");
+    });
+    let [first, quiet, looks, failure] = page.steps() else {
+        panic!("{:?}", page.steps());
+    };
+    assert_eq!(looks[5], "gave true (the last of 100 calls)");
+    let seconds = |value: &Value| value.as_f64().unwrap();
+    for (earlier, step, least) in [(first, quiet, 0.2), (looks, failure, 0.05)] {
+        // The times on the page are rounded.
+        let most = seconds(&step[2]) - seconds(&earlier[2]) + 0.002;
+        assert!((least..most).contains(&seconds(&step[4])), "{step}");
+    }
 }

@@ -1,6 +1,5 @@
 //! What runs in the child, before `main`.
 
-use std::any::Any;
 use std::fs::File;
 use std::panic::{self, AssertUnwindSafe, Location};
 use std::path::Path;
@@ -9,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{env, io, ptr};
 
 use super::ticket::{Record, Ticket, VARIABLE, append};
+use crate::panics::message;
 use crate::pty::crash::PANICKED;
 
 /// What the loader calls before `main`.
@@ -107,12 +107,6 @@ fn run(ticket: &'static File, place: &Location<'_>, function: impl FnOnce() -> E
         }
     };
     process::exit(code);
-}
-
-fn message(payload: &dyn Any) -> &str {
-    let owned = payload.downcast_ref::<String>().map(String::as_str);
-    let literal = payload.downcast_ref::<&str>().copied();
-    owned.or(literal).unwrap_or("(a value that is not text)")
 }
 
 /// Does what would have happened between this constructor and `main`.

@@ -3,7 +3,9 @@
 // Text from the test or the child only ever goes into `textContent`.
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const steps = data.steps.map(([call, place, seconds, outcome]) => ({ call, place, seconds, outcome }));
+const steps = data.steps.map(([call, place, seconds, outcome, waited, note]) => {
+  return { call, place, seconds, outcome, waited, note };
+});
 // The first screen is the one before the first step. One that could not be drawn is null.
 const screens = data.screens.map((screen) => {
   const [cols, height, cursor, isPartial, rows] = screen ?? [];
@@ -83,6 +85,11 @@ function drawScreen(screen, earlier) {
   byId("screen").replaceChildren(...lines);
 }
 
+function duration(seconds) {
+  if (seconds >= 1) return `${seconds.toFixed(2)} s`;
+  return `${(seconds * 1000).toFixed(seconds < 0.01 ? 1 : 0)} ms`;
+}
+
 function say(id, text) {
   Object.assign(byId(id), { textContent: text, hidden: !text });
 }
@@ -95,7 +102,7 @@ function show(index) {
   items[current].scrollIntoView({ block: "nearest" });
 
   const [step, screen] = [steps[current], screens[current + 1]];
-  const call = [step.call, step.outcome].filter(Boolean).join(": ");
+  const call = [step.call, [step.outcome, step.note].filter(Boolean).join(", and ")].filter(Boolean).join(": ");
   say("caption", `${data.missing + current + 1}. ${call}`);
   byId("caption").className = step.outcome && "failed";
   if (!screen) say("note", "This screen is not kept: there was too much output, or it is too large.");
@@ -104,7 +111,7 @@ function show(index) {
   if (screen) drawScreen(screen, screens[current]);
   const report = current === failure || failure < 0 ? data.report : "";
   // A tall screen pushes the report out of sight, so its first paragraph stands above as well.
-  say("headline", report.split("\n\n")[0]);
+  say("headline", report && (data.panic || report.split("\n\n")[0]));
   say("report", report);
 }
 
@@ -112,11 +119,14 @@ document.title = data.test;
 say("test", data.test);
 say("missing", data.missing ? `${data.missing} earlier steps are missing.` : "");
 Object.assign(byId("screen").style, { color: data.ink, background: data.paper });
-steps.forEach(({ call, place, seconds, outcome }, index) => {
+steps.forEach(({ call, place, seconds, outcome, waited, note }, index) => {
   const item = element("li", "", outcome && "failed");
-  const facts = [place, `${seconds.toFixed(3)} s`, outcome].filter(Boolean).join(" · ");
+  const wait = waited !== null && `waited ${duration(waited)}`;
+  const facts = [place, `${seconds.toFixed(3)} s`, wait].filter(Boolean).join(" · ");
+  const result = outcome || note;
   item.role = "option";
   item.append(element("code", call, ""), element("small", facts, ""));
+  if (result) item.append(element("small", result, ""));
   item.onclick = () => show(index);
   byId("steps").append(item);
 });

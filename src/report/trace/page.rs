@@ -161,13 +161,14 @@ impl Page {
         let colours = self.last.as_ref().map(|(it, _)| it.ink_and_paper(None));
         let (ink, paper) = colours.unwrap_or_default();
         let data = format!(
-            r#"{{"test":{},"report":{},"missing":{},"ink":"{ink}","paper":"{paper}",
+            r#"{{"test":{},"report":{},"panic":{},"missing":{},"ink":"{ink}","paper":"{paper}",
 "steps":[{}],
 "screens":[{}],
 "rows":[{}],
 "styles":[{styles}]}}"#,
             string(&visible(test)),
             string(report),
+            string(&timeline.panic),
             timeline.dropped + timeline.entries.len() - steps.len(),
             steps.join(","),
             screens.join(","),
@@ -182,12 +183,15 @@ impl Page {
 }
 
 fn step(entry: &Entry, secrets: &Secrets) -> String {
+    let waited = entry.waited.map(|it| format!("{:.4}", it.as_secs_f64()));
     format!(
-        "[{},{},{:.3},\"{}\"]",
+        "[{},{},{:.3},\"{}\",{},{}]",
         string(&secrets.mask(&entry.call)),
         string(&entry.place),
         entry.ended.as_secs_f64(),
-        entry.outcome
+        entry.failure,
+        waited.as_deref().unwrap_or("null"),
+        string(&entry.note)
     )
 }
 

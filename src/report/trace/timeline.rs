@@ -1,30 +1,40 @@
 //! The steps, and how far the output had got at each. Nothing is drawn until a page is saved.
 
 use std::collections::VecDeque;
+use std::panic::Location;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::error::ErrorKind;
-use crate::report::steps::{Step, outcome};
+use crate::panics::Panic;
+use crate::report::facts::Facts;
+use crate::report::steps::{self, Taken};
+use crate::report::words;
 use crate::secrets::Secrets;
 
 /// Past this, the oldest steps go.
 const MAX_STEPS: usize = 20_000;
 
 /// A place in the raw history.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Point {
     pub(crate) offset: u64,
     /// How many resizes there have been at that very offset.
     pub(crate) resizes: usize,
 }
 
+#[derive(Default)]
 pub(crate) struct Entry {
     /// In words, because a pattern can be large. They are masked again for later secrets.
     pub(super) call: String,
     pub(super) place: String,
     pub(super) ended: Duration,
-    pub(super) outcome: &'static str,
+    pub(super) waited: Option<Duration>,
+    /// It is empty unless the step failed.
+    pub(super) failure: &'static str,
+    pub(super) note: String,
+    /// Where it was called from if it is a look, and how many calls it stands for.
+    look_at: Option<&'static Location<'static>>,
+    calls: u64,
     /// Where it first typed or resized.
     acted_at: Option<Point>,
     ended_at: Point,
@@ -40,6 +50,8 @@ pub(crate) struct Timeline {
     raw_end: u64,
     /// That of the step in progress.
     acted_at: Option<Point>,
+    /// The place and the message of the test's own panic, masked.
+    pub(super) panic: String,
 }
 
 impl Timeline {
@@ -64,58 +76,89 @@ impl Timeline {
         }
     }
 
+    /// `seen_until` is the raw offset up to which a look saw the output.
     pub(crate) fn step(
         &mut self,
-        step: &Step,
+        taken: &Taken,
         ended: Duration,
-        failure: Option<ErrorKind>,
+        seen_until: Option<u64>,
         secrets: &Secrets,
     ) {
-        self.push(
-            step.describe(secrets),
-            step.place(),
+        let replaced = taken.replaces(self.entries.iter().map(|it| it.look_at));
+        let replaced = replaced.and_then(|index| self.entries.remove(index));
+        let calls = replaced.map_or(1, |it| it.calls + 1);
+        let earlier = seen_until.filter(|&offset| offset < self.now.offset);
+        let acted_at = self.acted_at.take();
+        self.push(Entry {
+            call: taken.step.describe(secrets),
+            place: taken.step.place(),
             ended,
-            outcome(failure),
-        );
+            waited: Some(taken.waited),
+            failure: taken.outcome.failure(),
+            note: taken.outcome.note(calls),
+            look_at: taken.look_at(),
+            calls,
+            acted_at,
+            ended_at: earlier.map_or(self.now, |offset| Point { offset, resizes: 0 }),
+        });
     }
 
-    /// Stands for a panic of the test's own, whose place is not known.
-    pub(crate) fn panic(&mut self, at: Duration) {
-        self.push("the test".into(), String::new(), at, "panicked");
+    /// Adds a step for a panic of the test's own, and one more if the report has a later screen.
+    pub(crate) fn panic(&mut self, panic: Option<&Panic>, ended: Duration, facts: &Facts<'_>) {
+        let place = panic.and_then(|it| it.place.as_ref());
+        let origin = facts.screen_origin.describe();
+        let ended_at = self.now;
+        self.push(Entry {
+            call: "the test".into(),
+            place: place.map_or_else(String::new, |at| steps::place(&at.file, at.line)),
+            ended,
+            failure: "panicked",
+            note: origin.map_or_else(String::new, |it| format!("the screen is {it}")),
+            ended_at,
+            ..Entry::default()
+        });
+        if facts.later_screen.is_some() {
+            self.push(Entry {
+                call: "a later screen".into(),
+                ended,
+                ended_at,
+                ..Entry::default()
+            });
+        }
+        let describe = |it: &Panic| words::panic("the test", &it.to_string(), &facts.secrets);
+        self.panic = panic.map(describe).unwrap_or_default();
     }
 
-    fn push(&mut self, call: String, place: String, ended: Duration, outcome: &'static str) {
+    fn push(&mut self, entry: Entry) {
         if self.entries.len() == MAX_STEPS {
             self.entries.pop_front();
             self.dropped += 1;
         }
-        self.entries.push_back(Arc::new(Entry {
-            call,
-            place,
-            ended,
-            outcome,
-            acted_at: self.acted_at.take(),
-            ended_at: self.now,
-        }));
+        self.entries.push_back(Arc::new(entry));
     }
 
     /// Where the first step began, and then where the screen after each is taken.
     ///
     /// An input returns before the child has answered it. So its screen is the one that the next input
-    /// meets, or the one with which the next wait ends.
+    /// meets, or the one with which the next wait ends. A look's screen is the one that it saw.
     pub(crate) fn points(&self) -> Vec<Point> {
         let start = self.entries.front().and_then(|first| first.acted_at);
         let after = self.entries.iter().enumerate().map(|(index, entry)| {
             match self.entries.get(index + 1) {
+                _ if entry.look_at.is_some() => entry.ended_at,
                 Some(next) if entry.acted_at.is_some() => next.acted_at.unwrap_or(next.ended_at),
                 Some(next) => next.acted_at.unwrap_or(entry.ended_at),
                 None => entry.ended_at,
             }
         });
-        [start.unwrap_or_default()]
-            .into_iter()
-            .chain(after)
-            .collect()
+        // A look can end after another thread's step, and have seen less.
+        let mut latest = Point::default();
+        let in_order = |point: Point| {
+            latest = latest.max(point);
+            latest
+        };
+        let all = [start.unwrap_or_default()].into_iter().chain(after);
+        all.map(in_order).collect()
     }
 
     pub(crate) fn drop_first(&mut self, count: usize) {

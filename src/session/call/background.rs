@@ -43,10 +43,7 @@ struct CancelOnDrop(Arc<Call>);
 
 impl CancelOnDrop {
     fn succeed<T>(&self, value: T) -> T {
-        self.0
-            .engine()
-            .journal
-            .add_step(self.0.step().clone(), None);
+        self.0.pass();
         value
     }
 }

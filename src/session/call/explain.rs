@@ -7,7 +7,8 @@ use super::worker;
 use crate::cause::{Cause, Delay};
 use crate::output::Form;
 use crate::pty::{Deadline, Source};
-use crate::report::{ChildFacts, Evidence, Facts, Failure, OutputFacts};
+use crate::report::{ChildFacts, Evidence, Facts, Failure, Look, Looks, OutputFacts, ScreenOrigin};
+use crate::screen::Screen;
 use crate::session::engine::{Backlog, Engine};
 
 /// With these two limits, a report is ready within half a second.
@@ -28,6 +29,18 @@ pub(super) fn excuse_prompt(engine: &Engine) {
     engine.journal.excuse(&earlier);
 }
 
+/// The screen that a look gave. For a search of the text it is the one that stood then, if the grid has not
+/// been drawn past that.
+fn screen_of(engine: &Engine, look: &Look, deadline: Deadline) -> Option<(ScreenOrigin, Screen)> {
+    let step = look.step.clone();
+    if let Some(screen) = &look.screen {
+        return Some((ScreenOrigin::Given(step), screen.clone()));
+    }
+    let offset = look.extent.whole_until;
+    let frame = engine.painter.frame_at(offset, deadline).ok()?;
+    (frame.drawn == offset).then_some((ScreenOrigin::Searched(step), frame.screen))
+}
+
 /// It also saves the recording, if there is one.
 pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> Facts<'a> {
     let Engine {
@@ -40,8 +53,20 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
         ..
     } = reader.engine();
     let _ = feed.drain(&mut Backlog::new());
-    let frame = painter.frame(Deadline::after(SCREEN_LIMIT));
-    let screen = frame.ok().map(|frame| frame.screen);
+    let looks = match failure {
+        Some(_) => Looks::default(),
+        None => journal.looks(),
+    };
+    let deadline = Deadline::after(SCREEN_LIMIT);
+    let earlier = (looks.for_screen()).and_then(|look| screen_of(reader.engine(), look, deadline));
+    let now = painter.frame(deadline).ok().map(|frame| frame.screen);
+    let (screen_origin, screen, later_screen) = match earlier {
+        Some((origin, screen)) => {
+            let later = now.filter(|now| *now != screen);
+            (origin, Some(screen.with_secrets(journal.secrets())), later)
+        }
+        None => (ScreenOrigin::Now, now, None),
+    };
     let (stream, position) = (reader.stream(), reader.position());
     let (output, evidence) = feed.with(|outputs| {
         let visible = reader.visible(outputs);
@@ -56,7 +81,7 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
             )
         };
         (
-            OutputFacts::new(outputs, spec, stream, position),
+            OutputFacts::new(outputs, spec, stream, position, looks.for_text()),
             failure.and_then(gather),
         )
     });
@@ -90,6 +115,8 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
         output,
         saved: journal.save(screen.as_ref()),
         screen,
+        screen_origin,
+        later_screen,
         finding,
         shake: reader.engine().settings.shake,
         steps: journal.steps(),

@@ -1,9 +1,10 @@
-//! What an immediate look waits for before it answers.
+//! What an immediate look waits for before it answers, and the note that is kept of what it saw.
 
 use super::turn;
 use super::wait::Call;
 use crate::cause::Cause;
 use crate::output::{Mark, Outputs};
+use crate::report::{Extent, Look, Outcome};
 use crate::screen::Screen;
 use crate::turn::{Purpose, Setting, Stage};
 
@@ -44,7 +45,10 @@ pub(crate) fn place_first_mark(call: &Call) -> Result<(), Cause> {
 
 pub(crate) fn screen(call: &Call) -> Result<Screen, Cause> {
     call.require_terminal()?;
-    screen_for(call, Purpose::ScreenLook)
+    let screen = screen_for(call, Purpose::ScreenLook)?;
+    let filled_rows = screen.filled_rows();
+    call.note_outcome(Outcome::Screen { filled_rows });
+    Ok(screen)
 }
 
 pub(crate) fn idle(call: &Call) -> Result<Screen, Cause> {
@@ -53,5 +57,37 @@ pub(crate) fn idle(call: &Call) -> Result<Screen, Cause> {
 
 fn screen_for(call: &Call, purpose: Purpose) -> Result<Screen, Cause> {
     let watch = turn::wait(call, purpose)?;
-    Ok(turn::shown(call, &watch)?.screen.clone())
+    let screen = turn::shown(call, &watch)?.screen.clone();
+    keep(call, call.seen(), Some(screen.clone()));
+    Ok(screen)
+}
+
+/// Notes a screen that a wait gives the test.
+pub(crate) fn give(call: &Call, screen: Screen) -> Screen {
+    keep(
+        call,
+        call.engine().feed.with(Extent::of),
+        Some(screen.clone()),
+    );
+    screen
+}
+
+/// Notes what a search of the text gives the test.
+pub(crate) fn give_result(call: &Call, outcome: Outcome) {
+    // The text that was found may have come just after the wait.
+    if let Outcome::Contains(true) = outcome {
+        call.note_seen(call.engine().feed.with(Extent::of));
+    }
+    call.note_outcome(outcome);
+    keep(call, call.seen(), None);
+}
+
+fn keep(call: &Call, extent: Extent, screen: Option<Screen>) {
+    let input_count = call.engine().observer.dialogue().input_count();
+    call.engine().journal.add_look(Look {
+        step: call.step().clone(),
+        extent,
+        screen,
+        input_count,
+    });
 }

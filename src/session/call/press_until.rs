@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::Instant;
 
 use super::wait::Call;
-use super::{turn, typing};
+use super::{look, turn, typing};
 use crate::cause::{Cause, Delay};
 use crate::pty::Deadline;
 use crate::screen::Screen;
@@ -32,7 +32,7 @@ pub(crate) fn press_until(
         let watch = watch.map_err(|cause| rounds.explain(call, cause))?;
         let shown = turn::shown(part, &watch).map_err(|cause| rounds.explain(call, cause))?;
         if passes(&shown.screen) {
-            return Ok(shown.screen.clone());
+            return Ok(look::give(call, shown.screen.clone()));
         } else if let Some(status) = engine.feed.status() {
             return Err(Cause::Exited(status));
         } else if rounds.have_come_round(call, &watch, shown.fingerprint()) {

@@ -7,6 +7,7 @@ use super::{look, turn, typing};
 use crate::cause::{Cause, Delay};
 use crate::output::Finder;
 use crate::pattern::Pattern;
+use crate::report::{MAX_MATCHES, Outcome};
 use crate::screen::{Screen, Watched};
 use crate::session::engine::{Engine, Painted};
 use crate::term::Mouse;
@@ -48,10 +49,17 @@ pub(crate) fn showing(call: &Call, pattern: &Arc<Pattern>) -> Result<Located, Ca
 /// The turn comes first, so that the click goes where the text is once earlier input has been dealt with.
 pub(crate) fn click_on(call: &Call, pattern: &Arc<Pattern>) -> Result<(), Cause> {
     drop(typing::turn(call, b"\x1b[M", InputKind::Other)?.0);
-    let at = showing(call, pattern)?.at;
+    let Located { screen, at } = showing(call, pattern)?;
     typing::send_event(call, InputKind::Click, |pointer| {
         pointer.mouse(Mouse::Left, at)
-    })
+    })?;
+    let cost = screen.cost_of(pattern).times(MAX_MATCHES);
+    let pattern = Arc::clone(pattern);
+    // The click has been made, so running out of time in the count is no failure.
+    if let Ok(count) = call.bounded(cost, move || screen.count(&pattern, MAX_MATCHES)) {
+        call.note_outcome(Outcome::FirstOf(count));
+    }
+    Ok(())
 }
 
 /// Waits for a screen that `look` makes something of. The frame that the child goes on to finish takes its

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crate::cause::Cause;
 use crate::output::Form;
 use crate::pty::{Deadline, Source};
-use crate::report::{self, MAX_PICTURE, Page, Point};
+use crate::report::{self, Facts, MAX_PICTURE, Page, Point};
 use crate::screen::{Grid, Screen};
 use crate::session::engine::{Engine, Playhead};
 
@@ -19,8 +19,13 @@ const TIME_LIMIT: Duration = Duration::from_millis(150);
 /// machine.
 const MIN_STEPS: usize = 8;
 
-/// Writes the page that the report names, unless the journal puts that off. `last` is the screen now.
-pub(crate) fn save(engine: &Engine, report: &str, last: Option<&Screen>) {
+/// Writes the page that the report names, unless the journal puts that off.
+pub(crate) fn save(engine: &Engine, report: &str, facts: &Facts<'_>) {
+    let mut last = vec![facts.screen.clone()];
+    if facts.failure.is_none() {
+        engine.journal.add_panic(facts);
+        last.extend(facts.later_screen.clone().map(Some));
+    }
     engine.journal.request_page(report, last);
     if engine.journal.is_page_due() {
         flush(engine);
@@ -35,15 +40,15 @@ pub(crate) fn flush(engine: &Engine) {
     let began = Instant::now();
     let mut points = request.timeline.points();
     let mut drawn = 0;
-    let gaps = points.windows(2).rev().skip(1);
+    let gaps = points.windows(2).rev().skip(request.last.len());
     let too_early = gaps.skip_while(|pair| {
         drawn += (pair[1].offset - pair[0].offset).min(MAX_GAP);
         drawn <= MAX_DRAWN
     });
     request.timeline.drop_first(too_early.count());
     points = request.timeline.points();
-    // The painter has the last screen, however much output came before it.
-    points.pop();
+    // The report has the last screens, however much output came before them.
+    points.truncate(points.len() - request.last.len());
 
     let mut replay = Replay::new(engine, points.len());
     let mut page = Page::new();
@@ -51,7 +56,9 @@ pub(crate) fn flush(engine: &Engine) {
     for point in points {
         page.push(fitting(replay.screen_at(point)), replay.has_jumped);
     }
-    page.push(fitting(request.last), false);
+    for screen in request.last {
+        page.push(fitting(screen), false);
+    }
     let journal = &engine.journal;
     let html = page.into_html(
         journal.test(),

@@ -7,6 +7,7 @@ use super::wait::{Call, Probe};
 use crate::cause::{Cause, Delay};
 use crate::pattern::Cost;
 use crate::pty::Deadline;
+use crate::report::Extent;
 use crate::screen::{Screen, Watched};
 use crate::session::engine::{Engine, Idleness};
 use crate::turn::{Limit, Need, Observation, Purpose, Reason, Stage, Watch, Witness};
@@ -158,7 +159,12 @@ pub(super) fn note_progress(call: &Call) {
 
 /// The child at this moment, for a call whose wait is for something else.
 pub(super) fn glance(call: &Call) -> Result<Observation, Cause> {
-    call.engine().observer.observe()
+    let seen = call.engine().observer.observe()?;
+    call.note_seen(Extent {
+        ends: seen.ends,
+        whole_until: seen.output_end,
+    });
+    Ok(seen)
 }
 
 /// The screen that the child was found with. Later output is left out, as it may be half of a frame.
@@ -169,7 +175,7 @@ pub(super) fn shown(call: &Call, watch: &Watch) -> Result<Arc<Watched>, Cause> {
         (None, Some(seen)) if is_finished => draw(call, seen.output_end, call.last_moment()),
         (None, _) => {
             call.freshen()?;
-            draw(call, u64::MAX, call.last_moment())
+            draw(call, call.seen().whole_until, call.last_moment())
         }
     }
 }

@@ -1,7 +1,7 @@
 //! `Call`: one deadline, and the one loop in which every wait runs.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -13,7 +13,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::output::Stream;
 use crate::pattern::Cost;
 use crate::pty::{Deadline, Source};
-use crate::report::{Failure, Step};
+use crate::report::{Extent, Failure, Outcome, Step, Taken};
 use crate::session::engine::{Backlog, Engine};
 use crate::turn::{Limits, Reason, Setting};
 
@@ -30,10 +30,15 @@ const LONGEST_CHECK: Duration = Duration::from_millis(100);
 pub(crate) struct Call {
     reader: Reader,
     step: Step,
+    began: Instant,
     deadline: Deadline,
     cancelled: AtomicBool,
     /// What kept its last wait from failing early.
     hope: Mutex<Option<Reason>>,
+    /// How far the output had come when it last observed the child or caught up with it.
+    seen: Mutex<Option<Extent>>,
+    /// What the step log will say of it if it passes.
+    outcome: Mutex<Outcome>,
 }
 
 /// What a wait has found, or else when it should look again. The child's end, cancellation and the
@@ -90,9 +95,12 @@ impl Call {
         Self {
             reader,
             step,
+            began: Instant::now(),
             deadline,
             cancelled: AtomicBool::new(false),
             hope: Mutex::default(),
+            seen: Mutex::default(),
+            outcome: Mutex::default(),
         }
     }
 
@@ -238,6 +246,20 @@ impl Call {
         *self.hope.lock() = hope;
     }
 
+    pub(super) fn note_outcome(&self, outcome: Outcome) {
+        *self.outcome.lock() = outcome;
+    }
+
+    pub(super) fn note_seen(&self, extent: Extent) {
+        *self.seen.lock() = Some(extent);
+    }
+
+    /// How far the output had come when an immediate look stopped waiting. It has seen all of that.
+    pub(super) fn seen(&self) -> Extent {
+        let seen = *self.seen.lock();
+        seen.unwrap_or_else(|| self.engine().feed.with(Extent::of))
+    }
+
     /// Runs a search within the call's time.
     pub(super) fn bounded<T: Send + 'static>(
         &self,
@@ -261,17 +283,36 @@ impl Call {
 
     /// `catch_up` for an immediate look, which `EXPECTTY_SHAKE` leaves as stale as it is on Windows.
     pub(super) fn freshen(&self) -> Result<(), Cause> {
-        match self.engine().settings.shake {
-            Some(_) => self.engine().feed.is_current().map(drop),
-            None => self.catch_up(),
+        let Engine { feed, settings, .. } = self.engine();
+        match settings.shake {
+            Some(_) => feed.is_current().map(drop)?,
+            None => self.catch_up()?,
         }
+        self.note_seen(feed.with(Extent::of));
+        Ok(())
     }
 
     /// Does the call's work, and enters it in the step log.
     pub(crate) fn run<T>(self, work: impl FnOnce(&Self) -> Result<T, Cause>) -> Result<T> {
         let value = work(&self).map_err(|cause| self.fail(cause))?;
-        self.reader.engine().journal.add_step(self.step, None);
+        self.pass();
         Ok(value)
+    }
+
+    /// Enters it in the step log as a call that has passed.
+    pub(super) fn pass(&self) {
+        let outcome = *self.outcome.lock();
+        self.add_step(outcome);
+    }
+
+    fn add_step(&self, outcome: Outcome) {
+        let taken = Taken {
+            step: self.step.clone(),
+            outcome,
+            waited: self.began.elapsed(),
+        };
+        let seen_until = outcome.is_look().then(|| self.seen().whole_until);
+        self.engine().journal.add_step(taken, seen_until);
     }
 
     /// Like `run`, for a call that is in the step log only if it fails.
@@ -303,11 +344,11 @@ impl Call {
                 names_end: false,
             };
         }
-        journal.add_step(self.step.clone(), Some(kind));
+        self.add_step(Outcome::Failed(kind));
         journal.log(|log, secrets| log.note(&failure.headline(spec, secrets)));
         let facts = explain(&self.reader, Some(&failure));
         let report = facts.to_string();
-        super::trace::save(self.engine(), &report, facts.screen.as_ref());
+        super::trace::save(self.engine(), &report, &facts);
         let names_end = facts.child.status.is_some();
         let error = Error::with_text(kind, report, facts.into_text());
         journal.add_error(&error);

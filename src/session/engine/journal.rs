@@ -7,9 +7,12 @@ use std::{fs, io, thread};
 use parking_lot::Mutex;
 
 use super::settings::Settings;
-use crate::error::{Error, ErrorKind, Receipt};
+use crate::error::{Error, Receipt};
 use crate::output::{Form, Offsets, Output};
-use crate::report::{Files, Log, MAX_PICTURE, Recording, Saved, Step, Steps, Timeline};
+use crate::panics;
+use crate::report::{
+    Facts, Files, Log, Look, Looks, MAX_PICTURE, Recording, Saved, Steps, Taken, Timeline,
+};
 use crate::screen::Screen;
 use crate::secrets::Secrets;
 use crate::spec::Spec;
@@ -47,13 +50,15 @@ struct PageState {
 pub(crate) struct PageRequest {
     pub(crate) timeline: Timeline,
     pub(crate) report: String,
-    pub(crate) last: Option<Screen>,
+    /// The screens of the last steps, which need not be drawn.
+    pub(crate) last: Vec<Option<Screen>>,
 }
 
 #[derive(Default)]
 struct State {
     secrets: Secrets,
     steps: Steps,
+    looks: Looks,
     /// For the errors that the test has not quietly dropped.
     receipts: Vec<Receipt>,
     steps_at_last_error: u64,
@@ -72,6 +77,9 @@ impl Journal {
             files: Mutex::default(),
             page: Mutex::default(),
         });
+        if recorder.is_some() {
+            panics::watch();
+        }
         Self {
             log: settings.log.then(|| Log::new(&test, started)),
             test,
@@ -102,15 +110,27 @@ impl Journal {
         self.state.lock().steps.clone()
     }
 
-    pub(crate) fn add_step(&self, step: Step, failure: Option<ErrorKind>) {
+    /// `seen_until` is the raw offset up to which a look saw the output.
+    pub(crate) fn add_step(&self, taken: Taken, seen_until: Option<u64>) {
         let ended = self.started.elapsed();
-        self.trace(|timeline| timeline.step(&step, ended, failure, &self.secrets()));
-        self.state.lock().steps.push(step, ended, failure);
+        self.trace(|timeline| timeline.step(&taken, ended, seen_until, &self.secrets()));
+        self.state.lock().steps.push(taken, ended);
     }
 
-    /// The test is panicking for a reason of its own.
-    pub(crate) fn add_panic(&self) {
-        self.trace(|timeline| timeline.panic(self.started.elapsed()));
+    pub(crate) fn add_look(&self, look: Look) {
+        self.state.lock().looks.push(look);
+    }
+
+    pub(crate) fn looks(&self) -> Looks {
+        self.state.lock().looks.clone()
+    }
+
+    /// This thread is panicking for a reason of the test's own, and these are the facts of its report.
+    pub(crate) fn add_panic(&self, facts: &Facts<'_>) {
+        self.trace(|timeline| {
+            let panic = panics::last_since(self.started);
+            timeline.panic(panic.as_ref(), self.started.elapsed(), facts);
+        });
     }
 
     /// Writes to the live log, if it is on.
@@ -186,13 +206,13 @@ impl Journal {
     }
 
     /// Asks for the page of the failure that `save` has just saved, in place of any earlier one.
-    pub(crate) fn request_page(&self, report: &str, last: Option<&Screen>) {
+    pub(crate) fn request_page(&self, report: &str, last: Vec<Option<Screen>>) {
         if let Some(recorder) = &self.recorder {
             let timeline = recorder.timeline.lock().clone();
             recorder.page.lock().request = Some(PageRequest {
                 timeline,
                 report: report.to_owned(),
-                last: last.cloned(),
+                last,
             });
         }
     }

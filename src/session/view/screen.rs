@@ -22,8 +22,7 @@ impl View {
     /// Like [`screen`](Self::screen), but returns the failure.
     #[track_caller]
     pub fn try_screen(&self) -> Result<Screen> {
-        self.quiet_call("draw the screen", Aim::ACTION)
-            .look(look::screen)
+        self.call("screen", Aim::Screen).run(look::screen)
     }
 
     /// Waits until the screen [contains](Screen::contains) the pattern, and returns that screen. The
@@ -43,7 +42,7 @@ impl View {
     pub fn try_expect_screen(&self, pattern: impl Into<Pattern>) -> Result<Screen> {
         let pattern = self.checked(pattern)?;
         self.call("expect_screen", Aim::OnScreen(Arc::clone(&pattern)))
-            .run(|call| Ok(screen::showing(call, &pattern)?.screen))
+            .run(|call| Ok(look::give(call, screen::showing(call, &pattern)?.screen)))
     }
 
     /// Waits until `passes` accepts the screen, and returns that screen.
@@ -60,7 +59,7 @@ impl View {
     #[track_caller]
     pub fn try_wait_screen(&self, passes: impl FnMut(&Screen) -> bool) -> Result<Screen> {
         self.call("wait_screen", Aim::PassingScreen)
-            .run(|call| screen::passing(call, passes))
+            .run(|call| Ok(look::give(call, screen::passing(call, passes)?)))
     }
 
     /// Each screen that the child has shown after this view's mark, in order, so that one which was

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use super::base::View;
-use crate::cause::Cause;
 use crate::error::{Result, or_panic};
 use crate::output::{Form, Match, Output};
 use crate::pattern::Pattern;
-use crate::report::{Aim, Step};
-use crate::session::call::{Call, background, text};
+use crate::report::{Aim, Outcome, Step};
+use crate::session::call::{Call, background, look, text};
 
 impl View {
     /// Waits for the pattern in the text after the read position, and moves that past the match.
@@ -80,14 +79,26 @@ impl View {
     #[must_use = "this checks nothing by itself: assert it, or call `expect`"]
     #[track_caller]
     pub fn contains(&self, pattern: impl Into<Pattern>) -> bool {
-        self.search_all("look for", pattern.into(), text::contains)
+        let pattern = or_panic(self.checked(pattern));
+        let call = self.call("contains", Aim::Presence(Arc::clone(&pattern)));
+        or_panic(call.run(|call| {
+            let is_there = text::contains(call, &pattern)?;
+            look::give_result(call, Outcome::Contains(is_there));
+            Ok(is_there)
+        }))
     }
 
     /// How many matches, not overlapping, are in the output so far.
     #[must_use = "this checks nothing by itself: assert it"]
     #[track_caller]
     pub fn count(&self, pattern: impl Into<Pattern>) -> usize {
-        self.search_all("count", pattern.into(), text::count)
+        let pattern = or_panic(self.checked(pattern));
+        let call = self.call("count", Aim::Count(Arc::clone(&pattern)));
+        or_panic(call.run(|call| {
+            let count = text::count(call, &pattern)?;
+            look::give_result(call, Outcome::Count(count));
+            Ok(count)
+        }))
     }
 
     #[track_caller]
@@ -99,17 +110,5 @@ impl View {
     ) -> T {
         let (call, stream) = (self.quiet_call(verb, Aim::ACTION), self.reader.stream());
         or_panic(call.look(|call| text::read_all(call, stream.in_form(form), read)))
-    }
-
-    #[track_caller]
-    fn search_all<T>(
-        &self,
-        verb: &'static str,
-        pattern: Pattern,
-        search: fn(&Call, &Arc<Pattern>) -> Result<T, Cause>,
-    ) -> T {
-        let pattern = or_panic(self.checked(pattern));
-        let call = self.quiet_call(verb, Aim::Search(Arc::clone(&pattern)));
-        or_panic(call.look(|call| search(call, &pattern)))
     }
 }

@@ -443,7 +443,5 @@ impl State {
 }
 
 pub(crate) fn panic_text(panic: &(dyn Any + Send)) -> String {
-    let text = panic.downcast_ref::<String>().map(String::as_str);
-    let text = text.or(panic.downcast_ref::<&str>().copied());
-    format!("expectty panicked: {}", text.unwrap_or("no message"))
+    format!("expectty panicked: {}", crate::panics::message(panic))
 }
