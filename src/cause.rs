@@ -3,10 +3,12 @@
 use std::fmt::Display;
 use std::process::ExitStatus;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::error::ErrorKind;
 use crate::pattern::Pattern;
 use crate::pty::{Doubt, Source};
+use crate::screen::Screen;
 use crate::turn::Reason;
 
 /// Why a call cannot go on.
@@ -22,6 +24,11 @@ pub(crate) enum Cause {
     ComeRound {
         presses: usize,
         screens: usize,
+    },
+    /// This screen did not pass the check of `assert_stays`, so long after that began.
+    Changed {
+        screen: Arc<Screen>,
+        after: Duration,
     },
     /// `EXPECTTY_IDLE=exact` rules out the timed idleness that this doubt calls for.
     Timed(Doubt),
@@ -99,6 +106,7 @@ impl Cause {
             Self::Timeout(_) => ErrorKind::Timeout,
             Self::Exited(_) | Self::Crashed(_) => ErrorKind::Exited,
             Self::Idle | Self::ComeRound { .. } => ErrorKind::Idle,
+            Self::Changed { .. } => ErrorKind::Changed,
             Self::FunctionFailed(_) => ErrorKind::FunctionFailed,
             Self::HistoryDropped => ErrorKind::HistoryDropped,
             Self::LineTooLong { .. } => ErrorKind::LineTooLong,

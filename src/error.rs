@@ -46,6 +46,9 @@ pub enum ErrorKind {
     FunctionFailed,
     /// An [`Explorer`](crate::Explorer) found a fault. [`Error::text`] has the steps that lead to it.
     Finding,
+    /// A screen did not pass the check of [`assert_stays`](crate::View::assert_stays). [`Error::text`] has
+    /// that screen's text.
+    Changed,
 }
 
 impl Error {

@@ -48,6 +48,8 @@ pub(crate) enum ScreenOrigin {
     Given(Step),
     /// The one that stood while this step searched the text.
     Searched(Step),
+    /// The one that did not pass the check of `assert_stays`.
+    Rejected,
 }
 
 impl ScreenOrigin {
@@ -55,6 +57,7 @@ impl ScreenOrigin {
     pub(super) fn describe(&self) -> Option<String> {
         match self {
             Self::Now => None,
+            Self::Rejected => Some("as it failed the check".into()),
             Self::Given(step) => Some(format!("as the last look gave it ({})", step.cite())),
             Self::Searched(step) => Some(format!("as it was at the last look ({})", step.cite())),
         }
@@ -65,7 +68,11 @@ impl Facts<'_> {
     /// Whether the call looked at the screen, so that the report leaves the text out.
     pub(super) fn is_about_screen(&self) -> bool {
         let aim = self.failure.map(|failure| &failure.step.aim);
-        self.screen.is_some() && matches!(aim, Some(Aim::OnScreen(_) | Aim::PassingScreen))
+        self.screen.is_some()
+            && matches!(
+                aim,
+                Some(Aim::OnScreen(_) | Aim::PassingScreen | Aim::Gone(_) | Aim::Stays(_))
+            )
     }
 
     /// What `Error::text` gives.

@@ -37,6 +37,14 @@ impl Failure {
                 )
             }
             Aim::PassingScreen => "expected a screen that passes the check".into(),
+            Aim::Gone(pattern) => format!(
+                "expected {} to be gone from the screen",
+                words::pattern(pattern, secrets)
+            ),
+            Aim::Stays(length) => format!(
+                "expected every screen to pass the check for {}",
+                duration(*length)
+            ),
             Aim::Exit => "expected the child to exit".into(),
             Aim::Success => "expected the child to exit with success".into(),
             Aim::Idle => "expected the child to be idle".into(),
@@ -78,6 +86,7 @@ impl Failure {
                 "the screens have come round again: {presses} presses brought {screens} different \
                  ones, and none passed the check"
             ),
+            Cause::Changed { after, .. } => format!("one did not, after {}", duration(*after)),
             Cause::Timed(doubt) => format!(
                 "EXPECTTY_IDLE is exact, and idleness would be timed, since {}",
                 turns::doubt(*doubt)
@@ -120,6 +129,7 @@ impl Failure {
         match (delay, &self.step.aim) {
             (Delay::Aim, Aim::Text(_) | Aim::OnScreen(_)) => "it did not appear".into(),
             (Delay::Aim, Aim::PassingScreen) => "none appeared".into(),
+            (Delay::Aim, Aim::Gone(_)) => "it did not go".into(),
             (Delay::Aim, Aim::Exit) => "it did not".into(),
             (Delay::Aim, Aim::Success) => "it did not exit".into(),
             (Delay::Aim, Aim::Quiet(_)) => "it did not come".into(),

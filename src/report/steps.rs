@@ -24,6 +24,8 @@ pub(crate) enum Aim {
     Text(Arc<Pattern>),
     OnScreen(Arc<Pattern>),
     PassingScreen,
+    Gone(Arc<Pattern>),
+    Stays(Duration),
     Exit,
     Success,
     Idle,
@@ -58,6 +60,7 @@ impl Aim {
         match self {
             Self::Text(pattern)
             | Self::OnScreen(pattern)
+            | Self::Gone(pattern)
             | Self::Presence(pattern)
             | Self::Count(pattern) => words::pattern(pattern, secrets),
             Self::PassingScreen
@@ -66,7 +69,7 @@ impl Aim {
             | Self::Idle
             | Self::Restored
             | Self::Screen => String::new(),
-            Self::Quiet(length) => words::duration(*length),
+            Self::Quiet(length) | Self::Stays(length) => words::duration(*length),
             #[cfg(unix)]
             Self::Foreground(name) => quote(name, secrets),
             Self::Typing { start, length } if start.len() == *length => {

@@ -130,7 +130,7 @@ impl Emulator {
             if let Edit::ScrollUp(count) = edit {
                 recorder.scroll(self.terminal.cursor.region(), count);
             } else if let Some((first, last)) = edit.extent(&self.terminal.cursor) {
-                self.touch(first, last);
+                self.touch_to_erase(first, last);
             }
         }
         let Terminal { cursor, pen, .. } = &self.terminal;

@@ -2,7 +2,7 @@
 
 use super::Screen;
 use super::grid::Grid;
-use super::recorder::Recorder;
+use super::recorder::{Kept, Recorder};
 use super::surface::{Surface, TooLong};
 use crate::secrets::Secrets;
 
@@ -12,8 +12,25 @@ pub(crate) struct Frames(Grid);
 impl Frames {
     /// What the grid shows now is no frame.
     pub(crate) fn new(mut grid: Grid, secrets: Secrets) -> Self {
-        grid.emulator.recorder = Some(Recorder::new(secrets));
+        grid.emulator.recorder = Some(Recorder::new(secrets, Kept::All));
         Self(grid)
+    }
+
+    /// Keeps no screen from within a repaint, such as the blank between a clearing and the drawing.
+    pub(crate) fn finished(mut grid: Grid, secrets: Secrets) -> Self {
+        grid.emulator.recorder = Some(Recorder::new(secrets, Kept::Finished));
+        Self(grid)
+    }
+
+    /// The frames that have ended since this was last called.
+    pub(crate) fn take(&mut self) -> Vec<Screen> {
+        let recorder = self.0.emulator.recorder.as_mut();
+        recorder.map(Recorder::take_frames).unwrap_or_default()
+    }
+
+    /// What the grid shows now, which may be half of a frame.
+    pub(crate) fn screen(&self, secrets: Secrets) -> Screen {
+        self.0.screen(secrets)
     }
 
     /// Ends the last frame.

@@ -17,12 +17,21 @@ pub(crate) const MAX_FRAME_BYTES: usize = 256 << 20;
 pub(super) struct Recorder {
     frames: Vec<Screen>,
     secrets: Secrets,
+    kept: Kept,
     progress: Progress,
     /// The last two contents of each row. A row that is erased and drawn again has the older one.
     recent: Vec<[Row; 2]>,
     /// The addresses of the rows that `bytes` includes.
     counted: HashSet<usize>,
     bytes: usize,
+}
+
+/// Which frames are kept.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kept {
+    All,
+    /// Not those that lie between an erasure and the drawing that follows it, which are within a repaint.
+    Finished,
 }
 
 #[derive(Clone, Copy)]
@@ -33,14 +42,20 @@ enum Progress {
     Fresh,
     /// This is the last cell that was.
     Reached(Place),
+    /// Cells were erased since the last frame, and none drawn. Only [`Kept::Finished`] tells that apart.
+    Erased,
 }
 
 impl Recorder {
-    pub(super) fn new(secrets: Secrets) -> Self {
+    pub(super) fn new(secrets: Secrets, kept: Kept) -> Self {
         Self {
             frames: Vec::new(),
             secrets,
-            progress: Progress::Old,
+            kept,
+            progress: match kept {
+                Kept::All => Progress::Old,
+                Kept::Finished => Progress::Fresh,
+            },
             recent: Vec::new(),
             counted: HashSet::new(),
             bytes: 0,
@@ -54,6 +69,23 @@ impl Recorder {
 
     pub(super) fn reach(&mut self, last: Place) {
         self.progress = Progress::Reached(last);
+    }
+
+    /// The cells up to this one are about to be erased or moved.
+    pub(super) fn erase(&mut self, last: Place) {
+        match (self.kept, self.progress) {
+            (Kept::All, _) => self.reach(last),
+            // An erasure ahead of the drawing is a part of it, and may be drawn over in the same frame.
+            (Kept::Finished, Progress::Reached(_)) => {}
+            (Kept::Finished, _) => self.progress = Progress::Erased,
+        }
+    }
+
+    /// A synchronized update has closed, so even a screen that was only erased is finished.
+    pub(super) fn close_update(&mut self) {
+        if let Progress::Erased = self.progress {
+            self.progress = Progress::Fresh;
+        }
     }
 
     /// Says that the screen is a new one, although no cell was drawn.
@@ -85,7 +117,7 @@ impl Recorder {
 
     /// Ends a frame. Each of the rows that an earlier frame has too is replaced by that one.
     pub(super) fn record(&mut self, terminal: &Terminal, rows: &mut [Row]) {
-        if matches!(self.progress, Progress::Old) || self.check().is_err() {
+        if matches!(self.progress, Progress::Old | Progress::Erased) || self.check().is_err() {
             return;
         }
         self.progress = Progress::Fresh;
@@ -118,6 +150,13 @@ impl Recorder {
             true => Err(TooLong::Frames),
             false => Ok(()),
         }
+    }
+
+    /// Gives up the frames so far, which then no longer count towards the limit.
+    pub(super) fn take_frames(&mut self) -> Vec<Screen> {
+        self.counted.clear();
+        self.bytes = 0;
+        mem::take(&mut self.frames)
     }
 
     pub(super) fn into_frames(self) -> Result<Vec<Screen>, TooLong> {

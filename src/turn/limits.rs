@@ -22,6 +22,8 @@ pub(crate) struct Limits {
     pub(super) drawing: Duration,
     /// The same under `EXPECTTY_SHAKE`, which makes pauses of its own.
     pub(crate) shaken_drawing: Duration,
+    /// A child that has slept this long between two observations may have shown a screen that neither saw.
+    pub(super) unwatched: Duration,
     /// A silence that is taken for a pause, where nothing better can be seen.
     pub(crate) quiet: Duration,
     /// How long a child naps before it is given an input, to see whether it polls.
@@ -65,6 +67,7 @@ impl Limits {
             frame: ms(100),
             drawing: ms(10),
             shaken_drawing: ms(30),
+            unwatched: ms(25),
             quiet: scaled(ms(100)),
             napping: scaled(ms(1000)),
             trial: scaled(ms(2000)),

@@ -14,6 +14,7 @@ mod observation;
 mod reason;
 mod render_loop;
 mod settling;
+mod showing;
 mod stage;
 #[cfg(test)]
 mod tests;
@@ -26,5 +27,6 @@ pub(crate) use limits::Limits;
 pub(crate) use needs::{Limit, Need, Purpose, Setting};
 pub(crate) use observation::Observation;
 pub(crate) use reason::Reason;
+pub(crate) use showing::{Showing, Shown};
 pub(crate) use stage::Stage;
 pub(crate) use watch::{Watch, Witness};

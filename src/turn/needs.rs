@@ -50,6 +50,8 @@ pub(crate) enum Purpose {
     NextPrompt,
     /// `wait_idle`, and each look of `press_until`.
     Idle,
+    /// A screen that `expect_gone` may judge, which is one of a child that listens or rests.
+    SettledScreen,
     /// The child's read before the first `enter`, if the input itself waits for nothing.
     FirstPrompt,
     /// The end of the work that the child is at, if it may not be reading.
@@ -156,6 +158,7 @@ impl Purpose {
             (P::Trial,                                                      Free, _) => return None,
 
             (P::Idle,                            ..) => (Idle,    Fails,                       Strict),
+            (P::SettledScreen,                   ..) => (Animating, Fails,                     Rest),
             (P::FirstPrompt,                     ..) => (Unseen,  After(limits.prompt),        Strict),
             (P::Pause,                           ..) => (Unread,  half_second,                 Strict),
             (P::LineRead,                        ..) => (Unread,  After(limits.prompt),        Strict),

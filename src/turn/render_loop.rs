@@ -10,7 +10,7 @@ use super::observation::{Observation, Rendering};
 use crate::pty::Worker;
 
 /// Fewer writes than this may be the parts of one drawing.
-const FEWEST_FRAMES: u32 = 4;
+pub(super) const FEWEST_FRAMES: u32 = 4;
 /// A loop has read an input within so many writes.
 const FRAMES_TO_READ: u32 = 8;
 

@@ -19,6 +19,15 @@ pub(crate) fn puppet(script: &[&str]) -> Spec {
     Spec::new(env!("CARGO_BIN_EXE_puppet")).args(script)
 }
 
+/// By default, in lockstep and out of it.
+pub(crate) fn under_each_setting(spec: Spec) -> [Spec; 3] {
+    [
+        spec.clone(),
+        spec.clone().lockstep(true),
+        spec.lockstep(false),
+    ]
+}
+
 #[cfg(unix)]
 pub(crate) fn sh(script: &str) -> Spec {
     Spec::new("sh").args(["-c", script])

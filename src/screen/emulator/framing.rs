@@ -25,7 +25,15 @@ impl Emulator {
         }
     }
 
-    /// Comes before the cells from `first` to `last` are drawn or erased.
+    /// Comes before the cells from `first` to `last` are erased or moved.
+    pub(super) fn touch_to_erase(&mut self, first: Place, last: Place) {
+        if self.has_reached(first) {
+            self.end_frame();
+        }
+        self.recorder.iter_mut().for_each(|it| it.erase(last));
+    }
+
+    /// Comes before the cells from `first` to `last` are drawn.
     pub(super) fn touch(&mut self, first: Place, last: Place) {
         if self.has_reached(first) {
             self.end_frame();
@@ -61,7 +69,10 @@ impl Emulator {
         match (was.synchronized, self.terminal.modes.synchronized) {
             // What was drawn before an update shows for as long as that is open.
             (false, true) if self.has_reached(Place::default()) => self.record(),
-            (true, false) => self.record(),
+            (true, false) => {
+                self.recorder.iter_mut().for_each(Recorder::close_update);
+                self.record();
+            }
             _ if sets(25) => self.end_frame(),
             _ => {}
         }

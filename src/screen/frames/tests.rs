@@ -31,6 +31,25 @@ fn texts(frames: &[Screen]) -> String {
 }
 
 #[test]
+fn no_finished_frame_lies_within_a_repaint_at_any_split() {
+    for (raw, wanted) in [
+        ("a\r\x1b[Kb\r\x1b[Kc", "a|b"),
+        ("a\x1b[K\rb\x1b[K\rc", "a|b"),
+        ("a\x1b[H\x1b[2J\x1b[?25lb\x1b[2J", "a|b"),
+        ("a\r\nb\x1b[H\x1b[2Kc\r\n\x1b[2Kd\x1b[He", "a\nb|c\nd"),
+        ("a\r\nb\x1b[2K\x1b[A\x1b[2K\rc\r\nd\x1b[?25l", "a\nb|c\nd"),
+        ("a\x1b[?2026h\x1b[2J\x1b[?2026l", "a|"),
+    ] {
+        for split in 0..raw.len() {
+            let mut frames = Frames::finished(Grid::new((10, 4)), Secrets::default());
+            draw(&mut frames, &raw[..split]);
+            draw(&mut frames, &raw[split..]);
+            assert_eq!(texts(&frames.take()), wanted, "{raw:?} at {split}");
+        }
+    }
+}
+
+#[test]
 fn each_rule_ends_a_frame_at_every_split() {
     for (raw, wanted) in [
         ("1%\r2%\r3%", "1%|2%|3%"),

@@ -58,7 +58,12 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
         None => journal.looks(),
     };
     let deadline = Deadline::after(SCREEN_LIMIT);
-    let earlier = (looks.for_screen()).and_then(|look| screen_of(reader.engine(), look, deadline));
+    let earlier = match failure.map(|failure| &failure.cause) {
+        Some(Cause::Changed { screen, .. }) => {
+            Some((ScreenOrigin::Rejected, Screen::clone(screen)))
+        }
+        _ => (looks.for_screen()).and_then(|look| screen_of(reader.engine(), look, deadline)),
+    };
     let now = painter.frame(deadline).ok().map(|frame| frame.screen);
     let (screen_origin, screen, later_screen) = match earlier {
         Some((origin, screen)) => {

@@ -7,6 +7,7 @@ pub(super) mod child;
 pub(super) mod enter;
 mod explain;
 pub(super) mod frames;
+pub(super) mod gone;
 pub(super) mod look;
 pub(super) mod press_until;
 mod reader;
@@ -14,6 +15,7 @@ mod record;
 pub(super) mod relay;
 pub(super) mod screen;
 pub(super) mod secret;
+pub(super) mod stays;
 #[cfg(all(test, unix))]
 mod tests;
 pub(super) mod text;

@@ -121,7 +121,7 @@ fn outlast_old_frame(call: &Call, input: &Input, old: &Watched) -> Result<(), Ca
 }
 
 /// Waits for the first whole screen that `look` makes something of.
-fn first<T>(
+pub(super) fn first<T>(
     call: &Call,
     mut look: impl FnMut(Screen) -> Result<Option<T>, Cause>,
 ) -> Result<(T, Painted), Cause> {

@@ -46,6 +46,8 @@ pub(crate) struct Call {
 pub(super) enum Probe<T> {
     Done(T),
     AfterOutput,
+    /// The same, or at this moment if that is sooner.
+    AfterOutputOr(Deadline),
     AfterExit,
     /// Once the child's input has room.
     AfterReading,
@@ -229,6 +231,7 @@ impl Call {
                 _ if is_hopeless => return Err(Cause::Idle),
                 _ if is_late => return Err(Cause::TIMEOUT),
                 (Probe::AfterOutput, _) => feed.await_change(&news, until),
+                (Probe::AfterOutputOr(moment), _) => feed.await_change(&news, moment.min(until)),
                 (Probe::AfterExit, _) => feed.await_alarm(&news, until),
                 (Probe::AfterReading, _) => backend
                     .await_writable(until)

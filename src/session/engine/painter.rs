@@ -188,6 +188,24 @@ impl Painter {
         Ok((grid, Playhead::new(&self.feed, saved.offset, saved.resizes)))
     }
 
+    /// Like `fork`, for a caller that needs no earlier screen than the grid's own. That needs no history,
+    /// unless the grid stands within a sequence.
+    pub(crate) fn fork_late(
+        &self,
+        offset: u64,
+        deadline: Deadline,
+    ) -> Result<(Grid, Playhead), Cause> {
+        let mut state = deadline.lock(&self.state).ok_or(Cause::TIMEOUT)?;
+        self.draw(&mut state, offset, deadline)?;
+        let State { grid, playhead, .. } = &*state;
+        if let Some(grid) = grid.fork() {
+            let playhead = Playhead::new(&self.feed, playhead.offset(), playhead.resizes());
+            return Ok((grid, playhead));
+        }
+        drop(state);
+        self.fork(offset, deadline)
+    }
+
     /// For the reader thread. Tells whether there is no more to draw before `until`.
     pub(super) fn draw_some(&self, until: u64) -> bool {
         let mut state = self.state.lock();

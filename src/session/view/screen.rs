@@ -1,13 +1,14 @@
 //! The screen, its size and the terminal's modes.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::base::View;
 use crate::error::{Result, or_panic};
 use crate::pattern::Pattern;
 use crate::report::Aim;
 use crate::screen::Screen;
-use crate::session::call::{frames, look, screen};
+use crate::session::call::{frames, gone, look, screen, stays};
 use crate::spec::check_size;
 
 impl View {
@@ -60,6 +61,69 @@ impl View {
     pub fn try_wait_screen(&self, passes: impl FnMut(&Screen) -> bool) -> Result<Screen> {
         self.call("wait_screen", Aim::PassingScreen)
             .run(|call| Ok(look::give(call, screen::passing(call, passes)?)))
+    }
+
+    /// Waits until the pattern is not on the screen, and returns that screen. It first waits as
+    /// [`screen`](Self::screen) does.
+    ///
+    /// ```no_run
+    /// # let app = expectty::Session::spawn(expectty::Spec::new("app")).unwrap();
+    /// app.expect_screen("Loading");
+    /// let screen = app.expect_gone("Loading");
+    /// assert!(screen.contains("3 files"));
+    /// ```
+    ///
+    /// It judges only the screens of a child that
+    /// [listens or rests](crate::guide::lockstep#what-the-child-can-be-doing), under every setting, and has
+    /// printed something. So neither the blank before the program's start passes, nor one within a repaint. If
+    /// the child animates, the pattern must stay away for twice the [settle time](crate::Spec::settle_time). Where idleness is
+    /// timed, a repaint that sleeps for longer than the settle time passes for finished.
+    ///
+    /// It fails with [`Exited`](crate::ErrorKind::Exited) if the child has ended, since a crash can take
+    /// the text away too.
+    #[track_caller]
+    pub fn expect_gone(&self, pattern: impl Into<Pattern>) -> Screen {
+        self.or_panic(self.try_expect_gone(pattern))
+    }
+
+    /// Like [`expect_gone`](Self::expect_gone), but returns the failure.
+    #[track_caller]
+    pub fn try_expect_gone(&self, pattern: impl Into<Pattern>) -> Result<Screen> {
+        let pattern = self.checked(pattern)?;
+        self.call("expect_gone", Aim::Gone(Arc::clone(&pattern)))
+            .run(|call| Ok(look::give(call, gone::expect(call, &pattern)?)))
+    }
+
+    /// Checks that `passes` accepts the screen now and after each change, for this long. It first waits as
+    /// [`screen`](Self::screen) does.
+    ///
+    /// ```no_run
+    /// # use std::time::Duration;
+    /// # let app = expectty::Session::spawn(expectty::Spec::new("app")).unwrap();
+    /// app.press(expectty::Key::Char('p'));
+    /// app.assert_stays(Duration::from_secs(1), |screen| screen.contains("Paused"));
+    /// ```
+    ///
+    /// It fails with [`Changed`](crate::ErrorKind::Changed) at the first screen that does not pass, and the
+    /// report shows that one. It fails with [`Exited`](crate::ErrorKind::Exited) if the child ends. The
+    /// duration is added to the timeout, and `EXPECTTY_TIMEOUT_SCALE` does not multiply it.
+    ///
+    /// A screen is not judged while the child is at work on it, or within a synchronized update. See
+    /// [which screens count](crate::guide::flakes#proving-that-a-screen-stays).
+    #[track_caller]
+    pub fn assert_stays(&self, duration: Duration, passes: impl FnMut(&Screen) -> bool) {
+        self.or_panic(self.try_assert_stays(duration, passes));
+    }
+
+    /// Like [`assert_stays`](Self::assert_stays), but returns the failure.
+    #[track_caller]
+    pub fn try_assert_stays(
+        &self,
+        duration: Duration,
+        passes: impl FnMut(&Screen) -> bool,
+    ) -> Result<()> {
+        self.call("assert_stays", Aim::Stays(duration))
+            .run(|call| stays::assert(call, duration, passes))
     }
 
     /// Each screen that the child has shown after this view's mark, in order, so that one which was

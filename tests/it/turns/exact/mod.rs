@@ -8,3 +8,4 @@ mod reports;
 mod screens;
 mod support;
 mod typing;
+mod watching;
