@@ -238,7 +238,6 @@ fn a_panic_on_ctrl_c_is_a_crash() {
     require_pty!();
     let app = panicking_on("INT");
     app.send_ctrl_c();
-    await_end(&app);
     assert_heard(app, "exited with code 101");
 }
 
