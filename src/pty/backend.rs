@@ -119,7 +119,7 @@ impl Backend {
 
     /// A child that has ended already was not ended by the test.
     fn note_ending(&self) {
-        if !self.has_exited() {
+        if self.may_still_crash() {
             self.excuses.note_ending();
             self.function.iter().for_each(Function::note_interruption);
         }
