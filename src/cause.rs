@@ -54,6 +54,8 @@ pub(crate) enum Cause {
     EchoIsOff,
     /// The result depends on text that may be either echo or an answer.
     MayBeEcho,
+    /// The pattern is only in the echo of what the test typed.
+    OnlyEcho,
     NotPiped(Source),
     OnPipe(Source),
     NoConsole,

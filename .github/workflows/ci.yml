@@ -32,17 +32,17 @@ jobs:
       - run: rustup toolchain install ${{ matrix.rust }} --profile minimal --no-self-update
       - if: runner.os == 'Linux'
         run: |
-          sudo apt-get update && sudo apt-get install -y fish fzf gpg less nano ninvaders pinentry-curses sqlite3 tmux vim zsh
+          sudo apt-get update && sudo apt-get install -y fish fzf gpg less nano ninvaders pinentry-curses rlwrap ruby sqlite3 tmux vim zsh
           command -v google-chrome || sudo snap install chromium
           echo /usr/games >>"$GITHUB_PATH"
           cargo +stable install skim --locked
           # Some tests mount file systems in a user namespace, which Ubuntu forbids by default.
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - if: runner.os == 'macOS'
-        run: brew install fish fzf tmux
+        run: brew install fish fzf rlwrap tmux
       - if: runner.os != 'Windows'
         run: |
-          python3 -m pip install --break-system-packages prompt_toolkit==3.0.52 textual==8.2.8
+          python3 -m pip install --break-system-packages ipython==8.12.3 prompt_toolkit==3.0.52 textual==8.2.8
           npm install --no-package-lock --prefix fixtures/apps/scripts
       - run: cargo +${{ matrix.rust }} test ${{ matrix.scope }} --locked --no-fail-fast
       - if: failure()

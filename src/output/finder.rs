@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::pattern::{Matches, Pattern};
+use crate::pattern::{Matches, Pattern, floor_boundary};
 
 /// A pattern's choices, searched for together. Its clones are abandoned with it.
 #[derive(Clone)]
@@ -35,12 +35,55 @@ impl Finder {
     pub(crate) fn count(&self, text: &str, from: usize) -> usize {
         let mut last_end = None;
         self.matches(text, from)
-            .take_while(|_| !self.is_abandoned.load(Ordering::Relaxed))
             .filter(|(_, found)| last_end.replace(found.end) != Some(found.end))
             .count()
     }
 
-    fn matches<'a>(&'a self, text: &'a str, from: usize) -> Matches<'a, str> {
-        Matches::new(self.pattern.needles().map(|needle| (needle, text)), from)
+    /// Whether what follows a match can bear on it. It cannot for one literal or line.
+    pub(super) fn has_open_end(&self) -> bool {
+        self.pattern.choices.len() > 1 || self.pattern.needles().any(|it| it.regex().is_some())
+    }
+
+    /// Whether the next character could leave the text without a match, as for `$` at its end.
+    pub(crate) fn could_be_undone(&self, text: &str, from: usize) -> bool {
+        let ends_it = |(_, found): &(usize, Range<usize>)| found.end == text.len();
+        let last = self.has_open_end().then(|| self.find(text, from)).flatten();
+        (last.filter(ends_it)).is_some_and(|it| self.any_next(text, it.1.start, |it| it.is_none()))
+    }
+
+    /// Whether some further character gives the text an earliest match that passes the check. It tries the
+    /// text's last character, one of each common class, and those that the pattern names.
+    pub(super) fn any_next(
+        &self,
+        text: &str,
+        from: usize,
+        check: impl Fn(Option<(usize, Range<usize>)>) -> bool,
+    ) -> bool {
+        let common = "0a A\n\t.é".chars().chain(text.chars().next_back());
+        let mut named = Vec::from_iter(self.pattern.needles().flat_map(|it| it.source().chars()));
+        named.sort_unstable();
+        named.dedup();
+        // One character stays as context.
+        let start = floor_boundary(text, from.saturating_sub(1));
+        let mut longer = text[start..].to_owned();
+        common.chain(named).any(|next| {
+            longer.push(next);
+            let found = self.find(&longer, from - start);
+            longer.pop();
+            check(found.map(|(choice, it)| (choice, start + it.start..start + it.end)))
+        })
+    }
+
+    /// Each match, until the search is abandoned.
+    pub(super) fn matches<'a>(
+        &'a self,
+        text: &'a str,
+        from: usize,
+    ) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let all = Matches::new(
+            self.pattern.needles().map(move |needle| (needle, text)),
+            from,
+        );
+        all.take_while(|_| !self.is_abandoned.load(Ordering::Relaxed))
     }
 }

@@ -9,7 +9,7 @@ use crate::secrets::Secrets;
 
 /// Why a match is refused, and what to write instead. `Match::before` says it too.
 pub(crate) const MAY_BE_ECHO: &str = "text that may be either the echo of the entered line or an answer \
-    that repeats it. Wait for the prompt before entering the line, or use lockstep(true), or expect the answer's \
+    that repeats it. Wait for the prompt before typing the line, or expect the answer's \
     own words too. Where the program draws over the input, use expect_screen";
 
 /// What [`expect`](crate::View::expect) found.

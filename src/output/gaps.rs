@@ -11,10 +11,6 @@ pub(crate) struct Gaps {
     pub(super) origin: u64,
     /// In order, and apart.
     pub(super) gaps: Vec<Gap>,
-    /// Those of the gaps, or parts of them, that may be an answer after all.
-    pub(super) doubts: Vec<Range<u64>>,
-    /// Typed text that is in doubt too, but stays in sight for a pattern that needs the words before it.
-    pub(super) quotes: Vec<Quote>,
     /// What follows this may yet turn out to be echo, so the reader does not see it yet.
     decided: u64,
     /// Where it stood when gaps began that may have to be taken back.
@@ -25,24 +21,15 @@ pub(crate) struct Gaps {
 
 #[derive(Debug)]
 pub(super) struct Gap {
-    range: Range<u64>,
+    pub(super) range: Range<u64>,
     /// Where it falls in the visible text.
     pub(super) visible_at: u64,
-}
-
-/// The typed text in a line such as `got tom`.
-#[derive(Debug)]
-pub(crate) struct Quote {
-    pub(crate) words_end: u64,
-    pub(crate) typed: Range<u64>,
 }
 
 impl Gaps {
     pub(super) const NONE: &Self = &Self {
         origin: u64::MAX,
         gaps: Vec::new(),
-        doubts: Vec::new(),
-        quotes: Vec::new(),
         decided: u64::MAX,
         held: u64::MAX,
         revision: 0,
@@ -53,8 +40,6 @@ impl Gaps {
         Self {
             origin,
             gaps: Vec::new(),
-            doubts: Vec::new(),
-            quotes: Vec::new(),
             decided: origin,
             held: u64::MAX,
             revision: last.map_or(0, |last| last.revision) + 1,
@@ -91,38 +76,6 @@ impl Gaps {
         self.decide_until(range.end);
     }
 
-    pub(super) fn add_doubt(&mut self, range: Range<u64>) {
-        if range.end > self.decided {
-            self.doubts.push(range.start.max(self.decided)..range.end);
-        }
-        self.add(range);
-    }
-
-    pub(super) fn add_quote(&mut self, words_end: u64, typed: Range<u64>) {
-        if typed.start >= self.decided {
-            self.quotes.push(Quote { words_end, typed });
-        }
-    }
-
-    /// Leaves out the quotes, as any other text that is in doubt.
-    pub(super) fn doubt_quotes(&mut self) {
-        let mut ranges: Vec<_> = self.quotes.drain(..).map(|quote| quote.typed).collect();
-        let from = ranges.first().map_or(u64::MAX, |first| first.start);
-        self.doubts.extend_from_slice(&ranges);
-        self.doubts.sort_by_key(|doubt| doubt.start);
-        let first = self.gaps.partition_point(|gap| gap.range.end <= from);
-        ranges.extend(self.gaps.drain(first..).map(|gap| gap.range));
-        ranges.sort_by_key(|range| range.start);
-        ranges.into_iter().for_each(|range| self.push(range));
-        self.revision += 1;
-    }
-
-    /// The doubts from this offset on have turned out to be echo.
-    pub(super) fn drop_doubts(&mut self, from: u64) {
-        self.doubts
-            .truncate(self.doubts.partition_point(|it| it.start < from));
-    }
-
     fn push(&mut self, range: Range<u64>) {
         match self.gaps.last_mut() {
             _ if range.is_empty() => {}
@@ -148,8 +101,6 @@ impl Gaps {
     pub(super) fn cut_before(&mut self, offset: u64) {
         let count = self.gaps.partition_point(|gap| gap.range.end < offset);
         self.gaps.drain(..count.saturating_sub(1));
-        self.doubts.retain(|doubt| doubt.end >= offset);
-        self.quotes.retain(|quote| quote.typed.start >= offset);
     }
 
     pub(super) fn to_visible(&self, real: u64) -> u64 {

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::decode::Decoder;
-use super::echo::{Echo, Input};
+use super::echo::{Echo, Input, Showing};
 use super::echoes::{Echoes, ReaderId};
 use super::replay::{Checkpoint, Replay, Resize};
 use super::stream::{Form, Offsets};
@@ -88,38 +88,31 @@ impl Output {
         }
         self.open_update = None;
         self.expect_no_repaints();
-        self.echoes.all().for_each(|echo| echo.finish(&self.view));
+        self.tell_echoes(Echo::finish);
     }
 
-    /// Leaves the echo of the input out of what the reader sees from here on.
-    pub(crate) fn watch(&mut self, reader: &ReaderId, input: Input) {
-        self.echoes.begin(reader, input, &mut self.view);
+    /// Follows the echo of a line that is about to be typed.
+    pub(crate) fn follow_line(&mut self, input: Input) {
+        self.echoes.begin(input, &mut self.view);
     }
 
-    /// Tells the reader's echo what has been seen of the child.
-    pub(crate) fn tell_echo(&mut self, reader: &ReaderId, tell: impl FnOnce(&mut Echo, &TextView)) {
-        if let Some(echo) = self.echoes.of_mut(reader) {
-            tell(echo, &self.view);
-        }
+    /// Leaves that echo out of what the reader sees from here on.
+    pub(crate) fn enter_line(&mut self, reader: &ReaderId, showing: Showing) {
+        self.echoes.enter(reader, showing, &mut self.view);
     }
 
-    /// The reader has matched a quote for its typed text alone, and is not to see them any more.
-    pub(crate) fn doubt_quotes(&mut self, reader: &ReaderId) {
-        self.tell_echo(reader, |echo, _| echo.gaps.doubt_quotes());
+    /// Tells each line that is followed what has been seen of the child.
+    pub(crate) fn tell_echoes(&mut self, tell: impl Fn(&mut Echo, &TextView)) {
+        self.echoes.tell(&self.view, tell);
     }
 
-    /// Whether typing now would end an echo.
-    pub(crate) fn has_answered(&self) -> bool {
-        self.echoes.has_answered(&self.view)
-    }
-
-    /// The test is about to type.
-    pub(crate) fn end_answered_echoes(&mut self) {
-        let answered = self
-            .echoes
-            .all()
-            .filter(|echo| echo.is_answered(&self.view));
-        answered.for_each(|echo| echo.finish(&self.view));
+    /// The child has stopped drawing.
+    pub(crate) fn decide_echoes(&mut self) {
+        self.tell_echoes(|echo, view| {
+            if echo.awaits_sleep(view) {
+                echo.decide(view);
+            }
+        });
     }
 
     fn push_valid(&mut self, text: &str) {
@@ -161,7 +154,7 @@ impl Output {
             conpty.resize(size, &mut self.view);
             self.echoes.follow(&mut self.view);
         }
-        self.echoes.all().for_each(Echo::note_resize);
+        self.tell_echoes(|echo, _| echo.note_resize());
         self.view.resize(size, places);
         let offset = self.raw.end();
         self.replay.add_resize(Resize { offset, size });
@@ -271,7 +264,7 @@ impl Output {
             }
             if form == Form::Text {
                 self.view.text.cut_before(at);
-                self.echoes.all().for_each(|echo| echo.gaps.cut_before(at));
+                self.echoes.cut_before(at);
                 continue;
             }
             let mut replaced = &self.replaced[..];

@@ -22,9 +22,10 @@ mod tape;
 #[cfg(test)]
 pub(crate) mod tests;
 mod text;
+mod typed;
 mod visible;
 
-pub(crate) use echo::{Echo, Input, Showing, Sight};
+pub(crate) use echo::{Echo, Input, Progress, Showing, Sight};
 pub(crate) use echoes::ReaderId;
 pub(crate) use finder::Finder;
 pub(crate) use found::MAY_BE_ECHO;
@@ -37,4 +38,5 @@ pub(crate) use replay::Checkpoint;
 pub(crate) use search::Search;
 pub(crate) use stream::{Ends, Form, Offsets, Stream};
 pub use strip::strip_ansi;
+pub(crate) use typed::{Typed, Weight};
 pub(crate) use visible::Visible;

@@ -19,6 +19,10 @@ pub(crate) struct PrintLog {
     waiting: Vec<Event>,
     /// Since the last text, the child has put the cursor in a column as an editor does.
     chose_column: bool,
+    /// The last sequence put the cursor in a place that it named.
+    chose_place: bool,
+    /// Since the last text, the child has moved the cursor up to the top row.
+    has_risen: bool,
 }
 
 /// Rows here count those that have scrolled away, and `top` is the first that is in sight.
@@ -36,7 +40,7 @@ pub(super) enum Event {
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) enum Erasure {
     Rows,
-    /// From the top row down. That is how an editor repaints there, and how some programs clear.
+    /// After a move to the top row, from there down. Some editors repaint so, and some programs clear.
     FromTop,
     Cleared,
     /// The screen has given way to the other one.
@@ -58,17 +62,10 @@ pub(super) struct Printed {
     /// It is drawn as line editors draw: with bracketed paste on, with the cursor hidden, or from a
     /// column that the child has named.
     pub(super) is_edited: bool,
-    pub(super) ending: Ending,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Ending {
-    #[default]
-    Plain,
-    /// The kernel adds a carriage return to each line feed, so a second one is an editor's own.
-    ByEditor,
+    /// It begins where a move up has ended on the top row.
+    pub(super) follows_rise: bool,
     /// The child went back to draw over it.
-    Overdrawn,
+    pub(super) is_overdrawn: bool,
 }
 
 impl PrintLog {
@@ -99,18 +96,21 @@ impl PrintLog {
         };
         let (shown, chose_column) = (run.trim_end(), mem::take(&mut self.chose_column));
         if !open.has_text {
+            open.follows_rise = mem::take(&mut self.has_risen) && cursor.at.row == 0;
             open.place = place(&shown[..shown.len() - shown.trim_start().len()], 0);
         }
         if !shown.is_empty() {
-            (open.has_text, open.last_row) = (true, place(shown, 1).row);
+            // Measuring is slow, and a run that has few bytes cannot reach the margin.
+            let may_wrap = cursor.at.col + shown.len() > cursor.cols;
+            open.last_row = if may_wrap {
+                place(shown, 1).row
+            } else {
+                cursor.scrolled + cursor.at.row
+            };
+            open.has_text = true;
             open.is_edited |= modes.bracketed_paste || modes.hidden_cursor || chose_column;
         }
         (open.text.end, open.top, open.cols) = (end, cursor.scrolled, cursor.cols);
-    }
-
-    /// A carriage return is about to be applied.
-    pub(super) fn carriage_return(&mut self, terminal: &Terminal) {
-        self.chose_column = self.open.has_text && terminal.cursor.at.col == 0;
     }
 
     /// The open line ends at this offset, by a line feed or because the cursor has gone elsewhere.
@@ -123,11 +123,8 @@ impl PrintLog {
             open.place.row = row;
         }
         open.text.end = end;
-        open.ending = match is_fed {
-            true if mem::take(&mut self.chose_column) => Ending::ByEditor,
-            false if row <= open.last_row => Ending::Overdrawn,
-            _ => Ending::Plain,
-        };
+        open.is_overdrawn = !is_fed && row <= open.last_row;
+        self.chose_column &= !is_fed;
         self.events.push(Event::Line(mem::take(open)));
         self.restart(end, false);
     }
@@ -135,13 +132,15 @@ impl PrintLog {
     /// The sequence has just been applied.
     pub(super) fn sequence(&mut self, sequence: &Sequence<'_>, terminal: &Terminal) {
         let (Place { row, col }, height) = (terminal.cursor.at, terminal.cursor.rows);
+        let chose_place = mem::replace(&mut self.chose_place, matches!(sequence.action, 'H' | 'f'));
+        self.has_risen |= sequence.action == 'A' && row == 0;
         let (rows, how) = match (
             sequence.intermediates,
             sequence.action,
             sequence.parameter(0, 0),
         ) {
             ([], 'J', 2) => (0..height, Erasure::Cleared),
-            ([], 'J', 0) if (row, col) == (0, 0) => (0..height, Erasure::FromTop),
+            ([], 'J', 0) if (row, col) == (0, 0) && chose_place => (0..height, Erasure::FromTop),
             ([], 'J', 0) => (row + col.min(1)..height, Erasure::Rows),
             ([], 'J', 1) => (0..row + 1, Erasure::Rows),
             ([], 'K', scope) if scope > 0 || col == 0 => (row..row + 1, Erasure::Rows),

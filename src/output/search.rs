@@ -23,6 +23,8 @@ const LONG: usize = 4096;
 const TINY: usize = 256;
 /// The most text taken in at once while the window stays small.
 const MAX_STEP: usize = 64 << 10;
+/// About how many searches it takes to tell whether a match is finished.
+const PROBES: usize = 32;
 
 /// Searches a growing text.
 pub(crate) struct Search {
@@ -43,6 +45,8 @@ pub(crate) struct Search {
     found: Option<Found>,
     /// The window has not changed since it was last scanned.
     is_scanned: bool,
+    /// A match has been passed over, so the rest of the window is scanned before it grows.
+    has_passed_one: bool,
     /// Made when first needed.
     prefilter: Option<Prefilter>,
     /// Set while the prefilter reads in the search's place. The window then holds only unread text.
@@ -85,6 +89,7 @@ impl Search {
             history,
             found: None,
             is_scanned: false,
+            has_passed_one: false,
             prefilter: None,
             filtering: None,
         }
@@ -139,6 +144,9 @@ impl Search {
         if self.is_suspect() {
             self.rewind(visible);
         }
+        if self.has_passed_one && !self.is_scanned {
+            return true;
+        }
         let unseen = visible.stretch(self.end, self.goal);
         let step = if self.step < self.window.len() {
             self.window.len()
@@ -183,12 +191,52 @@ impl Search {
         self.found.is_some()
     }
 
+    /// What `is_unfinished` can cost, unless no more text can change the match. A very long one is taken as
+    /// it is, since a flood could lengthen it faster than it can be searched.
+    pub(crate) fn cost_of_probing(&mut self) -> Option<Cost> {
+        let range = self.found.as_ref()?.range.clone();
+        if self.end != self.goal || range.len() > MAX_STEP || !self.finder.has_open_end() {
+            return None;
+        }
+        let from = self.keep_from();
+        let cost = self.finder.pattern.cost(self.window.len() - from);
+        (from <= range.start).then(|| cost.times(PROBES))
+    }
+
+    /// Whether the next character could lengthen or undo the match.
+    pub(crate) fn is_unfinished(&mut self) -> bool {
+        let from = self.keep_from().max(self.context);
+        let found = self.found.as_ref().map(|it| (it.choice, it.range.clone()));
+        (self.finder).any_next(&self.window, from, |next| next != found)
+    }
+
+    /// Goes on after the match, and gives its text.
+    pub(crate) fn pass_over(&mut self) -> String {
+        let range = self.found.take().expect("it has found one").range;
+        let passed = self.window[range.clone()].to_owned();
+        self.shrink(range.end);
+        self.is_scanned = false;
+        self.has_passed_one = true;
+        self.step = SMALL;
+        passed
+    }
+
+    /// Where the match is on the tape, unless the search's offsets no longer hold.
+    pub(crate) fn place(&self, visible: Visible<'_>) -> Option<Range<u64>> {
+        let range = &self.found.as_ref()?.range;
+        let end = visible.real_offset(self.offset_of(range.end));
+        // A gap that ends where the match starts is no part of it.
+        let start = visible.real_offset(self.offset_of(range.start) + 1) - 1;
+        (self.revision == visible.revision()).then_some(start.min(end)..end)
+    }
+
     pub(crate) fn scan(&mut self) {
         if std::mem::replace(&mut self.is_scanned, true) {
             return;
         } else if self.filtering.is_some() {
             return self.filter();
         }
+        self.found = None;
         let worth_shrinking = if self.reaches.is_empty() { SMALL } else { TINY };
         match self.finder.find(&self.window, self.context) {
             // Short of the goal, more text could lengthen the match or complete an earlier one.
@@ -295,9 +343,8 @@ impl Search {
         }
     }
 
-    /// The match that `has_found` announced, and the tape's offset after it, unless its offsets no
-    /// longer hold.
-    pub(crate) fn finish(mut self, visible: Visible<'_>, secrets: Secrets) -> Option<(Match, u64)> {
+    /// The match that `has_found` announced, unless the search's offsets no longer hold.
+    pub(crate) fn finish(&mut self, visible: Visible<'_>, secrets: Secrets) -> Option<Match> {
         if self.revision != visible.revision() {
             return None;
         }
@@ -320,7 +367,7 @@ impl Search {
                     groups.into_iter().map(|group| group.map(within)).collect(),
                 )
             });
-        let found = Match {
+        Some(Match {
             text: self.window[range.clone()].to_owned(),
             before: if kept {
                 Ok(visible.copy(self.from, start))
@@ -330,7 +377,6 @@ impl Search {
             index: choice.index,
             groups,
             secrets,
-        };
-        Some((found, visible.real_offset(end)))
+        })
     }
 }

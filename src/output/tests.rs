@@ -397,7 +397,8 @@ pub(crate) fn check_search(seed: u64) {
                 "seed {seed}: {pattern:?}"
             );
             let Some(plain) = plain else { break };
-            let (found, end) = search.finish(visible(&output), Secrets::default()).unwrap();
+            let end = search.place(visible(&output)).unwrap().end;
+            let found = search.finish(visible(&output), Secrets::default()).unwrap();
             assert_eq!(
                 (from + found.before().len(), end as usize),
                 (plain.start, plain.end),
@@ -437,7 +438,7 @@ fn a_regex_that_could_span_lines_reads_a_drip_once_and_keeps_no_copy() {
             }
         }
         assert!(costly < 300, "{costly} scans were of a long text");
-        let (found, _) = search.finish(visible(&output), Secrets::default()).unwrap();
+        let found = search.finish(visible(&output), Secrets::default()).unwrap();
         assert_eq!(found.as_str().len(), length);
     }
 }

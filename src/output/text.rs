@@ -190,9 +190,6 @@ impl Handler for TextView {
     fn control(&mut self, byte: u8) {
         match byte {
             b'\r' => {
-                if let Some(log) = &mut self.log {
-                    log.carriage_return(&self.terminal);
-                }
                 self.terminal.control(byte);
                 if !self.line_open && self.terminal.cursor.at.row == self.end.row {
                     self.end.col = 0;

@@ -1,6 +1,8 @@
 //! A tape as one reader sees it: without the echo of the line that it entered.
 
-use super::gaps::{Gaps, Quote};
+use std::ops::Range;
+
+use super::gaps::Gaps;
 use super::tape::Tape;
 
 /// A tape without its gaps. Its offsets count only what is visible.
@@ -21,6 +23,11 @@ impl<'a> Visible<'a> {
     /// Offsets from two different revisions cannot be compared.
     pub(crate) fn revision(self) -> u64 {
         self.gaps.revision
+    }
+
+    /// The parts of the tape that are left out.
+    pub(crate) fn gaps(self) -> impl DoubleEndedIterator<Item = Range<u64>> {
+        self.gaps.gaps.iter().map(|gap| gap.range.clone())
     }
 
     pub(crate) fn offset_of(self, real: u64) -> u64 {
@@ -74,26 +81,6 @@ impl<'a> Visible<'a> {
             .map_or(to, |gap| gap.visible_at.min(to));
         let start = self.gaps.to_real(from, count);
         self.tape.between(start, start + to.saturating_sub(from))
-    }
-
-    /// The text between two of the tape's offsets as it would be if all that is in doubt were an answer,
-    /// unless nothing there is in doubt.
-    pub(crate) fn with_doubts(self, from: u64, to: u64) -> Option<String> {
-        let (mut text, mut at) = (String::new(), self.offset_of(from).max(self.start()));
-        let doubts = self.gaps.doubts.iter();
-        for doubt in doubts.filter(|doubt| doubt.start >= from && doubt.start < to) {
-            let next = self.offset_of(doubt.start).max(at);
-            text += &self.copy(std::mem::replace(&mut at, next), next);
-            text += self.tape.between(doubt.start, doubt.end);
-        }
-        (!text.is_empty()).then(|| text + &self.copy(at, self.offset_of(to)))
-    }
-
-    /// The quotes that have typed text between two of the tape's offsets.
-    pub(crate) fn quotes(self, from: u64, to: u64) -> &'a [Quote] {
-        let quotes = &self.gaps.quotes;
-        let quotes = &quotes[quotes.partition_point(|it| it.typed.end <= from)..];
-        &quotes[..quotes.partition_point(|it| it.typed.start < to)]
     }
 
     pub(crate) fn copy(self, from: u64, to: u64) -> String {

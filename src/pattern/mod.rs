@@ -21,8 +21,8 @@ use crate::secrets::Secrets;
 /// A `&str` or `String` is a **literal**. [`re`], [`line()`] and [`any`] make the other kinds, and a
 /// [`Regex`] keeps the options that it was built with.
 ///
-/// A pattern sees the text received so far, so `$` and `\d+` can match before the rest arrives. End
-/// a capture with the text that follows it, as in `re(r"got=(\d+)\n")`.
+/// If the next character could lengthen or undo a match, as with `\d+` or `$` at the end of the output,
+/// the child first gets up to half a second to [finish it](crate::guide::reading#patterns).
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Pattern {
@@ -177,6 +177,15 @@ impl Pattern {
 }
 
 impl Needle {
+    /// As the test wrote it.
+    pub(crate) fn source(&self) -> &str {
+        match self {
+            Self::Literal(text) | Self::Line(text) => text,
+            Self::Regex(expression) => expression.as_str(),
+            Self::Invalid(_) => "",
+        }
+    }
+
     pub(crate) fn regex(&self) -> Option<&Regex> {
         match self {
             Self::Regex(expression) => Some(&expression.regex),

@@ -110,6 +110,9 @@ impl Failure {
             Cause::RawHasNoLines => "a raw view has no lines: use enter before raw()".into(),
             Cause::EchoIsOff => "echo is off, so there is none to pass over: use send_line".into(),
             Cause::MayBeEcho => format!("that depends on {MAY_BE_ECHO}"),
+            Cause::OnlyEcho => "it is only in the echo of a line that the test typed, which is no \
+                evidence. To check the echo itself, use text() or the screen"
+                .into(),
             Cause::NotPiped(source) => {
                 format!(
                     "it is not a pipe: use Spec::pipe_{}",

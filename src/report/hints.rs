@@ -20,6 +20,8 @@ use crate::spec::Spec;
 const REACH: u64 = 256 << 10;
 /// How far a match that began before some point is followed past it.
 const OVERHANG: u64 = 1024;
+/// The pattern is sought in this many of the last echoes.
+const MAX_ECHOES: usize = 16;
 /// The closest text is sought in this much of the end.
 const CLOSEST_REACH: usize = 8 << 10;
 
@@ -129,6 +131,7 @@ pub(crate) struct Evidence {
     pattern: Arc<Pattern>,
     /// `None` if it was the screen that was searched.
     searched: Option<Passage>,
+    echoed: Vec<Elsewhere>,
     elsewhere: Vec<Elsewhere>,
 }
 
@@ -147,6 +150,7 @@ impl Evidence {
             hint: hint.to_owned(),
         };
         let whole = |form, hint| place(stream.in_form(form), start.of(form), u64::MAX, hint);
+        let mut echoed = Vec::new();
         let (pattern, searched, elsewhere) = match aim {
             Aim::OnScreen(pattern) => {
                 let printed = "it was printed, but is not on the screen now: use expect";
@@ -157,11 +161,11 @@ impl Evidence {
                 let passed = "it came before the read position, so an earlier step passed over it";
                 let split =
                     "it is in the text, but escapes or line ends split it in the raw output";
-                let echo = "it is only in the echo of the entered line, which expect leaves out";
-                let echo = echo_span(outputs, stream, position, visible)
-                    .map(|span| place(stream, span.start, span.end, echo));
-                let mut elsewhere = Vec::from_iter(echo);
-                elsewhere.extend([
+                let echo = "it is only in the echo of a line that the test typed, which expect passes \
+                    over. To wait for the echo itself, use expect_screen";
+                let echoes = echo_spans(outputs, stream, position, visible);
+                echoed.extend(echoes.map(|span| place(stream, span.start, span.end, echo)));
+                let mut elsewhere = Vec::from([
                     place(stream, mark, position.offset, passed),
                     place(stream, 0, mark, "it came before the mark"),
                     match stream.form {
@@ -187,13 +191,18 @@ impl Evidence {
         Some(Self {
             pattern: Arc::clone(pattern),
             searched,
+            echoed,
             elsewhere,
         })
     }
 
     /// What `hint` can cost.
     pub(crate) fn cost(&self, screen: Option<&Screen>) -> Cost {
-        let elsewhere = self.elsewhere.iter().map(|place| &place.passage);
+        let elsewhere = self
+            .elsewhere
+            .iter()
+            .chain(&self.echoed)
+            .map(|place| &place.passage);
         let lengths = elsewhere.chain(&self.searched).map(|it| it.text.len());
         let (cols, rows) = screen.map_or((0, 0), Screen::size);
         let cells = usize::from(cols) * usize::from(rows);
@@ -223,6 +232,9 @@ impl Evidence {
                 is_cut: false,
             },
         };
+        if let Some(place) = self.echoed.into_iter().find(|it| it.passage.has(&finder)) {
+            return Some(place.hint);
+        }
         // The child went on after the search gave up.
         if searched.has(&finder) {
             return None;
@@ -239,24 +251,34 @@ impl Evidence {
     }
 }
 
-/// The text in which a reader passes over an echo, if it does. Just after `enter`, that begins with the
-/// line that was typed on.
-fn echo_span(
+/// The last few parts of the text in which a reader passes over an echo. Just after `enter`, the first is
+/// the line that was typed on.
+fn echo_spans(
     outputs: &Outputs,
     stream: Stream,
     position: Position,
     visible: Visible<'_>,
-) -> Option<Range<u64>> {
-    let (from, end) = (position.offset, visible.decided());
-    if let Origin::Entered(_) = position.origin {
+) -> impl Iterator<Item = Range<u64>> {
+    let from = position.offset;
+    let entered = matches!(position.origin, Origin::Entered(_)).then(|| {
         let before = outputs
             .tape(stream)
             .between(from.saturating_sub(REACH), from);
         let line = before.rsplit('\n').next().unwrap_or_default();
-        return Some(from - line.len() as u64..end);
-    }
-    let seen = visible.end().saturating_sub(visible.offset_of(from));
-    (from + seen < end).then_some(from..end)
+        from - line.len() as u64..from
+    });
+    let is_text = stream.form == Form::Text;
+    let echoes = outputs[stream.source].echoes.echo_in(&(from..u64::MAX));
+    let typed = echoes.iter().filter(move |_| is_text).cloned();
+    let spans = Vec::from_iter(
+        typed
+            .rev()
+            .take(MAX_ECHOES)
+            .chain(visible.gaps().rev().take(MAX_ECHOES)),
+    );
+    entered
+        .into_iter()
+        .chain(spans.into_iter().filter(move |it| it.end > from))
 }
 
 /// A literal that was meant as a regex, or one that is nearly there.

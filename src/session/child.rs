@@ -181,7 +181,7 @@ impl Session {
     #[track_caller]
     fn piped(&self, verb: &'static str, source: Source) -> String {
         let call = self.quiet_call(verb, Aim::ACTION);
-        or_panic(call.look(|call| super::call::text::piped(call, source)))
+        or_panic(call.look(|call| super::call::text::so_far::piped(call, source)))
     }
 
     /// Hands the live child to the person at the real terminal, until they press Ctrl-\ or it ends.

@@ -39,11 +39,13 @@ pub fn run(spec: impl Into<Spec>) -> Result<Output> {
         .quiet_call("collect the output", Aim::ACTION)
         .look(|call| {
             let collect = |source| match call.engine().spec.is_piped(source) {
-                true => text::piped_bytes(call, source),
+                true => text::so_far::piped_bytes(call, source),
                 false if source == Source::Stderr => Ok(Vec::new()),
-                false => text::read_all(call, Stream::terminal(Form::Text), |output, from| {
-                    output.tape(Form::Text).since(from).into()
-                }),
+                false => {
+                    text::so_far::read_all(call, Stream::terminal(Form::Text), |output, from| {
+                        output.tape(Form::Text).since(from).into()
+                    })
+                }
             };
             Ok(Output {
                 status,

@@ -44,6 +44,8 @@ pub(crate) enum Purpose {
     TextLook,
     /// The rest of a frame that a wait for the screen has accepted.
     FinishedScreen,
+    /// The rest of a match that the next character could lengthen or undo.
+    FinishedMatch,
     /// The answer to the last input, if the screen from before that was accepted too.
     OldFrame,
     /// The child's read, once the prompt that ends the answer of an `ask` is there.
@@ -159,6 +161,7 @@ impl Purpose {
 
             (P::Idle,                            ..) => (Idle,    Fails,                       Strict),
             (P::SettledScreen,                   ..) => (Animating, Fails,                     Rest),
+            (P::FinishedMatch,                   ..) => (Idle,    half_second,                 Rest),
             (P::FirstPrompt,                     ..) => (Unseen,  After(limits.prompt),        Strict),
             (P::Pause,                           ..) => (Unread,  half_second,                 Strict),
             (P::LineRead,                        ..) => (Unread,  After(limits.prompt),        Strict),

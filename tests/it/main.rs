@@ -20,6 +20,7 @@ mod crashes;
 #[cfg(unix)]
 mod deadlines;
 mod ending;
+mod evidence;
 mod exploring;
 mod floods;
 mod functions;

@@ -107,16 +107,13 @@ fn an_echo_that_the_kernel_holds_back_cannot_match_but_the_answer_can() {
 }
 
 #[test]
-fn only_the_reader_that_entered_the_line_leaves_its_echo_out() {
+fn only_the_reader_that_entered_the_line_leaves_its_echo_out_of_what_it_passes() {
     let app = session!(puppet(&["say=> ", "answer"]));
     app.expect("> ");
     let mark = app.mark();
     app.enter("tom");
     assert_eq!(app.expect("tom").before(), "got <");
-    assert_eq!(
-        (app.since(mark).expect("tom").before(), app.count("tom")),
-        ("", 2)
-    );
+    assert_eq!(app.since(mark).expect("tom").before(), "tom\ngot <");
 }
 
 #[test]

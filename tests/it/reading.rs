@@ -83,7 +83,7 @@ fn a_position_inside_a_word_is_no_boundary() {
     let app = session!(puppet(&["say=un", "wait", "say=\n"]));
     app.expect("un");
     let after = app.since(app.mark());
-    app.send_line("do");
+    app.send("do\r");
     app.wait_success();
     for pattern in [line("do"), re("^do"), re(r"\bdo")] {
         assert!(app.try_expect(&pattern).is_err() && after.try_expect(&pattern).is_err());

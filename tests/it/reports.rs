@@ -441,7 +441,10 @@ fn a_whole_screen_of_box_drawing_fits_and_a_larger_one_fills_the_report() {
 #[test]
 #[cfg(unix)]
 fn a_hint_tells_of_text_that_is_only_in_an_echo() {
-    let hint = ["it is only in the echo of the entered line, which expect leaves out"];
+    let hint = [
+        "it is only in the echo of a line that the test typed, which expect passes over. To wait \
+         for the echo itself, use expect_screen",
+    ];
     let repaint = "say=\x1b[K✔ Name · tom\r\nwelcome\r\n";
     let script = [
         "stty=raw -echo",

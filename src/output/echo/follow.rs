@@ -1,14 +1,16 @@
-//! Follows the text after Enter, has each line judged, and keeps the gaps that a reader leaves out.
+//! Follows the text from where a line is typed, has each line of it judged, and tells which parts are echo.
 
 use std::mem;
 use std::ops::Range;
 
+use super::drawing::{Drawing, State};
 use super::input::{Input, Showing};
-use super::judge::{Drawing, Judge, MAX_LINES, Sign, State, Trust, Verdict};
-use super::spelling::{Piece, squeezed};
+use super::judge::{Judge, Trust, Verdict};
+use super::spelling::{Line, Piece, squeezed};
 use crate::output::gaps::{Gaps, RowGaps};
 use crate::output::printed::{Erasure, Event, Printed};
 use crate::output::text::TextView;
+use crate::output::typed::Awaited;
 
 /// A line that is longer than the input by this much is no drawing of it. Nor is an input that is out
 /// of sight watched for after this much of an answer.
@@ -16,13 +18,16 @@ const REACH: u64 = 64 << 10;
 /// The longest line that a kernel takes in line mode.
 const KERNEL_LINE: u64 = 4096;
 
-/// The echo of what one reader has entered.
+/// The echo of one typed line.
 pub(crate) struct Echo {
     phase: Phase,
     judge: Judge,
+    /// The typed text that has been found since the session last asked.
+    found: Vec<(Range<u64>, Trust)>,
+    /// What the reader that entered the line leaves out, which has the prompts too.
     pub(in crate::output) gaps: Gaps,
-    pub(in crate::output) rows: RowGaps,
-    /// The lines whose echo the kernel still holds.
+    pub(crate) rows: RowGaps,
+    /// The runs of text whose echo the kernel still holds.
     unechoed: Vec<String>,
     /// The parts of the drawing's first line that were not typed.
     untyped: Vec<Range<u64>>,
@@ -31,8 +36,16 @@ pub(crate) struct Echo {
     fallback: Option<Drawing>,
 }
 
+/// How much of a line has been drawn.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Progress {
+    None,
+    Begun,
+    Whole,
+}
+
 enum Phase {
-    /// It is not known yet whether the line is read in line mode, so nothing is judged.
+    /// It is not known yet whether the line is read at once, so nothing is judged.
     Pressing(Vec<Event>),
     Unanswered,
     Answered,
@@ -40,111 +53,168 @@ enum Phase {
 }
 
 impl Echo {
-    /// Begins where Enter is about to be pressed. `latest` is any reader's, and `last` this one's.
-    pub(in crate::output) fn new(
-        input: Input,
-        latest: Option<&Self>,
-        last: Option<&Self>,
-        view: &TextView,
-    ) -> Self {
-        let (mut judge, showing) = (Judge::default(), input.showing);
-        let (at, modes) = (view.text.end(), &view.terminal.modes);
-        if let Some(Self { judge: known, .. }) = latest {
-            (judge.editor, judge.line_mode) = (known.editor.clone(), known.line_mode.clone());
-            judge.is_editor_plain = known.is_editor_plain;
+    /// Begins where the line is about to be typed. `latest` is that of the line before it.
+    pub(in crate::output) fn new(input: Input, latest: Option<&Self>, view: &TextView) -> Self {
+        let mut ahead = latest.map(|it| it.judge.ahead.clone()).unwrap_or_default();
+        let mut unechoed = Vec::new();
+        match latest {
+            Some(latest) if input.is_behind => unechoed.clone_from(&latest.unechoed),
+            _ => ahead.note_read(ahead.lines.len()),
         }
-        let sign = match showing {
-            Showing::Kernel if input.has_prompt() => Some(Sign::Alone),
-            Showing::Kernel | Showing::Unread => Some(Sign::Shape),
-            Showing::Disguised | Showing::Late => Some(Sign::Frame),
-            // Behind `ssh` or tmux, only the lack of a prompt shows that a line is typed ahead.
-            Showing::Child => input.prompt.is_blank().then_some(Sign::KnownPrompt),
-            Showing::Never => None,
+        input.unread.iter().for_each(|line| ahead.push(line));
+        let mut typing = input.typing.split(['\r', '\n']);
+        let mut left = squeezed(typing.next().unwrap_or_default()).len();
+        ahead.push_with(&input.line.typed, typing);
+        let mut lines = Vec::new();
+        if input.showing == Showing::Kernel {
+            // The kernel acts on a control character, or spells it in a way of its own.
+            let runs = input.typing.split(|c: char| c.is_control() && c != '\t');
+            unechoed.extend(runs.filter(|it| !it.is_empty()).map(str::to_owned));
+            left = 0;
+        } else if let Some(latest) = latest.filter(|it| it.may_go_on()) {
+            lines.clone_from(&latest.judge.lines);
+        }
+        lines.extend(input.above);
+        let mut judge = Judge {
+            lines,
+            showing: input.showing,
+            ahead,
+            unplaced: input.unplaced,
+            ..Judge::default()
         };
-        if showing == Showing::Child && (sign.is_none() || judge.editor.is_none()) {
-            judge.editor = Some(input.prompt.clone());
-            judge.is_editor_plain = !modes.bracketed_paste && !modes.hidden_cursor;
-        }
-        let (mut due, mut unechoed) = (Vec::new(), Vec::new());
-        if let Some(last) = last.filter(|last| sign.is_some() && last.is_watching()) {
-            (due, unechoed) = (last.judge.due.clone(), last.unechoed.clone());
-        }
-        // Of lines that the child has read, only an editor can have any left to draw.
-        for (_, sign) in due.iter_mut().filter(|_| !input.is_behind) {
-            *sign = Sign::Editing.min(*sign);
-        }
-        let unsure = due.iter().take_while(|due| due.1 < Sign::Shape).count();
-        due.drain(..unsure.saturating_sub(MAX_LINES));
-        if let Some(sign) = sign {
-            let other = |line: &String| (squeezed(line), sign.min(Sign::Editing));
-            due.extend(input.unread.iter().map(other));
-            due.push((input.typed.clone(), sign));
-        }
-        due.retain(|due| !due.0.is_empty());
-        judge.due = due;
-        unechoed.extend(input.unechoed);
-        let (first, drawing) = (input.rows.start, &mut judge.drawing);
-        (drawing.rows, drawing.first) = (first - input.above.len()..input.rows.end, first);
-        if showing.is_to_come() {
-            (drawing.left, drawing.left_before) = (input.typed.len(), input.typed.len());
-        }
-        (judge.typed, judge.prompt, judge.above) = (input.typed, input.prompt, input.above);
+        judge.add_line(input.line, input.rows, left);
         Self {
-            phase: match showing {
-                Showing::Kernel => Phase::Pressing(Vec::new()),
-                _ => Phase::Unanswered,
-            },
+            phase: Phase::Unanswered,
             judge,
-            gaps: Gaps::new(at, last.map(|last| &last.gaps)),
-            rows: RowGaps::new(input.rows, showing.is_on_screen()),
+            found: Vec::new(),
+            gaps: Gaps::new(view.text.end(), None),
+            rows: RowGaps::new(0..0, false),
             unechoed,
             untyped: Vec::new(),
-            drawn_at: at,
+            drawn_at: view.text.end(),
             fallback: None,
         }
     }
 
-    /// How many lines were typed ahead that no editor has drawn, and the last prompt in line mode.
-    pub(crate) fn lines_ahead(&self) -> (usize, &str) {
-        let ahead = self.judge.due.iter().filter(|due| due.1 >= Sign::Shape);
-        (ahead.count(), &self.judge.line_mode.head)
+    /// Whether an editor has taken its line with no answer, so that the next may be more of one input.
+    fn may_go_on(&self) -> bool {
+        matches!(self.phase, Phase::Unanswered) && self.judge.showing != Showing::Kernel
     }
 
-    pub(in crate::output) fn is_watching(&self) -> bool {
+    /// How much of the line the child has drawn.
+    pub(crate) fn progress(&self) -> Progress {
+        if self.judge.showing == Showing::Kernel || self.judge.is_unshown() {
+            Progress::None
+        } else if self.judge.is_under_way() {
+            Progress::Begun
+        } else {
+            Progress::Whole
+        }
+    }
+
+    pub(crate) fn has_prompt(&self) -> bool {
+        !self.judge.line().prompt.is_blank()
+    }
+
+    /// A reader is about to press Enter, and leaves out these gaps from here on.
+    pub(in crate::output) fn enter(&mut self, showing: Showing, gaps: Gaps, view: &TextView) {
+        let (cursor, drawing) = (&view.terminal.cursor, &mut self.judge.drawing);
+        if !matches!(showing, Showing::Unread | Showing::Late) {
+            if drawing.left > 0 {
+                // What the child has drawn in the line's place is taken to end at the cursor.
+                drawing.rows.end = drawing.rows.end.max(cursor.scrolled + cursor.at.row + 1);
+            }
+            (drawing.state, drawing.left) = (State::Standing, 0);
+        }
+        self.rows = RowGaps::new(drawing.first..drawing.rows.end, showing.is_on_screen());
+        self.judge.unplaced.take_if(|_| showing == Showing::Never);
+        self.judge.showing = showing;
+        self.gaps = gaps;
+        self.untyped.clear();
+        self.await_reading();
+        if showing != Showing::Kernel {
+            self.note_reading(showing != Showing::Unread, view);
+        }
+    }
+
+    /// Enter is about to be pressed, so nothing is judged until `note_reading`.
+    pub(crate) fn await_reading(&mut self) {
+        self.phase = Phase::Pressing(Vec::new());
+    }
+
+    /// Says whether the child read the line at once. If so, no editor is still to come to it.
+    pub(crate) fn note_reading(&mut self, was_read: bool, view: &TextView) {
+        let Phase::Pressing(events) = &mut self.phase else {
+            return;
+        };
+        let events = mem::take(events);
+        if was_read {
+            let prompt = self.judge.line().prompt.clone();
+            let line_mode = self.judge.showing == Showing::Kernel;
+            self.judge.ahead.note_read_at_once(prompt, line_mode);
+        }
+        self.phase = Phase::Unanswered;
+        self.follow(view, &events);
+    }
+
+    /// How many lines were typed ahead that no editor has drawn, and the last prompt in line mode.
+    pub(crate) fn lines_ahead(&self) -> (usize, &str) {
+        (self.judge.ahead.unread(), &self.judge.ahead.line_mode.head)
+    }
+
+    pub(crate) fn is_watching(&self) -> bool {
         !matches!(self.phase, Phase::Over)
     }
 
-    /// Whether what the child draws after further typing belongs to that typing.
-    pub(in crate::output) fn is_answered(&self, view: &TextView) -> bool {
-        // An answer counts before its line has ended, once the reader can see it.
-        let (open, seen) = (view.open_line(), self.gaps.decided());
-        let text = view.text.between(open.text.start, seen);
-        let is_answering = matches!(self.phase, Phase::Unanswered)
-            && self.judge.due.is_empty()
-            && self.unechoed.is_empty()
-            && !open.is_carried_over
-            && self.judge.is_beneath(&open)
-            && text.contains(char::is_alphanumeric)
-            && self.judge.prompt.strip(text).is_none();
-        (is_answering || matches!(self.phase, Phase::Answered)) && self.lines_ahead().0 == 0
+    pub(in crate::output) fn is_unshown(&self) -> bool {
+        let is_unshown = self.judge.is_unshown() || !self.unechoed.is_empty();
+        is_unshown && self.is_watching() && self.judge.ahead.unread() == 0
     }
 
-    /// Says whether the child read the line at once, in line mode. If so, no editor is to draw it.
-    pub(crate) fn note_reading(&mut self, was_read: bool, view: &TextView) {
-        if let Phase::Pressing(events) = &mut self.phase {
-            let (events, judge) = (mem::take(events), &mut self.judge);
-            if was_read {
-                // With no prompt yet, an editor may have come just in time to read it.
-                judge
-                    .due
-                    .retain(|due| judge.prompt.is_blank() && due.0 == judge.typed);
-                judge.due.truncate(usize::from(judge.editor.is_some()));
-                judge.due.iter_mut().for_each(|it| it.1 = Sign::KnownPrompt);
-                judge.line_mode = judge.prompt.clone();
-            }
-            self.phase = Phase::Unanswered;
-            self.follow(view, &events);
+    /// The typed text that it has found, unless that may have to be taken back.
+    pub(in crate::output) fn take_found(&mut self) -> Vec<(Range<u64>, Trust)> {
+        let held = self.found.iter().position(|it| it.1 == Trust::IfAskedAgain);
+        let count = held.filter(|_| self.fallback.is_some());
+        self.found
+            .drain(..count.unwrap_or(self.found.len()))
+            .collect()
+    }
+
+    /// The lines that it may yet find.
+    pub(in crate::output) fn awaited(&self) -> impl Iterator<Item = Awaited> {
+        let due = self.judge.ahead.lines.iter();
+        let lines = due.map(|due| (&due.typed, !due.is_read));
+        let lines = lines.chain([(&self.judge.typed, false)]);
+        lines.map(|(line, is_ahead)| Awaited {
+            line: line.clone(),
+            from: self.gaps.decided(),
+            is_ahead,
+        })
+    }
+
+    /// The test is about to type. If the child has answered, what it draws from now on belongs to that.
+    pub(crate) fn finish_if_answered(&mut self, view: &TextView) {
+        let is_answered = matches!(self.phase, Phase::Answered) || self.is_answering(view);
+        if is_answered && self.judge.ahead.unread() == 0 {
+            self.finish(view);
+            self.judge.ahead.lines.clear();
         }
+    }
+
+    /// An answer counts before its line has ended, once the reader can see it.
+    fn is_answering(&self, view: &TextView) -> bool {
+        let open = view.open_line();
+        let text = view.text.between(open.text.start, self.gaps.decided());
+        matches!(self.phase, Phase::Unanswered)
+            && !self.is_due()
+            && !open.is_carried_over
+            && self.judge.drawing.is_beneath(&open)
+            && self.judge.says_something(text)
+            && self.judge.line().prompt.strip(text).is_none()
+    }
+
+    fn is_due(&self) -> bool {
+        !self.judge.ahead.lines.is_empty() || !self.unechoed.is_empty()
     }
 
     /// The rows have moved, so the input may be drawn again anywhere.
@@ -153,10 +223,8 @@ impl Echo {
     }
 
     pub(in crate::output) fn follow(&mut self, view: &TextView, events: &[Event]) {
-        match &mut self.phase {
-            Phase::Pressing(waiting) => return waiting.extend_from_slice(events),
-            Phase::Over => return,
-            _ => {}
+        if let Phase::Pressing(waiting) = &mut self.phase {
+            return waiting.extend_from_slice(events);
         }
         for event in events {
             match event {
@@ -167,26 +235,23 @@ impl Echo {
         let (open, drawing) = (view.open_line(), &self.judge.drawing);
         let is_gone =
             drawing.state != State::Standing || drawing.rows.end <= view.terminal.cursor.scrolled;
-        let is_due = !self.judge.due.is_empty() || !self.unechoed.is_empty();
-        if is_gone && !is_due && open.text.end - self.drawn_at > REACH {
+        if is_gone && !self.is_due() && open.text.end - self.drawn_at > REACH {
             self.finish(view);
         } else if self.is_too_long(&open) {
             // Only the end of it is new, and a search of all of it at each read would be quadratic.
-            let start = view
-                .text
-                .boundary(self.gaps.decided().saturating_sub(KERNEL_LINE));
-            self.take_unechoed(
-                view,
-                &Printed {
-                    text: start..open.text.end,
-                    ..open
-                },
-            );
+            let start = self.gaps.decided().saturating_sub(KERNEL_LINE);
+            let text = view.text.boundary(start)..open.text.end;
+            self.take_unechoed(view, &Printed { text, ..open });
             self.gaps.decide_until(view.text.end());
-        } else if !is_due && drawing.left == 0 && open.has_text && self.judge.is_beneath(&open) {
+        } else if !self.is_due()
+            && drawing.left == 0
+            && open.has_text
+            && self.judge.drawing.is_beneath(&open)
+        {
             // Beneath the input, only a prompt that asks again can show the typed text as echo.
-            let (text, judge) = (view.text.since(open.text.start), &self.judge);
-            let again = Piece::find(text, &judge.typed, |it| judge.prompt.is(it.head));
+            let (text, Line { prompt, typed }) =
+                (view.text.since(open.text.start), self.judge.line());
+            let again = Piece::find(text, typed, |it| prompt.is(it.head));
             let length = again.map_or(text.len(), |it| it.place.start);
             self.gaps.decide_until(open.text.start + length as u64);
         }
@@ -195,7 +260,12 @@ impl Echo {
     /// Whether it matters if the child has fallen asleep: it may be asking again.
     pub(crate) fn awaits_sleep(&self, view: &TextView) -> bool {
         matches!(self.phase, Phase::Unanswered | Phase::Answered)
-            && (self.gaps.decided() < view.text.end() || self.has_cursor(view))
+            && (self.decided() < view.text.end() || self.has_cursor(view))
+    }
+
+    /// The offset up to which the text is judged.
+    pub(crate) fn decided(&self) -> u64 {
+        self.gaps.decided()
     }
 
     /// Whether the child seems to be in the middle of the echo.
@@ -215,18 +285,18 @@ impl Echo {
             let untyped = self.untyped.drain(..);
             untyped.for_each(|part| self.gaps.restore(part));
         } else if let Some(drawing) = fallback {
-            self.gaps.restore(self.gaps.decided()..u64::MAX);
+            let held = self.gaps.decided();
+            self.gaps.restore(held..u64::MAX);
+            self.found.retain(|it| it.0.end <= held);
             (self.judge.drawing, self.untyped, self.phase) = (drawing, Vec::new(), Phase::Answered);
         }
         self.gaps.hold(false);
     }
 
     pub(in crate::output) fn finish(&mut self, view: &TextView) {
-        if self.is_watching() {
-            self.decide(view);
-            self.gaps.decide_until(u64::MAX);
-            self.phase = Phase::Over;
-        }
+        self.decide(view);
+        self.gaps.decide_until(u64::MAX);
+        self.phase = Phase::Over;
     }
 
     /// Whether the cursor is in a drawing whose prompt is left out.
@@ -241,15 +311,8 @@ impl Echo {
     }
 
     fn erase(&mut self, rows: &Range<usize>, how: Erasure, top: usize) {
-        // A child cannot reach a row that has scrolled away, and erases the top one instead.
-        let drawing = &mut self.judge.drawing;
-        let is_hit = drawing.state == State::Standing && rows.contains(&drawing.first.max(top));
-        if is_hit && how == Erasure::Rows {
-            // An answer is not erased as soon as it is drawn.
-            self.gaps.drop_doubts(self.drawn_at);
-        }
-        if is_hit || how > Erasure::Rows {
-            (drawing.state, self.fallback) = (State::Erased(how), None);
+        if self.judge.drawing.erase(rows, how, top) {
+            self.fallback = None;
             self.gaps.hold(false);
             self.rows.erase(rows.start, how);
         }
@@ -257,118 +320,168 @@ impl Echo {
 
     /// The kernel echoes in the midst of whatever the child is printing. Tells whether it has here.
     fn take_unechoed(&mut self, view: &TextView, at: &Printed) -> bool {
-        let text = view.text.between(at.text.start, at.text.end);
-        let Some(found) = self.unechoed.first().and_then(|line| text.find(line)) else {
-            return false;
-        };
-        let after = &text[found + self.unechoed.remove(0).len()..];
-        let end = at.text.end - after.strip_prefix('\n').unwrap_or(after).len() as u64;
-        self.gaps.add(at.text.start + found as u64..end);
-        self.rows = RowGaps::new(at.place.row..at.last_row + 1, true);
-        true
+        let whole = view.text.between(at.text.start, at.text.end);
+        let mut rest = whole;
+        while let Some(found) = self.unechoed.first().and_then(|run| rest.find(run)) {
+            let start = at.text.end - (rest.len() - found) as u64;
+            rest = &rest[found + self.unechoed.remove(0).len()..];
+            let end = at.text.end - rest.strip_prefix('\n').unwrap_or(rest).len() as u64;
+            self.gaps.add(start..end);
+            self.found.push((start..end, Trust::Sure));
+        }
+        if rest.len() < whole.len() {
+            let rows = at.place.row..at.last_row + 1;
+            self.rows = RowGaps::new(rows.clone(), true);
+            self.judge.drawing = Drawing::new(rows.start, rows, 0, 0);
+        }
+        rest.len() < whole.len()
+    }
+
+    /// A short cut for most lines of a long answer, which a dashboard beneath the input draws without end.
+    fn is_more_answer(&self, text: &str, at: &Printed) -> bool {
+        matches!(self.phase, Phase::Answered)
+            && !self.is_due()
+            && self.judge.drawing.left == 0
+            && self.judge.drawing.is_beneath(at)
+            && self.judge.unplaced.is_none()
+            && self.judge.line().prompt.strip(text).is_none()
     }
 
     /// Judges a line, and leaves out what is echo in it.
     fn take(&mut self, view: &TextView, at: &Printed) {
-        let (whole, row) = (at.text.clone(), at.place.row);
-        let text = view.text.between(whole.start, whole.end);
-        if self.take_unechoed(view, at) {
-            return self.gaps.decide_until(whole.end);
+        let text = view.text.between(at.text.start, at.text.end);
+        if text.is_empty() || self.is_more_answer(text, at) || self.take_unechoed(view, at) {
+            return self.gaps.decide_until(at.text.end);
         }
-        let is_beneath = self.judge.is_beneath(at);
-        let verdict = match self.is_too_long(at) {
-            true => Verdict::Answer,
-            false => self.judge.verdict(text, at),
+        let verdict = if self.is_too_long(at) {
+            Verdict::Answer
+        } else {
+            self.judge.verdict(text, at)
         };
         let drawing = &mut self.judge.drawing;
         match verdict {
-            Verdict::Answer if !text.contains(char::is_alphanumeric) => {}
-            Verdict::Answer => {
-                let is_over_it = (drawing.first..drawing.rows.end).contains(&row) && !is_beneath;
-                if is_over_it && drawing.state <= State::Erased(Erasure::Rows) {
-                    drawing.state = State::Replaced;
-                    self.rows.erase(row, Erasure::Rows);
-                }
-                if let Some(Piece { head, place, .. }) = self.judge.quote(text) {
-                    let at = |index: usize| whole.start + index as u64;
-                    let words = head.trim_end_matches(|c: char| !c.is_alphanumeric());
-                    (self.gaps).add_quote(at(words.len()), at(place.start)..at(place.end));
-                }
-                self.phase = Phase::Answered;
-            }
-            Verdict::Fragment if at.has_text && drawing.state == State::Standing => self.extend(at),
-            Verdict::Fragment => self.gaps.add(whole.clone()),
-            Verdict::Above => self.begin(at, self.judge.typed.len()),
+            Verdict::Answer => self.take_answer(text, at),
+            Verdict::Fragment => self.take_fragment(text, at),
             Verdict::Row(piece, before) => {
                 (drawing.left, drawing.left_before) = (piece.left.min(drawing.left), before);
+                drawing.state = State::Standing;
+                self.find(at, &piece, Trust::Sure);
                 self.extend(at);
             }
             Verdict::Opening(piece, trust) => self.open(at, &piece, trust),
-            Verdict::Due(piece, index, sign) => {
-                let has_prompt = piece.place.start + at.place.col > 0;
-                self.judge
-                    .take_due(index, sign, has_prompt.then_some(piece.head));
-                (self.rows, self.phase) = (RowGaps::new(row..row, true), Phase::Unanswered);
-                match sign {
-                    Sign::Shape | Sign::Alone => self.open(at, &piece, Trust::Doubtful),
-                    _ => self.open(at, &piece, Trust::Sure),
-                }
+            Verdict::Window { piece, is_guess } => {
+                self.open(at, &piece, Trust::Sure);
+                self.judge.drawing.is_guess = is_guess;
             }
+            Verdict::Found(piece, line) => {
+                self.judge.lines.pop();
+                self.judge
+                    .add_line(line, at.place.row..at.place.row, piece.left);
+                self.open(at, &piece, Trust::Sure);
+            }
+            Verdict::Due(index, piece) => self.take_due(index, &piece, at),
         }
-        self.gaps.decide_until(whole.end);
+        self.gaps.decide_until(at.text.end);
+    }
+
+    fn take_fragment(&mut self, text: &str, at: &Printed) {
+        let typed = self.judge.line().prompt.strip(text).unwrap_or(text.trim());
+        let start = at.text.start + (text.trim_end().len() - typed.len()) as u64;
+        if !typed.is_empty() || !at.has_text {
+            self.found.push((start..at.text.end, Trust::Sure));
+        }
+        let drawing = &mut self.judge.drawing;
+        if typed.contains(char::is_alphanumeric) && drawing.state == State::Erased(Erasure::Rows) {
+            drawing.state = State::Standing;
+            drawing.rows.end = at.last_row;
+        }
+        if at.has_text && drawing.state == State::Standing {
+            self.extend(at);
+        }
+        self.gaps.add(at.text.clone());
+    }
+
+    fn take_answer(&mut self, text: &str, at: &Printed) {
+        if let Some(piece) = self.judge.ahead.take_appearance(text) {
+            self.find(at, &piece, Trust::Doubtful);
+        }
+        let is_beneath = self.judge.drawing.is_beneath(at);
+        let is_over = !is_beneath && text.contains(char::is_alphanumeric);
+        if is_over || self.judge.says_something(text) {
+            self.phase = Phase::Answered;
+        }
+        let drawing = &mut self.judge.drawing;
+        let has_place =
+            self.judge.unplaced.is_none() && drawing.state <= State::Erased(Erasure::Rows);
+        if is_over && has_place && (drawing.first..drawing.rows.end).contains(&at.place.row) {
+            drawing.state = State::Replaced;
+            self.rows.erase(at.place.row, Erasure::Rows);
+        }
+    }
+
+    /// Makes the line that was typed ahead the input's last.
+    fn take_due(&mut self, index: usize, piece: &Piece<'_>, at: &Printed) {
+        if !self.may_go_on() {
+            self.judge.lines.clear();
+        }
+        let line = self.judge.ahead.take_line(index, piece.head);
+        self.judge.lines.retain(|it| it.typed != line.typed);
+        self.judge
+            .add_line(line, at.place.row..at.place.row, piece.left);
+        self.judge.showing = Showing::Child;
+        self.rows = RowGaps::new(at.place.row..at.place.row, true);
+        self.phase = Phase::Unanswered;
+        self.open(at, piece, Trust::Sure);
+    }
+
+    /// Notes the typed text in a line, with the line's end if nothing else comes before that.
+    fn find(&mut self, at: &Printed, piece: &Piece<'_>, trust: Trust) {
+        let start = at.text.start + piece.place.start as u64;
+        let end = match piece.tail.trim() {
+            "" => at.text.end,
+            _ => at.text.start + piece.place.end as u64,
+        };
+        self.found
+            .extend((start < end).then_some((start..end, trust)));
     }
 
     /// Takes a line that has the prompt, or something like it, and the start of the typed text.
     fn open(&mut self, at: &Printed, piece: &Piece<'_>, trust: Trust) {
-        let (Range { start, end }, prompt) = (at.text.clone(), &self.judge.prompt);
+        let (Range { start, end }, prompt) = (at.text.clone(), &self.judge.line().prompt);
         let typed = start + piece.place.start as u64..start + piece.place.end as u64;
         // What an earlier command left before the prompt is no echo, and nor are words after the line.
         let own = piece.head.rfind(prompt.head.trim());
-        let own = own.filter(|&at| !prompt.is_blank() && !prompt.covers(&piece.head[..at]));
+        let own = own.filter(|&at| !prompt.is_blank() && !self.judge.covers(&piece.head[..at]));
         let from = start + own.unwrap_or(0) as u64;
-        let is_all = prompt.covers(piece.tail);
         // A new prompt may have been let through before the line followed it, and then keeps its line end.
-        let is_shown = self.gaps.has_shown(from);
-        let until = if is_all && !is_shown { end } else { typed.end };
+        let is_all = self.judge.covers(piece.tail) && !self.gaps.has_shown(from);
+        let until = if is_all { end } else { typed.end };
         if trust == Trust::IfAskedAgain && self.fallback.is_none() {
             self.fallback = Some(self.judge.drawing.clone());
             self.gaps.hold(true);
         }
         self.untyped = vec![from..typed.start, typed.end..until];
-        match trust {
-            Trust::Doubtful => self.gaps.add_doubt(typed),
-            _ => self.gaps.add(from..until),
+        self.find(at, piece, trust);
+        if trust != Trust::Doubtful {
+            self.gaps.add(from..until);
         }
         self.gaps.decide_until(end);
-        self.begin(at, piece.left);
-    }
-
-    /// Makes the line the first of the drawing, unless it only begins to repaint one that stands.
-    fn begin(&mut self, at: &Printed, left: usize) {
-        let (drawing, row) = (&mut self.judge.drawing, at.place.row);
-        let is_on_it = (drawing.rows.start..=drawing.first).contains(&row);
-        if drawing.state != State::Standing || !is_on_it || left <= drawing.left {
-            (drawing.state, drawing.rows, drawing.first) = (State::Standing, row..row, row);
-            (drawing.left, drawing.left_before) = (left, self.judge.typed.len());
-        }
-        self.drawn_at = at.text.start;
+        self.judge
+            .drawing
+            .begin(at, piece.left, self.judge.typed.len());
+        self.drawn_at = start;
         self.extend(at);
     }
 
     fn extend(&mut self, at: &Printed) {
-        let (judge, end) = (&mut self.judge, at.last_row + 1);
-        let is_drawn = judge.drawing.left == 0 && !judge.prompt.is_blank();
-        if let Some((_, sign)) = judge
-            .due
-            .first_mut()
-            .filter(|it| is_drawn && it.0 == judge.typed)
-        {
-            *sign = Sign::KnownPrompt;
+        let judge = &mut self.judge;
+        judge.unplaced = None;
+        if let (0, Some(line)) = (judge.drawing.left, judge.lines.last()) {
+            judge.ahead.note_drawn(line);
         }
-        let drawing = &mut judge.drawing;
-        drawing.rows.end = drawing.rows.end.max(end);
+        judge.drawing.rows.end = judge.drawing.rows.end.max(at.last_row + 1);
         if self.fallback.is_none() {
-            self.rows.stand(drawing.rows.clone());
+            self.rows.stand(judge.drawing.rows.clone());
         }
         self.gaps.add(at.text.clone());
     }

@@ -1,11 +1,11 @@
-//! Finds the input on the screen, just before Enter.
+//! What is known of an input before a line of it is typed: its prompt, and where that stands.
 
 use std::ops::Range;
 
-use unicode_width::UnicodeWidthStr;
+use unicode_width::UnicodeWidthChar;
 
-use super::spelling::{Prompt, squeezed, words};
-use crate::pty::Deadline;
+use super::spelling::{Line, Piece, Prompt, squeezed};
+use crate::output::text::TextView;
 use crate::screen::Screen;
 
 /// A prompt is followed back over this many cells of the rows that wrap on to the input.
@@ -16,28 +16,10 @@ const MAX_PROMPT: usize = 2048;
 pub(crate) struct Sight {
     pub(crate) screen: Screen,
     pub(crate) scrolled: usize,
-    /// The raw offset that it is drawn up to.
-    pub(crate) drawn: u64,
-    /// When a search of it gives up.
-    pub(crate) deadline: Deadline,
 }
 
 impl Sight {
-    /// Whether the cursor has gone further down than one character could take it.
-    pub(crate) fn is_below(&self, before: &Self) -> bool {
-        let is_at_margin = before.screen.cursor().0 + 2 >= before.screen.size().0;
-        self.cursor() > before.cursor() + usize::from(is_at_margin)
-    }
-
-    /// How much of `text`, which the child printed for a key that it acted on at once, is its echo.
-    pub(crate) fn echo_of_key(&self, now: &Self, key: &str, text: &str) -> usize {
-        let (row, rest) = (self.cursor(), text.trim_start());
-        let line = rest.split_inclusive('\n').next().unwrap_or_default();
-        let is_shown = self.row(row) != now.row(row) && line.contains(key);
-        usize::from(is_shown) * (text.len() - rest.len() + line.len())
-    }
-
-    fn row(&self, row: usize) -> String {
+    pub(crate) fn row(&self, row: usize) -> String {
         match row.checked_sub(self.scrolled) {
             Some(row) if row < self.screen.size().1.into() => self.screen.row(row as u16),
             _ => String::new(),
@@ -45,53 +27,34 @@ impl Sight {
     }
 
     /// The cursor's row.
-    fn cursor(&self) -> usize {
+    pub(crate) fn cursor(&self) -> usize {
         self.scrolled + usize::from(self.screen.cursor().1)
     }
 
-    /// The first of the rows that wrap on to this one, and their text.
-    fn line_before(&self, row: usize) -> (usize, String) {
-        let wraps = |row: &usize| self.screen.wraps((row - self.scrolled) as u16);
-        let most = MAX_PROMPT / usize::from(self.screen.size().0);
-        let above = (self.scrolled..row).rev().take(most).take_while(wraps);
-        let first = above.last().unwrap_or(row);
-        (first, (first..row).map(|row| self.row(row)).collect())
+    /// What comes before a line on this row, if the row has all of that line or is filled with its start.
+    fn prompt_of(&self, typed: &str, row: usize) -> Option<Prompt> {
+        let text = self.row(row);
+        let is_wide = |it: &Piece<'_>| it.place.len() > usize::from(self.screen.size().0) / 4;
+        let is_line = |it: &Piece<'_>| it.tail.trim().is_empty() && (it.left == 0 || is_wide(it));
+        Piece::find(&text, typed, is_line).map(|it| Prompt::new(it.head, ""))
     }
 
-    /// Finds typed text that ends on this row. It goes by letters and digits, since frames come between
-    /// its rows.
-    fn line_ending_on(&self, last: usize, typed: &str) -> Option<(Prompt, usize)> {
-        let has_letters = typed.contains(char::is_alphanumeric);
-        let counts = |c: char| c.is_alphanumeric() || !(has_letters || c.is_whitespace());
-        let letters = |text: &str| text.replace(|c| !counts(c), "");
-        let (wanted, mut text, mut first) = (letters(typed), self.row(last), last);
-        let mut shown = letters(&text);
-        let on_last = Some(shown.len()).filter(|&length| length > 0 && !wanted.is_empty())?;
-        // Whole rows above the last must be part of it, so a wrong guess ends soon.
-        while first > self.scrolled && shown.len() < wanted.len() + on_last - 1 {
-            if first + 1 == last && !wanted.contains(&shown[..shown.len() - on_last]) {
-                break;
-            }
-            first -= 1;
-            text.insert_str(0, &self.row(first));
-            shown.insert_str(0, &letters(&self.row(first)));
-        }
-        let at = shown.rfind(&wanted)?;
-        let mut places = Vec::new();
-        for (at, c) in text.char_indices().filter(|&(_, c)| counts(c)) {
-            places.extend(at..at + c.len_utf8());
-        }
-        let (mut start, end) = (places[at], places[at + wanted.len() - 1] + 1);
-        let tail = text
-            .get(end..)
-            .filter(|it| it.len() < self.row(last).len())?;
-        while start >= self.row(first).len() {
-            (start, first) = (start - self.row(first).len(), first + 1);
-        }
-        let ((top, above), row) = (self.line_before(first), self.row(first));
-        let head = row[..start].strip_suffix(&typed[..typed.find(counts)?]);
-        let head = above + head.unwrap_or(&row[..start]);
-        Some((Prompt::new(&head, tail), top))
+    /// The rows that wrap on to the cursor's and that one, and their text before and after the cursor.
+    fn line_at_cursor(&self) -> (Range<usize>, Prompt) {
+        let wraps = |row: &usize| self.screen.wraps((row - self.scrolled) as u16);
+        let most = MAX_PROMPT / usize::from(self.screen.size().0);
+        let above = (self.scrolled..self.cursor()).rev().take(most);
+        let first = above.take_while(wraps).last().unwrap_or(self.cursor());
+        let col = usize::from(self.screen.cursor().0);
+        let mut row = self.row(self.cursor()) + &" ".repeat(col + 1);
+        let mut width = 0;
+        let past_cursor = row.find(|c: char| {
+            width += c.width().unwrap_or(0);
+            width > col
+        });
+        let tail = row.split_off(past_cursor.unwrap_or(0));
+        let head = String::from_iter((first..self.cursor()).map(|row| self.row(row))) + &row;
+        (first..self.cursor() + 1, Prompt { head, tail })
     }
 }
 
@@ -100,10 +63,9 @@ impl Sight {
 pub(crate) enum Showing {
     /// The terminal is in line mode.
     Kernel,
+    /// The child has drawn it, or something else for it, such as a mask.
     #[default]
     Child,
-    /// The child has drawn something else for it, such as a mask or the end of a long line.
-    Disguised,
     /// Nobody so far, since the child has not read it, or may not have.
     Unread,
     /// Nobody so far, though the child has read it. A remote end, for one, may still do so.
@@ -113,93 +75,95 @@ pub(crate) enum Showing {
 
 impl Showing {
     pub(crate) fn is_on_screen(self) -> bool {
-        !self.is_to_come() && self != Self::Never
-    }
-
-    pub(crate) fn is_to_come(self) -> bool {
-        matches!(self, Self::Unread | Self::Late)
+        matches!(self, Self::Kernel | Self::Child)
     }
 }
 
-/// The prompt and what was typed at it.
 #[derive(Default)]
 pub(crate) struct Input {
-    pub(crate) showing: Showing,
-    /// Its last line: where that is, its prompt, and its text, squeezed.
-    pub(crate) rows: Range<usize>,
-    pub(super) prompt: Prompt,
-    pub(super) typed: String,
-    /// The rows of its other lines, squeezed.
-    pub(super) above: Vec<String>,
-    /// The kernel's echo, if that has not come yet.
-    pub(crate) unechoed: Option<String>,
-    /// Earlier input may still be unread, and these are the lines of it that `enter` did not type.
+    pub(super) showing: Showing,
+    /// The line, with any earlier typing that it shows, and its rows.
+    pub(super) line: Line,
+    pub(super) rows: Range<usize>,
+    /// Its earlier lines that calls such as `paste` have typed.
+    pub(super) above: Vec<Line>,
+    /// What is still to be typed.
+    pub(super) typing: String,
+    pub(super) unplaced: Option<Unplaced>,
+    /// Earlier input may still be unread, and these are the lines of it that nothing follows yet.
     pub(crate) is_behind: bool,
     pub(crate) unread: Vec<String>,
 }
 
+/// For a prompt that may not be at the cursor, until it has shown where it is.
+pub(super) struct Unplaced {
+    /// The screen before the typing.
+    pub(super) screen: Sight,
+    /// The earlier typing, if that is not before the cursor. It may have gone to another prompt.
+    pub(super) earlier: String,
+}
+
 impl Input {
-    /// Finds `typed` on rows that have changed since `before`, if that is given.
-    pub(crate) fn find(typed: &str, before: Option<&Sight>, now: &Sight) -> Option<Self> {
-        let (cursor, height) = (now.cursor(), now.screen.size().1);
-        let is_new = |row| before.is_none_or(|before| before.row(row) != now.row(row));
-        // Closing punctuation can wrap on to rows that have no letter.
-        let trail = squeezed(typed.rsplit(char::is_alphanumeric).next()?);
-        let is_trail = |shown: &str| !shown.is_empty() && trail.contains(shown);
-        // The cursor is usually in the input. A prompt that draws its own leaves it somewhere near.
-        let mut rows: Vec<_> = (now.scrolled..).take(height.into()).collect();
-        rows.sort_by_key(|row| row.abs_diff(cursor));
-        let rows = rows.into_iter().take_while(|_| !now.deadline.has_passed());
-        let rows = rows.filter(|&last| is_new(last) || is_new(last + 1));
-        let mut found = rows.filter_map(|last| {
-            let (prompt, first) = now.line_ending_on(last, typed)?;
-            let rows = first..(last + 1..).find(|&row| !is_trail(&squeezed(&now.row(row))))?;
-            rows.clone().any(is_new).then_some((prompt, rows))
-        });
-        let is_likely = |(Prompt { head, tail }, rows): &(Prompt, Range<usize>)| {
-            let is_in_word =
-                head.ends_with(char::is_alphanumeric) || tail.starts_with(char::is_alphanumeric);
-            // Keys that came before the prompt left line mode were echoed where its cursor rests.
-            let is_left_over = (rows.start, head.width()) == (cursor, now.screen.cursor().0.into());
-            !is_left_over && (rows.contains(&cursor) || !is_in_word)
-        };
-        let (prompt, rows) = match found.next()? {
-            nearest if is_likely(&nearest) => nearest,
-            nearest => found.find(is_likely).unwrap_or(nearest),
-        };
-        Some(Self::new(prompt, typed, rows))
-    }
-
-    /// For input that cannot be found: it is taken to begin at the cursor.
-    pub(crate) fn at_cursor(typed: &str, showing: Showing, before: &Sight, now: &Sight) -> Self {
-        let (cursor, last) = (before.cursor(), now.cursor());
-        let (first, above) = before.line_before(cursor);
-        let prompt = Prompt::new(&(above + &before.row(cursor)), "");
-        let input = Self::new(prompt, typed, first..last.max(cursor) + 1);
-        Self { showing, ..input }
-    }
-
-    pub(crate) fn has_prompt(&self) -> bool {
-        !self.prompt.is_blank()
-    }
-
-    fn new(prompt: Prompt, typed: &str, rows: Range<usize>) -> Self {
-        let mut input = Self::default();
-        (input.prompt, input.typed, input.rows) = (prompt, squeezed(typed), rows);
+    /// For text that the child is to draw, after the `earlier` typing on its line and the lines `above`.
+    pub(crate) fn for_child(above: &[String], earlier: &str, typing: &str, now: &Sight) -> Self {
+        let (rows, prompt) = now.line_at_cursor();
+        let (mut input, earlier) = Self::new(Showing::Unread, prompt, rows, earlier, typing);
+        let prompt = &input.line.prompt;
+        if !now.screen.is_cursor_visible() || prompt.is_blank() || !earlier.is_empty() {
+            let screen = now.clone();
+            input.unplaced = Some(Unplaced { screen, earlier });
+        }
+        let mut rows = (now.scrolled..input.rows.start).rev();
+        for typed in above.iter().rev() {
+            let typed = squeezed(typed);
+            let mut higher = rows.clone();
+            let found = higher.find_map(|row| now.prompt_of(&typed, row));
+            if found.is_some() {
+                rows = higher;
+            }
+            let prompt = found.unwrap_or_else(|| input.line.prompt.clone());
+            input.above.insert(0, Line { prompt, typed });
+        }
         input
     }
 
-    /// Takes in those of the earlier lines that stand right above it, as an unfinished input's do.
-    pub(crate) fn add_lines_above(&mut self, earlier: &[String], now: &Sight) {
-        let (mut top, has_words) = (self.rows.start, |text: &str| words(text).next().is_some());
-        for typed in earlier.iter().rev().filter(|it| has_words(it)) {
-            let last = (now.scrolled..top).rfind(|&row| has_words(&now.row(row)));
-            match last.and_then(|row| now.line_ending_on(row, typed)) {
-                Some((_, first)) => top = first,
-                None => break,
-            }
+    /// The same in line mode, where the text tells enough, so that no screen has to be drawn.
+    pub(crate) fn for_kernel(earlier: &str, typing: &str, view: &TextView) -> Self {
+        let recent = view.text.end().saturating_sub(MAX_PROMPT as u64);
+        let recent = view.text.since(recent);
+        let start = memchr::memrchr(b'\n', recent.as_bytes()).map_or(0, |at| at + 1);
+        let prompt = Prompt::new(&recent[start..], "");
+        let row = view.terminal.cursor.scrolled + view.terminal.cursor.at.row;
+        let (mut input, earlier) =
+            Self::new(Showing::Kernel, prompt, row..row + 1, earlier, typing);
+        // The terminal still holds it, though the child has printed something since.
+        input.line.typed.insert_str(0, &earlier);
+        input
+    }
+
+    /// It also gives the earlier typing, unless that was at the prompt's end.
+    fn new(
+        showing: Showing,
+        mut prompt: Prompt,
+        rows: Range<usize>,
+        earlier: &str,
+        typing: &str,
+    ) -> (Self, String) {
+        let mut earlier = squeezed(earlier);
+        let mut typed = squeezed(typing.split(['\r', '\n']).next().unwrap_or_default());
+        if let Some(piece) = Piece::find(&prompt.head, &earlier, |it| {
+            it.ends_line() && !it.place.is_empty()
+        }) {
+            prompt.head.truncate(piece.place.start);
+            typed.insert_str(0, &std::mem::take(&mut earlier));
         }
-        let rows = (top..self.rows.start).map(|row| squeezed(&now.row(row)));
-        self.above = rows.collect();
+        let input = Self {
+            showing,
+            line: Line { prompt, typed },
+            rows,
+            typing: typing.to_owned(),
+            ..Self::default()
+        };
+        (input, earlier)
     }
 }

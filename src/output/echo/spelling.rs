@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use unicode_width::UnicodeWidthStr;
+
 /// Typed text is tried at this many places in a line, which keeps the search linear.
 const MAX_STARTS: usize = 64;
 
@@ -37,12 +39,21 @@ impl Prompt {
 
     /// Whether the text has no words of its own.
     pub(super) fn covers(&self, text: &str) -> bool {
-        let is_number = |word: &str| word.chars().all(char::is_numeric);
-        words(text).all(|word| {
-            let mut own = words(&self.head).chain(words(&self.tail));
-            own.any(|it| it.eq_ignore_ascii_case(word) || (is_number(it) && is_number(word)))
-        })
+        words(text).all(|word| self.has(word))
     }
+
+    pub(super) fn has(&self, word: &str) -> bool {
+        let is_number = |word: &str| word.chars().all(char::is_numeric);
+        let mut own = words(&self.head).chain(words(&self.tail));
+        own.any(|it| it.eq_ignore_ascii_case(word) || (is_number(it) && is_number(word)))
+    }
+}
+
+/// One line of an input, with its text [`squeezed`].
+#[derive(Clone, Default)]
+pub(super) struct Line {
+    pub(super) prompt: Prompt,
+    pub(super) typed: String,
 }
 
 /// A start of the typed text in a line, with what comes before and after it.
@@ -63,6 +74,13 @@ impl<'a> Piece<'a> {
         let starts = text.match_indices(first).take(MAX_STARTS);
         let pieces = starts.map(|(start, _)| Self::at(text, start, typed));
         pieces.filter(check).max_by_key(|it| typed.len() - it.left)
+    }
+
+    /// Most of a row that is some of a long line, and not all of it.
+    pub(super) fn window(text: &'a str, typed: &str, cols: usize) -> Option<Self> {
+        let shown = text.trim_matches(|c: char| !c.is_alphanumeric());
+        let from = (shown.width() > cols / 2).then(|| typed.find(&squeezed(shown)))??;
+        Self::find(text, &typed[from..], |it| from > 0 || it.left > 0)
     }
 
     /// Whether all of the typed text is there, with nothing after it.

@@ -1,7 +1,9 @@
 mod model;
 
+use std::sync::Arc;
+
 use super::{Input, Showing, Sight};
-use crate::output::{Echo, Form, Output, ReaderId, Visible};
+use crate::output::{Finder, Form, Output, ReaderId, Visible, Weight};
 use crate::screen::{Grid, tests::feed};
 use crate::term::Terminal;
 
@@ -12,7 +14,8 @@ struct Desk {
     output: Output,
     grid: Grid,
     reader: ReaderId,
-    typed: Vec<String>,
+    /// The raw offset that the grid is drawn up to.
+    drawn: u64,
     start: u64,
 }
 
@@ -22,52 +25,67 @@ impl Desk {
             output: Output::new(Terminal::new(size, true), 1 << 20),
             grid: Grid::new(size),
             reader: ReaderId::default(),
-            typed: Vec::new(),
+            drawn: 0,
             start: 0,
         }
     }
 
-    fn sight(&mut self, shown: &str) -> Sight {
-        self.output.push(shown.as_bytes());
-        let (screen, drawn) = (feed(&mut self.grid, shown), self.output.ends().raw);
-        let scrolled = self.output.view.terminal.cursor.scrolled;
-        Sight {
-            screen,
-            scrolled,
-            drawn,
-            deadline: crate::pty::Deadline::NEVER,
-        }
+    /// Types the line once this has been printed.
+    fn follow(&mut self, showing: Showing, prompt: &str, typed: &str) {
+        self.output.push(prompt.as_bytes());
+        let now = Sight {
+            screen: feed(
+                &mut self.grid,
+                self.output.tape(Form::Raw).since(self.drawn),
+            ),
+            scrolled: self.output.view.terminal.cursor.scrolled,
+        };
+        self.drawn = self.output.ends().raw;
+        let mut input = match showing {
+            Showing::Kernel => Input::for_kernel("", typed, &self.output.view),
+            _ => Input::for_child(&[], "", typed, &now),
+        };
+        input.is_behind = true;
+        self.output.follow_line(input);
+        self.start = self.output.ends().text;
     }
 
-    /// Presses Enter once the child, or else the kernel, has shown the line so.
+    /// Presses Enter once the child, or else the kernel, has shown the line so. What comes before `‸` was
+    /// there before the typing, and by default that is all before the line's first character.
     fn enter(&mut self, showing: Showing, shown: &str, typed: &str) {
-        let now = self.sight(shown);
-        let mut input = Input::find(typed, None, &now).expect("the line is on the screen");
-        input.add_lines_above(&self.typed, &now);
-        input.showing = showing;
-        self.typed.push(typed.to_owned());
-        self.start = self.output.ends().text;
-        self.output.watch(&self.reader, input);
+        let start = || shown.find(&typed[..typed.len().min(2)]).unwrap();
+        let split = shown.split_once('‸');
+        let (prompt, echo) = split.unwrap_or_else(|| shown.split_at(start()));
+        self.follow(showing, prompt, typed);
+        self.output.push(echo.as_bytes());
+        self.output.enter_line(&self.reader, showing);
         self.output
-            .tell_echo(&self.reader, |echo, view| echo.note_reading(false, view));
+            .tell_echoes(|echo, view| echo.note_reading(false, view));
+        self.start = self.output.ends().text;
+    }
+
+    /// Types the line and Enter in one go, at an editor that has shown this.
+    fn send_line(&mut self, prompt: &str, typed: &str) {
+        self.follow(Showing::Unread, prompt, typed);
+        self.output.tell_echoes(|echo, view| {
+            echo.await_reading();
+            echo.note_reading(true, view);
+        });
     }
 
     fn fall_asleep(&mut self) {
-        if self
-            .output
-            .echoes
-            .of(&self.reader)
-            .unwrap()
-            .awaits_sleep(&self.output.view)
-        {
-            self.output.tell_echo(&self.reader, Echo::decide);
-        }
+        self.output.decide_echoes();
     }
 
     /// The child is at work, but has printed nothing for a long time.
     fn stall(&mut self) {
-        let echo = self.output.echoes.of(&self.reader).unwrap();
-        if !echo.is_being_drawn(&self.output.view) {
+        let view = &self.output.view;
+        if !self
+            .output
+            .echoes
+            .all()
+            .any(|echo| echo.is_being_drawn(view))
+        {
             self.fall_asleep();
         }
     }
@@ -84,9 +102,22 @@ impl Desk {
         visible.copy(visible.offset_of(self.start), visible.end())
     }
 
-    fn with_doubts(&self) -> Option<String> {
-        self.visible()
-            .with_doubts(self.start, self.visible().decided())
+    /// The characters that have this weight for any reader, if they are matched one at a time.
+    fn weighing(&self, weight: Weight) -> String {
+        let typed = self
+            .output
+            .echoes
+            .typed_in(&(self.start..self.output.ends().text));
+        let finder = Finder::new(Arc::new("".into()));
+        let text = self.output.tape(Form::Text).since(self.start);
+        let has_it = |&(at, c): &(usize, char)| {
+            typed.weigh(&finder, &c.to_string(), self.start + at as u64) == weight
+        };
+        text.char_indices().filter(has_it).map(|it| it.1).collect()
+    }
+
+    fn doubts(&self) -> String {
+        self.weighing(Weight::Doubt)
     }
 }
 
@@ -117,8 +148,8 @@ fn assert_sees_through(conpty: bool, shown: &str, typed: &str, after: &str, want
         }
         desk.fall_asleep();
         assert_eq!(
-            (&*desk.seen(), desk.with_doubts()),
-            (wanted, None),
+            (&*desk.seen(), &*desk.doubts()),
+            (wanted, ""),
             "{rows_above} rows down, in pieces of {piece}, with stalls: {stalls}"
         );
     }
@@ -136,7 +167,7 @@ fn a_repaint_or_a_summary_on_the_inputs_row_is_echo() {
         "hi",
     );
     assert_sees(
-        "? Name\r\n│ tom\r\n└\r\n",
+        "? Name\r\n│\r\n└\r\n‸\x1b[2A│ tom\r\n└\r\n",
         "tom",
         "\x1b[3A\x1b[J◇ Name\r\n│ tom\r\n",
         "◇ Name\n",
@@ -146,10 +177,20 @@ fn a_repaint_or_a_summary_on_the_inputs_row_is_echo() {
 /// cliclack draws its box before it leaves line mode, so the kernel may echo early keys beneath it.
 #[test]
 fn what_the_kernel_echoed_before_the_prompt_took_over_is_not_the_input() {
-    let summary = "\x1b[3A\x1b[J◇ Name\r\n│ tom\r\nHi, tom\r\n";
     for (rest, back) in [("", ""), ("Esc quits ", "\x1b[10C")] {
-        let shown = format!("? Name\r\n│\r\n└\r\n{rest}tom\r\x1b[2A│ tom\r\n└\r\n{back}");
-        assert_sees(&shown, "tom", &format!("\r{summary}"), "◇ Name\nHi, tom\n");
+        let mut desk = Desk::new(SIZE);
+        desk.follow(
+            Showing::Kernel,
+            &format!("\x1b[?25l? Name\r\n│\r\n└\r\n{rest}"),
+            "tom",
+        );
+        desk.output
+            .push(format!("tom\r\x1b[2A│ tom\r\n└\r\n{back}").as_bytes());
+        desk.output.enter_line(&desk.reader, Showing::Child);
+        desk.start = desk.output.ends().text;
+        desk.output
+            .push("\r\x1b[3A\x1b[J◇ Name\r\n│ tom\r\nHi, tom\r\n".as_bytes());
+        assert_eq!((&*desk.seen(), &*desk.doubts()), ("◇ Name\nHi, tom\n", ""));
     }
 }
 
@@ -303,84 +344,40 @@ fn a_prompt_that_asks_again_beneath_is_told_from_an_answer_by_the_cursor() {
 
 #[test]
 fn text_that_an_editor_and_an_answer_could_both_print_is_in_doubt() {
-    for (showing, shown, after, sure, possible) in [
+    for (shown, after, seen) in [
+        ("Name: tom", "\r\x1b[Ktom\r\n", "tom\n"),
         (
-            Showing::Child,
-            "Name: tom",
-            "\r\x1b[Ktom\r\n",
-            "\n",
-            "tom\n",
-        ),
-        (
-            Showing::Child,
             "Your name? tom",
             "\x1b[H\x1b[2JName: tom\r\n",
-            "Name: \n",
             "Name: tom\n",
         ),
-        (Showing::Child, "tom", "\r\x1b[Jtom\r\n", "\n", "tom\n"),
-        (
-            Showing::Child,
-            "[I] $ tom",
-            "\r[N] $ tom\r\n",
-            "[N] $ \n",
-            "[N] $ tom\n",
-        ),
-        (
-            Showing::Kernel,
-            "busy\r\ntom",
-            "\r\nName: tom\r\n",
-            "Name: \n",
-            "Name: tom\n",
-        ),
+        ("tom", "\x1b[H\x1b[Jtom\r\n", "tom\n"),
+        ("[I] $ tom", "\r[N] $ tom\r\n", "[N] $ tom\n"),
     ] {
         let mut desk = Desk::new(SIZE);
-        desk.enter(showing, shown, "tom");
+        desk.enter(Showing::Child, shown, "tom");
         desk.output.push(after.as_bytes());
-        assert_eq!(
-            (&*desk.seen(), desk.with_doubts().as_deref()),
-            (sure, Some(possible))
-        );
+        assert_eq!((&*desk.seen(), &*desk.doubts()), (seen, "tom\n"));
     }
 }
 
 #[test]
-fn an_answer_to_a_line_that_is_typed_ahead_in_line_mode_is_kept() {
-    for answer in [
-        "tom",
-        "got tom",
-        "Hello, tom",
-        "got <tom>",
-        "Name: tom is here",
+fn the_next_appearance_of_a_line_that_was_not_read_at_once_is_in_doubt() {
+    for (answer, doubts) in [
+        ("tom", "tom\n"),
+        ("Name: tom", "tom\n"),
+        ("Your name tom\ngot tom", "tom\n"),
+        ("atom\nName tom\ngot tom", "tom\ntom\n"),
+        // No editor draws more after the line.
+        ("got <tom>", ""),
+        ("Name: tom is here", ""),
     ] {
         let mut desk = Desk::new(SIZE);
         desk.enter(Showing::Kernel, "busy\r\ntom", "tom");
-        desk.output.push(format!("\r\n{answer}\r\n").as_bytes());
-        assert_eq!(
-            (desk.seen(), desk.with_doubts()),
-            (format!("{answer}\n"), None)
-        );
-    }
-}
-
-#[test]
-fn after_an_editor_that_leaves_no_mark_any_words_may_be_its_prompt() {
-    for (mark, sure, possible) in [
-        (
-            "",
-            "Your name \ngot tom\n",
-            Some("Your name tom\ngot tom\n"),
-        ),
-        ("\x1b[?2004h", "Your name tom\ngot tom\n", None),
-    ] {
-        let mut desk = Desk::new(SIZE);
-        desk.enter(Showing::Child, &format!("{mark}> slow"), "slow");
-        desk.enter(Showing::Kernel, "\x1b[?2004l\r\nbusy\r\ntom", "tom");
-        desk.output.push(b"\r\nYour name tom\r\ngot tom\r\n");
-        assert_eq!(
-            (&*desk.seen(), desk.with_doubts().as_deref()),
-            (sure, possible)
-        );
+        let answer = format!("{answer}\n");
+        desk.output
+            .push(format!("\n{answer}").replace('\n', "\r\n").as_bytes());
+        assert_eq!((desk.seen(), &*desk.doubts()), (answer, doubts));
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::enter::{self, Entered};
+use super::line;
 use super::transcript::Drawing;
 use super::turn::{self, Waiter};
 use super::wait::{Call, Probe};
@@ -31,7 +32,7 @@ pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<Stri
     })?;
     let mut drawing = drawing.ok_or(Cause::HistoryDropped)?;
     if entered.showing.is_on_screen() {
-        drawing.advance(entered.offset, false)?;
+        drawing.advance(entered.ends.raw, false)?;
         drawing.transcript.start_on(entered.row);
     } else {
         drawing.advance(typed_at, false)?;
@@ -41,12 +42,12 @@ pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<Stri
     let answer = answer.map_err(|cause| cause.or_delay(Delay::Prompt(Arc::clone(prompt))))?;
     turn::note_progress(call);
     let (is_shown, is_doubtful) = feed.with(|outputs| {
-        let rows = outputs[Source::Terminal].echoes.rows(call.reader().id());
-        let visible = call.reader().visible(outputs);
+        let echoes = &outputs[Source::Terminal].echoes;
+        let echo = echoes.of(call.reader().id());
+        let answer = entered.ends.text..u64::MAX;
         (
-            rows.is_some_and(|rows| rows.end > 0),
-            visible.with_doubts(0, visible.decided()).is_some()
-                || !visible.quotes(0, u64::MAX).is_empty(),
+            echo.is_some_and(|echo| echo.rows.end > 0),
+            echoes.has_doubt_in(&answer),
         )
     });
     match entered.showing {
@@ -68,7 +69,7 @@ fn await_prompt(
 ) -> Result<String, Cause> {
     let may_be_unread = matches!(entered.showing, Showing::Kernel | Showing::Unread);
     let is_ahead =
-        may_be_unread && !entered.was_listening && !enter::is_read_at_once(call, Purpose::Pause)?;
+        may_be_unread && !entered.was_listening && !line::is_read_at_once(call, Purpose::Pause)?;
     let is_in_queue = is_ahead || (entered.showing == Showing::Kernel && !entered.has_prompt);
     let mut at_prompt = None;
     let mut until_idle = Waiter::new(call, Purpose::Idle);
@@ -161,7 +162,10 @@ fn prompt_before_cursor(
         let output = &outputs[Source::Terminal];
         (
             output.whole_until(),
-            output.echoes.rows(call.reader().id()).cloned(),
+            output
+                .echoes
+                .of(call.reader().id())
+                .map(|it| it.rows.clone()),
         )
     });
     drawing.advance(end, true)?;

@@ -8,6 +8,7 @@ pub(super) mod enter;
 mod explain;
 pub(super) mod frames;
 pub(super) mod gone;
+pub(super) mod line;
 pub(super) mod look;
 pub(super) mod press_until;
 mod reader;

@@ -1,7 +1,7 @@
 //! `send_secret`: types a password once the terminal would not show it.
 
 use super::wait::Call;
-use super::{child, explain, turn, typing};
+use super::{child, explain, line, turn};
 use crate::cause::{Cause, Delay};
 use crate::turn::Purpose;
 
@@ -24,5 +24,5 @@ pub(crate) fn send_secret(call: &Call, secret: &str) -> Result<(), Cause> {
     };
     explain::excuse_prompt(call.engine());
     hidden?;
-    typing::send_line(call, secret.as_bytes())
+    line::send_line(call, secret.as_bytes())
 }

@@ -298,7 +298,8 @@ fn a_heavy_search_is_left_behind_at_the_deadline() {
     let app = session!(Spec::new("sh").args(["-c", "yes | head -c 300000"]));
     app.wait_success();
     let endless = |_: &_, _: &str, _| thread::park();
-    let outcome = text::search_all(&call(&app, Duration::ZERO), Arc::new("x".into()), endless);
+    let outcome =
+        text::so_far::search_all(&call(&app, Duration::ZERO), &Arc::new("x".into()), endless);
     assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Timeout);
 }
 

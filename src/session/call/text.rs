@@ -1,16 +1,17 @@
-//! Calls on the text: `expect`, and the looks that answer from the output so far.
+//! `expect`: waits for a match that is finished, and is not the test's own typing.
 
-mod doubt;
 mod kept_back;
+pub(crate) mod so_far;
+mod weigh;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use self::kept_back::KeptBack;
+use super::turn::{self, Waiter};
 use super::wait::{Call, Probe};
-use super::{look, turn};
 use crate::cause::Cause;
-use crate::output::{Finder, Form, Match, Origin, Output, Position, Search, Stream, Visible};
+use crate::output::{Match, Origin, Output, Position, Search, Visible, Weight};
 use crate::pattern::Pattern;
 use crate::pty::{Deadline, Source};
 use crate::session::engine::Hold;
@@ -22,8 +23,6 @@ const FLOOD: u64 = 64 << 10;
 const FLOOD_PACE: Duration = Duration::from_micros(500);
 /// After searching old text again in vain, a search pauses for this many times as long as that took.
 const RESCAN_PAUSE: u32 = 8;
-/// A count searches again from each match, so it can cost many times what one search does.
-const RESTARTS: usize = 16;
 
 pub(crate) fn expect(call: &Call, pattern: &Arc<Pattern>) -> Result<Match, Cause> {
     loop {
@@ -40,7 +39,8 @@ pub(super) struct Expectation {
     /// `None` only while it is being scanned.
     search: Option<Search>,
     hold: Hold,
-    kept_back: KeptBack,
+    /// The first match that was passed over because it may be echo.
+    doubted: Option<String>,
     /// Until when old text is not searched again.
     next_rescan: Deadline,
 }
@@ -52,6 +52,16 @@ pub(super) struct Candidate {
     end: u64,
 }
 
+/// What a look at the text has come to.
+enum Look {
+    Found(Candidate),
+    /// The next character could lengthen or undo the match.
+    Unfinished,
+    /// The match may turn out to be echo.
+    Undecided,
+    Nothing(Probe<Candidate>),
+}
+
 impl Expectation {
     pub(super) fn new(call: &Call, pattern: &Arc<Pattern>) -> Result<Self, Cause> {
         let from = call.reader().position().offset;
@@ -61,7 +71,7 @@ impl Expectation {
             from,
             search: None,
             hold,
-            kept_back: KeptBack::default(),
+            doubted: None,
             next_rescan: Deadline::after(Duration::ZERO),
         };
         expectation.search = Some(expectation.begin(call)?);
@@ -87,28 +97,54 @@ impl Expectation {
     }
 
     pub(super) fn meet(mut self, call: &Call) -> Result<Candidate, Cause> {
+        let mut kept_back = KeptBack::default();
+        let mut finishing: Option<Waiter<'_>> = None;
         let outcome = turn::wait_on_child(call, |is_last| {
-            let mut probe = self.look(call, is_last)?;
-            if !matches!(probe, Probe::Done(_)) && self.kept_back.is_waiting(call) {
-                probe = match self.kept_back.decide(call)? {
-                    true => self.look(call, is_last)?,
-                    false => Probe::Soon,
-                };
+            let mut takes_unfinished = is_last || call.reader().setting() == Setting::Free;
+            let mut is_decided = false;
+            loop {
+                let look = self.look(call, is_last, takes_unfinished)?;
+                if matches!(look, Look::Nothing(_)) {
+                    finishing = None;
+                }
+                match look {
+                    Look::Found(candidate) => return Ok(Probe::Done(candidate)),
+                    Look::Unfinished => {
+                        let new = || Waiter::new(call, Purpose::FinishedMatch);
+                        takes_unfinished = finishing.get_or_insert_with(new).is_over()?;
+                        if !takes_unfinished {
+                            return Ok(Probe::Soon);
+                        }
+                    }
+                    Look::Nothing(probe) if !KeptBack::hides_text(call) => return Ok(probe),
+                    _ if is_decided || !kept_back.decide(call)? => return Ok(Probe::Soon),
+                    _ => is_decided = true,
+                }
             }
-            Ok(probe)
         });
-        self.refuse_doubt(call, outcome)
+        self.refuse_doubt(outcome)
     }
 
-    /// Searches on to a match, or to where the output ended when this began.
-    fn look(&mut self, call: &Call, is_last: bool) -> Result<Probe<Candidate>, Cause> {
+    /// Fails a wait that would have ended in another way if the text that is in doubt were an answer.
+    fn refuse_doubt(&self, outcome: Result<Candidate, Cause>) -> Result<Candidate, Cause> {
+        match (&self.doubted, &outcome) {
+            (Some(doubted), Ok(it)) if doubted != it.found.as_str() => Err(Cause::MayBeEcho),
+            (Some(_), Err(Cause::Timeout(_) | Cause::Exited(_) | Cause::Idle)) => {
+                Err(Cause::MayBeEcho)
+            }
+            _ => outcome,
+        }
+    }
+
+    /// Searches on to a match that counts, or to where the output ended when this began.
+    fn look(&mut self, call: &Call, is_last: bool, takes_unfinished: bool) -> Result<Look, Cause> {
         let mut search = self.search.take().expect("each look puts it back");
         let seen = search.end;
         loop {
             let began = search.is_suspect().then(Instant::now);
             if began.is_some() && !is_last && !self.may_rescan(call, &search) {
                 self.search = Some(search);
-                return Ok(Probe::Soon);
+                return Ok(Look::Nothing(Probe::Soon));
             }
             let needed = self.with_visible(call, |_, visible| {
                 search
@@ -134,9 +170,22 @@ impl Expectation {
                 self.hold.advance(needed);
             }
             if search.has_found() {
-                match self.finish(call, search)? {
-                    Some(candidate) => return Ok(Probe::Done(candidate)),
-                    None => search = self.begin(call)?,
+                let mut is_unfinished = false;
+                if let Some(cost) = (!takes_unfinished)
+                    .then(|| search.cost_of_probing())
+                    .flatten()
+                {
+                    let probe = move || (search.is_unfinished(), search);
+                    (is_unfinished, search) = call.bounded(cost, probe)?;
+                }
+                if is_unfinished {
+                    self.search = Some(search);
+                    return Ok(Look::Unfinished);
+                }
+                let look = self.judge(call, &mut search)?;
+                if let Some(look) = look {
+                    self.search = Some(search);
+                    return Ok(look);
                 }
             } else if search.is_current() {
                 break;
@@ -146,25 +195,42 @@ impl Expectation {
         let is_flood = search.end - search.from > FLOOD
             && (1..FLOOD).contains(&search.end.saturating_sub(seen));
         self.search = Some(search);
-        Ok(match is_flood {
-            true => Probe::At(Deadline::after(FLOOD_PACE)),
-            false => Probe::AfterOutput,
-        })
+        Ok(Look::Nothing(if is_flood {
+            Probe::At(Deadline::after(FLOOD_PACE))
+        } else {
+            Probe::AfterOutput
+        }))
     }
 
-    /// Gives what the search has found, unless the reader's gaps have changed under it.
-    fn finish(&self, call: &Call, search: Search) -> Result<Option<Candidate>, Cause> {
-        let (from, secrets) = (self.from, call.engine().journal.secrets());
-        let finished = self.with_visible(call, |_, visible| {
-            let (found, end) = search.finish(visible, secrets)?;
-            Some((found, end, visible.quotes(from, end).is_empty()))
-        });
-        let (found, end) = match finished {
-            Some((found, end, true)) => (Some(found), end),
-            Some((found, end, false)) => (self.weigh_quotes(call, found, end)?, end),
-            None => return Ok(None),
+    /// Weighs what the search has found. It gives `None` if the search is to go on.
+    fn judge(&mut self, call: &Call, search: &mut Search) -> Result<Option<Look>, Cause> {
+        // Without a place, the reader's gaps have changed, and the search begins again.
+        let Some(place) = self.with_visible(call, |_, visible| search.place(visible)) else {
+            return Ok(None);
         };
-        Ok(found.map(|found| Candidate { found, from, end }))
+        match weigh::weigh(call, &self.pattern, &place)? {
+            Weight::Evidence => {}
+            Weight::Undecided => return Ok(Some(Look::Undecided)),
+            Weight::Echo => {
+                search.pass_over();
+                return Ok(None);
+            }
+            Weight::Doubt => {
+                let passed = search.pass_over();
+                self.doubted.get_or_insert(passed);
+                return Ok(None);
+            }
+        }
+        let secrets = call.engine().journal.secrets();
+        let (from, end) = (self.from, place.end);
+        Ok(self.with_visible(call, |output, visible| {
+            let mut found = search.finish(visible, secrets)?;
+            let has_entered = output.echoes.of(call.reader().id()).is_some();
+            if has_entered && output.echoes.has_doubt_in(&(from..place.start)) {
+                found = found.after_doubt();
+            }
+            Some(Look::Found(Candidate { found, from, end }))
+        }))
     }
 
     /// Keeps a pattern that every line nearly matches from taking a whole core.
@@ -200,103 +266,4 @@ impl Candidate {
             engine.observer.dialogue().note_progress(&input);
         }
     }
-}
-
-/// Waits as a look at the text does, and gives `read` what `read_now` gives it.
-pub(crate) fn read_all<T>(
-    call: &Call,
-    stream: Stream,
-    read: impl FnOnce(&Output, u64) -> T,
-) -> Result<T, Cause> {
-    look::prepare(&call.on(stream), Purpose::TextLook)?;
-    read_now(call, stream, read)
-}
-
-/// Gives `read` the stream's output and the offset that the reader sees it from, if the history still
-/// goes back that far.
-fn read_now<T>(
-    call: &Call,
-    stream: Stream,
-    read: impl FnOnce(&Output, u64) -> T,
-) -> Result<T, Cause> {
-    let from = call.reader().start().of(stream.form);
-    call.engine()
-        .feed
-        .with(|outputs| match &outputs[stream.source] {
-            output if from < output.oldest(stream.form) => Err(Cause::HistoryDropped),
-            output => Ok(read(output, from)),
-        })
-}
-
-/// By default it is true as soon as the text is there, since nothing that follows can take that away.
-pub(crate) fn contains(call: &Call, pattern: &Arc<Pattern>) -> Result<bool, Cause> {
-    let is_there = || {
-        search_all(call, Arc::clone(pattern), |finder, text, from| {
-            finder.find(text, from).is_some()
-        })
-    };
-    let source = call.reader().stream().source;
-    let is_eager = call.reader().setting() == Setting::Default;
-    let mut searched = None;
-    let mut next_search = Deadline::after(Duration::ZERO);
-    let mut is_found = false;
-    turn::wait_or(call, Purpose::TextLook, |_, seen| {
-        let end = Some(seen.ends[source]);
-        if is_eager && searched != end && next_search.has_passed() {
-            let began = Instant::now();
-            is_found = is_there()?;
-            searched = end;
-            next_search = Deadline::after(RESCAN_PAUSE * began.elapsed());
-        }
-        Ok(is_found)
-    })?;
-    Ok(is_found || call.freshen().and_then(|()| is_there())?)
-}
-
-pub(crate) fn count(call: &Call, pattern: &Arc<Pattern>) -> Result<usize, Cause> {
-    look::prepare(call, Purpose::TextLook)?;
-    search_all(call, Arc::clone(pattern), Finder::count)
-}
-
-/// Searches a copy of all that the reader sees.
-pub(super) fn search_all<T: Send + 'static>(
-    call: &Call,
-    pattern: Arc<Pattern>,
-    search: fn(&Finder, &str, usize) -> T,
-) -> Result<T, Cause> {
-    let stream = call.reader().stream();
-    let (text, from) = read_now(call, stream, |output, from| {
-        let tape = output.tape(stream.form);
-        (
-            [tape.context(from), tape.since(from)].concat(),
-            tape.context(from).len(),
-        )
-    })?;
-    let cost = pattern.cost(text.len()).times(RESTARTS);
-    let finder = Finder::new(pattern);
-    let its_finder = finder.clone();
-    let outcome = call.bounded(cost, move || search(&its_finder, &text, from));
-    finder.abandon();
-    outcome
-}
-
-/// All that went to a pipe, byte for byte.
-pub(crate) fn piped_bytes(call: &Call, source: Source) -> Result<Vec<u8>, Cause> {
-    if !call.engine().spec.is_piped(source) {
-        return Err(Cause::NotPiped(source));
-    }
-    let stream = Stream {
-        source,
-        form: Form::Raw,
-    };
-    read_all(call, stream, Output::raw_bytes)
-}
-
-/// All that went to a pipe, without its escapes.
-#[cfg(unix)]
-pub(crate) fn piped(call: &Call, source: Source) -> Result<String, Cause> {
-    let bytes = piped_bytes(call, source)?;
-    call.bounded(crate::pattern::Cost::of_bytes(bytes.len()), || {
-        crate::output::strip_ansi(bytes)
-    })
 }

@@ -5,7 +5,7 @@ use std::io;
 use super::wait::{Call, Probe};
 use super::{look, turn};
 use crate::cause::{Cause, Delay};
-use crate::output::Outputs;
+use crate::output::{Echo, Outputs};
 use crate::pty::Source;
 use crate::session::engine::{Engine, Turn};
 use crate::term::{Key, Pointer, Terminal};
@@ -25,16 +25,6 @@ pub(super) fn pass_on(call: &Call, bytes: &[u8]) -> Result<(), Cause> {
         &call.with(Setting::Free),
         &mut turn,
         bytes,
-        InputKind::Other,
-    )
-}
-
-pub(crate) fn send_line(call: &Call, line: &[u8]) -> Result<(), Cause> {
-    let (mut turn, _) = turn(call, b"\r", InputKind::Other)?;
-    write(
-        call,
-        &mut turn,
-        &[line, line_end(call)].concat(),
         InputKind::Other,
     )
 }
@@ -176,8 +166,13 @@ fn await_child(
     if watch.seen().is_some() && purpose() != first {
         watch = turn::wait(call, purpose())?;
     }
-    if feed.with(|outputs| outputs[Source::Terminal].has_answered()) {
-        feed.change(|output| output.end_answered_echoes());
+    if feed.with(|outputs| {
+        outputs[Source::Terminal]
+            .echoes
+            .all()
+            .any(Echo::is_watching)
+    }) {
+        feed.change(|output| output.tell_echoes(Echo::finish_if_answered));
     }
     Ok(watch)
 }

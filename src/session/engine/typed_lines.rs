@@ -8,9 +8,8 @@ const MAX_BYTES: usize = 64 << 10;
 pub(crate) struct TypedLines {
     /// The plain text since the last Enter, or the last key that may have moved the cursor.
     open: String,
-    ended: Vec<String>,
-    /// How many of those have been ended since `note_entered`.
-    unentered: usize,
+    /// The lines that have been ended since the last one whose echo is followed.
+    unfollowed: Vec<String>,
 }
 
 impl TypedLines {
@@ -28,28 +27,22 @@ impl TypedLines {
                 _ => self.open += text,
             }
             if text.len() < run.len() && !self.open.is_empty() {
-                self.ended.push(std::mem::take(&mut self.open));
-                self.unentered += 1;
+                self.unfollowed.push(std::mem::take(&mut self.open));
             }
         }
-        self.ended
-            .drain(..self.ended.len().saturating_sub(MAX_LINES));
+        let excess = self.unfollowed.len().saturating_sub(MAX_LINES);
+        self.unfollowed.drain(..excess);
     }
 
     pub(crate) fn open(&self) -> &str {
         &self.open
     }
 
-    pub(crate) fn ended(&self) -> &[String] {
-        &self.ended
+    pub(crate) fn unfollowed(&self) -> &[String] {
+        &self.unfollowed
     }
 
-    /// The lines that other calls have ended since the last `enter`.
-    pub(crate) fn unentered(&self) -> &[String] {
-        &self.ended[self.ended.len().saturating_sub(self.unentered)..]
-    }
-
-    pub(crate) fn note_entered(&mut self) {
-        self.unentered = 0;
+    pub(crate) fn note_followed(&mut self) {
+        self.unfollowed.clear();
     }
 }

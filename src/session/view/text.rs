@@ -7,12 +7,14 @@ use crate::error::{Result, or_panic};
 use crate::output::{Form, Match, Output};
 use crate::pattern::Pattern;
 use crate::report::{Aim, Outcome, Step};
+use crate::session::call::text::so_far;
 use crate::session::call::{Call, background, look, text};
 
 impl View {
     /// Waits for the pattern in the text after the read position, and moves that past the match.
     ///
-    /// It fails at the timeout, or at once when the child has ended and all its output is in.
+    /// It passes over the [echo](crate::guide::reading#the-echo) of a typed line. It fails at the timeout,
+    /// or at once when the child has ended and all its output is in.
     #[track_caller]
     pub fn expect(&self, pattern: impl Into<Pattern>) -> Match {
         self.or_panic(self.try_expect(pattern))
@@ -76,26 +78,31 @@ impl View {
     ///
     /// It [waits for the child](crate::guide::lockstep) to finish its answer, but by default it is true as
     /// soon as the text is there.
+    ///
+    /// # Panics
+    ///
+    /// If the pattern is only in the [echo](crate::guide::reading#the-echo) of a typed line.
     #[must_use = "this checks nothing by itself: assert it, or call `expect`"]
     #[track_caller]
     pub fn contains(&self, pattern: impl Into<Pattern>) -> bool {
         let pattern = or_panic(self.checked(pattern));
         let call = self.call("contains", Aim::Presence(Arc::clone(&pattern)));
         or_panic(call.run(|call| {
-            let is_there = text::contains(call, &pattern)?;
+            let is_there = so_far::contains(call, &pattern)?;
             look::give_result(call, Outcome::Contains(is_there));
             Ok(is_there)
         }))
     }
 
-    /// How many matches, not overlapping, are in the output so far.
+    /// How many matches, not overlapping, are in the output so far. Those in the echo of a typed line count
+    /// too, but it panics as [`contains`](Self::contains) does if there is no other.
     #[must_use = "this checks nothing by itself: assert it"]
     #[track_caller]
     pub fn count(&self, pattern: impl Into<Pattern>) -> usize {
         let pattern = or_panic(self.checked(pattern));
         let call = self.call("count", Aim::Count(Arc::clone(&pattern)));
         or_panic(call.run(|call| {
-            let count = text::count(call, &pattern)?;
+            let count = so_far::count(call, &pattern)?;
             look::give_result(call, Outcome::Count(count));
             Ok(count)
         }))
@@ -109,6 +116,6 @@ impl View {
         read: impl FnOnce(&Output, u64) -> T,
     ) -> T {
         let (call, stream) = (self.quiet_call(verb, Aim::ACTION), self.reader.stream());
-        or_panic(call.look(|call| text::read_all(call, stream.in_form(form), read)))
+        or_panic(call.look(|call| so_far::read_all(call, stream.in_form(form), read)))
     }
 }

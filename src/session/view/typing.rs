@@ -3,7 +3,7 @@
 use super::base::View;
 use crate::error::Result;
 use crate::report::Aim;
-use crate::session::call::{enter, secret, typing};
+use crate::session::call::{enter, line, secret, typing};
 use crate::term::Key;
 
 impl View {
@@ -28,8 +28,8 @@ impl View {
 
     /// Types the line, and Enter. That is `\r`, or `\r\n` if the child has turned newline mode on.
     ///
-    /// Its echo is output like any other, and can satisfy the next `expect`. Where that matters, use
-    /// [`enter`](Self::enter).
+    /// Both go in one write, and the read position stays where it is. A match in the line's
+    /// [echo](crate::guide::reading#the-echo) does not count, except with `lockstep(false)`.
     #[track_caller]
     pub fn send_line(&self, line: impl AsRef<[u8]>) {
         self.or_panic(self.try_send_line(line));
@@ -40,17 +40,17 @@ impl View {
     pub fn try_send_line(&self, line: impl AsRef<[u8]>) -> Result<()> {
         let line = line.as_ref();
         self.call("send_line", Aim::typing(line))
-            .run(|call| typing::send_line(call, line))
+            .run(|call| line::send_line(call, line))
     }
 
-    /// Types one line and Enter, so that its echo cannot satisfy this reader's next `expect`.
+    /// Types one line and Enter, so that this reader sees only what the program answers.
     ///
     /// It presses Enter once the child has shown the line, and moves the read position to that point.
     /// From there `expect` and [`before`](crate::Match::before) leave out the prompt and all that was
     /// typed at it, wherever they are drawn again, as in `✔ Name · tom`. If the prompt asks again, they
-    /// leave out only the typed text. No answer is passed over, and `text`, `contains`, `count`, other
-    /// readers and the screen keep the echo. Where [the echo](crate::guide::reading#the-echo) cannot be
-    /// told from an answer, a wait that depends on it fails with [`Invalid`](crate::ErrorKind::Invalid).
+    /// leave out only the typed text. No answer is passed over. Other views treat
+    /// [the echo](crate::guide::reading#the-echo) as they do that of [`send_line`](Self::send_line). Where it
+    /// cannot be told from an answer, a wait that depends on it fails with [`Invalid`](crate::ErrorKind::Invalid).
     ///
     /// It does not wait for the command to finish. With `lockstep(false)`, a child that is not reading yet gets
     /// up to 2 s to come to its first prompt, and a later line is typed ahead at once. A child that is slow
@@ -73,9 +73,7 @@ impl View {
     /// Waits until the terminal's echo is off, then types the secret and Enter. On Windows, which
     /// does not show echo, it waits for a moment of quiet.
     ///
-    /// It fails if echo stays on. It cannot catch that behind `ssh`, `script` or tmux, which turn this
-    /// terminal's echo off for their own, or under `Spec::echo(false)`. A program can also print the
-    /// secret itself, as line editors do. `assert!(!app.contains(secret))` catches all of these.
+    /// It fails if echo stays on.
     ///
     /// From here on the secret is masked in reports, logs, recordings and SVGs, but not in
     /// [`text`](Self::text).

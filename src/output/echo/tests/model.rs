@@ -5,6 +5,7 @@
 use fastrand::Rng;
 
 use super::{Desk, Showing};
+use crate::output::Weight;
 use crate::output::tests::split;
 
 /// Each prompt, with a summary that it may give way to.
@@ -136,19 +137,25 @@ fn check(seed: u64) {
     let (mut desk, typed) = (Desk::new((cols, rows)), model.line());
     let above = "\r\n".repeat(random.usize(..3) * random.usize(..8));
     let mut after = String::new();
-    if random.bool() {
+    let is_sent = seed % 3 == 0;
+    if is_sent {
+        desk.send_line(&(above + &model.draw(prompt, "")), &typed);
+        let keys = typed.char_indices().skip(1).map(|(at, _)| at);
+        let keys = keys.filter(|_| seed % 2 == 0).chain([typed.len()]);
+        after.extend(keys.map(|at| model.go_back(false) + &model.draw(prompt, &typed[..at])));
+    } else if random.bool() {
         desk.enter(
             Showing::Child,
-            &(above + &model.draw(prompt, &typed)),
+            &format!("{above}{prompt}‸\r{}", model.draw(prompt, &typed)),
             &typed,
         );
     } else {
         // The line is typed ahead, of a prompt that is known or else shows itself to be an editor.
         match random.bool() {
-            true => desk.enter(Showing::Child, &format!("{above}{prompt}go"), "go"),
+            true => desk.enter(Showing::Child, &format!("{above}{prompt}‸go"), "go"),
             false => after += "\x1b[?2004h",
         }
-        desk.enter(Showing::Kernel, &format!("\r\nbusy\r\n{typed}"), &typed);
+        desk.enter(Showing::Kernel, &format!("\r\nbusy\r\n‸{typed}"), &typed);
         after = format!("\r\nstill busy\r\n{after}{}", model.draw(prompt, ""));
         let keys = typed.char_indices().skip(1).map(|(at, _)| at);
         let keys = keys.filter(|_| seed % 2 == 0).chain([typed.len()]);
@@ -156,23 +163,27 @@ fn check(seed: u64) {
     }
     let (printed, wanted) = model.finish(&typed);
     after += &printed.replace("\r\n\x1b[H", "\x1b[?2004l\r\n\x1b[H");
+    let seen = |desk: &Desk| {
+        let evidence = capitals(&desk.weighing(Weight::Evidence));
+        [(!is_sent).then(|| capitals(&desk.seen())), Some(evidence)]
+    };
     for piece in split(&mut random, after.as_bytes(), 12) {
         desk.output.push(piece);
-        assert!(
-            wanted.starts_with(&capitals(&desk.seen())),
-            "seed {seed}: {:?} of {after:?}",
-            desk.seen()
-        );
+        for seen in seen(&desk).into_iter().flatten() {
+            assert!(
+                wanted.starts_with(&seen),
+                "seed {seed}: {seen:?} of {after:?}"
+            );
+        }
     }
     desk.fall_asleep();
-    assert_eq!(
-        (capitals(&desk.seen()), desk.with_doubts()),
-        (wanted, None),
-        "seed {seed}: {after:?}"
-    );
+    for seen in seen(&desk).into_iter().flatten() {
+        assert_eq!(seen, wanted, "seed {seed}: {after:?}");
+    }
+    assert_eq!(desk.doubts(), "", "seed {seed}: {after:?}");
 }
 
 #[test]
 fn the_reader_sees_all_of_the_answer_and_none_of_the_echo() {
-    (0..2000).for_each(check);
+    (0..3000).for_each(check);
 }

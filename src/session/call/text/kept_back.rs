@@ -1,4 +1,4 @@
-//! Lets a reader see the text that is kept back as possible echo, once the child has stopped drawing it.
+//! Has the text that may be echo judged, once the child has stopped drawing it.
 
 use crate::cause::Cause;
 use crate::output::{Echo, Offsets, Output};
@@ -11,30 +11,25 @@ pub(super) struct KeptBack {
     /// Where the output ends, and when it will have been quiet for long enough.
     quiet: Option<(Offsets, Deadline)>,
     /// Where the text that is kept back begins, and when it is let go although it keeps growing.
-    limit: Option<(u64, Deadline)>,
+    limit: Option<(Option<u64>, Deadline)>,
 }
 
 impl KeptBack {
-    fn check(call: &Call, check: impl FnOnce(&Echo, &Output) -> bool) -> bool {
+    /// Whether the reader has entered a line, and cannot see all the text because of that.
+    pub(super) fn hides_text(call: &Call) -> bool {
         call.engine().feed.with(|outputs| {
             let output = &outputs[call.reader().stream().source];
-            output
-                .echoes
-                .of(call.reader().id())
-                .is_some_and(|echo| check(echo, output))
+            let echo = output.echoes.of(call.reader().id());
+            echo.is_some_and(|echo| echo.awaits_sleep(&output.view))
         })
-    }
-
-    pub(super) fn is_waiting(&self, call: &Call) -> bool {
-        Self::check(call, |echo, output| echo.awaits_sleep(&output.view))
     }
 
     /// Tells whether it has decided.
     pub(super) fn decide(&mut self, call: &Call) -> Result<bool, Cause> {
         let feed = &call.engine().feed;
         let (ends, start) = feed.with(|outputs| {
-            let start = call.reader().visible(outputs).decided();
-            (outputs[Source::Terminal].ends(), start)
+            let output = &outputs[Source::Terminal];
+            (output.ends(), output.echoes.all().map(Echo::decided).min())
         });
         self.quiet.take_if(|quiet| quiet.0 != ends);
         self.limit.take_if(|limit| limit.0 != start);
@@ -48,26 +43,21 @@ impl KeptBack {
             .1;
         let seen = turn::glance(call)?;
         let is_quiet = quiet.has_passed() && feed.is_current()?;
-        let is_due = |echo: &Echo, output: &Output| {
+        let is_due = |output: &Output| {
             let (is_same, is_overdue) = (output.ends() == ends, limit.has_passed());
-            match seen.is_asleep && is_same {
-                true => seen.is_listening() || is_quiet || is_overdue,
-                false => {
-                    (is_overdue || (is_quiet && is_same)) && !echo.is_being_drawn(&output.view)
-                }
+            let mut waiting = output
+                .echoes
+                .all()
+                .filter(|it| it.awaits_sleep(&output.view));
+            if seen.is_asleep && is_same {
+                (seen.is_listening() || is_quiet || is_overdue) && waiting.next().is_some()
+            } else {
+                (is_overdue || (is_quiet && is_same))
+                    && waiting.map(|it| it.is_being_drawn(&output.view)).max() == Some(false)
             }
         };
-        let reader = call.reader().id();
-        let is_decided = Self::check(call, is_due)
-            && feed.change(|output| {
-                let is_due = output
-                    .echoes
-                    .of(reader)
-                    .is_some_and(|echo| is_due(echo, output));
-                is_due
-                    .then(|| output.tell_echo(reader, Echo::decide))
-                    .is_some()
-            });
+        let is_decided = feed.with(|outputs| is_due(&outputs[Source::Terminal]))
+            && feed.change(|output| is_due(output).then(|| output.decide_echoes()).is_some());
         Ok(is_decided)
     }
 }

@@ -25,13 +25,11 @@ fn is_owed_after(wait: impl FnOnce(&View)) -> bool {
 #[test]
 fn a_wait_that_passes_on_the_answer_is_progress_and_one_that_passes_on_the_echo_is_not() {
     expectty::require_pty!();
-    assert!(is_owed_after(|app| drop(app.expect("go"))));
-    assert!(is_owed_after(|app| drop(app.expect(line("go on")))));
+    let free = |app: &View| app.lockstep(false);
+    assert!(is_owed_after(|app| drop(free(app).expect("go"))));
+    assert!(is_owed_after(|app| drop(free(app).expect(line("go on")))));
     assert!(is_owed_after(|app| drop(app.expect_screen("go on"))));
-    assert!(!is_owed_after(|app| drop([
-        app.expect("go on"),
-        app.expect("go on")
-    ])));
+    assert!(!is_owed_after(|app| drop(app.expect("go on"))));
     assert!(!is_owed_after(|app| drop(app.expect_screen("begun"))));
     assert!(!is_owed_after(|app| drop(
         app.wait_screen(|it| it.contains("begun"))

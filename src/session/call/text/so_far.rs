@@ -1,0 +1,147 @@
+//! The looks that answer from the output so far: `text`, `contains`, `count` and their kin.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::kept_back::KeptBack;
+use super::{RESCAN_PAUSE, weigh};
+use crate::cause::Cause;
+use crate::output::{Finder, Form, Output, Outputs, Stream, Weight};
+use crate::pattern::Pattern;
+use crate::pty::{Deadline, Source};
+use crate::session::call::wait::{Call, Probe};
+use crate::session::call::{look, turn};
+use crate::turn::{Purpose, Setting};
+
+/// A count searches again from each match, so it can cost many times what one search does.
+const RESTARTS: usize = 16;
+
+/// Waits as a look at the text does, and gives `read` the stream's output and the offset that the reader
+/// sees it from.
+pub(crate) fn read_all<T>(
+    call: &Call,
+    stream: Stream,
+    read: impl FnOnce(&Output, u64) -> T,
+) -> Result<T, Cause> {
+    look::prepare(&call.on(stream), Purpose::TextLook)?;
+    read_now(call, stream, |outputs, from| {
+        read(&outputs[stream.source], from)
+    })
+}
+
+/// Fails if the history no longer goes back to the reader's start.
+fn read_now<T>(
+    call: &Call,
+    stream: Stream,
+    read: impl FnOnce(&Outputs, u64) -> T,
+) -> Result<T, Cause> {
+    let from = call.reader().start().of(stream.form);
+    call.engine().feed.with(|outputs| {
+        if from < outputs[stream.source].oldest(stream.form) {
+            return Err(Cause::HistoryDropped);
+        }
+        Ok(read(outputs, from))
+    })
+}
+
+/// By default it is true as soon as the text is there, unless the next character could take that away.
+pub(crate) fn contains(call: &Call, pattern: &Arc<Pattern>) -> Result<bool, Cause> {
+    let source = call.reader().stream().source;
+    let is_eager = call.reader().setting() == Setting::Default;
+    let mut searched = None;
+    let mut next_search = Deadline::after(Duration::ZERO);
+    let mut true_at = Deadline::NEVER;
+    turn::wait_or(call, Purpose::TextLook, |_, seen| {
+        let end = Some(seen.ends[source]);
+        if is_eager && searched != end && next_search.has_passed() {
+            let began = Instant::now();
+            true_at = match search_all(call, pattern, Finder::could_be_undone)? {
+                (Some(Weight::Evidence), false) => Deadline::after(Duration::ZERO),
+                (Some(Weight::Evidence), true) => {
+                    true_at.min(call.patience(call.limits().half_second))
+                }
+                _ => Deadline::NEVER,
+            };
+            searched = end;
+            next_search = Deadline::after(RESCAN_PAUSE * began.elapsed());
+        }
+        Ok(true_at.has_passed())
+    })?;
+    if true_at.has_passed() {
+        return Ok(true);
+    }
+    call.freshen()?;
+    Ok(judged(call, pattern, |_, _, _| ())?.is_some())
+}
+
+pub(crate) fn count(call: &Call, pattern: &Arc<Pattern>) -> Result<usize, Cause> {
+    look::prepare(call, Purpose::TextLook)?;
+    Ok(judged(call, pattern, Finder::count)?.unwrap_or(0))
+}
+
+/// What `search` gives, if the pattern is there. It fails if only the test's own typing has it, since
+/// neither a yes nor a no would then be honest.
+fn judged<T: Send + 'static>(
+    call: &Call,
+    pattern: &Arc<Pattern>,
+    search: fn(&Finder, &str, usize) -> T,
+) -> Result<Option<T>, Cause> {
+    let mut kept_back = KeptBack::default();
+    call.wait(|| match search_all(call, pattern, search)? {
+        (None, _) => Ok(Probe::Done(None)),
+        (Some(Weight::Evidence), value) => Ok(Probe::Done(Some(value))),
+        (Some(Weight::Undecided), _) => kept_back.decide(call).map(|_| Probe::Soon),
+        (Some(Weight::Doubt), _) => Err(Cause::MayBeEcho),
+        (Some(Weight::Echo), _) => Err(Cause::OnlyEcho),
+    })
+}
+
+/// Searches a copy of all that the reader sees, and tells what the best of the matches is worth.
+pub(in crate::session::call) fn search_all<T: Send + 'static>(
+    call: &Call,
+    pattern: &Arc<Pattern>,
+    search: fn(&Finder, &str, usize) -> T,
+) -> Result<(Option<Weight>, T), Cause> {
+    let stream = call.reader().stream();
+    let (text, start, from, typed) = read_now(call, stream, |outputs, from| {
+        let tape = outputs.tape(stream);
+        let context = tape.context(from);
+        let typed = weigh::typed_in(call, outputs, &(from..tape.end()));
+        (
+            [context, tape.since(from)].concat(),
+            from,
+            context.len(),
+            typed,
+        )
+    })?;
+    let cost = pattern.cost(text.len()).times(RESTARTS);
+    let finder = Finder::new(Arc::clone(pattern));
+    let its_finder = finder.clone();
+    let outcome = call.bounded(cost, move || {
+        let best = typed.best(&its_finder, &text, from, start);
+        (best, search(&its_finder, &text, from))
+    });
+    finder.abandon();
+    outcome
+}
+
+/// All that went to a pipe, byte for byte.
+pub(crate) fn piped_bytes(call: &Call, source: Source) -> Result<Vec<u8>, Cause> {
+    if !call.engine().spec.is_piped(source) {
+        return Err(Cause::NotPiped(source));
+    }
+    let stream = Stream {
+        source,
+        form: Form::Raw,
+    };
+    read_all(call, stream, Output::raw_bytes)
+}
+
+/// All that went to a pipe, without its escapes.
+#[cfg(unix)]
+pub(crate) fn piped(call: &Call, source: Source) -> Result<String, Cause> {
+    let bytes = piped_bytes(call, source)?;
+    call.bounded(crate::pattern::Cost::of_bytes(bytes.len()), || {
+        crate::output::strip_ansi(bytes)
+    })
+}
