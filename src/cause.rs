@@ -56,6 +56,7 @@ pub(crate) enum Cause {
     MayBeEcho,
     /// The pattern is only in the echo of what the test typed.
     OnlyEcho,
+    SecretShown,
     NotPiped(Source),
     OnPipe(Source),
     NoConsole,

@@ -113,6 +113,9 @@ impl Failure {
             Cause::OnlyEcho => "it is only in the echo of a line that the test typed, which is no \
                 evidence. To check the echo itself, use text() or the screen"
                 .into(),
+            Cause::SecretShown => "the child showed it, so Enter was not pressed. If that is meant to \
+                be, use send_line"
+                .into(),
             Cause::NotPiped(source) => {
                 format!(
                     "it is not a pipe: use Spec::pipe_{}",

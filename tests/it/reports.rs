@@ -328,7 +328,8 @@ fn a_secret_that_readline_wraps_stays_out_of_the_report() {
         let bash = expectty::Spec::new("bash").arg("--norc").size(cols, 20);
         let app = session!(bash.env("LC_ALL", "C").env("PS1", "% ").isolated(true));
         app.expect("% ");
-        app.send_secret(secret);
+        assert!(app.try_send_secret(secret).is_err());
+        app.send_line("");
         app.expect("found");
         for view in [app.raw(), app.since(app.mark())] {
             let report = view.within(BRIEF).try_expect("@").unwrap_err().to_string();

@@ -73,7 +73,10 @@ impl View {
     /// Waits until the terminal's echo is off, then types the secret and Enter. On Windows, which
     /// does not show echo, it waits for a moment of quiet.
     ///
-    /// It fails if echo stays on.
+    /// It fails if echo stays on. It waits before Enter as [`enter`](Self::enter) does, and fails with
+    /// [`Invalid`](crate::ErrorKind::Invalid) if the secret, or 12 characters at either end of it, have been
+    /// shown by then. That also catches a line editor, and a terminal behind `ssh` or tmux. What the program
+    /// prints after Enter is not judged: `assert!(!app.contains(secret))` checks that.
     ///
     /// From here on the secret is masked in reports, logs, recordings and SVGs, but not in
     /// [`text`](Self::text).

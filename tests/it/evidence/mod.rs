@@ -3,3 +3,4 @@
 mod echo;
 #[cfg(unix)]
 mod finished;
+mod secrets;
