@@ -57,6 +57,8 @@ pub(crate) enum Cause {
     /// The pattern is only in the echo of what the test typed.
     OnlyEcho,
     SecretShown,
+    /// A relay such as tmux may have left rows of the answer out.
+    AnswerMayBeCut,
     NotPiped(Source),
     OnPipe(Source),
     NoConsole,

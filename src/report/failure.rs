@@ -116,6 +116,10 @@ impl Failure {
             Cause::SecretShown => "the child showed it, so Enter was not pressed. If that is meant to \
                 be, use send_line"
                 .into(),
+            Cause::AnswerMayBeCut => "the answer may not be whole: it pushed its line off the \
+                alternate screen, and a program such as tmux draws only the rows that are left. Use a \
+                taller Spec::size, or have the command write to a file"
+                .into(),
             Cause::NotPiped(source) => {
                 format!(
                     "it is not a pipe: use Spec::pipe_{}",

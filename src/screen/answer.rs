@@ -20,6 +20,8 @@ pub(crate) struct Answer {
     /// The row beneath the input, and any rows lower down to which the input has moved.
     input_end: usize,
     moved: Range<usize>,
+    /// The input's last row among the transcript's, and its text when the answer began.
+    input_row: (usize, String),
 }
 
 impl Answer {
@@ -30,6 +32,7 @@ impl Answer {
             first_row: 0,
             input_end: 0,
             moved: 0..0,
+            input_row: Default::default(),
         }
     }
 
@@ -72,6 +75,24 @@ impl Answer {
     fn start_at(&mut self, start: Place) {
         self.transcript
             .start_at(start, Scrollback::of_every_region());
+        let row = start.row.saturating_sub(usize::from(start.col == 0));
+        self.input_row = (row, self.shown_row(row).unwrap_or_default());
+    }
+
+    /// The text of one of the transcript's rows, unless that has scrolled away.
+    fn shown_row(&self, row: usize) -> Option<String> {
+        let (gone, shown) = self.transcript.rows();
+        let row = shown.get(row.checked_sub(gone.len())?)?;
+        Some(row.text(row.cells.len()).trim_end().to_owned())
+    }
+
+    /// Whether the answer has pushed the input off the screen, by scrolling or by a repaint that fills most
+    /// of it. A program that draws only its latest screen, as tmux does, may then have left rows out.
+    pub(crate) fn may_have_skipped_rows(&self) -> bool {
+        let (row, input) = &self.input_row;
+        let cursor = &self.transcript.grid.emulator.terminal.cursor;
+        let is_replaced = |now: String| !now.starts_with(input) && 2 * cursor.at.row >= cursor.rows;
+        self.shown_row(*row).is_none_or(is_replaced)
     }
 
     /// The text from `start` to the cursor with wrapped rows joined, unless the cursor is before it.

@@ -92,6 +92,38 @@ fn a_shell_inside_tmux_gives_just_the_answer() {
 }
 
 #[test]
+fn an_answer_that_tmux_may_have_cut_is_refused() {
+    need!("tmux");
+    let home = tempfile::tempdir().unwrap();
+    let tmux = isolated("tmux", home.path()).args(["-S", "socket", "-f", "/dev/null"]);
+    let app = session!(
+        tmux.args(["new", "env", "PS1=sh> ", "bash", "--norc"])
+            .size(40, 12)
+    );
+    app.wait_screen(|screen| screen.row(0) == "sh>");
+    let answers = ["seq 3000", "seq 11", "seq 3", "seq 9"].map(|it| app.try_ask(it, "sh> "));
+    app.send_line("exit");
+    app.wait_success();
+    let [long, just_too_long, short, just_short_enough] = answers;
+    fails(long, ErrorKind::Invalid, "the answer may not be whole");
+    fails(just_too_long, ErrorKind::Invalid, "may not be whole");
+    assert_eq!(short.unwrap(), "1\n2\n3\n");
+    assert_eq!(just_short_enough.unwrap().lines().count(), 9);
+}
+
+#[test]
+fn an_answer_that_is_painted_over_its_line_on_the_alternate_screen_is_refused() {
+    let repaint = "say=\x1b[H97\x1b[K\n98\n99\n> ";
+    let app = session!(puppet(&["say=\x1b[?1049h> ", "wait", repaint, "wait"]).size(20, 4));
+    app.expect("> ");
+    fails(
+        app.try_ask("go", "> "),
+        ErrorKind::Invalid,
+        "may not be whole",
+    );
+}
+
+#[test]
 fn where_nothing_echoes_the_first_line_of_the_answer_is_kept() {
     need!("bash");
     let home = tempfile::tempdir().unwrap();

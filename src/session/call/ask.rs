@@ -18,7 +18,7 @@ const MAX_PROMPT: usize = 4096;
 
 pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<String, Cause> {
     let feed = &call.engine().feed;
-    let (mut drawing, mut typed_at) = (None, 0);
+    let (mut drawing, mut typed_at, mut is_alternate) = (None, 0, false);
     let entered = enter::enter(call, line, || {
         let checkpoint = feed.with(|outputs| {
             typed_at = outputs[Source::Terminal].ends().raw;
@@ -26,6 +26,7 @@ pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<Stri
         });
         drawing = checkpoint.map(|mut checkpoint| {
             // A shell inside tmux, for one, is on the alternate screen.
+            is_alternate = checkpoint.terminal.modes.is_alternate();
             checkpoint.terminal.make_screen_main();
             Drawing::new(call, checkpoint)
         });
@@ -52,6 +53,9 @@ pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<Stri
     });
     match entered.showing {
         _ if is_doubtful => Err(Cause::MayBeEcho),
+        _ if is_alternate && drawing.transcript.may_have_skipped_rows() => {
+            Err(Cause::AnswerMayBeCut)
+        }
         // The answer starts at the prompt's end, and the rest of that row is not part of it.
         showing if !showing.is_on_screen() && !is_shown => {
             Ok(answer.strip_prefix('\n').unwrap_or(&answer).to_owned())

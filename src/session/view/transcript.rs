@@ -55,9 +55,9 @@ impl View {
     /// `lockstep(false)` after half a second, unless the line was typed ahead of a command that was still
     /// running. That command's output is no part of the answer.
     ///
-    /// Rows that leave a scrolling region are kept. **Behind a multiplexer such as tmux, an answer that
-    /// is taller than the pane may lack rows, with no error**, because the multiplexer skips output that
-    /// has already scrolled away. Have the command write a long answer to a file.
+    /// Rows that leave a scrolling region are kept. A multiplexer such as tmux skips output that has already
+    /// scrolled away, so on the alternate screen an answer that pushes its line out of sight fails with
+    /// [`Invalid`](crate::ErrorKind::Invalid). Have the command write a long answer to a file.
     #[track_caller]
     pub fn ask(&self, line: impl AsRef<str>, prompt: impl Into<Pattern>) -> String {
         self.or_panic(self.try_ask(line, prompt))
