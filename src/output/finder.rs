@@ -51,25 +51,23 @@ impl Finder {
         (last.filter(ends_it)).is_some_and(|it| self.any_next(text, it.1.start, |it| it.is_none()))
     }
 
-    /// Whether some further character gives the text an earliest match that passes the check. It tries the
-    /// text's last character, one of each common class, and those that the pattern names.
+    /// Whether more text could give an earliest match that passes the check. It tries the pattern's own
+    /// endings, and a character of each kind that a look-around tells apart.
     pub(super) fn any_next(
         &self,
         text: &str,
         from: usize,
         check: impl Fn(Option<(usize, Range<usize>)>) -> bool,
     ) -> bool {
-        let common = "0a A\n\t.é".chars().chain(text.chars().next_back());
-        let mut named = Vec::from_iter(self.pattern.needles().flat_map(|it| it.source().chars()));
-        named.sort_unstable();
-        named.dedup();
+        let mut endings = self.pattern.endings();
+        endings.extend(["a", " ", "\n"].map(str::to_owned));
         // One character stays as context.
         let start = floor_boundary(text, from.saturating_sub(1));
         let mut longer = text[start..].to_owned();
-        common.chain(named).any(|next| {
-            longer.push(next);
+        endings.iter().any(|ending| {
+            longer.push_str(ending);
             let found = self.find(&longer, from - start);
-            longer.pop();
+            longer.truncate(text.len() - start);
             check(found.map(|(choice, it)| (choice, start + it.start..start + it.end)))
         })
     }

@@ -1,6 +1,7 @@
 //! What a test looks for.
 
 mod cost;
+mod endings;
 mod expression;
 mod matches;
 
@@ -177,15 +178,6 @@ impl Pattern {
 }
 
 impl Needle {
-    /// As the test wrote it.
-    pub(crate) fn source(&self) -> &str {
-        match self {
-            Self::Literal(text) | Self::Line(text) => text,
-            Self::Regex(expression) => expression.as_str(),
-            Self::Invalid(_) => "",
-        }
-    }
-
     pub(crate) fn regex(&self) -> Option<&Regex> {
         match self {
             Self::Regex(expression) => Some(&expression.regex),

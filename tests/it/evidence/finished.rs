@@ -11,18 +11,20 @@ fn in_two_writes(first: &str, second: &str) -> Session {
 }
 
 #[test]
-fn a_match_that_the_next_character_lengthens_is_taken_whole() {
+fn a_match_that_more_output_lengthens_is_taken_whole() {
     expectty::require_pty!();
     let ignoring_case = regex::RegexBuilder::new("X[A-F]+")
         .case_insensitive(true)
         .build();
-    let cases: [(Pattern, _, _, _); 7] = [
+    let cases: [(Pattern, _, _, _); 9] = [
         (re(r"port=(\d+)"), "port=80", "80 up", "port=8080"),
         (re(r"\d+(\.\d+)?"), "v1.", "25", "1.25"),
         (re(r"[k-m]+"), "= k", "m", "km"),
         (re(r"\p{Han}+"), "= 成", "功", "成功"),
         (re("error: .*"), "error: no", " file", "error: no file"),
-        (any(["failed", "fail"]), "faile", "d", "failed"),
+        (any(["failed", "fail"]), "fail", "ed", "failed"),
+        (re(r"v\d(\.\d)?"), "v1", ".2", "v1.2"),
+        (re("pass(word|ed)?"), "passw", "ord", "password"),
         (ignoring_case.unwrap().into(), "xa", "b", "xab"),
     ];
     for (pattern, first, second, whole) in cases {

@@ -1,0 +1,55 @@
+//! Texts that could complete a match of which only a part has come.
+
+use std::collections::BTreeSet;
+
+use regex_syntax::hir::{Class, Hir, HirKind};
+
+use super::Pattern;
+
+/// An ending has at most this many characters.
+const LONGEST: usize = 32;
+
+impl Pattern {
+    /// Each tail of a sample of each of its choices, optional parts and repeated parts.
+    pub(crate) fn endings(&self) -> BTreeSet<String> {
+        let mut endings = BTreeSet::new();
+        for hir in self.needles().filter_map(|it| it.widest_reading()) {
+            add(&hir, &mut endings);
+        }
+        endings
+    }
+}
+
+/// Adds the tails of a sample, and gives that sample.
+fn add(hir: &Hir, endings: &mut BTreeSet<String>) -> String {
+    let text = sample(hir, endings);
+    let starts = text.char_indices().rev().take(LONGEST);
+    endings.extend(starts.map(|(at, _)| text[at..].to_owned()));
+    text
+}
+
+/// A short text that it matches, if its look-arounds allow.
+fn sample(hir: &Hir, endings: &mut BTreeSet<String>) -> String {
+    match hir.kind() {
+        HirKind::Empty | HirKind::Look(_) => String::new(),
+        HirKind::Literal(literal) => String::from_utf8_lossy(&literal.0).into_owned(),
+        HirKind::Class(Class::Unicode(class)) => {
+            class.iter().take(1).map(|it| it.start()).collect()
+        }
+        HirKind::Class(Class::Bytes(class)) => class
+            .iter()
+            .take(1)
+            .map(|it| char::from(it.start()))
+            .collect(),
+        HirKind::Capture(group) => sample(&group.sub, endings),
+        HirKind::Concat(parts) => parts.iter().map(|it| sample(it, endings)).collect(),
+        HirKind::Alternation(parts) => {
+            let samples = parts.iter().map(|it| add(it, endings));
+            samples.min_by_key(String::len).unwrap_or_default()
+        }
+        HirKind::Repetition(repeat) => {
+            let once = add(&repeat.sub, endings);
+            once.repeat(LONGEST.min(repeat.min as usize))
+        }
+    }
+}
