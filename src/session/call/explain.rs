@@ -29,8 +29,8 @@ pub(super) fn excuse_prompt(engine: &Engine) {
     engine.journal.excuse(&earlier);
 }
 
-/// The screen that a look gave. For a search of the text it is the one that stood then, if the grid has not
-/// been drawn past that.
+/// The screen that a look gave. For a search of the text it is the one that stood then, which is drawn
+/// again if a later wait has taken the grid past it.
 fn screen_of(engine: &Engine, look: &Look, deadline: Deadline) -> Option<(ScreenOrigin, Screen)> {
     let step = look.step.clone();
     if let Some(screen) = &look.screen {
@@ -38,7 +38,14 @@ fn screen_of(engine: &Engine, look: &Look, deadline: Deadline) -> Option<(Screen
     }
     let offset = look.extent.whole_until;
     let frame = engine.painter.frame_at(offset, deadline).ok()?;
-    (frame.drawn == offset).then_some((ScreenOrigin::Searched(step), frame.screen))
+    if frame.drawn == offset {
+        return Some((ScreenOrigin::Searched(step), frame.screen));
+    }
+    let (mut grid, mut playhead) = engine.painter.fork(offset, deadline).ok()?;
+    let in_time = || (!deadline.has_passed()).then_some(()).ok_or(Cause::TIMEOUT);
+    playhead.advance(&mut grid, offset, false, in_time).ok()?;
+    let screen = grid.screen(engine.journal.secrets());
+    Some((ScreenOrigin::Searched(step), screen))
 }
 
 /// It also saves the recording, if there is one.
