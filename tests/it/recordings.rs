@@ -15,7 +15,11 @@ fn fail_after_a_secret() {
     let spec = spec.echo(false);
     let app = session!(spec);
     app.expect("word");
-    app.send_secret(SECRET);
+    // On Windows the puppet cannot turn echo off, so the call fails and leaves Enter to the test.
+    assert_eq!(app.try_send_secret(SECRET).is_err(), cfg!(windows));
+    if cfg!(windows) {
+        app.send_line("");
+    }
     app.expect(format!("got <{SECRET}>"));
     if !cfg!(wine) {
         app.resize(50, 10);
