@@ -67,12 +67,9 @@ pub(super) fn follow(
 pub(super) fn note_reading(call: &Call, was_reading: bool) {
     let Engine { feed, backend, .. } = call.engine();
     // Asking makes the kernel take Enter now, before the test's next step can change the child's mode.
-    let was_read = was_reading
-        && (!backend.has_unread_input()
-            || is_read_at_once(call, Purpose::LineRead).unwrap_or(false));
-    if !was_reading {
-        backend.has_unread_input();
-    }
+    let is_unread = backend.has_unread_input();
+    let was_read =
+        was_reading && (!is_unread || is_read_at_once(call, Purpose::LineRead).unwrap_or(false));
     feed.change(|output| output.tell_echoes(|echo, view| echo.note_reading(was_read, view)));
 }
 
