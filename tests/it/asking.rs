@@ -1,3 +1,4 @@
+use std::path::Path;
 use std::time::Duration;
 
 use expectty::{ErrorKind, Spec, re, session};
@@ -75,15 +76,16 @@ fn python_and_node_give_just_the_answer() {
     }
 }
 
+fn bash_in_tmux(home: &Path) -> Spec {
+    let tmux = isolated("tmux", home).args(["-S", "socket", "-f", "/dev/null"]);
+    tmux.args(["new", "env", "PS1=sh> ", "bash", "--norc"])
+}
+
 #[test]
 fn a_shell_inside_tmux_gives_just_the_answer() {
     need!("tmux");
     let home = tempfile::tempdir().unwrap();
-    let tmux = isolated("tmux", home.path()).args(["-S", "socket", "-f", "/dev/null"]);
-    let app = session!(
-        tmux.args(["new", "env", "PS1=sh> ", "bash", "--norc"])
-            .size(40, 8)
-    );
+    let app = session!(bash_in_tmux(home.path()).size(40, 8));
     app.wait_screen(|screen| screen.row(0) == "sh>");
     let answers: Vec<_> = (0..6).map(|_| app.try_ask("seq 2", "sh> ").ok()).collect();
     app.send_line("exit");
@@ -95,11 +97,7 @@ fn a_shell_inside_tmux_gives_just_the_answer() {
 fn an_answer_that_tmux_may_have_cut_is_refused() {
     need!("tmux");
     let home = tempfile::tempdir().unwrap();
-    let tmux = isolated("tmux", home.path()).args(["-S", "socket", "-f", "/dev/null"]);
-    let app = session!(
-        tmux.args(["new", "env", "PS1=sh> ", "bash", "--norc"])
-            .size(40, 12)
-    );
+    let app = session!(bash_in_tmux(home.path()).size(40, 12));
     app.wait_screen(|screen| screen.row(0) == "sh>");
     let answers = ["seq 3000", "seq 11", "seq 3", "seq 9"].map(|it| app.try_ask(it, "sh> "));
     app.send_line("exit");
