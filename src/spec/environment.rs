@@ -51,6 +51,9 @@ impl Spec {
     }
 
     /// Gives the child exactly the variables that are set after this call, and not even `TERM`.
+    ///
+    /// An [isolated](Self::isolated) child also gets those that point into its home. Any other can
+    /// still find the user's real home by asking the system.
     pub fn env_clear(mut self) -> Self {
         self.env.clear();
         self.inherit_env = false;

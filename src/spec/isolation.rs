@@ -69,8 +69,8 @@ impl Spec {
     /// The home is the working directory unless [`current_dir`](Self::current_dir) is set, though a
     /// relative program is still found from the test's. It is removed when the session,
     /// [`run`](crate::run) or [`Pty`](crate::Pty) ends. The locale is UTF-8 and the time zone UTC.
-    /// What the `Spec` sets wins, and [`env_clear`](Self::env_clear) still clears all. The manual lists
-    /// [the variables](crate::guide::isolation#the-variables).
+    /// What the `Spec` sets wins, and [`env_clear`](Self::env_clear) leaves only the variables that point
+    /// into the home. The manual lists [the variables](crate::guide::isolation#the-variables).
     ///
     /// ```no_run
     /// # use expectty::{Spec, session};
@@ -105,17 +105,17 @@ impl Spec {
 
     /// The plain `Spec` that starts this one's program in `home`.
     pub(crate) fn at_home(&self, home: &Path) -> Self {
-        let mut spec = self.clone();
+        let folders = within(home, XDG_FOLDERS).chain(within(home, SYSTEM_FOLDERS));
+        let mut spec = self.clone().env_clear().envs(folders);
         spec.dir.get_or_insert_with(|| home.to_owned());
         if self.inherit_env {
-            let folders = within(home, XDG_FOLDERS).chain(within(home, SYSTEM_FOLDERS));
-            spec = spec.env_clear().envs(kept()).envs(folders).envs([
+            spec = spec.envs(kept()).envs([
                 ("TERM", super::environment::TERM),
                 ("LANG", LOCALE),
                 ("TZ", "UTC"),
             ]);
-            spec.env.extend_from_slice(&self.env);
         }
+        spec.env.extend_from_slice(&self.env);
         spec
     }
 }

@@ -111,8 +111,34 @@ fn the_child_keeps_only_what_it_needs_and_the_spec_wins() {
     assert!(ask(|spec| spec, "LANG").ends_with(".UTF-8>"));
     assert_eq!(ask(|spec| spec.env("HOME", "own"), "HOME"), " is <own>");
     assert_eq!(ask(|spec| spec.env_remove("TZ"), "TZ"), " is unset");
-    assert_eq!(ask(Spec::env_clear, "HOME"), " is unset");
     assert_eq!(ask(|spec| spec.isolated(false), "CI"), " is <outer>");
+}
+
+#[test]
+fn env_clear_leaves_the_variables_that_point_into_the_home() {
+    require_pty!();
+    let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let spec = || puppet(&["cwd", "env=HOME", "env=XDG_CONFIG_HOME", "env=TZ"]);
+    let variables = |spec| {
+        let text = printed(spec);
+        let home = directory_in(&text).display().to_string();
+        let text = text.replace(&home, "~").replace('\\', "/");
+        text.lines().skip(1).collect::<Vec<_>>().join(", ")
+    };
+    for spec in [
+        spec().isolated(true).env_clear(),
+        spec().env_clear().isolated(true),
+        spec().isolated_in(&dir).env_clear(),
+    ] {
+        assert_eq!(
+            variables(spec.clone()),
+            "HOME is <~>, XDG_CONFIG_HOME is <~/.config>, TZ is unset"
+        );
+        assert_eq!(
+            variables(spec.env("HOME", "own").env_remove("XDG_CONFIG_HOME")),
+            "HOME is <own>, XDG_CONFIG_HOME is unset, TZ is unset"
+        );
+    }
 }
 
 #[test]
