@@ -1,6 +1,5 @@
 //! A started child, with what was made for it.
 
-use std::borrow::Cow;
 use std::io;
 use std::ops::Deref;
 use std::path::Path;
@@ -29,12 +28,12 @@ impl Backend {
         let excuses = Arc::default();
         let home = Home::prepare(spec)?;
         let function = Function::prepare(spec, &excuses)?;
-        let mut spec = Cow::Borrowed(spec);
+        let mut spec = (spec.clone()).sparing_shell_history(home.as_ref().map(Home::path));
         if let Some(function) = &function {
-            spec = Cow::Owned(function.adopt(&spec));
+            spec = function.adopt(&spec);
         }
         if let Some(home) = &home {
-            spec = Cow::Owned(home.adopt(&spec)?);
+            spec = home.adopt(&spec)?;
         }
         program::check_dir(&spec)?;
         Ok(Self {

@@ -21,7 +21,8 @@ pub(crate) const MAX_SIDE: u16 = 2000;
 ///
 /// The child starts in the test's directory with the test's environment, except that `TERM` is
 /// `xterm-256color` and variables that describe the outer terminal (`COLUMNS`, `LINES`,
-/// `TERM_PROGRAM`, `TMUX` and the like) are removed. What the `Spec` sets wins.
+/// `TERM_PROGRAM`, `TMUX` and the like) are removed. `HISTFILE` is empty, to
+/// [spare the user's history](crate::guide::isolation#the-users-shell-history). What the `Spec` sets wins.
 /// [`isolated`](Self::isolated) keeps the rest of the machine from the child too.
 ///
 /// ```

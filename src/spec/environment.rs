@@ -53,7 +53,8 @@ impl Spec {
     /// Gives the child exactly the variables that are set after this call, and not even `TERM`.
     ///
     /// An [isolated](Self::isolated) child also gets those that point into its home. Any other can
-    /// still find the user's real home by asking the system.
+    /// still find the user's real home by asking the system, and one that is given the test's own `HOME`
+    /// gets an [empty `HISTFILE`](crate::guide::isolation#the-users-shell-history) with it.
     pub fn env_clear(mut self) -> Self {
         self.env.clear();
         self.inherit_env = false;
@@ -74,18 +75,20 @@ impl Spec {
         }
     }
 
+    /// The last thing that this `Spec` says of a variable, if anything. `Some(None)` removes it.
+    pub(super) fn setting_of(&self, name: &str) -> Option<Option<&OsStr>> {
+        let is_it = |set: &OsStr| set == name || (cfg!(windows) && set.eq_ignore_ascii_case(name));
+        let last = self.env.iter().rfind(|(set, _)| is_it(set));
+        last.map(|(_, value)| value.as_deref())
+    }
+
     /// What the child inherits that commonly changes a program, as in `CI=true`.
     pub(crate) fn inherited_influences(&self) -> Vec<String> {
         // What `configure` does to the environment cannot be seen.
         if !self.inherit_env || !matches!(self.isolation, Isolation::Off) || self.is_configured() {
             return Vec::new();
         }
-        let own = |name: &str| {
-            let is_it =
-                |set: &OsStr| set == name || (cfg!(windows) && set.eq_ignore_ascii_case(name));
-            let last = self.env.iter().rfind(|(set, _)| is_it(set));
-            last.map(|(_, value)| value.clone())
-        };
+        let own = |name: &str| Some(self.setting_of(name)?.map(OsStr::to_owned));
         let inherited = |name: &str| {
             let value = env::var_os(name).filter(|_| own(name).is_none())?;
             Some(format!("{name}={}", value.to_string_lossy()))

@@ -5,6 +5,7 @@ mod environment;
 mod from;
 mod isolation;
 mod opaque;
+mod shell_history;
 mod source;
 mod streams;
 mod turns;

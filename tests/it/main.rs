@@ -57,6 +57,7 @@ mod screens;
 mod settings;
 mod shaking;
 mod sharing;
+mod shell_history;
 mod skips;
 mod starting;
 mod staying;
