@@ -54,7 +54,7 @@ impl<'a> Explorer<'a> {
     /// Explores the program of a [`Spec`] or a `Command`. It has no steps to choose from yet.
     pub fn new(spec: impl Into<Spec>) -> Self {
         Self {
-            spec: spec.into().lockstep(true),
+            spec: spec.into(),
             choices: Choices::default(),
             setups: Vec::new(),
             checks: Vec::new(),

@@ -11,6 +11,7 @@ use super::run::Trail;
 use crate::error::{Error, ErrorKind};
 use crate::pty::describe_exit;
 use crate::report::{shorten, visible};
+use crate::spec::Spec;
 
 /// How far back from the end of the output a panic is looked for. That has room for backtraces.
 const PANIC_REACH: usize = 32 << 10;
@@ -53,6 +54,8 @@ impl fmt::Display for Fault {
 pub(super) struct Finding {
     pub(super) fault: Fault,
     pub(super) trail: Trail,
+    /// As the run was started, after `Spec::prepare`.
+    pub(super) spec: Spec,
     /// The panic of the test's closure, or else of the child, with secrets masked.
     pub(super) panic: Option<String>,
     /// The session's own report.

@@ -33,8 +33,8 @@ pub(super) fn write(explorer: &Explorer<'_>, finding: &Finding) -> String {
         lines.push(PAUSE.into());
     }
     lines.push(match finding.fault {
-        Fault::Ended(_) => may_end_with(explorer, &explorer.exit_codes),
-        Fault::EndedAtOnce(_) => may_end_with(explorer, &[]),
+        Fault::Ended(_) => may_end_with(finding, &explorer.exit_codes),
+        Fault::EndedAtOnce(_) => may_end_with(finding, &[]),
         Fault::Hang => "app.wait_idle();".into(),
         Fault::Unrestored => "app.assert_restored();".into(),
         Fault::Setup(_) | Fault::Check(..) => format!("// Here {}.", finding.fault),
@@ -70,9 +70,9 @@ fn ends_in_escape(step: &Action) -> bool {
 }
 
 /// An assertion that a child which goes on running passes too.
-fn may_end_with(explorer: &Explorer<'_>, codes: &[i32]) -> String {
+fn may_end_with(finding: &Finding, codes: &[i32]) -> String {
     // The failure of a function is an error of `try_wait_exit`.
-    let end = match explorer.spec.function {
+    let end = match finding.spec.function {
         Some(_) => "app.try_wait_exit().ok().or(app.exit_status())",
         None => "app.try_wait_exit().ok()",
     };

@@ -8,10 +8,36 @@ use super::finding::{Fault, Finding, child_panic};
 use crate::error::{Error, ErrorKind, Result};
 use crate::panics;
 use crate::pty::describe_exit;
+use crate::pty::prepared::Prepared;
 use crate::report::Action;
 use crate::session::Answered;
 use crate::turn::Stage;
 use crate::{Key, Session, Spec, View};
+
+/// How much output the search keeps, so that its memory does not grow with the steps.
+pub(super) const SHORT_HISTORY: usize = 256 << 10;
+
+/// What a run is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// One of the many, which are neither recorded nor attached to.
+    Trial,
+    /// The same, with a short history.
+    ForgetfulTrial,
+    /// The one whose report the test is given.
+    Final,
+}
+
+impl Role {
+    /// This comes after `Spec::prepare`, which may return any `Spec`.
+    fn apply(self, spec: &mut Spec) {
+        spec.turns.lockstep = Some(true);
+        spec.is_trial = self != Self::Final;
+        if self == Self::ForgetfulTrial {
+            spec.history = spec.history.min(SHORT_HISTORY);
+        }
+    }
+}
 
 /// What a run has done.
 #[derive(Default)]
@@ -49,6 +75,7 @@ enum Stop {
 
 pub(super) struct Run<'a> {
     explorer: &'a Explorer<'a>,
+    spec: Spec,
     app: Session,
     /// How long a step may take to be answered, if that is less than the timeout.
     patience: Option<Duration>,
@@ -62,14 +89,17 @@ impl<'a> Run<'a> {
     #[track_caller]
     pub(super) fn start(
         explorer: &'a Explorer<'a>,
-        spec: &Spec,
+        role: Role,
         patience: Option<Duration>,
     ) -> Result<Self> {
+        let mut prepared = Prepared::new(explorer.spec.clone())?;
+        role.apply(&mut prepared.spec);
         let mut run = Self {
             explorer,
             patience,
             started: Instant::now(),
-            app: Session::spawn(spec)?,
+            spec: prepared.spec.clone(),
+            app: Session::start(prepared)?,
             trail: Trail::default(),
             state: Err(Stop::Over),
         };
@@ -142,6 +172,7 @@ impl<'a> Run<'a> {
                     has_ended: self.app.exit_status().is_some(),
                     took: self.started.elapsed(),
                     trail: self.trail,
+                    spec: self.spec,
                 }))
             }
         };

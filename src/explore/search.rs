@@ -6,16 +6,13 @@ use std::time::Duration;
 
 use super::base::Explorer;
 use super::finding::{Fault, Finding, Origin, Shortened};
-use super::run::Run;
+use super::run::{Role, Run, SHORT_HISTORY};
 use super::shorten::{OutOfTime, Shortener};
 use super::walk::Walk;
 use crate::error::{Error, Result};
 use crate::pty::Deadline;
 use crate::report::Action;
-use crate::spec::Spec;
 
-/// How much output the search keeps, so that its memory does not grow with the steps.
-const SHORT_HISTORY: usize = 256 << 10;
 /// Shortening may take this long, and `MARGIN` times as long as the run that it shortens.
 const SHORTENING_TIME: Duration = Duration::from_secs(60);
 const MARGIN: u32 = 4;
@@ -35,19 +32,14 @@ pub(super) fn explore(explorer: &Explorer<'_>) -> Result<()> {
     let time = time_from_env()?;
     let seed = time.map_or(explorer.seed, |_| RandomState::new().hash_one(()));
     let limit = time.map(Deadline::after);
-    let mut trial = explorer.spec.clone();
-    trial.is_trial = true;
-
-    let forgetful = trial.clone().history(trial.history.min(SHORT_HISTORY));
-    let mut found = search(explorer, &forgetful, seed, limit)?;
+    let mut found = search(explorer, Role::ForgetfulTrial, seed, limit)?;
     if found.as_ref().is_some_and(|(it, _)| lacks_history(it)) {
-        found = search(explorer, &trial, seed, limit)?;
+        found = search(explorer, Role::Trial, seed, limit)?;
     }
     let Some((finding, steps)) = found else {
         return Ok(());
     };
-    let (finding, shortened) =
-        shorten(explorer, &trial, &finding).unwrap_or((finding, Shortened::No));
+    let (finding, shortened) = shorten(explorer, &finding).unwrap_or((finding, Shortened::No));
     Err(finding.into_error(explorer, Origin { seed, steps }, shortened))
 }
 
@@ -74,14 +66,14 @@ fn lacks_history(finding: &Finding) -> bool {
 #[track_caller]
 fn search(
     explorer: &Explorer<'_>,
-    spec: &Spec,
+    role: Role,
     seed: u64,
     limit: Option<Deadline>,
 ) -> Result<Option<(Finding, usize)>> {
     let (mut walk, mut steps) = (Walk::new(&explorer.choices, seed), 0);
     let is_done = |steps| limit.map_or(steps >= explorer.steps, |it| steps > 0 && it.has_passed());
     while !is_done(steps) {
-        let (mut run, earlier) = (Run::start(explorer, spec, None)?, steps);
+        let (mut run, earlier) = (Run::start(explorer, role, None)?, steps);
         while run.is_going() && !is_done(steps) {
             if run.take(&walk.step(run.size())) {
                 steps += 1;
@@ -103,11 +95,12 @@ fn search(
 
 /// Gives the finding of a final run with the test's own `Spec`, unless it does not come back.
 #[track_caller]
-fn shorten(explorer: &Explorer<'_>, trial: &Spec, found: &Finding) -> Option<(Finding, Shortened)> {
+fn shorten(explorer: &Explorer<'_>, found: &Finding) -> Option<(Finding, Shortened)> {
     let (fault, all) = (found.fault, &found.trail.steps);
     let limit = Deadline::after(SHORTENING_TIME + MARGIN * found.took);
-    let home = (explorer.choices.sizes).map_or(trial.size, |(cols, rows)| {
-        (cols.nearest(trial.size.0), rows.nearest(trial.size.1))
+    let size = found.spec.size;
+    let home = (explorer.choices.sizes).map_or(size, |(cols, rows)| {
+        (cols.nearest(size.0), rows.nearest(size.1))
     });
     let least = match fault {
         Fault::Hang => HANG_PATIENCE,
@@ -115,9 +108,9 @@ fn shorten(explorer: &Explorer<'_>, trial: &Spec, found: &Finding) -> Option<(Fi
     };
     let mut patience = least.max(MARGIN * found.trail.slowest);
     loop {
-        let hurry = Some(patience).filter(|&it| it < trial.timeout);
+        let hurry = Some(patience).filter(|&it| it < found.spec.timeout);
         let mut shortener = Shortener::new(all.clone(), home, limit, |steps| {
-            let finding = replay(explorer, trial, steps, fault, hurry, limit)?;
+            let finding = replay(explorer, Role::Trial, steps, fault, hurry, limit)?;
             Some(finding.trail.steps)
         });
         let shortened = match shortener.run() {
@@ -125,8 +118,8 @@ fn shorten(explorer: &Explorer<'_>, trial: &Spec, found: &Finding) -> Option<(Fi
             Ok(false) => return None,
             Err(OutOfTime) => Shortened::UntilTheLimit,
         };
-        let (best, spec) = (shortener.into_best(), &explorer.spec);
-        if let Some(finding) = replay(explorer, spec, &best, fault, None, Deadline::NEVER) {
+        let best = shortener.into_best();
+        if let Some(finding) = replay(explorer, Role::Final, &best, fault, None, Deadline::NEVER) {
             return Some((finding, shortened));
         } else if fault != Fault::Hang || hurry.is_none() || best == *all {
             return None;
@@ -140,13 +133,13 @@ fn shorten(explorer: &Explorer<'_>, trial: &Spec, found: &Finding) -> Option<(Fi
 #[track_caller]
 fn replay(
     explorer: &Explorer<'_>,
-    spec: &Spec,
+    role: Role,
     steps: &[Action],
     fault: Fault,
     patience: Option<Duration>,
     limit: Deadline,
 ) -> Option<Finding> {
-    let mut run = Run::start(explorer, spec, patience).ok()?;
+    let mut run = Run::start(explorer, role, patience).ok()?;
     for step in steps.iter().take_while(|_| !limit.has_passed()) {
         run.take(step);
     }

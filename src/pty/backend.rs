@@ -10,9 +10,9 @@ use std::time::Duration;
 use super::crash::Excuses;
 use super::function::Function;
 use super::home::Home;
+use super::prepared::Prepared;
 use super::{Deadline, program, sys};
 use crate::error::Result;
-use crate::spec::Spec;
 
 /// The system's back end, whose calls it has too, and what is the same on every system.
 pub(crate) struct Backend {
@@ -23,12 +23,15 @@ pub(crate) struct Backend {
 }
 
 impl Backend {
-    pub(crate) fn spawn(spec: &Spec) -> Result<Self> {
-        spec.validate()?;
+    #[cfg(all(test, target_os = "linux"))]
+    pub(crate) fn spawn(spec: &crate::spec::Spec) -> Result<Self> {
+        Self::start(Prepared::new(spec.clone())?)
+    }
+
+    pub(crate) fn start(Prepared { spec, home }: Prepared) -> Result<Self> {
         let excuses = Arc::default();
-        let home = Home::prepare(spec)?;
-        let function = Function::prepare(spec, &excuses)?;
-        let mut spec = (spec.clone()).sparing_shell_history(home.as_ref().map(Home::path));
+        let function = Function::prepare(&spec, &excuses)?;
+        let mut spec = spec.sparing_shell_history(home.as_ref().map(Home::path));
         if let Some(function) = &function {
             spec = function.adopt(&spec);
         }

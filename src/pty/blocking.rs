@@ -9,6 +9,7 @@ use std::{fmt, thread};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::function::{Function, LAST_ANSWER};
+use super::prepared::Prepared;
 use super::{Backend, Deadline, Doing, Source};
 use crate::error::{Error, ErrorKind, Result};
 use crate::spec::{Spec, check_size};
@@ -67,19 +68,20 @@ impl Pty {
     /// On a host that allows no pseudo-terminals the error is
     /// [`HostBlocked`](crate::ErrorKind::HostBlocked).
     pub fn spawn(spec: impl Into<Spec>) -> Result<Self> {
-        let spec = spec.into();
+        let prepared = Prepared::new(spec.into())?;
+        let spec = &prepared.spec;
         if spec.is_piped(Source::Stdout) || spec.is_piped(Source::Stderr) {
             return Err(Error::invalid(
                 "a Pty reads only the terminal: pipe_stdout and pipe_stderr need a Session or run",
             ));
         }
         Ok(Self {
-            backend: Backend::spawn(&spec)?,
             grace: spec.grace,
             timeout: spec.timeout,
             size: Mutex::new(spec.size),
             inbox: Mutex::default(),
             filled: Condvar::new(),
+            backend: Backend::start(prepared)?,
         })
     }
 

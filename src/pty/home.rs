@@ -16,36 +16,51 @@ pub(super) struct Home {
 }
 
 impl Home {
-    /// Makes the home that `spec` asks for, if any, with its files.
-    pub(super) fn prepare(spec: &Spec) -> Result<Option<Self>> {
-        let places = spec.files.iter().map(place_in_home);
-        let places = places.collect::<Result<Vec<_>>>()?;
+    /// Makes the home that `spec` asks for, if any, once its files are known to have a place there.
+    pub(super) fn make(spec: &Spec) -> Result<Option<Self>> {
+        (spec.files.iter()).try_for_each(|file| place_in_home(file).map(drop))?;
         let home = match (&spec.isolation, spec.files.first()) {
-            (Isolation::Off, None) => return Ok(None),
+            (Isolation::Off, None) if spec.preparers.is_empty() => return Ok(None),
+            (Isolation::Off, None) => {
+                return Err(Error::invalid(
+                    "Spec::prepare has no home to prepare: add isolated(true)",
+                ));
+            }
             (Isolation::Off, Some(file)) => {
                 return Err(refuse(file, "has no home to go in: add isolated(true)"));
             }
             (Isolation::New, _) => Self::new(),
             (Isolation::In(dir), _) => Self::open(dir),
         };
-        let home = home
-            .and_then(|home| {
-                system_folders(&home.path).try_for_each(fs::create_dir_all)?;
-                Ok(home)
-            })
-            .map_err(|cause| cannot_start(spec, format!("its home cannot be made: {cause}")))?;
-        for (file, place) in spec.files.iter().zip(places) {
-            if !home.keeps_within(&place) {
+        home.and_then(|home| {
+            system_folders(&home.path).try_for_each(fs::create_dir_all)?;
+            Ok(Some(home))
+        })
+        .map_err(|cause| cannot_start(spec, format!("its home cannot be made: {cause}")))
+    }
+
+    pub(super) fn is_asked_for_by(&self, spec: &Spec) -> bool {
+        match (&spec.isolation, &self.scratch) {
+            (Isolation::New, Some(_)) => true,
+            (Isolation::In(dir), None) => path::absolute(dir).is_ok_and(|dir| dir == self.path),
+            _ => false,
+        }
+    }
+
+    pub(super) fn put_files(&self, spec: &Spec) -> Result<()> {
+        for file in &spec.files {
+            let place = place_in_home(file)?;
+            if !self.keeps_within(&place) {
                 return Err(refuse(file, "leaves the home through a link"));
             }
-            replace(&home.path.join(&place), &file.bytes.0).map_err(|cause| {
+            replace(&self.path.join(&place), &file.bytes.0).map_err(|cause| {
                 cannot_start(
                     spec,
                     format!("{place:?} cannot be put in its home: {cause}"),
                 )
             })?;
         }
-        Ok(Some(home))
+        Ok(())
     }
 
     fn new() -> io::Result<Self> {

@@ -17,6 +17,7 @@ mod handshake;
 mod home;
 mod host;
 mod line;
+pub(crate) mod prepared;
 mod program;
 mod scratch;
 #[cfg(unix)]

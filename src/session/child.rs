@@ -15,6 +15,7 @@ use super::view::View;
 use crate::cause::Cause;
 use crate::error::{Error, Result, or_panic};
 use crate::output::{Form, Stream};
+use crate::pty::prepared::Prepared;
 use crate::pty::{Backend, Source};
 use crate::report::{Aim, Step};
 use crate::spec::Spec;
@@ -49,7 +50,12 @@ impl Session {
     /// no pseudo-terminals the error is [`HostBlocked`](crate::ErrorKind::HostBlocked).
     #[track_caller]
     pub fn spawn(spec: impl Into<Spec>) -> Result<Self> {
-        let engine = Arc::new(Engine::spawn(spec.into())?);
+        Self::start(Prepared::new(spec.into())?)
+    }
+
+    #[track_caller]
+    pub(crate) fn start(prepared: Prepared) -> Result<Self> {
+        let engine = Arc::new(Engine::spawn(prepared)?);
         let reader = |source| {
             Reader::new(
                 Arc::clone(&engine),

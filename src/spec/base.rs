@@ -5,8 +5,7 @@ use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::isolation::{HomeFile, Isolation};
-#[cfg(unix)]
+use super::isolation::{HomeFile, Isolation, Preparer};
 use super::opaque::Opaque;
 use super::source::Source;
 #[cfg(unix)]
@@ -55,6 +54,7 @@ pub struct Spec {
     pub(crate) dir: Option<PathBuf>,
     pub(crate) isolation: Isolation,
     pub(crate) files: Vec<HomeFile>,
+    pub(crate) preparers: Vec<Opaque<Preparer>>,
     pub(crate) size: (u16, u16),
     pub(crate) timeout: Duration,
     pub(crate) grace: Duration,
@@ -96,6 +96,7 @@ impl Spec {
             dir: None,
             isolation: Isolation::Off,
             files: Vec::new(),
+            preparers: Vec::new(),
             size: (120, 40),
             timeout: Duration::from_secs(10),
             grace: Duration::from_millis(250),

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::panic::AssertUnwindSafe;
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
@@ -62,6 +63,8 @@ pub(crate) struct HomeFile {
     pub(crate) bytes: Opaque<Vec<u8>>,
 }
 
+pub(crate) type Preparer = AssertUnwindSafe<Box<dyn Fn(&Path, Spec) -> Spec + Send + Sync>>;
+
 impl Spec {
     /// Gives each start a new, private home, and keeps the machine's variables from the child. The
     /// default is off.
@@ -100,6 +103,39 @@ impl Spec {
             path: path.as_ref().to_owned(),
             bytes: Opaque(Arc::new(bytes.as_ref().to_vec())),
         });
+        self
+    }
+
+    /// Calls `prepare` before each start, with the [isolated](Self::isolated) home once its
+    /// [files](Self::file) are in place, and starts the `Spec` that it returns.
+    ///
+    /// It can copy a folder, run `git init` or add a stand-in program, and can name the home in a
+    /// variable or an argument.
+    ///
+    /// ```no_run
+    /// # use expectty::{Spec, session};
+    /// let spec = Spec::new("app").isolated(true).prepare(|home, spec| {
+    ///     std::fs::copy("tests/notes.db", home.join("notes.db")).unwrap();
+    ///     spec.env("APP_DATABASE", home.join("notes.db"))
+    /// });
+    /// session!(spec).expect("3 notes");
+    /// ```
+    ///
+    /// Several run in the order in which they were added, and each is given what the one before it
+    /// returned. Every setting of the result counts: a `file` is put in the home at once, and a further
+    /// `prepare` runs after the others. To start another program, return a new `Spec` with the same
+    /// `isolated` or `isolated_in`.
+    ///
+    /// Without isolation, or if the result has another isolation, the start fails with
+    /// [`Invalid`](crate::ErrorKind::Invalid). The closure runs on the caller's thread, with the test's
+    /// own directory and variables, and has no deadline. A panic in it passes to the caller, with nothing
+    /// started and a new home removed.
+    pub fn prepare(
+        mut self,
+        prepare: impl Fn(&Path, Spec) -> Spec + Send + Sync + 'static,
+    ) -> Self {
+        self.preparers
+            .push(Opaque(Arc::new(AssertUnwindSafe(Box::new(prepare)))));
         self
     }
 

@@ -42,6 +42,7 @@ mod looks;
 mod piped_input;
 #[cfg(unix)]
 mod pipes;
+mod preparing;
 #[cfg(unix)]
 mod programs;
 mod prompts;

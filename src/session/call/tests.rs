@@ -15,6 +15,7 @@ use super::{Reader, text};
 use crate::cause::Cause;
 use crate::output::{Form, Stream};
 use crate::pattern::Cost;
+use crate::pty::prepared::Prepared;
 use crate::pty::{Deadline, Source};
 use crate::report::{Aim, Step};
 use crate::session::engine::{Backlog, Engine};
@@ -33,7 +34,8 @@ impl Unread {
     }
 
     fn of(spec: Spec) -> Self {
-        let engine = Engine::spawn(spec.timeout(Duration::MAX).lockstep(false)).unwrap();
+        let prepared = Prepared::new(spec.timeout(Duration::MAX).lockstep(false));
+        let engine = Engine::spawn(prepared.unwrap()).unwrap();
         Self(View {
             reader: Reader::new(Arc::new(engine), TEXT),
         })

@@ -31,6 +31,7 @@ pub(crate) use settings::{Idleness, is_on};
 
 use crate::error::Result;
 use crate::pty::Backend;
+use crate::pty::prepared::Prepared;
 use crate::spec::Spec;
 
 /// What a session, its views and its reader thread share.
@@ -50,11 +51,12 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
-    pub(crate) fn spawn(spec: Spec) -> Result<Self> {
+    pub(crate) fn spawn(prepared: Prepared) -> Result<Self> {
         static SESSIONS: AtomicU64 = AtomicU64::new(0);
+        let spec = prepared.spec.clone();
         let settings = Settings::from_env(&spec)?;
         let journal = Arc::new(Journal::new(&spec, &settings));
-        let backend = Arc::new(Backend::spawn(&spec)?);
+        let backend = Arc::new(Backend::start(prepared)?);
         journal.log(|log, _| log.start(&spec, backend.pid()));
         let keyboard = Arc::new(Keyboard::new(backend.clone(), journal.clone()));
         let feed = Feed::new(
