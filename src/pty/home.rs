@@ -72,6 +72,7 @@ impl Home {
     }
 
     fn open(dir: &Path) -> io::Result<Self> {
+        Scratch::remove_stale();
         let path = path::absolute(dir)
             .and_then(|path| fs::create_dir_all(&path).map(|()| path))
             .map_err(|error| io::Error::new(error.kind(), format!("{dir:?}: {error}")))?;

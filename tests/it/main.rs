@@ -60,6 +60,7 @@ mod shaking;
 mod sharing;
 mod shell_history;
 mod skips;
+mod stale_homes;
 mod starting;
 mod staying;
 mod traces;
