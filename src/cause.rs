@@ -18,6 +18,8 @@ pub(crate) enum Cause {
     Exited(ExitStatus),
     /// The child has crashed, and the test has not been told.
     Crashed(ExitStatus),
+    /// The test has called `close_terminal`.
+    TerminalClosed,
     /// The child is waiting for input, and nothing else can wake it.
     Idle,
     /// A key has been pressed so often, and brings only screens that have been seen.

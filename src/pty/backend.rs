@@ -100,6 +100,15 @@ impl Backend {
         self.system.hang_up()
     }
 
+    pub(crate) fn close_terminal(&self) -> io::Result<()> {
+        self.note_ending();
+        // A panic over a read or a write that fails from here on is not the function's fault.
+        if !self.has_exited() {
+            self.function.iter().for_each(Function::seal);
+        }
+        self.system.close_terminal()
+    }
+
     pub(crate) fn kill(&self) -> io::Result<()> {
         self.note_ending();
         self.system.kill()

@@ -77,6 +77,9 @@ impl Failure {
                  wait_exit(), or call close()",
                 describe_exit(*status)
             ),
+            Cause::TerminalClosed => "the test has closed the terminal, so nothing more can be \
+                typed or shown"
+                .into(),
             Cause::Idle => {
                 "the child is idle: it is waiting for input, and nothing else can wake it. \
                 To wait all the same, use within(…)"

@@ -9,7 +9,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 use std::{fmt, io};
 
-use super::call::{Call, Reader, child, explain, look, relay, trace};
+use super::call::{Call, Reader, child, close_terminal, explain, look, relay, trace};
 use super::engine::Engine;
 use super::view::View;
 use crate::cause::Cause;
@@ -232,6 +232,37 @@ impl Session {
     #[track_caller]
     pub fn hang_up(&self) {
         self.act("hang_up", Aim::ACTION, |child| child.hang_up().map(drop));
+    }
+
+    /// Closes the terminal under the child, as a closed window or a lost connection does. The child gets
+    /// the hang-up, and its reads and writes end or fail. After [`hang_up`](Self::hang_up) on Unix they
+    /// still work.
+    ///
+    /// It first [waits](crate::guide::lockstep) as Ctrl-C does, so that a child which is starting has set
+    /// its handlers, and takes in what the child has written. It does not wait for the child to end, and an
+    /// end from here on is no crash, so check the status.
+    ///
+    /// ```no_run
+    /// # use expectty::{Spec, session};
+    /// let app = session!(Spec::new("app"));
+    /// app.expect("> ");
+    /// app.close_terminal();
+    /// app.wait_success();
+    /// ```
+    ///
+    /// Nothing more is read from the terminal, though a pipe still is. The looks give what was there at
+    /// the closing. An input, a resize and a wait for what is not there fail at once with
+    /// [`Invalid`](crate::ErrorKind::Invalid). A second call does nothing.
+    #[track_caller]
+    pub fn close_terminal(&self) {
+        or_panic(self.try_close_terminal());
+    }
+
+    /// Like [`close_terminal`](Self::close_terminal), but returns the failure.
+    #[track_caller]
+    pub fn try_close_terminal(&self) -> Result<()> {
+        self.call("close_terminal", Aim::ACTION)
+            .run(close_terminal::close_terminal)
     }
 
     /// Ends the child and its descendants now. It does not wait.

@@ -31,6 +31,7 @@ pub(crate) struct Observation {
     pub(crate) output_end: u64,
     /// Its age, if its waits cannot be seen and it has printed nothing and changed no setting.
     pub(crate) lifeless_for: Option<Duration>,
+    /// It has exited, or the terminal that the call reads is closed.
     pub(crate) has_ended: bool,
     /// How many rows have scrolled off the screen.
     pub(crate) scrolled: usize,

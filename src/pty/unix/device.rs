@@ -1,11 +1,12 @@
 //! The two ends of the pseudo-terminal, and its settings.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::thread;
 use std::time::Duration;
 
@@ -34,6 +35,8 @@ pub(super) struct Device {
     pub(super) slave: ManuallyDrop<File>,
     pub(super) name: PathBuf,
     at_start: Settings,
+    /// Set once the master is closed, after which the system no longer shows the settings.
+    at_disconnection: OnceLock<Settings>,
 }
 
 /// On macOS, closing one terminal while another is being opened can hang up the new one.
@@ -81,6 +84,7 @@ impl Device {
             .open(&name)?;
         Ok(Self {
             at_start: configure(&slave, echo)?,
+            at_disconnection: OnceLock::new(),
             master: ManuallyDrop::new(Master::new(master)?),
             slave: ManuallyDrop::new(slave),
             name,
@@ -103,6 +107,7 @@ impl Device {
 
     pub(super) fn settings(&self) -> io::Result<Settings> {
         Settings::of(self.master.file())
+            .or_else(|error| self.at_disconnection.get().copied().ok_or(error))
     }
 
     pub(super) fn unrestored_settings(&self) -> Vec<&'static str> {
@@ -137,6 +142,7 @@ impl Device {
     pub(super) fn foreground_group(&self) -> nix::Result<Option<libc::pid_t>> {
         match tcgetpgrp(self.master.file()) {
             Ok(group) => Ok(Some(group.as_raw()).filter(|&group| group > 1)),
+            Err(_) if self.is_disconnected() => Ok(None),
             // Other systems give this error too, for a terminal that has no foreground job any more.
             Err(Errno::ENOTTY) if cfg!(target_os = "linux") => Err(Errno::ENOTTY),
             Err(_) => Ok(None),
@@ -154,11 +160,46 @@ impl Device {
     /// descriptor, so that is pointed at `/dev/null` and not freed.
     pub(super) fn disconnect(&self) -> io::Result<()> {
         let _turn = take_turn();
-        let (null, master) = (File::open("/dev/null")?, self.master.file().as_raw_fd());
+        let null = File::open("/dev/null")?;
+        let master = self.master.file().as_raw_fd();
+        let settings = self.settings().unwrap_or(self.at_start);
+        if self.at_disconnection.set(settings).is_err() {
+            return Ok(());
+        }
         dup2(null.as_raw_fd(), master)?;
         fcntl(master, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
-        // A thread in `poll` keeps the master open until something wakes it, as news of a flush does.
-        Ok(tcflush(&*self.slave, FlushArg::TCIOFLUSH)?)
+        // It fails if no thread had the master, which is then closed already.
+        let _ = self.wake_pollers();
+        Ok(())
+    }
+
+    /// A thread in `poll` keeps the master open until something wakes it, as news of a flush does, or
+    /// else a byte of output. That is not written through `slave`, on which it could block.
+    fn wake_pollers(&self) -> io::Result<()> {
+        if self.master.has_packets() {
+            return Ok(tcflush(&*self.slave, FlushArg::TCIOFLUSH)?);
+        }
+        let flags = libc::O_NOCTTY | libc::O_NONBLOCK;
+        let mut slave = File::options()
+            .write(true)
+            .custom_flags(flags)
+            .open(&self.name)?;
+        slave.write_all(&[0])
+    }
+
+    pub(super) fn is_disconnected(&self) -> bool {
+        self.at_disconnection.get().is_some()
+    }
+
+    /// Another thread, or a process that one has just forked, can keep a disconnected master open for a
+    /// moment. Only Linux is known to show when that is over, and `poll` would say so too early.
+    pub(super) fn await_hang_up(&self, deadline: Deadline) {
+        while cfg!(target_os = "linux")
+            && Settings::of(&*self.slave).is_ok()
+            && !deadline.has_passed()
+        {
+            thread::sleep(Duration::from_micros(100));
+        }
     }
 }
 

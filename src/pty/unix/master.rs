@@ -63,6 +63,10 @@ impl Master {
         self.outlet.file()
     }
 
+    pub(super) fn has_packets(&self) -> bool {
+        self.has_packets
+    }
+
     /// `None` after end-of-file.
     pub(super) fn descriptor(&self) -> Option<BorrowedFd<'_>> {
         self.outlet.descriptor()

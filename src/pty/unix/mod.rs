@@ -148,6 +148,9 @@ impl Backend {
     pub(crate) fn await_writable(&self, deadline: Deadline) -> io::Result<()> {
         let exit = poll::readable(self.child.exit_event());
         let master = self.device.master.descriptor().map_or(exit, poll::writable);
+        if self.device.is_disconnected() {
+            return Ok(());
+        }
         poll::any(&mut [master, exit], deadline).map(drop)
     }
 
@@ -229,6 +232,16 @@ impl Backend {
     /// Tells whether there may have been anyone left to hang up on.
     pub(crate) fn hang_up(&self) -> io::Result<bool> {
         self.child.hang_up(self.grace)
+    }
+
+    /// Unread output goes with the terminal.
+    pub(super) fn close_terminal(&self) -> io::Result<()> {
+        self.device.disconnect()
+    }
+
+    /// Waits until the child's side of a terminal that was closed shows that.
+    pub(crate) fn await_terminal_gone(&self, deadline: Deadline) {
+        self.device.await_hang_up(deadline);
     }
 
     pub(crate) fn kill(&self) -> io::Result<()> {

@@ -140,6 +140,14 @@ impl Backend {
         self.relay.close_console().map(|()| true)
     }
 
+    /// The console's last output must still be read, or it could not close.
+    pub(super) fn close_terminal(&self) -> io::Result<()> {
+        self.relay.close_console()
+    }
+
+    /// A console may close only after its child has ended, so that is not waited for.
+    pub(crate) fn await_terminal_gone(&self, _: Deadline) {}
+
     pub(crate) fn kill(&self) -> io::Result<()> {
         self.job.kill()
     }

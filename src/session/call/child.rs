@@ -75,10 +75,11 @@ pub(crate) fn quiet(call: &Call, length: Duration) -> Result<(), Cause> {
         let now = Instant::now();
         // The silence is the child's only if nothing is waiting to be read.
         if !feed.drain(&mut Backlog::new())? {
-            return Ok(Probe::AfterOutput);
+            return Ok(Probe::AfterRoom);
         }
         let since = feed.last_output().map_or(called, |last| last.max(called));
-        if feed.status().is_some() || now.saturating_duration_since(since) >= length {
+        let is_over = feed.status().is_some() || call.is_closed();
+        if is_over || now.saturating_duration_since(since) >= length {
             return Ok(Probe::Done(()));
         }
         Ok(Probe::At(Deadline::at(since, length)))

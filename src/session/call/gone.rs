@@ -57,8 +57,8 @@ fn settled_without(
     };
     let watch = turn::wait_or(call, Purpose::SettledScreen, |_, seen| comes_back(seen))?;
     let seen = watch.seen().expect("this wait always observes");
-    if let Some(status) = call.engine().feed.status() {
-        return Err(Cause::Exited(status));
+    if let Some(end) = call.engine().feed.news().end_of(Source::Terminal) {
+        return Err(end);
     } else if comes_back(seen)? {
         return Ok(None);
     }

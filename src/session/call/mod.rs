@@ -4,6 +4,7 @@ pub(super) mod answer;
 pub(super) mod ask;
 pub(super) mod background;
 pub(super) mod child;
+pub(super) mod close_terminal;
 pub(super) mod enter;
 mod explain;
 pub(super) mod frames;

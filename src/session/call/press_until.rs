@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::wait::Call;
 use super::{look, turn, typing};
 use crate::cause::{Cause, Delay};
-use crate::pty::Deadline;
+use crate::pty::{Deadline, Source};
 use crate::screen::Screen;
 use crate::term::Key;
 use crate::turn::{Purpose, Setting, Stage, Watch};
@@ -33,8 +33,8 @@ pub(crate) fn press_until(
         let shown = turn::shown(part, &watch).map_err(|cause| rounds.explain(call, cause))?;
         if passes(&shown.screen) {
             return Ok(look::give(call, shown.screen.clone()));
-        } else if let Some(status) = engine.feed.status() {
-            return Err(Cause::Exited(status));
+        } else if let Some(end) = engine.feed.news().end_of(Source::Terminal) {
+            return Err(end);
         } else if rounds.have_come_round(call, &watch, shown.fingerprint()) {
             let (presses, screens) = (rounds.presses, rounds.seen.len());
             return Err(Cause::ComeRound { presses, screens });

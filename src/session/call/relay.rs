@@ -11,7 +11,7 @@ use super::wait::{Call, Probe};
 use crate::cause::Cause;
 use crate::error::Error;
 use crate::output::{Form, Stream};
-use crate::pty::{Console, Deadline};
+use crate::pty::{Console, Deadline, Source};
 use crate::report;
 use crate::session::engine::Engine;
 use crate::spec::check_size;
@@ -57,7 +57,7 @@ fn attach(
         record::let_finish(&renewed(call));
     }
     renewed(call).catch_up()?;
-    feed.news().end.map_or(Ok(()), Err)?;
+    feed.news().end_of(Source::Terminal).map_or(Ok(()), Err)?;
     report::say_attached(journal.test(), error);
     let console = Console::take().map_err(console_failed)?;
     // The real terminal sees the child's queries, and answers them.
@@ -153,7 +153,7 @@ fn show(call: &Call, console: &Console, mut shown: u64) -> Result<(), Cause> {
     call.wait(|| {
         let (secrets, is_last) = (
             journal.secrets(),
-            feed.news().end.is_some() || call.may_go_on().is_err(),
+            feed.news().end_of(Source::Terminal).is_some() || call.may_go_on().is_err(),
         );
         let text = feed.with(|outputs| {
             let raw = outputs.tape(Stream::terminal(Form::Raw));

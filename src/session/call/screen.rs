@@ -144,6 +144,7 @@ pub(super) fn first<T>(
 pub(crate) fn resize(call: &Call, size: (u16, u16)) -> Result<(), Cause> {
     call.require_terminal()?;
     turn::wait(call, Purpose::Resize)?;
+    call.require_open()?;
     call.catch_up()?;
     let Engine {
         painter, backend, ..

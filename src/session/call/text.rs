@@ -129,9 +129,10 @@ impl Expectation {
     fn refuse_doubt(&self, outcome: Result<Candidate, Cause>) -> Result<Candidate, Cause> {
         match (&self.doubted, &outcome) {
             (Some(doubted), Ok(it)) if doubted != it.found.as_str() => Err(Cause::MayBeEcho),
-            (Some(_), Err(Cause::Timeout(_) | Cause::Exited(_) | Cause::Idle)) => {
-                Err(Cause::MayBeEcho)
-            }
+            (
+                Some(_),
+                Err(Cause::Timeout(_) | Cause::Exited(_) | Cause::TerminalClosed | Cause::Idle),
+            ) => Err(Cause::MayBeEcho),
             _ => outcome,
         }
     }

@@ -159,7 +159,10 @@ pub(super) fn note_progress(call: &Call) {
 
 /// The child at this moment, for a call whose wait is for something else.
 pub(super) fn glance(call: &Call) -> Result<Observation, Cause> {
-    let seen = call.engine().observer.observe()?;
+    // A child on a closed terminal has no more to show there than one that has exited.
+    let is_closed = call.is_closed();
+    let mut seen = call.engine().observer.observe()?;
+    seen.has_ended |= is_closed;
     call.note_seen(Extent {
         ends: seen.ends,
         whole_until: seen.output_end,
@@ -230,6 +233,7 @@ pub(super) fn wait_on_child<T>(
 /// Waits for something about a running child that the OS announces no event for.
 pub(super) fn poll(call: &Call, mut is_ready: impl FnMut() -> bool) -> Result<(), Cause> {
     wait_on_child(call, |_| {
+        call.require_open()?;
         Ok(if call.engine().backend.has_exited() {
             Probe::AfterExit
         } else {

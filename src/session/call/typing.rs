@@ -141,6 +141,7 @@ fn await_child(
     purpose: Purpose,
 ) -> Result<Watch, Cause> {
     let Engine { backend, feed, .. } = call.engine();
+    call.require_open()?;
     // The kernel acts on some keys itself, and a test sends them at a child that is not listening.
     let is_control = bytes
         .iter()
@@ -250,6 +251,7 @@ fn deliver(call: &Call, turn: &mut Turn<'_>, bytes: &[u8]) -> Result<(), Cause> 
         call.catch_up()?;
     }
     let outcome = call.wait(|| {
+        call.require_open()?;
         if backend.has_exited() {
             return Ok(Probe::AfterExit);
         }

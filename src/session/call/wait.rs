@@ -42,13 +42,15 @@ pub(crate) struct Call {
 }
 
 /// What a wait has found, or else when it should look again. The child's end, cancellation and the
-/// deadline always bring another look.
+/// deadline always bring another look. Only a wait for the exit or for room outlasts a closed terminal.
 pub(super) enum Probe<T> {
     Done(T),
     AfterOutput,
     /// The same, or at this moment if that is sooner.
     AfterOutputOr(Deadline),
     AfterExit,
+    /// Once a drain that has stopped short can go on.
+    AfterRoom,
     /// Once the child's input has room.
     AfterReading,
     At(Deadline),
@@ -171,6 +173,20 @@ impl Call {
         }
     }
 
+    /// Whether this is a view of the terminal, and the test has closed that.
+    pub(super) fn is_closed(&self) -> bool {
+        let news = self.engine().feed.news();
+        news.is_closed(self.reader.stream().source)
+    }
+
+    pub(super) fn require_open(&self) -> Result<(), Cause> {
+        if self.is_closed() {
+            Err(Cause::TerminalClosed)
+        } else {
+            Ok(())
+        }
+    }
+
     pub(super) fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);
         self.engine().feed.alarm();
@@ -223,14 +239,18 @@ impl Call {
                 next_check = Deadline::after(check_gap);
             }
             let (news, until) = (feed.news(), self.deadline.min(next_check));
-            let is_last = is_late || is_hopeless || news.end.is_some();
+            let is_closed = news.is_closed(self.reader.stream().source);
+            let is_last = is_late || is_hopeless || is_closed || news.end.is_some();
             match (probe(is_last)?, &news.end) {
                 (Probe::Done(value), _) => return Ok(value),
                 _ if self.cancelled.load(Ordering::Relaxed) => return Err(Cause::Cancelled),
+                (next, _) if is_closed && !matches!(next, Probe::AfterExit | Probe::AfterRoom) => {
+                    return Err(Cause::TerminalClosed);
+                }
                 (_, Some(end)) => return Err(end.clone()),
                 _ if is_hopeless => return Err(Cause::Idle),
                 _ if is_late => return Err(Cause::TIMEOUT),
-                (Probe::AfterOutput, _) => feed.await_change(&news, until),
+                (Probe::AfterOutput | Probe::AfterRoom, _) => feed.await_change(&news, until),
                 (Probe::AfterOutputOr(moment), _) => feed.await_change(&news, moment.min(until)),
                 (Probe::AfterExit, _) => feed.await_alarm(&news, until),
                 (Probe::AfterReading, _) => backend
@@ -280,7 +300,7 @@ impl Call {
         let mut backlog = Backlog::new();
         self.wait(|| match self.engine().feed.drain(&mut backlog)? {
             true => Ok(Probe::Done(())),
-            false => Ok(Probe::AfterOutput),
+            false => Ok(Probe::AfterRoom),
         })
     }
 

@@ -69,6 +69,20 @@ pub(crate) struct News {
     alarms: u64,
     /// Why no more output will come. An exit is set only once all the output is in.
     pub(crate) end: Option<Cause>,
+    /// The test has closed the terminal. The pipes and the child may go on.
+    is_terminal_closed: bool,
+}
+
+impl News {
+    pub(crate) fn is_closed(&self, source: Source) -> bool {
+        self.is_terminal_closed && source == Source::Terminal
+    }
+
+    /// Why no more output will come from this source.
+    pub(crate) fn end_of(&self, source: Source) -> Option<Cause> {
+        let closed = self.is_closed(source).then_some(Cause::TerminalClosed);
+        closed.or_else(|| self.end.clone())
+    }
 }
 
 /// How much each source may still hold of what was written before a drain began.
@@ -252,6 +266,25 @@ impl Feed {
         complete?
     }
 
+    /// Drains, and closes the terminal before anything else can read. It gives `false`, and leaves the
+    /// terminal open, where `drain` would stop short.
+    pub(crate) fn close_terminal(&self, backlog: &mut Backlog) -> Result<bool, Cause> {
+        self.guard("closing the terminal", || {
+            let mut state = self.state.lock();
+            if state.news.is_terminal_closed {
+                return Ok(true);
+            } else if state.news.end.is_none() && !self.read_backlog(&mut state, backlog)? {
+                self.changed.notify_all();
+                return Ok(false);
+            }
+            self.backend.close_terminal()?;
+            self.finish(&mut state, Source::Terminal);
+            state.news.is_terminal_closed = true;
+            self.sound_alarm(&mut state);
+            Ok(true)
+        })
+    }
+
     /// Tells whether all that the child has written is taken in. It drains, unless output is being
     /// shaken, which that would undo.
     pub(crate) fn is_current(&self) -> Result<bool, Cause> {
@@ -329,9 +362,9 @@ impl Feed {
         Ok(true)
     }
 
-    /// Adds the first `count` bytes of the buffer to the source's output.
+    /// Adds the first `count` bytes of the buffer to the source's output, unless that is closed.
     fn take_in(&self, state: &mut State, source: Source, count: usize) -> io::Result<()> {
-        if count > 0 {
+        if count > 0 && !state.news.is_closed(source) {
             let now = Instant::now();
             let last = state.last_output.replace(now);
             state.news.changes += 1;
@@ -354,13 +387,20 @@ impl Feed {
         Ok(())
     }
 
-    fn note_exit(&self, state: &mut State) -> io::Result<()> {
-        let before = state.outputs[Source::Terminal].ends();
-        for source in Source::ALL {
-            state.outputs[source].finish();
+    /// Lets through what was held back for the sake of output that will now never come.
+    fn finish(&self, state: &mut State, source: Source) {
+        let output = &mut state.outputs[source];
+        let before = output.ends();
+        output.finish();
+        if source == Source::Terminal {
+            self.journal.output(output, before);
         }
-        self.journal
-            .output(&state.outputs[Source::Terminal], before);
+    }
+
+    fn note_exit(&self, state: &mut State) -> io::Result<()> {
+        for source in Source::ALL {
+            self.finish(state, source);
+        }
         let status = self.backend.status()?;
         let status = status.ok_or_else(|| io::Error::other("it has no exit status"))?;
         state.news.end = Some(Cause::Exited(status));

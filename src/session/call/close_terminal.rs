@@ -1,0 +1,30 @@
+//! `close_terminal`: closes the terminal under the child, with all that it has written taken in.
+
+use super::wait::{Call, Probe};
+use super::{child, look, turn};
+use crate::cause::Cause;
+use crate::session::engine::{Backlog, Engine};
+use crate::turn::Purpose;
+
+pub(crate) fn close_terminal(call: &Call) -> Result<(), Cause> {
+    let Engine { feed, backend, .. } = call.engine();
+    // A child that is still starting would die of the hang-up, whatever it goes on to do about one.
+    turn::wait(call, Purpose::UrgentKey)?;
+    let half_second = call.limits().half_second;
+    if cfg!(windows) {
+        // ConPTY sends output a moment after it was written.
+        let briefly = call.until(call.patience(half_second));
+        let _ = child::quiet(&briefly, call.limits().quiet);
+    }
+    look::place_first_mark(call)?;
+    let mut backlog = Backlog::new();
+    call.wait(|| {
+        Ok(if feed.close_terminal(&mut backlog)? {
+            Probe::Done(())
+        } else {
+            Probe::AfterRoom
+        })
+    })?;
+    backend.await_terminal_gone(call.patience(half_second));
+    Ok(())
+}
