@@ -1,9 +1,11 @@
 //! The manual's recipes that need no call of their own, on real programs.
 
-use expectty::{Key, Spec, line, re, session};
+use std::{env, fs};
+
+use expectty::{ErrorKind, Key, Spec, line, re, session};
 
 use crate::installed::new_shell;
-use crate::support::sh;
+use crate::support::{BRIEF, fails, sh};
 
 #[test]
 fn ctrl_c_ends_a_shells_command_and_ask_gives_its_status() {
@@ -61,12 +63,7 @@ fn gpg_asks_for_its_passphrase_on_the_terminal() {
     gpg.expect_screen("re-enter");
     gpg.send_secret("correct horse 42!");
     assert!(gpg.within(crate::support::LONG).wait_exit().success());
-    assert!(
-        std::fs::metadata(gpg.home().join("note.gpg"))
-            .unwrap()
-            .len()
-            > 0
-    );
+    assert!(fs::metadata(gpg.home().join("note.gpg")).unwrap().len() > 0);
 }
 
 #[test]
@@ -87,13 +84,63 @@ fn a_continuous_profile_survives_drop() {
     for (pattern, is_saved) in [("plain", false), ("continuous%c", true)] {
         let app = Spec::new(dir.path().join("app")).isolated(true);
         session!(app.env("LLVM_PROFILE_FILE", dir.path().join(pattern))).expect("ready");
-        let profile = std::fs::read(dir.path().join(pattern.trim_end_matches("%c")));
+        let profile = fs::read(dir.path().join(pattern.trim_end_matches("%c")));
         assert_eq!(
             profile.is_ok_and(|it| !it.is_empty()),
             is_saved,
             "{pattern}"
         );
     }
+}
+
+#[test]
+fn a_program_ends_when_its_terminal_is_gone_or_is_shown_not_to() {
+    let start = |each_line: &str| {
+        let script = format!("trap '' HUP; {each_line}; do echo added; done; echo saved >notes");
+        let app = expectty::Session::spawn(sh(&script).isolated(true)).unwrap();
+        app.enter("add apple");
+        app.expect("added");
+        app.close_terminal();
+        app
+    };
+    expectty::require_pty!();
+    let app = start("while read line");
+    app.wait_success();
+    assert!(app.home().join("notes").exists());
+
+    let spinning = start("while read line || true");
+    let waited = spinning.within(BRIEF).try_wait_success();
+    fails(waited, ErrorKind::Timeout, "it did not exit");
+}
+
+#[test]
+fn a_stand_in_on_the_path_takes_the_place_of_a_real_program() {
+    use std::os::unix::fs::PermissionsExt;
+    // `uname` is on every system, and is harmless if the real one runs.
+    let uname = "#!/bin/sh\necho \"$@\" >~/calls\necho 'Connection refused'\nexit 255\n";
+    let spec = sh("uname -s -r || echo deploy failed").isolated(true);
+    let app = session!(spec.file("bin/uname", uname).prepare(|home, spec| {
+        fs::set_permissions(home.join("bin/uname"), fs::Permissions::from_mode(0o755)).unwrap();
+        let path = env::var("PATH").unwrap();
+        spec.env("PATH", format!("{}/bin:{path}", home.display()))
+    }));
+    app.expect("Connection refused\ndeploy failed");
+    let calls = fs::read_to_string(app.home().join("calls"));
+    assert_eq!(calls.unwrap(), "-s -r\n");
+}
+
+#[test]
+fn a_prepared_home_has_a_repository() {
+    need!("git");
+    expectty::require_pty!();
+    let spec = sh("git status --short; echo $APP_CACHE").isolated(true);
+    let app = session!(spec.file("project/notes", "apple\n").prepare(|home, spec| {
+        let init = Spec::new("git").args(["init", "project"]).isolated_in(home);
+        assert!(expectty::run(init).unwrap().status.success());
+        spec.current_dir(home.join("project"))
+            .env("APP_CACHE", home.join("cache"))
+    }));
+    app.expect(format!("?? notes\n{}/cache\n", app.home().display()));
 }
 
 #[test]
