@@ -117,13 +117,14 @@ fn the_child_keeps_only_what_it_needs_and_the_spec_wins() {
 #[test]
 fn env_clear_leaves_the_variables_that_point_into_the_home() {
     require_pty!();
-    let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let spec = || puppet(&["cwd", "env=HOME", "env=XDG_CONFIG_HOME", "env=TZ"]);
-    let variables = |spec| {
-        let text = printed(spec);
-        let home = directory_in(&text).display().to_string();
-        let text = text.replace(&home, "~").replace('\\', "/");
-        text.lines().skip(1).collect::<Vec<_>>().join(", ")
+    let dir = tempfile::tempdir().unwrap();
+    let spec = || puppet(&["env=HOME", "env=XDG_CONFIG_HOME", "env=TZ"]).size(300, 40);
+    let variables = |spec: Spec| {
+        let app = Session::spawn(spec).unwrap();
+        app.wait_success();
+        let home = app.home().display().to_string();
+        let text = app.text().replace(&home, "~").replace('\\', "/");
+        text.lines().collect::<Vec<_>>().join(", ")
     };
     for spec in [
         spec().isolated(true).env_clear(),
