@@ -33,7 +33,8 @@ fn played_a_part() -> bool {
             };
             // Windows cannot remove a working directory, and the child may outlive this process.
             let _app = Session::spawn(spec.current_dir(".")).unwrap();
-            writeln!(io::stdout(), "started").unwrap();
+            // This goes past the harness's capture.
+            io::stdout().write_all(b"started\n").unwrap();
             io::stdin().lines().next();
             process::exit(0);
         }
