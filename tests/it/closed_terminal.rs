@@ -108,14 +108,15 @@ fn it_ends_the_wait_of_another_thread() {
 #[test]
 #[cfg(unix)]
 fn it_ends_an_input_that_the_child_does_not_read() {
-    let app = session!(stubborn(
-        "stty raw -echo; echo ready; head -c1; exec sleep 1000"
-    ));
+    let script = "stty raw -echo; echo ready; head -c1; exec sleep 1000";
+    let app = session!(crate::support::sh(script));
     app.expect("ready");
     thread::scope(|scope| {
         let typist = scope.spawn(|| app.within(LONG).try_send("x".repeat(1 << 20)));
         app.within(LONG).expect("x");
         app.close_terminal();
+        // The typist is in `poll`, and would keep the hang-up from the child until its own deadline.
+        assert!(!app.wait_exit().success());
         fails(typist.join().unwrap(), ErrorKind::Invalid, CLOSED);
     });
 }

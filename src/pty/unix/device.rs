@@ -173,11 +173,12 @@ impl Device {
         Ok(())
     }
 
-    /// A thread in `poll` keeps the master open until something wakes it, as news of a flush does, or
-    /// else a byte of output. That is not written through `slave`, on which it could block.
+    /// A thread in `poll` keeps the master open until something wakes it, as a flush does. Without packet
+    /// mode that wakes only a writer, so a reader gets a byte. A write through `slave` could block.
     fn wake_pollers(&self) -> io::Result<()> {
+        let flushed = tcflush(&*self.slave, FlushArg::TCIOFLUSH);
         if self.master.has_packets() {
-            return Ok(tcflush(&*self.slave, FlushArg::TCIOFLUSH)?);
+            return Ok(flushed?);
         }
         let flags = libc::O_NOCTTY | libc::O_NONBLOCK;
         let mut slave = File::options()
