@@ -63,7 +63,8 @@ struct Inbox {
 
 impl Pty {
     /// Starts the program. The `Spec`'s `timeout`, `history` and `answer_queries` do not apply, and
-    /// piped streams are refused.
+    /// piped streams are refused. For a user's own shell, add `env_remove("HISTFILE")`, or it keeps
+    /// [no history](crate::guide::isolation#the-users-shell-history).
     ///
     /// On a host that allows no pseudo-terminals the error is
     /// [`HostBlocked`](crate::ErrorKind::HostBlocked).
