@@ -202,6 +202,7 @@ fn a_crash_before_is_still_heard() {
 }
 
 #[test]
+#[cfg_attr(wine, ignore = "Wine ends the child of a closed console with code 0")]
 #[allow(unsafe_code)]
 fn a_function_that_panics_over_the_closed_terminal_has_not_failed() {
     let app = session!(child!(|| {
