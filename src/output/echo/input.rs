@@ -154,7 +154,9 @@ impl Input {
         if let Some(piece) = Piece::find(&prompt.head, &earlier, |it| {
             it.ends_line() && !it.place.is_empty()
         }) {
-            prompt.head.truncate(piece.place.start);
+            // The terminal has shown it too, if it came before the editor had left line mode.
+            let head = piece.head.strip_suffix(&prompt.head[piece.place.clone()]);
+            prompt.head.truncate(head.unwrap_or(piece.head).len());
             typed.insert_str(0, &std::mem::take(&mut earlier));
         }
         let input = Self {

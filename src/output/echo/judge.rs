@@ -145,8 +145,9 @@ impl Judge {
     /// Whether a piece is only a part of a prompt, as the `3` of `In [3]:` is.
     fn is_in_prompt(&self, text: &str, piece: &Piece<'_>, at: &Printed) -> bool {
         let col = at.place.col + piece.head.trim_start().width();
+        let end = col + text[piece.place.clone()].width().max(1);
         let mut prompts = self.lines.iter().map(|line| &line.prompt);
-        prompts.any(|it| col < it.head.trim_end().width() && it.strip(text).is_some())
+        prompts.any(|it| end <= it.head.trim_end().width() && it.strip(text).is_some())
     }
 
     /// A row that has gained the start of the line and no other words, away from the cursor or after an erasure.

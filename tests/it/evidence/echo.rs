@@ -220,3 +220,30 @@ os.write(1, b'ESS\r\nNo SUCCESS here')";
         assert!(app.expect("SUCC").before().ends_with("No "));
     }
 }
+
+/// The terminal shows keys that come before an editor has left line mode, and the editor shows them again.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_summary_is_echo_though_earlier_keys_were_shown_twice() {
+    const EDITOR: &str = r#"go=; line=; trap go=1 USR1; printf 'Value: '; until [ "$go" ]; do :; done
+        stty -icanon -echo
+        while IFS= read -rsn1 key && [ "$key" ]; do printf %s "$key"; line+=$key; done
+        printf '\n\e[1A\r\e[2KValue: %s\nok\n' "$line""#;
+    for (early, later, rest) in [
+        ("hi tom", "", ""),
+        ("hi t", "", "om"),
+        ("hi", " t", "om"),
+        ("hi", " tom", ""),
+    ] {
+        let app = session!(expectty::Spec::new("bash").args(["-c", EDITOR]));
+        app.expect("Value: ");
+        app.lockstep(false).send(early);
+        app.expect(early);
+        app.signal(libc::SIGUSR1);
+        app.expect(early);
+        app.send(later);
+        app.expect(later);
+        app.enter(rest);
+        assert_eq!(app.expect("ok").before(), "", "{early:?} {later:?}");
+    }
+}
