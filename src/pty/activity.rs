@@ -192,6 +192,15 @@ impl Activity {
         timer.thread.runs > 0 && self.threads.contains(&timer.thread)
     }
 
+    /// Whether sleeping threads wait only for each other, a signal, a new connection, a change to a file or
+    /// a moment more than `time` away.
+    pub(crate) fn rests(&self, time: Duration, waker: impl FnOnce() -> Option<Waker>) -> bool {
+        self.doubt.is_none()
+            && !self.awaits_socket
+            && self.timers.iter().all(|timer| timer.at_least > time)
+            && !waker().is_some_and(Waker::could_answer)
+    }
+
     /// The timers that fire within `limit`.
     pub(crate) fn timers_within(&self, limit: Duration) -> impl Iterator<Item = Timer> {
         let timers = self.timers.iter().copied();

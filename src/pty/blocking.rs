@@ -31,6 +31,10 @@ const POLL: Duration = Duration::from_millis(2);
 /// grandchild still holds the terminal. Writing to a child that has ended is
 /// [`BrokenPipe`](io::ErrorKind::BrokenPipe).
 ///
+/// On Unix the child is the foreground job of a [keeper](crate::guide::platforms#where-the-child-stands), as
+/// a session's is, and does not lead the process session. So end-of-file waits up to half a second for a
+/// helper that is still at work, and the whole tree ends with this process.
+///
 /// ```no_run
 /// use std::io::{Read, Write};
 /// use expectty::{Pty, Spec};
@@ -145,7 +149,7 @@ impl Pty {
             .map_err(|cause| Error::io("kill the child", cause))
     }
 
-    /// Hangs up, waits out [`Spec::grace`] if needed, kills what is left, reaps the child and removes
+    /// Hangs up, waits out [`Spec::grace`] if needed, kills what is left, daemons included, and removes
     /// the home that [`Spec::isolated`] made.
     ///
     /// A second call gives the same status. Unread output stays readable.

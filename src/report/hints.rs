@@ -48,11 +48,6 @@ pub(super) fn all(facts: &Facts<'_>, leaks: bool) -> Vec<String> {
                 .into(),
         );
     }
-    if facts.steps.follow_futile_ctrl_z() {
-        hints.push(
-            "Ctrl-Z cannot stop the terminal's first process: run the program under a shell".into(),
-        );
-    }
     if leaks {
         hints.push("the child printed a secret, or part of one: it is masked with *".into());
     }

@@ -11,7 +11,6 @@ use crate::pattern::Pattern;
 use crate::secrets::Secrets;
 
 const MAX_STEPS: usize = 20;
-const RECENT: u64 = 5;
 const MAX_ARGUMENT: usize = 100;
 const MAX_TYPED: usize = 60;
 /// `click_on` counts no more matches than this.
@@ -217,8 +216,6 @@ struct Entry {
 pub(crate) struct Steps {
     last: VecDeque<Entry>,
     count: u64,
-    /// How many steps came before the last Ctrl-Z that went to the terminal's first process.
-    before_ctrl_z: Option<u64>,
 }
 
 impl Steps {
@@ -234,16 +231,6 @@ impl Steps {
             ended,
             calls: replaced.map_or(1, |it| it.calls + 1),
         });
-    }
-
-    pub(crate) fn note_futile_ctrl_z(&mut self) {
-        self.before_ctrl_z = Some(self.count);
-    }
-
-    /// Whether such a Ctrl-Z is recent enough to explain a failure.
-    pub(super) fn follow_futile_ctrl_z(&self) -> bool {
-        self.before_ctrl_z
-            .is_some_and(|before| self.count - before <= RECENT)
     }
 
     pub(crate) fn count(&self) -> u64 {

@@ -272,26 +272,29 @@ impl Session {
     }
 
     /// Sends a signal to the child alone, unless it has ended. It does not wait. Unix only.
+    ///
+    /// `SIGCONT` is what a shell's `fg` sends, and it differs in two ways. It first waits as
+    /// [`screen`](View::screen) does, so that a program which handles Ctrl-Z has come to its stop, and it
+    /// resumes the child's whole job.
     #[cfg(any(unix, doc))]
     #[track_caller]
     pub fn signal(&self, signal: i32) {
-        self.act("signal", Aim::Action(signal.to_string()), |child| {
-            child.signal(signal)
-        });
+        let call = self.call("signal", Aim::Action(signal.to_string()));
+        or_panic(call.run(|call| {
+            if signal == libc::SIGCONT {
+                look::prepare(call, crate::turn::Purpose::ScreenLook)?;
+            }
+            child::act(call, |child| child.signal(signal))
+        }));
     }
 
     #[track_caller]
     fn act(&self, verb: &'static str, aim: Aim, act: impl FnOnce(&Backend) -> io::Result<()>) {
-        let refused = |error| Cause::failed("the system call", error);
-        or_panic(self.call(verb, aim).run(|call| {
-            // Reading may have failed, which must not keep a signal from the child.
-            let _ = look::place_first_mark(call);
-            act(&call.engine().backend).map_err(refused)
-        }));
+        or_panic(self.call(verb, aim).run(|call| child::act(call, act)));
     }
 
     /// Hangs up, waits out [`Spec::grace`] only if needed, kills what is left of the process tree,
-    /// reaps the child and removes the home that [`Spec::isolated`] made. It gives the status, so unlike
+    /// daemons included, and removes the home that [`Spec::isolated`] made. It gives the status, so unlike
     /// Drop it leaves a crash for the test to judge.
     ///
     /// The function of a [`child!`](crate::child!) first gets up to a second to act on the last input.

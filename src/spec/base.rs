@@ -40,7 +40,7 @@ pub(crate) const MAX_SIDE: u16 = 2000;
 /// | `env_clear` | [`env_clear`](Self::env_clear) |
 /// | `stdin`, `stdout`, `stderr` | `pipe_stdin`, `pipe_stdout`, `pipe_stderr`, or `configure` for a file |
 /// | `uid`, `gid`, `groups`, `arg0`, `chroot`, `pre_exec` | `configure` |
-/// | `process_group`, `setsid` | Nothing: the child always leads a process session of its own |
+/// | `process_group`, `setsid` | Nothing: the child always leads a process group of its own, which is the terminal's foreground job |
 /// | On Windows, `creation_flags` and the other extensions. A `raw_arg` is quoted like any other | Nothing |
 #[derive(Clone, Debug)]
 #[must_use = "a Spec does nothing until it is spawned"]
@@ -58,6 +58,10 @@ pub struct Spec {
     pub(crate) size: (u16, u16),
     pub(crate) timeout: Duration,
     pub(crate) grace: Duration,
+    #[cfg(unix)]
+    pub(crate) keeps_daemons: bool,
+    /// The limit of the back end's short waits, which a session multiplies by the timeout scale.
+    pub(crate) half_second: Duration,
     pub(crate) history: usize,
     #[cfg(unix)]
     pub(crate) echo: bool,
@@ -100,6 +104,9 @@ impl Spec {
             size: (120, 40),
             timeout: Duration::from_secs(10),
             grace: Duration::from_millis(250),
+            #[cfg(unix)]
+            keeps_daemons: false,
+            half_second: Duration::from_millis(500),
             history: 64 << 20,
             #[cfg(unix)]
             echo: true,
@@ -150,6 +157,17 @@ impl Spec {
     /// Sets how long cleanup waits between hanging up and killing. The default is 250 ms.
     pub fn grace(mut self, grace: Duration) -> Self {
         self.grace = grace;
+        self
+    }
+
+    /// Spares the child's daemons at [cleanup](crate::guide::platforms#cleanup), for one that a later session
+    /// attaches to. The default is off. Unix only.
+    ///
+    /// A daemon is a process that has left both the terminal's process session and its parent. It is then
+    /// for the test to end it.
+    #[cfg(any(unix, doc))]
+    pub fn keep_daemons(mut self, on: bool) -> Self {
+        self.keeps_daemons = on;
         self
     }
 

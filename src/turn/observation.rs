@@ -243,9 +243,8 @@ impl Observation {
         self.known.listened < time
     }
 
-    /// Whether its threads wait only for each other, a signal, a new connection, a change to a file or a
-    /// moment beyond `timeout`. That is the call's whole timeout, since near its deadline every nap of a
-    /// child at work would end beyond what is left.
+    /// Whether it [rests](Activity::rests) for `timeout`. That is the call's whole timeout, since near its
+    /// deadline every nap of a child at work would end beyond what is left.
     pub(crate) fn rests(
         &self,
         limits: &Limits,
@@ -254,11 +253,8 @@ impl Observation {
     ) -> bool {
         let activity = &self.activity;
         self.is_undisturbed
-            && activity.doubt.is_none()
-            && !activity.awaits_socket
-            && activity.timers.iter().all(|timer| timer.at_least > timeout)
             && (activity.timer_signals.is_empty() || self.known.undisturbed_for >= limits.settle)
-            && !waker().is_some_and(Waker::could_answer)
+            && activity.rests(timeout, waker)
     }
 
     /// What could make it do anything within `timeout`, other than input. `waker` looks at what its threads

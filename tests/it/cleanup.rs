@@ -211,10 +211,10 @@ fn an_orphan_in_a_descendants_session_goes() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg(unix)]
 fn last_words_outlast_the_shell_that_ran_the_program() {
-    // The program says them only once the shell is a zombie, which the session holds on to.
-    let goodbye = "trap '' HUP; until grep -q ') Z' /proc/$PPID/stat; do :; done; echo saved; exit";
+    // The program says them only once the shell is gone.
+    let goodbye = "trap '' HUP; while kill -0 $PPID 2>&-; do :; done; sleep 0.6; echo saved; exit";
     let program = "trap \"$0\" HUP; echo ready; while :; do :; done";
     let spec = sh("sh -c \"$0\" \"$1\"; true").args([program, goodbye]);
     let app = session!(spec.grace(LONG));

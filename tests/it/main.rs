@@ -19,6 +19,8 @@ mod configuring;
 mod conpty;
 mod crashes;
 #[cfg(unix)]
+mod daemons;
+#[cfg(unix)]
 mod deadlines;
 mod ending;
 mod evidence;
@@ -30,6 +32,8 @@ mod going;
 mod idle;
 mod interact;
 mod isolation;
+#[cfg(unix)]
+mod jobs;
 #[cfg(target_os = "linux")]
 mod kernels;
 #[cfg(unix)]

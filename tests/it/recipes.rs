@@ -18,21 +18,15 @@ fn ctrl_c_ends_a_shells_command_and_ask_gives_its_status() {
 }
 
 #[test]
-fn ctrl_z_stops_a_job_under_a_shell_and_fg_brings_it_back() {
-    need!("bash");
+fn ctrl_z_stops_a_pager_and_sigcont_brings_it_back() {
     need!("less");
-    let bash = session!(
-        new_shell("bash")
-            .file("notes", "first row\n")
-            .lockstep(true)
-    );
-    bash.enter("less notes");
-    bash.expect_screen("first row");
-    bash.press(Key::Ctrl('z'));
-    bash.expect("Stopped");
-    assert!(!bash.screen().contains("first row"));
-    bash.enter("fg");
-    bash.expect_screen("first row");
+    let spec = Spec::new("less").arg("notes").isolated(true);
+    let less = session!(spec.file("notes", "first row\n"));
+    less.expect_screen("first row");
+    less.press(Key::Ctrl('z'));
+    assert!(!less.screen().contains("first row"));
+    less.signal(libc::SIGCONT);
+    less.expect_screen("first row");
 }
 
 #[test]

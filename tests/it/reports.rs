@@ -398,26 +398,6 @@ fn a_hint_tells_that_env_clear_left_no_term() {
 
 #[test]
 #[cfg(unix)]
-fn a_hint_tells_that_ctrl_z_cannot_stop_the_first_process() {
-    need!("bash");
-    let hint = "Ctrl-Z cannot stop the terminal's first process: run the program under a shell";
-    let app = session!(puppet(&["answer"]));
-    app.press(expectty::Key::Ctrl('z'));
-    assert_eq!(hints(&app.within(BRIEF), "Stopped"), [hint]);
-    (0..5).for_each(|_| app.send_line("it lives"));
-    app.expect("got <it lives>");
-    assert_eq!(hints(&app.within(BRIEF), "Stopped"), [""; 0]);
-
-    let shell = session!(expectty::Spec::new("bash").arg("--norc").isolated(true));
-    shell.send_line("cat");
-    shell.wait_foreground("cat");
-    shell.press(expectty::Key::Ctrl('z'));
-    shell.expect("Stopped");
-    assert_eq!(hints(&shell.within(BRIEF), "qqqq"), [""; 0]);
-}
-
-#[test]
-#[cfg(unix)]
 fn a_whole_screen_of_box_drawing_fits_and_a_larger_one_fills_the_report() {
     for (rows, is_whole) in [(40, true), (60, false)] {
         let boxes = format!("repeat={},─", 120 * usize::from(rows));

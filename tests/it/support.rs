@@ -91,6 +91,16 @@ pub(crate) fn reran_unshaken() -> bool {
     is_shaken
 }
 
+/// For a test that must not run into a limit of half a second: runs it again with 100 times as long.
+#[cfg(unix)]
+#[track_caller]
+pub(crate) fn reran_patiently() -> bool {
+    if !is_rerun() {
+        outcome(rerun().env("EXPECTTY_TIMEOUT_SCALE", "100"), true);
+    }
+    !is_rerun()
+}
+
 /// Runs it, checks whether its one test passes, and gives all that it printed.
 #[track_caller]
 pub(crate) fn outcome(command: &mut Command, passes: bool) -> String {
@@ -161,6 +171,26 @@ impl Lifeline {
 pub(crate) struct Holder(TcpStream);
 
 impl Holder {
+    #[cfg(unix)]
+    fn is_there(&self) -> bool {
+        self.0.set_nonblocking(true).unwrap();
+        let outcome = self.0.peek(&mut [0]);
+        self.0.set_nonblocking(false).unwrap();
+        outcome.is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock)
+    }
+
+    #[cfg(unix)]
+    #[track_caller]
+    pub(crate) fn assert_there(&self) {
+        assert!(self.is_there(), "it is gone");
+    }
+
+    #[cfg(target_os = "linux")]
+    #[track_caller]
+    pub(crate) fn assert_gone_already(self) {
+        assert!(!self.is_there(), "it still runs");
+    }
+
     #[track_caller]
     pub(crate) fn assert_gone(mut self) {
         self.0

@@ -156,6 +156,13 @@ impl Device {
         }
     }
 
+    /// The same holds for the keeper's exit, and by then nothing reads what a helper has written.
+    pub(super) fn discard_output(&self) {
+        if cfg!(not(target_os = "linux")) {
+            let _ = tcflush(&*self.slave, FlushArg::TCOFLUSH);
+        }
+    }
+
     /// Closes the master, as closing a terminal's window does. Other threads may be using its
     /// descriptor, so that is pointed at `/dev/null` and not freed.
     pub(super) fn disconnect(&self) -> io::Result<()> {
@@ -192,8 +199,8 @@ impl Device {
         self.at_disconnection.get().is_some()
     }
 
-    /// Another thread, or a process that one has just forked, can keep a disconnected master open for a
-    /// moment. Only Linux is known to show when that is over, and `poll` would say so too early.
+    /// The keeper, another thread, or a process that one has just forked keeps a disconnected master open for
+    /// a moment. Only Linux is known to show when that is over, and `poll` would say so too early.
     pub(super) fn await_hang_up(&self, deadline: Deadline) {
         while cfg!(target_os = "linux")
             && Settings::of(&*self.slave).is_ok()

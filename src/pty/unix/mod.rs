@@ -1,4 +1,4 @@
-//! The Unix back end: a non-blocking master, `poll`, and a child in a process session of its own.
+//! The Unix back end: a non-blocking master, `poll`, and a child that is the foreground job of a keeper.
 
 mod child;
 mod console;
@@ -7,9 +7,9 @@ mod feeder;
 #[cfg_attr(target_os = "linux", path = "inspect/mod.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "run_state.rs")]
 mod inspect;
+mod keeper;
 mod launch;
 mod master;
-mod new_pids;
 mod outlet;
 mod pipes;
 mod poll;
@@ -31,6 +31,8 @@ pub(crate) use console::Console;
 use device::Device;
 use feeder::Feeder;
 use inspect::Inspector;
+use keeper::{Reach, Request};
+use parking_lot::Mutex;
 
 use super::{Activity, Deadline, Doing, LineDiscipline, LongLine, Ready, Source, Waker};
 use crate::error::{Error, ErrorKind, Result};
@@ -42,6 +44,9 @@ pub(crate) struct Backend {
     child: Child,
     inspector: Inspector,
     grace: Duration,
+    half_second: Duration,
+    /// Until when helpers are heard, from the moment that the child is seen to have ended.
+    last_call: Mutex<Option<Deadline>>,
 }
 
 pub(super) fn probe() -> Result<()> {
@@ -59,11 +64,13 @@ impl Backend {
         })?;
         let (child, pipes) = launch::launch(spec, &device)?;
         Ok(Self {
-            inspector: Inspector::new(&child),
+            inspector: Inspector::default(),
             device,
             pipes,
             child,
             grace: spec.grace,
+            half_second: spec.half_second,
+            last_call: Mutex::default(),
         })
     }
 
@@ -104,7 +111,7 @@ impl Backend {
 
     pub(crate) fn await_output(&self, deadline: Deadline) -> io::Result<Ready> {
         // The exit event stands in for a source that is closed. A read of that source gives 0.
-        let exit = self.child.exit_event();
+        let exit = self.child.keeper.exit_event();
         let watch = |source| poll::readable(self.descriptor(source).unwrap_or(exit));
         let mut watched = [
             watch(Source::Terminal),
@@ -114,7 +121,7 @@ impl Backend {
         ];
         poll::any(&mut watched, deadline)?;
         let [terminal, stdout, stderr, ended] = watched.map(poll::fired);
-        if ended && self.await_last_words(deadline)? {
+        if ended && self.await_helpers(deadline)? {
             return Ok(Ready::ALL);
         } else if ended {
             self.device.finish_echo();
@@ -127,26 +134,43 @@ impl Backend {
         })
     }
 
-    /// A shell dies of a hang-up at once, while the program that it ran is still saying goodbye. If
-    /// there is such a descendant, this waits once for its output or its exit, and returns `true`.
-    fn await_last_words(&self, deadline: Deadline) -> io::Result<bool> {
-        let Some(farewell) = self.child.farewell() else {
+    /// If a process that the child has left behind may have more to say, this waits a while for output, and
+    /// returns `true`.
+    fn await_helpers(&self, deadline: Deadline) -> io::Result<bool> {
+        let open = Source::ALL.map(|source| self.descriptor(source).map(poll::readable));
+        let mut output: Vec<_> = open.into_iter().flatten().collect();
+        let mut last_call = self.last_call.lock();
+        let end = *last_call.get_or_insert_with(|| Deadline::after(self.half_second));
+        // A shell dies of a hang-up at once, while the program that it ran is still saying goodbye.
+        let farewell = self.child.farewell();
+        if let Some((farewell, survivor)) =
+            farewell.and_then(|it| Some((it, self.child.survivor()?)))
+        {
+            drop(last_call);
+            poll::exit_or(survivor.pid, &output, deadline.min(farewell))?;
+            return Ok(true);
+        }
+        let Self {
+            child,
+            device,
+            pipes,
+            ..
+        } = self;
+        let is_over = end.has_passed()
+            || child.keeper.reach() == Reach::Nowhere
+            || (self.inspector).do_leftovers_rest(end.remaining(), child, device, pipes);
+        if is_over {
+            *last_call = Some(Deadline::after(Duration::ZERO));
             return Ok(false);
-        };
-        let Some(survivor) = self.child.survivor() else {
-            return Ok(false);
-        };
-        let open = Source::ALL
-            .into_iter()
-            .filter_map(|source| self.descriptor(source));
-        let output: Vec<_> = open.map(poll::readable).collect();
-        survivor.wait(&output, deadline.min(farewell))?;
+        }
+        drop(last_call);
+        poll::any(&mut output, deadline.min(Deadline::after(poll::STEP)))?;
         Ok(true)
     }
 
     /// Also returns when the child exits, because a blocked write would outlive it.
     pub(crate) fn await_writable(&self, deadline: Deadline) -> io::Result<()> {
-        let exit = poll::readable(self.child.exit_event());
+        let exit = poll::readable(self.child.keeper.exit_event());
         let master = self.device.master.descriptor().map_or(exit, poll::writable);
         if self.device.is_disconnected() {
             return Ok(());
@@ -159,7 +183,7 @@ impl Backend {
     }
 
     pub(crate) fn status(&self) -> io::Result<Option<ExitStatus>> {
-        self.child.status()
+        self.child.keeper.status()
     }
 
     pub(crate) fn resize(&self, size: (u16, u16)) -> Result<()> {
@@ -219,12 +243,6 @@ impl Backend {
         Some(processes.iter().flat_map(table::names).collect())
     }
 
-    /// Whether keys raise their signals in the child's own process group. No shell watches over that
-    /// group, so the kernel does not let Ctrl-Z stop it.
-    pub(crate) fn is_child_in_foreground(&self) -> bool {
-        self.device.foreground_group() == Ok(Some(self.child.pid))
-    }
-
     pub(crate) fn signal(&self, signal: i32) -> io::Result<()> {
         self.child.signal(signal)
     }
@@ -234,44 +252,52 @@ impl Backend {
         self.child.hang_up(self.grace)
     }
 
-    /// Unread output goes with the terminal.
-    pub(super) fn close_terminal(&self) -> io::Result<()> {
-        self.device.disconnect()
-    }
-
-    /// Waits until the child's side of a terminal that was closed shows that.
-    pub(crate) fn await_terminal_gone(&self, deadline: Deadline) {
-        self.device.await_hang_up(deadline);
-    }
-
     pub(crate) fn kill(&self) -> io::Result<()> {
         self.device.restart_output();
         self.child.kill()
     }
 
+    /// Unread output goes with the terminal.
+    pub(super) fn close_terminal(&self) -> io::Result<()> {
+        if self.device.is_disconnected() {
+            return Ok(());
+        }
+        let foreground = self.device.foreground_group().ok().flatten();
+        self.child.hang_up_jobs(foreground, |is_foreign| {
+            // Ours goes first, since only an open terminal shows its settings.
+            self.device.disconnect()?;
+            if is_foreign {
+                self.child.keeper.ask(Request::Resign);
+            }
+            self.child.keeper.ask(Request::CloseMaster);
+            self.device.await_hang_up(Deadline::after(self.half_second));
+            Ok(())
+        })
+    }
+
     /// Another user's process takes no signal from us, but the kernel hangs up on it when the
     /// terminal closes. `take_output` runs first, because unread output goes with the terminal.
     pub(super) fn disconnect_if_refused(&self, take_output: impl FnOnce()) {
-        if self.child.has_refused_a_signal() {
+        if self.child.has_foreign_process() {
             take_output();
-            let _ = self.device.disconnect();
+            let _ = self.close_terminal();
         }
     }
 
     pub(super) fn await_tree(&self, deadline: Deadline) {
         while let Some(survivor) = self.child.survivor().filter(|_| !deadline.has_passed()) {
-            let _ = survivor.wait(&[], deadline);
+            let _ = poll::exit_or(survivor.pid, &[], deadline);
         }
     }
 
     pub(super) fn release(&self, _: Deadline) -> io::Result<Option<ExitStatus>> {
-        self.child.reap()
+        self.device.discard_output();
+        self.child.release()
     }
 
     /// Fails if a descendant is still there, or may be.
     pub(super) fn check_tree_is_gone(&self) -> Result<()> {
-        if let Some(survivor) = self.child.survivor() {
-            let table::Process { pid, name, .. } = survivor.process;
+        if let Some(table::Process { pid, name, .. }) = self.child.survivor() {
             return Err(super::outlived_a_kill(format_args!(
                 "{pid} ({})",
                 name.escape_debug()

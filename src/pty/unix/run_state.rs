@@ -1,5 +1,7 @@
 //! The child's activity on systems that show whether a thread is at work, but not what it waits for.
 
+use std::time::Duration;
+
 use super::child::Child;
 use super::device::Device;
 use super::pipes::Pipes;
@@ -7,13 +9,10 @@ use super::table::{self, Process};
 use crate::pty::activity::ThreadRuns;
 use crate::pty::{Activity, Doing, Waker};
 
-pub(super) struct Inspector;
+#[derive(Default)]
+pub(super) struct Inspector {}
 
 impl Inspector {
-    pub(super) fn new(_: &Child) -> Self {
-        Self
-    }
-
     pub(super) fn activity(&self, child: &Child, _: &Device, _: &Pipes) -> Activity {
         let mut activity = Activity::only(Doing::Unknown, None);
         for Process { pid, name, .. } in child.processes() {
@@ -31,5 +30,16 @@ impl Inspector {
 
     pub(super) fn waker(&self, _: &Activity, _: &Child, _: &Device, _: &Pipes) -> Option<Waker> {
         Some(Waker::OtherWait)
+    }
+
+    /// Only their end can be seen.
+    pub(super) fn do_leftovers_rest(
+        &self,
+        _: Duration,
+        child: &Child,
+        _: &Device,
+        _: &Pipes,
+    ) -> bool {
+        child.processes().is_empty()
     }
 }

@@ -18,7 +18,7 @@ fn may_signal_group(group: pid_t) -> bool {
     group > 1 && group != getpgrp().as_raw()
 }
 
-/// For the child, whose pid cannot change hands until it is reaped. One that is gone is no error.
+/// For a process whose pid cannot change hands. One that is gone is no error.
 pub(super) fn to_pid(pid: pid_t, signal: i32) -> io::Result<()> {
     if !may_signal(pid) {
         return Err(io::Error::other(format!(
@@ -29,24 +29,35 @@ pub(super) fn to_pid(pid: pid_t, signal: i32) -> io::Result<()> {
     unless_gone(Errno::result(unsafe { libc::kill(pid, signal) }).map(drop))
 }
 
-/// For a descendant, after a check that its pid still names it. One that is gone is no error.
-pub(super) fn to_process(process: &Process, signal: i32) -> io::Result<()> {
+/// For any other, after a check that the pid still names it.
+pub(super) fn to_pid_if(pid: pid_t, signals: &[i32], is_it: impl Fn() -> bool) -> io::Result<()> {
     // Opened before the check, a handle cannot come to mean another process.
-    let handle = table::handle(process.pid);
-    match handle {
-        _ if !process.is_alive() => Ok(()),
+    let handle = table::handle(pid);
+    let send = |&signal| match &handle {
         #[cfg(target_os = "linux")]
-        Some(handle) if may_signal(process.pid) => unless_gone(table::signal(&handle, signal)),
-        _ => to_pid(process.pid, signal),
+        Some(handle) if may_signal(pid) => unless_gone(table::signal(handle, signal)),
+        _ => to_pid(pid, signal),
+    };
+    match is_it() {
+        true => signals.iter().try_for_each(send),
+        false => Ok(()),
     }
 }
 
-/// The kernel signals a group in one step, so that no member can escape by forking.
-pub(super) fn to_group(group: pid_t, signal: i32) {
-    if may_signal_group(group) {
-        // SAFETY: it takes no pointers.
-        unsafe { libc::killpg(group, signal) };
-    }
+pub(super) fn to_process(process: &Process, signals: &[i32]) -> io::Result<()> {
+    to_pid_if(process.pid, signals, || process.is_alive())
+}
+
+/// The kernel signals a group in one step, so that no member can escape by forking. It tells whether any
+/// took the signal.
+pub(super) fn to_group(group: pid_t, signal: i32) -> bool {
+    // SAFETY: it takes no pointers.
+    may_signal_group(group) && unsafe { libc::killpg(group, signal) } == 0
+}
+
+/// Whether the process is another user's. Nothing is sent.
+pub(super) fn is_refused(pid: pid_t) -> bool {
+    to_pid(pid, 0).is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
 }
 
 fn unless_gone(outcome: nix::Result<()>) -> io::Result<()> {

@@ -1,36 +1,35 @@
-//! Finds and signals the child's descendants.
+//! Finds and signals the child and its descendants.
 //!
-//! They are the members of the child's process session, and of each session that a member started.
+//! They are all that is below the keeper. Where it does not adopt orphans, they are the members of its
+//! process session, their descendants, and the members of each session that one of those started. Daemons
+//! that are to be kept are told from the rest in the same way.
 
 use std::collections::HashSet;
-use std::io;
+use std::{io, mem};
 
 use libc::pid_t;
 
-use super::new_pids::NewPids;
+use super::keeper::{Keeper, Reach};
 use super::signal;
 use super::table::{self, Process, group_of, session_of};
 use crate::pty::{Deadline, KILL_LIMIT};
 
-/// How often a listing goes back for the processes that started meanwhile. It gains on them each
-/// time, so only a machine that does nothing but fork reaches this.
+/// How often a listing goes back for the processes that have lost their parents meanwhile.
 const MOST_ROUNDS: usize = 32;
 
-/// The descendants of `root`, as they were last listed.
+/// The tree as it was last listed.
 pub(super) struct Tree {
-    root: pid_t,
-    /// The pids after the root's.
-    new_pids: NewPids,
+    keeps_daemons: bool,
     sessions: HashSet<pid_t>,
     groups: HashSet<pid_t>,
+    /// Parents come before their children.
     members: Vec<Process>,
 }
 
 impl Tree {
-    pub(super) fn new(root: pid_t, new_pids: NewPids) -> Self {
+    pub(super) fn new(keeps_daemons: bool) -> Self {
         Self {
-            root,
-            new_pids,
+            keeps_daemons,
             sessions: HashSet::new(),
             groups: HashSet::new(),
             members: Vec::new(),
@@ -49,85 +48,79 @@ impl Tree {
         self.members.last().cloned()
     }
 
-    /// Lists the descendants anew. After an error it has those that it found until then.
-    pub(super) fn discover(&mut self) -> io::Result<()> {
-        self.groups = HashSet::from([self.root]);
+    /// Lists the tree anew. After an error it has the members that it found until then.
+    pub(super) fn discover(&mut self, keeper: &Keeper) -> io::Result<()> {
+        let (earlier, reach) = (mem::take(&mut self.members), keeper.reach());
+        self.groups.clear();
+        if reach == Reach::Nowhere {
+            return Ok(());
+        }
         table::check()?;
-        let mut new_pids = self.new_pids.clone();
-        let mut pids = new_pids.take()?;
-        if new_pids.may_have_wrapped() {
-            // The id of a session with no known member left may be a stranger's by now.
-            self.sessions.clear();
+        // The id of a session with no known member left may be a stranger's by now.
+        let alive = earlier.iter().filter(|member| member.is_alive());
+        self.sessions = HashSet::from_iter(alive.filter_map(|member| session_of(member.pid)));
+        self.sessions.insert(keeper.pid);
+        let mut seen = HashSet::from([keeper.pid]);
+        if self.holds(keeper.child) {
+            self.descend(keeper.child, None, &mut seen)?;
         }
-        for member in std::mem::take(&mut self.members) {
-            self.sessions
-                .extend(session_of(member.pid).filter(|_| member.is_alive()));
-        }
-        self.sessions.insert(self.root);
-        self.add_sessions_below(self.root)?;
-        let mut others = Vec::new();
+        let parent = (reach == Reach::Below && !self.keeps_daemons).then_some(keeper.pid);
         for _ in 0..MOST_ROUNDS {
-            // A process that exits is looked at before the one that it forked, so one is found.
-            let sessions = self.sessions.len();
-            for pid in pids {
-                if !self.adopt(pid)? {
-                    others.push(pid);
+            let count = seen.len();
+            for top in keeper.orphans()? {
+                if parent.is_some() || self.holds(top) {
+                    self.descend(top, parent, &mut seen)?;
                 }
             }
-            pids = new_pids.take()?;
-            if self.sessions.len() > sessions {
-                pids.splice(..0, others.drain(..));
-            } else if pids.is_empty() {
+            if seen.len() == count {
                 break;
             }
         }
         Ok(())
     }
 
-    /// Takes the process in if it is in one of the tree's sessions, and tells whether it was.
-    fn adopt(&mut self, pid: pid_t) -> io::Result<bool> {
-        if pid == self.root || !self.holds(pid) {
-            return Ok(false);
-        }
-        let (group, process) = (group_of(pid), table::process(pid)?);
-        // It is asked again, in case the pid changed hands or the process started a session.
-        if self.holds(pid) || session_of(pid) == Some(pid) {
-            self.groups.extend(group);
+    /// Takes in a process and all below it.
+    fn descend(
+        &mut self,
+        top: pid_t,
+        parent: Option<pid_t>,
+        seen: &mut HashSet<pid_t>,
+    ) -> io::Result<()> {
+        let mut pending = vec![(top, parent)];
+        while let Some((pid, parent)) = pending.pop() {
+            if seen.contains(&pid) {
+                continue;
+            }
+            let (session, group) = (session_of(pid), group_of(pid));
+            let process = table::process(pid)?;
+            // It is asked again, in case the pid has changed hands since it was listed.
+            if self.holds(pid) || process.as_ref().is_some_and(|it| Some(it.parent) == parent) {
+                self.sessions.extend(session);
+                // The group of one that has just ended may hold the one that it forked.
+                self.groups.extend(group);
+            } else if process.is_some() {
+                continue;
+            }
+            seen.insert(pid);
             if let Some(process) = process {
+                let children = table::children(pid, process.has_one_thread);
                 self.members.push(process);
-                self.add_sessions_below(pid)?;
+                pending.extend(children?.into_iter().map(|child| (child, Some(pid))));
             }
         }
-        Ok(true)
+        Ok(())
     }
 
     fn holds(&self, pid: pid_t) -> bool {
         session_of(pid).is_some_and(|session| self.sessions.contains(&session))
     }
 
-    fn add_sessions_below(&mut self, pid: pid_t) -> io::Result<()> {
-        let sessions = table::children(pid)?.into_iter().filter_map(session_of);
-        self.sessions
-            .extend(sessions.filter(|&session| Some(session) != session_of(0)));
-        Ok(())
-    }
-
-    /// Signals each member, and tells whether any belongs to another user and so refused.
-    pub(super) fn signal(&self, signal: i32) -> bool {
-        let outcomes = self
-            .members
-            .iter()
-            .map(|member| signal::to_process(member, signal));
-        outcomes.filter(Result::is_err).count() > 0
-    }
-
-    /// Kills every descendant, and the root. It stops them first, so that none can lose its parent
-    /// or fork away between the listing and the kill.
-    pub(super) fn kill(&mut self) -> io::Result<()> {
+    /// Kills every member. It stops them first, so that none can lose its parent or fork away between the
+    /// listing and the kill.
+    pub(super) fn kill(&mut self, keeper: &Keeper) -> io::Result<()> {
         let (mut stopped, limit) = (HashSet::new(), Deadline::after(KILL_LIMIT));
-        signal::to_group(self.root, libc::SIGSTOP);
         loop {
-            let listed = self.discover();
+            let listed = self.discover(keeper);
             let before = stopped.len();
             stopped.extend(
                 self.members
@@ -140,10 +133,13 @@ impl Tree {
             } else {
                 libc::SIGSTOP
             };
-            for &group in &self.groups {
+            // A process can join the keeper's group.
+            for &group in self.groups.iter().filter(|&&group| group != keeper.pid) {
                 signal::to_group(group, signal);
             }
-            self.signal(signal);
+            for member in &self.members {
+                let _ = signal::to_process(member, &[signal]);
+            }
             if is_last {
                 return listed;
             }

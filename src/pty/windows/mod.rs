@@ -76,11 +76,6 @@ impl Backend {
         Ok(())
     }
 
-    /// A console has no foreground job, and Ctrl-Z stops nothing there.
-    pub(crate) fn is_child_in_foreground(&self) -> bool {
-        false
-    }
-
     pub(crate) fn has_exited(&self) -> bool {
         !matches!(self.status(), Ok(None))
     }
@@ -144,9 +139,6 @@ impl Backend {
     pub(super) fn close_terminal(&self) -> io::Result<()> {
         self.relay.close_console()
     }
-
-    /// A console may close only after its child has ended, so that is not waited for.
-    pub(crate) fn await_terminal_gone(&self, _: Deadline) {}
 
     pub(crate) fn kill(&self) -> io::Result<()> {
         self.job.kill()

@@ -1,15 +1,23 @@
 //! Waits for the child rather than for its text: its exit, its silence, its foreground job.
 
+use std::io;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use super::turn;
 use super::wait::{Call, Probe};
+use super::{look, turn};
 use crate::cause::Cause;
-use crate::pty::Deadline;
 use crate::pty::function::Function;
+use crate::pty::{Backend, Deadline};
 use crate::session::engine::{Backlog, Engine};
 use crate::turn::Purpose;
+
+/// Does something to the child that takes no time, such as sending it a signal.
+pub(crate) fn act(call: &Call, act: impl FnOnce(&Backend) -> io::Result<()>) -> Result<(), Cause> {
+    // Reading may have failed, which must not keep a signal from the child.
+    let _ = look::place_first_mark(call);
+    act(&call.engine().backend).map_err(|error| Cause::failed("the system call", error))
+}
 
 pub(crate) fn exit(call: &Call) -> Result<ExitStatus, Cause> {
     let status = await_exit(call)?;

@@ -3,17 +3,16 @@
 use super::wait::{Call, Probe};
 use super::{child, look, turn};
 use crate::cause::Cause;
-use crate::session::engine::{Backlog, Engine};
+use crate::session::engine::Backlog;
 use crate::turn::Purpose;
 
 pub(crate) fn close_terminal(call: &Call) -> Result<(), Cause> {
-    let Engine { feed, backend, .. } = call.engine();
+    let feed = &call.engine().feed;
     // A child that is still starting would die of the hang-up, whatever it goes on to do about one.
     turn::wait(call, Purpose::UrgentKey)?;
-    let half_second = call.limits().half_second;
     if cfg!(windows) {
         // ConPTY sends output a moment after it was written.
-        let briefly = call.until(call.patience(half_second));
+        let briefly = call.until(call.patience(call.limits().half_second));
         let _ = child::quiet(&briefly, call.limits().quiet);
     }
     look::place_first_mark(call)?;
@@ -24,7 +23,5 @@ pub(crate) fn close_terminal(call: &Call) -> Result<(), Cause> {
         } else {
             Probe::AfterRoom
         })
-    })?;
-    backend.await_terminal_gone(call.patience(half_second));
-    Ok(())
+    })
 }

@@ -168,10 +168,6 @@ impl Journal {
         self.trace(Timeline::input);
     }
 
-    pub(super) fn note_futile_ctrl_z(&self) {
-        self.state.lock().steps.note_futile_ctrl_z();
-    }
-
     pub(super) fn resize(&self, size: (u16, u16)) {
         self.record(|recording| recording.resize(size));
         self.trace(Timeline::resize);

@@ -12,7 +12,6 @@ use super::typed_lines::TypedLines;
 use crate::cause::{Cause, Delay};
 use crate::pty::{Backend, Deadline, LongLine};
 
-const CTRL_Z: &[u8] = b"\x1a";
 /// A child that leaves this much unread gets no further replies until it reads.
 const MAX_REPLIES: usize = 64 << 10;
 
@@ -155,9 +154,6 @@ impl Turn<'_> {
         let wire = deadline
             .lock(&keyboard.wire)
             .ok_or(Cause::Timeout(Delay::EarlierInput))?;
-        if bytes == CTRL_Z && keyboard.backend.is_child_in_foreground() {
-            keyboard.journal.note_futile_ctrl_z();
-        }
         if let Some(LongLine { length, limit }) = keyboard.backend.long_line(bytes) {
             return Err(Cause::LineTooLong { length, limit });
         }

@@ -51,10 +51,11 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
-    pub(crate) fn spawn(prepared: Prepared) -> Result<Self> {
+    pub(crate) fn spawn(mut prepared: Prepared) -> Result<Self> {
         static SESSIONS: AtomicU64 = AtomicU64::new(0);
         let spec = prepared.spec.clone();
         let settings = Settings::from_env(&spec)?;
+        prepared.spec.half_second = settings.scaled(spec.half_second);
         let journal = Arc::new(Journal::new(&spec, &settings));
         let backend = Arc::new(Backend::start(prepared)?);
         journal.log(|log, _| log.start(&spec, backend.pid()));

@@ -63,7 +63,8 @@ impl View {
     /// Waits until the child has ended and all that it wrote is in the history, and gives its status for
     /// the test to check. It may be called again.
     ///
-    /// A grandchild that still holds the terminal does not delay it.
+    /// On Unix it also waits up to half a second for a
+    /// [helper](crate::guide::platforms#where-the-child-stands) that the child has left at work.
     #[must_use = "check the status, or call `wait_success`"]
     #[track_caller]
     pub fn wait_exit(&self) -> ExitStatus {

@@ -10,45 +10,58 @@ mod verdict;
 mod wakers;
 
 use std::mem;
+use std::time::Duration;
 
 use parking_lot::Mutex;
-use scan::{Orphans, Scan};
+use scan::{Scan, Scope};
 use sockets::Sockets;
 use verdict::Surroundings;
 
 use super::child::Child;
 use super::device::Device;
 use super::pipes::Pipes;
-use crate::pty::{Activity, Waker};
+use crate::pty::{Activity, Doing, Waker};
 
+#[derive(Default)]
 pub(super) struct Inspector(Mutex<Known>);
 
 /// What one scan leaves for the next.
+#[derive(Default)]
 struct Known {
-    orphans: Orphans,
     scan: Scan,
     sockets: Sockets,
 }
 
 impl Known {
-    fn update(&mut self, child: &Child) {
-        self.scan = Scan::of(child.pid, &mut self.orphans, mem::take(&mut self.scan));
+    fn update(&mut self, child: &Child, scope: Scope) {
+        self.scan = Scan::of(&child.keeper, scope, mem::take(&mut self.scan));
         self.sockets.update(&self.scan);
+    }
+
+    fn waker(
+        &mut self,
+        earlier: &Activity,
+        child: &Child,
+        scope: Scope,
+        device: &Device,
+        pipes: &Pipes,
+    ) -> Option<Waker> {
+        self.update(child, scope);
+        let surroundings = Surroundings::new(child, device, pipes, &self.sockets);
+        let now = surroundings.judge(&self.scan);
+        if now.doing != earlier.doing || !now.nothing_ran_since(earlier) {
+            return Some(Waker::Work);
+        }
+        wakers::find(&self.scan, &surroundings, child.keeper.pid).unwrap_or(Some(Waker::Missing(
+            "the child's descriptors (/proc/PID/fd)",
+        )))
     }
 }
 
 impl Inspector {
-    pub(super) fn new(child: &Child) -> Self {
-        Self(Mutex::new(Known {
-            orphans: Orphans::new(child.new_pids.clone()),
-            scan: Scan::default(),
-            sockets: Sockets::default(),
-        }))
-    }
-
     pub(super) fn activity(&self, child: &Child, device: &Device, pipes: &Pipes) -> Activity {
         let mut known = self.0.lock();
-        known.update(child);
+        known.update(child, Scope::Child);
         Surroundings::new(child, device, pipes, &known.sockets).judge(&known.scan)
     }
 
@@ -60,14 +73,24 @@ impl Inspector {
         pipes: &Pipes,
     ) -> Option<Waker> {
         let mut known = self.0.lock();
-        known.update(child);
-        let surroundings = Surroundings::new(child, device, pipes, &known.sockets);
-        let now = surroundings.judge(&known.scan);
-        if now.doing != earlier.doing || !now.nothing_ran_since(earlier) {
-            return Some(Waker::Work);
+        known.waker(earlier, child, Scope::Child, device, pipes)
+    }
+
+    /// Whether all that the child has left behind have ended, or will do nothing by themselves within `time`.
+    pub(super) fn do_leftovers_rest(
+        &self,
+        time: Duration,
+        child: &Child,
+        device: &Device,
+        pipes: &Pipes,
+    ) -> bool {
+        let mut known = self.0.lock();
+        known.update(child, Scope::Leftovers);
+        if known.scan.threads.is_empty() {
+            return !known.scan.saw_an_exit;
         }
-        wakers::find(&known.scan, &surroundings, child.new_pids.clone()).unwrap_or(Some(
-            Waker::Missing("the child's descriptors (/proc/PID/fd)"),
-        ))
+        let activity = Surroundings::new(child, device, pipes, &known.sockets).judge(&known.scan);
+        let waker = || known.waker(&activity, child, Scope::Leftovers, device, pipes);
+        activity.doing != Doing::Working && activity.rests(time, waker)
     }
 }

@@ -9,7 +9,7 @@ use libc::pid_t;
 use super::descriptor::{self, Watch};
 use super::syscall::{self, Kind, Syscall, Timeout};
 use crate::pty::activity::ThreadRuns;
-use crate::pty::unix::new_pids::NewPids;
+use crate::pty::unix::keeper::{Keeper, Reach};
 use crate::pty::unix::procfs::{self, Stat, State};
 use crate::pty::unix::table::{self, session_of};
 use crate::pty::{Doubt, TimerSignal};
@@ -62,19 +62,13 @@ impl Thread {
     }
 }
 
-/// The members of the tree whose parents have exited, and where to look for more.
-pub(super) struct Orphans {
-    pids: Vec<pid_t>,
-    new_pids: NewPids,
-}
-
-impl Orphans {
-    pub(super) fn new(new_pids: NewPids) -> Self {
-        Self {
-            pids: Vec::new(),
-            new_pids,
-        }
-    }
+/// Which of the keeper's descendants a scan covers.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Scope {
+    /// The child and its descendants. A daemon's work is not the child's, and may never end.
+    Child,
+    /// All that a child has left behind.
+    Leftovers,
 }
 
 #[derive(Default)]
@@ -89,6 +83,8 @@ pub(super) struct Scan {
     pub(super) is_alone: bool,
     /// What it lacked, apart from the waits of hidden threads.
     pub(super) doubt: Option<Doubt>,
+    /// The pid that was handed out last before the last complete scan.
+    newest_pid: Option<pid_t>,
     began: Option<Instant>,
     /// When the scan before began, and its waiting threads.
     earlier_began: Option<Instant>,
@@ -99,16 +95,14 @@ pub(super) struct Scan {
 
 impl Scan {
     /// What `earlier` knows of a thread that has not run since is not read again.
-    pub(super) fn of(root: pid_t, orphans: &mut Orphans, mut earlier: Self) -> Self {
+    pub(super) fn of(keeper: &Keeper, scope: Scope, mut earlier: Self) -> Self {
         // Most children are one thread, and every turn pays for this scan, so it reads the least for them.
-        if earlier.threads.len() == 1 && earlier.doubt.is_none() && orphans.pids.is_empty() {
+        let newest_pid = earlier.newest_pid;
+        if earlier.threads.len() == 1 && newest_pid.is_some() && scope == Scope::Child {
             let mut scan = earlier.next();
-            scan.is_alone = true;
-            let has_no_new_pid = || Ok::<_, io::Error>(orphans.new_pids.clone().take()?.is_empty());
-            if scan
-                .descend(root)
-                .and_then(|_| has_no_new_pid())
-                .unwrap_or(false)
+            (scan.is_alone, scan.newest_pid) = (true, newest_pid);
+            if scan.descend(keeper.child).is_ok()
+                && table::newest_pid() == newest_pid
                 && scan.threads.len() == 1
             {
                 return scan;
@@ -116,8 +110,8 @@ impl Scan {
             earlier = scan;
         }
         let mut scan = earlier.next();
-        if table::check().is_err() || scan.cover(root, orphans).is_err() {
-            scan.add_hidden(root, NO_PROCESSES);
+        if table::check().is_err() || scan.cover(keeper, scope).is_err() {
+            scan.add_hidden(keeper.child, NO_PROCESSES);
         }
         scan
     }
@@ -137,40 +131,38 @@ impl Scan {
         }
     }
 
-    fn cover(&mut self, root: pid_t, orphans: &mut Orphans) -> io::Result<()> {
-        let mut new_pids = orphans.new_pids.clone();
-        let mut candidates = orphans.pids.clone();
-        candidates.extend(new_pids.take()?);
-        self.descend(root)?;
-        for pid in candidates {
-            if !self.seen.contains(&pid) && self.is_member(pid) {
-                self.has_orphans |= self.descend(pid)?;
-            }
+    fn cover(&mut self, keeper: &Keeper, scope: Scope) -> io::Result<()> {
+        let newest_pid = table::newest_pid();
+        self.sessions.push(keeper.pid);
+        match scope {
+            Scope::Child => drop(self.descend(keeper.child)?),
+            Scope::Leftovers => drop(self.seen.insert(keeper.child)),
         }
-        // A process that keeps forking and exiting can be gone each time that its pid is asked about.
-        let newest = new_pids.clone().take()?;
-        self.saw_an_exit |= newest.into_iter().any(|pid| self.is_member(pid));
-        // While a member may be inside `fork`, a pid that seemed free may be about to appear.
+        // They are listed last, since one that was missed on the way down has come to the keeper by now.
+        let orphans = self.unseen_orphans(keeper, scope)?;
+        for &pid in &orphans {
+            self.has_orphans |= self.descend(pid)?;
+        }
+        // A process that keeps forking and exiting can be gone each time that it is looked at.
+        self.saw_an_exit |= !orphans.is_empty() && !self.unseen_orphans(keeper, scope)?.is_empty();
+        // While a member may be inside `fork`, a pid that was handed out may be yet to appear.
         let is_at_work = |thread: &Thread| matches!(thread.status, Status::AtWork(_));
-        if !self.saw_an_exit && !self.threads.iter().any(is_at_work) {
-            // Any member can be an orphan by the next scan.
-            let members = self.threads.iter().map(|thread| thread.pid);
-            orphans.pids = members.filter(|&pid| pid != root).collect();
-            orphans.pids.dedup();
-            orphans.new_pids = new_pids;
-        }
+        let is_sure = !self.saw_an_exit && !self.has_orphans && self.doubt.is_none();
+        self.newest_pid = newest_pid.filter(|_| is_sure && !self.threads.iter().any(is_at_work));
         Ok(())
     }
 
-    fn is_member(&self, pid: pid_t) -> bool {
-        let has_member_for_parent = || {
-            let stat = Stat::read(&format!("/proc/{pid}"));
-            matches!(stat, Ok(Some(stat)) if self.seen.contains(&stat.parent))
+    fn unseen_orphans(&self, keeper: &Keeper, scope: Scope) -> io::Result<Vec<pid_t>> {
+        let are_descendants = keeper.reach() == Reach::Below;
+        let is_member = |pid| match session_of(pid) {
+            Some(session) if self.sessions.contains(&session) => true,
+            Some(_) => are_descendants && scope == Scope::Leftovers,
+            // It is gone, and may have been one.
+            None => are_descendants,
         };
-        session_of(pid).is_some_and(|session| {
-            self.sessions.contains(&session)
-                || (self.doubt == Some(NO_CHILDREN) && has_member_for_parent())
-        })
+        let mut pids = keeper.orphans()?;
+        pids.retain(|&pid| pid != keeper.pid && !self.seen.contains(&pid) && is_member(pid));
+        Ok(pids)
     }
 
     /// Adds a process and all below it, and tells whether that added anything.
@@ -253,7 +245,12 @@ impl Scan {
                 match procfs::children(&format!("{folder}/task/{}", runs.id)) {
                     Ok(pids) => children.extend(pids),
                     Err(_) if Stat::read(&thread.folder)?.is_none() => self.saw_an_exit = true,
-                    Err(_) => self.doubt = Some(NO_CHILDREN),
+                    Err(_) => {
+                        self.doubt = Some(NO_CHILDREN);
+                        if runs.id == pid {
+                            children.extend(table::children(pid, false)?);
+                        }
+                    }
                 }
                 thread.has_children = children.len() > count;
             }

@@ -145,14 +145,14 @@ impl<'a> Surroundings<'a> {
     pub(super) fn is_terminal(&self, target: Target, pid: pid_t) -> bool {
         match target {
             Target::Device(device) => Some(device) == self.terminal,
-            Target::ControllingTerminal => session_of(pid) == Some(self.child.pid),
+            Target::ControllingTerminal => session_of(pid) == Some(self.child.keeper.pid),
             _ => false,
         }
     }
 
     /// Job control does not apply to a process that has left the terminal's process session.
     fn is_in_foreground(&self, pid: pid_t) -> bool {
-        session_of(pid) != Some(self.child.pid)
+        session_of(pid) != Some(self.child.keeper.pid)
             || self
                 .foreground
                 .ok()

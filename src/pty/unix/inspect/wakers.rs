@@ -11,14 +11,13 @@ use super::sockets::Peer;
 use super::syscall::Kind;
 use super::verdict::Surroundings;
 use crate::pty::Waker;
-use crate::pty::unix::new_pids::NewPids;
-use crate::pty::unix::table::session_of;
+use crate::pty::unix::table::{self, session_of};
 
 /// Gives `None` if every wait is on the terminal, or on something that only the tree itself can signal.
 pub(super) fn find(
     scan: &Scan,
     surroundings: &Surroundings<'_>,
-    new_pids: NewPids,
+    keeper: pid_t,
 ) -> io::Result<Option<Waker>> {
     let mut holdings = Holdings {
         surroundings,
@@ -49,7 +48,7 @@ pub(super) fn find(
     );
     let waker = wakers.into_iter().max_by_key(|it| it.could_answer());
     let has_orphan =
-        waker.is_none() && (scan.has_orphans || has_daemon(scan, surroundings, new_pids)?);
+        waker.is_none() && (scan.has_orphans || has_daemon(scan, surroundings, keeper)?);
     Ok(waker.or(has_orphan.then_some(Waker::Orphan)))
 }
 
@@ -125,21 +124,21 @@ fn is_private_memory(folder: &str, address: u64) -> bool {
 }
 
 /// Whether a process that has left the tree still has the terminal as a standard stream.
-fn has_daemon(
-    scan: &Scan,
-    surroundings: &Surroundings<'_>,
-    mut new_pids: NewPids,
-) -> io::Result<bool> {
+fn has_daemon(scan: &Scan, surroundings: &Surroundings<'_>, keeper: pid_t) -> io::Result<bool> {
+    // Only one that started after the keeper is likely to. Pids go up, until they start again from the bottom.
+    let oldest = table::newest_pid().filter(|&newest| newest > keeper);
+    let oldest = oldest.map_or(0, |_| keeper);
     let is_outside = |&pid: &pid_t| {
-        session_of(pid).is_some() && !scan.threads.iter().any(|thread| thread.runs.id == pid)
+        pid > oldest
+            && session_of(pid).is_some()
+            && !scan.threads.iter().any(|thread| thread.runs.id == pid)
     };
     let has_terminal = |pid| {
         let mut streams =
             (0..3).filter_map(|stream| fs::metadata(format!("/proc/{pid}/fd/{stream}")).ok());
         streams.any(|stream| Some(FileId::from(stream)) == surroundings.terminal)
     };
-    Ok(new_pids
-        .take()?
+    Ok(table::pids()?
         .into_iter()
         .filter(is_outside)
         .any(has_terminal))

@@ -48,13 +48,9 @@ pub(crate) fn pids() -> io::Result<Vec<pid_t>> {
     Ok(all().map(|entry| entry.ki_pid).collect())
 }
 
-/// FreeBSD can be set to hand out pids at random.
-pub(crate) fn newest_pid() -> Option<pid_t> {
-    None
-}
-
-pub(crate) fn laps() -> Option<f64> {
-    None
+/// Like `pids`, but it allocates nothing, and so gives every pid that there can be.
+pub(crate) fn for_each_pid(visit: impl FnMut(pid_t)) {
+    (2..=99_999).for_each(visit);
 }
 
 pub(crate) fn process(pid: pid_t) -> io::Result<Option<Process>> {
@@ -63,12 +59,14 @@ pub(crate) fn process(pid: pid_t) -> io::Result<Option<Process>> {
         .filter(|entry| entry.ki_stat != libc::SZOMB)
         .map(|entry| Process {
             pid,
+            parent: entry.ki_ppid,
+            has_one_thread: false,
             started: Some(entry.ki_start.tv_sec as u64 * 1_000_000 + entry.ki_start.tv_usec as u64),
             name: super::c_text(&entry.ki_comm),
         }))
 }
 
-pub(crate) fn children(pid: pid_t) -> io::Result<Vec<pid_t>> {
+pub(crate) fn children(pid: pid_t, _: bool) -> io::Result<Vec<pid_t>> {
     let children = all().filter(|entry| entry.ki_ppid == pid);
     Ok(children.map(|entry| entry.ki_pid).collect())
 }

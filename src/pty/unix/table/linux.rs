@@ -1,12 +1,14 @@
 //! The process table, from `/proc`.
 
-use std::io::Read;
+use std::ffi::CStr;
 use std::os::fd::OwnedFd;
 use std::sync::LazyLock;
 use std::{fs, io};
 
 use libc::pid_t;
 use nix::errno::Errno;
+use nix::fcntl::{OFlag, open};
+use nix::sys::stat::Mode;
 
 use super::Process;
 use crate::pty::unix::procfs::{self, Stat};
@@ -24,7 +26,37 @@ pub(crate) fn pids() -> io::Result<Vec<pid_t>> {
     procfs::numbers_in("/proc")
 }
 
+/// Like `pids`, but it allocates nothing, and may give pids that are not in use.
+pub(crate) fn for_each_pid(mut visit: impl FnMut(pid_t)) {
+    let Ok(folder) = open(c"/proc", OFlag::O_DIRECTORY, Mode::empty()) else {
+        return;
+    };
+    let mut buffer = [0_u8; 4096];
+    // SAFETY: the pointer and the length describe `buffer`.
+    while let length @ 1.. = unsafe {
+        libc::syscall(
+            libc::SYS_getdents64,
+            folder,
+            buffer.as_mut_ptr(),
+            buffer.len(),
+        )
+    } {
+        // An entry has its length at byte 16, and its name from byte 19.
+        let mut entries = &buffer[..length as usize];
+        while let Some(&[low, high]) = entries.get(16..18) {
+            let (entry, rest) = entries.split_at(u16::from_ne_bytes([low, high]).into());
+            let name = CStr::from_bytes_until_nul(&entry[19..]).ok();
+            if let Some(pid) = name.and_then(|it| it.to_str().ok()?.parse().ok()) {
+                visit(pid);
+            }
+            entries = rest;
+        }
+    }
+    let _ = nix::unistd::close(folder);
+}
+
 /// The pid that was handed out last.
+#[cfg(target_os = "linux")]
 pub(crate) fn newest_pid() -> Option<pid_t> {
     procfs::read_line("/proc/sys/kernel/ns_last_pid")
         .ok()?
@@ -32,61 +64,60 @@ pub(crate) fn newest_pid() -> Option<pid_t> {
         .ok()
 }
 
-/// How many processes and threads the machine has started, as a share of all the pids that it has.
-pub(crate) fn laps() -> Option<f64> {
-    static PID_MAX: LazyLock<Option<f64>> = LazyLock::new(|| {
-        procfs::read_line("/proc/sys/kernel/pid_max")
-            .ok()?
-            .parse()
-            .ok()
-    });
-    let mut counters = String::with_capacity(8192);
-    fs::File::open("/proc/stat")
-        .ok()?
-        .read_to_string(&mut counters)
-        .ok()?;
-    let (_, rest) = counters.rsplit_once("\nprocesses ")?;
-    let started: f64 = rest.lines().next()?.parse().ok()?;
-    // A sandbox that does not count says 0.
-    (started > 0.0).then_some(started / (*PID_MAX)?)
-}
-
 pub(crate) fn process(pid: pid_t) -> io::Result<Option<Process>> {
     let stat = Stat::read(&format!("/proc/{pid}"))?.filter(Stat::is_live_process);
     Ok(stat.map(|stat| Process {
         pid,
+        parent: stat.parent,
         started: Some(stat.started),
         name: stat.name,
+        has_one_thread: stat.threads == 1,
     }))
 }
 
-fn thread_folders(pid: pid_t) -> impl Iterator<Item = String> {
-    let threads = procfs::numbers_in(&format!("/proc/{pid}/task")).unwrap_or_default();
-    threads
-        .into_iter()
-        .map(move |thread| format!("/proc/{pid}/task/{thread}"))
+fn thread_folders(pid: pid_t) -> io::Result<impl Iterator<Item = String>> {
+    let threads = unless_gone(procfs::numbers_in(&format!("/proc/{pid}/task")))?.into_iter();
+    Ok(threads.map(move |thread| format!("/proc/{pid}/task/{thread}")))
 }
 
-/// At least those of its children that lead a process session.
-pub(crate) fn children(pid: pid_t) -> io::Result<Vec<pid_t>> {
-    static ARE_LISTED: LazyLock<bool> =
-        LazyLock::new(|| fs::metadata("/proc/thread-self/children").is_ok());
-    if *ARE_LISTED {
-        let lists = thread_folders(pid).map(|thread| procfs::children(&thread));
-        return Ok(lists.flatten().flatten().collect());
-    }
-    let mut leaders = pids()?;
-    leaders.retain(|&leader| {
-        super::session_of(leader) == Some(leader)
-            && matches!(Stat::read(&format!("/proc/{leader}")), Ok(Some(stat)) if stat.parent == pid)
+/// They are quicker to find for a process that is known to have one thread.
+pub(crate) fn children(pid: pid_t, has_one_thread: bool) -> io::Result<Vec<pid_t>> {
+    static ARE_LISTED: LazyLock<bool> = LazyLock::new(|| {
+        !procfs::children("/proc/thread-self").is_err_and(|error| procfs::is_gone(&error))
     });
-    Ok(leaders)
+    let mut children = Vec::new();
+    if *ARE_LISTED && has_one_thread {
+        return unless_gone(procfs::children(&format!("/proc/{pid}/task/{pid}")));
+    } else if *ARE_LISTED {
+        for thread in thread_folders(pid)? {
+            children.extend(unless_gone(procfs::children(&thread))?);
+        }
+        return Ok(children);
+    }
+    let own_session = super::session_of(0);
+    for other in pids()? {
+        if super::session_of(other).is_some_and(|session| Some(session) != own_session) {
+            let stat = Stat::read(&format!("/proc/{other}")).ok().flatten();
+            children.extend(stat.filter(|it| it.parent == pid).map(|_| other));
+        }
+    }
+    Ok(children)
+}
+
+/// `/proc` can be mounted to hide another user's process, or to refuse it.
+fn unless_gone(listed: io::Result<Vec<pid_t>>) -> io::Result<Vec<pid_t>> {
+    listed.or_else(|error| {
+        let is_hidden = error.kind() == io::ErrorKind::PermissionDenied;
+        (procfs::is_gone(&error) || is_hidden)
+            .then(Vec::new)
+            .ok_or(error)
+    })
 }
 
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn runs_if_asleep(pid: pid_t) -> Option<u64> {
     let is_at_work = |thread: String| matches!(procfs::state(&thread), Ok(procfs::State::AtWork));
-    (!thread_folders(pid).any(is_at_work)).then_some(0)
+    (!thread_folders(pid).into_iter().flatten().any(is_at_work)).then_some(0)
 }
 
 /// The kernel's name for it, which is cut at 15 bytes, and the file name of its first argument.

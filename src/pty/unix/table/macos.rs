@@ -38,13 +38,13 @@ pub(crate) fn pids() -> io::Result<Vec<pid_t>> {
     }))
 }
 
-/// macOS does not tell.
-pub(crate) fn newest_pid() -> Option<pid_t> {
-    None
-}
-
-pub(crate) fn laps() -> Option<f64> {
-    None
+/// Like `pids`, but it allocates nothing.
+pub(crate) fn for_each_pid(visit: impl FnMut(pid_t)) {
+    // The newest come first.
+    let mut pids: [pid_t; 8192] = [0; 8192];
+    // SAFETY: the pointer and the size describe `pids`.
+    unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), size_of_val(&pids) as c_int) };
+    pids.iter().copied().filter(|&pid| pid > 0).for_each(visit);
 }
 
 pub(crate) fn process(pid: pid_t) -> io::Result<Option<Process>> {
@@ -63,12 +63,14 @@ pub(crate) fn process(pid: pid_t) -> io::Result<Option<Process>> {
         .filter(|short| short.pbsi_status != libc::SZOMB)
         .map(|short| Process {
             pid,
+            parent: short.pbsi_ppid as pid_t,
+            has_one_thread: false,
             started: full.map(|full| full.pbi_start_tvsec * 1_000_000 + full.pbi_start_tvusec),
             name: long_name.unwrap_or_else(|| c_text(&short.pbsi_comm)),
         }))
 }
 
-pub(crate) fn children(pid: pid_t) -> io::Result<Vec<pid_t>> {
+pub(crate) fn children(pid: pid_t, _: bool) -> io::Result<Vec<pid_t>> {
     // SAFETY: `list` passes a buffer with its size.
     Ok(list(|buffer, size| unsafe {
         libc::proc_listchildpids(pid, buffer, size)

@@ -16,9 +16,12 @@ pub(super) use system::*;
 #[derive(Clone, Debug)]
 pub(super) struct Process {
     pub(super) pid: pid_t,
+    pub(super) parent: pid_t,
     /// macOS hides this for another user's process.
     pub(super) started: Option<u64>,
     pub(super) name: String,
+    /// It is `false` where that is not known.
+    pub(super) has_one_thread: bool,
 }
 
 impl Process {

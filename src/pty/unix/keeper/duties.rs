@@ -1,0 +1,135 @@
+//! What the keeper does, from the child's start to the tree's end.
+
+use std::os::fd::RawFd;
+use std::time::Duration;
+use std::{mem, ptr};
+
+use libc::pid_t;
+
+use super::descriptors;
+use super::link::{self, Orders, Request, peek_exit};
+use super::sweep::Sweep;
+use crate::pty::Deadline;
+
+const LINK: RawFd = 0;
+/// With this copy the terminal outlasts a killed test, so that the hang-up comes before the end of the input.
+/// A line editor would take that end for Enter.
+const MASTER: RawFd = 1;
+
+/// The tree of a killed test is to be gone within two seconds.
+const LONGEST_GRACE: Duration = Duration::from_secs(1);
+const LONGEST_KILL: Duration = Duration::from_secs(3);
+
+struct Post {
+    child: pid_t,
+    /// Its pid may be another's from then on.
+    is_child_reaped: bool,
+    adopts: bool,
+    sweep: Sweep,
+}
+
+pub(super) fn perform(child: pid_t, orders: Orders, adopts: bool) {
+    move_in(orders);
+    let mut post = Post {
+        child,
+        is_child_reaped: false,
+        adopts,
+        sweep: Sweep::new(child, orders.keeps_daemons),
+    };
+    while !post.has_tree_ended() {
+        if await_link_or_exit() {
+            match link::hear_request(LINK) {
+                Some(request) => grant(request),
+                None => return post.end_tree(orders.grace.min(LONGEST_GRACE)),
+            }
+        }
+    }
+}
+
+/// Lets go of all that is the test's or the child's.
+fn move_in(orders: Orders) {
+    extern "C" fn wake(_: libc::c_int) {}
+    // SAFETY: the pointers are to a literal and to a handler that does nothing.
+    unsafe {
+        libc::dup2(orders.link, LINK);
+        libc::dup2(orders.master, MASTER);
+        libc::close(2);
+        libc::chdir(c"/".as_ptr());
+        libc::signal(libc::SIGCHLD, wake as *const () as libc::sighandler_t);
+    }
+    #[cfg(target_os = "linux")]
+    let _ = nix::sys::prctl::set_name(c"expectty-keeper");
+    // The test's `spawn` returns at this.
+    descriptors::close_the_rest();
+}
+
+/// Sleeps until a child of the keeper has changed or the link is readable, and tells whether it is.
+fn await_link_or_exit() -> bool {
+    // SAFETY: the sets are plain data, and the other pointers are null.
+    unsafe {
+        let (mut readable, mut blocked) = (mem::zeroed(), mem::zeroed());
+        libc::FD_SET(LINK, &mut readable);
+        libc::sigfillset(&mut blocked);
+        libc::sigdelset(&mut blocked, libc::SIGCHLD);
+        let none = ptr::null_mut();
+        libc::pselect(LINK + 1, &mut readable, none, none, ptr::null(), &blocked) > 0
+    }
+}
+
+fn grant(request: Request) {
+    // SAFETY: the only pointer is to a literal.
+    unsafe {
+        match request {
+            // The number stays taken, so that nothing else comes to be read in the terminal's place.
+            Request::CloseMaster => _ = libc::dup2(LINK, MASTER),
+            Request::Resign => {
+                let terminal = libc::open(c"/dev/tty".as_ptr(), libc::O_RDWR | libc::O_NONBLOCK);
+                libc::ioctl(terminal, libc::TIOCNOTTY as _);
+                libc::close(terminal);
+            }
+        }
+    }
+}
+
+impl Post {
+    /// Reaps those that have ended, and tells whether that was all.
+    fn has_tree_ended(&mut self) -> bool {
+        loop {
+            let (pid, status) = match peek_exit(None) {
+                Ok(Some(exit)) => exit,
+                Ok(None) => return false,
+                Err(_) => return self.adopts || !self.sweep.signal(0),
+            };
+            // The test hears of it first, so it never signals a pid that is free.
+            if pid == self.child && !mem::replace(&mut self.is_child_reaped, true) {
+                link::tell_exit(LINK, status);
+            }
+            // SAFETY: the status may be null.
+            unsafe { libc::waitpid(pid, ptr::null_mut(), 0) };
+        }
+    }
+
+    /// Cleans up as the test would have.
+    fn end_tree(&mut self, grace: Duration) {
+        self.sweep.signal(libc::SIGHUP);
+        self.sweep.signal(libc::SIGCONT);
+        for (signal, time) in [(0, grace), (libc::SIGKILL, LONGEST_KILL)] {
+            let limit = Deadline::after(time);
+            while !self.has_tree_ended() && self.sweep.signal(signal) && !limit.has_passed() {
+                discard_output_a_while();
+            }
+        }
+    }
+}
+
+/// A child that cannot write cannot finish.
+fn discard_output_a_while() {
+    let pause = Deadline::after(Duration::from_millis(10));
+    let mut output = [0; 4096];
+    while !pause.has_passed() {
+        if !matches!(nix::unistd::read(MASTER, &mut output), Ok(1..)) {
+            // SAFETY: with no descriptors it only sleeps.
+            unsafe { libc::poll(ptr::null_mut(), 0, 2) };
+        }
+    }
+}

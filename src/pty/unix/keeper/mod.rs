@@ -1,0 +1,227 @@
+//! The keeper: a process between the test and the child, which stands where a shell would.
+//!
+//! It leads the terminal's process session, and runs the child as the foreground job. Where the system
+//! allows, it adopts every descendant that loses its parent, so the tree is all that is below it. It ends
+//! when the tree has ended, and it ends the tree when its link to the test closes.
+//!
+//! This file is the test's side. The others run in a fork of the test, where another thread may have held
+//! any lock. So they allocate nothing, and make only async-signal-safe calls.
+
+mod descriptors;
+mod duties;
+mod link;
+mod start;
+mod sweep;
+
+use std::io;
+use std::net::Shutdown;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{self, Command, ExitStatus};
+use std::sync::OnceLock;
+use std::time::Duration;
+use std::{mem, ptr, thread};
+
+use libc::pid_t;
+pub(super) use link::Request;
+use link::{Orders, peek_exit};
+use parking_lot::Mutex;
+
+use super::device::Device;
+use super::{poll, signal, table};
+use crate::pty::{Deadline, KILL_LIMIT};
+use crate::spec::Spec;
+
+/// How long a program's file may stay busy. A script that was just written is open for writing in
+/// every process that another thread forked meanwhile, until that one runs its own program.
+const BUSY_LIMIT: Duration = Duration::from_secs(1);
+
+/// It is reaped last of all. Until then its pid, which is also its session's id, cannot be reused.
+pub(super) struct Keeper {
+    pub(super) pid: pid_t,
+    pub(super) child: pid_t,
+    adopts: bool,
+    link: UnixStream,
+    status: OnceLock<ExitStatus>,
+    /// `None` once it is reaped.
+    process: Mutex<Option<process::Child>>,
+}
+
+/// Where the child's descendants are to be found.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    /// Each is below the keeper.
+    Below,
+    /// The keeper does not adopt, or was killed. Those that stayed in its process session can be found.
+    Session,
+    /// None is left, or the session's id may be another's by now.
+    Nowhere,
+}
+
+/// The link to a keeper that is yet to start.
+pub(super) struct Plan {
+    ours: UnixStream,
+    theirs: UnixStream,
+}
+
+impl Plan {
+    /// Makes the command start a keeper. Its program, and each later `pre_exec`, run in the child.
+    pub(super) fn new(command: &mut Command, spec: &Spec, device: &Device) -> io::Result<Self> {
+        let (ours, theirs) = UnixStream::pair()?;
+        ours.set_nonblocking(true)?;
+        let orders = Orders {
+            link: theirs.as_raw_fd(),
+            master: device.master.file().as_raw_fd(),
+            slave: device.slave.as_raw_fd(),
+            grace: spec.grace,
+            keeps_daemons: spec.keeps_daemons,
+        };
+        // SAFETY: `split` allocates nothing and makes only async-signal-safe calls.
+        unsafe { command.pre_exec(move || start::split(orders)) };
+        Ok(Self { ours, theirs })
+    }
+
+    /// The process that it gives has the child's pipes.
+    pub(super) fn spawn(self, mut command: Command) -> io::Result<Keeper> {
+        keep_exit_statuses();
+        let limit = Deadline::after(BUSY_LIMIT);
+        let process = loop {
+            match command.spawn() {
+                Err(error)
+                    if error.kind() == io::ErrorKind::ExecutableFileBusy && !limit.has_passed() =>
+                {
+                    let _ = io::copy(&mut &self.ours, &mut io::sink());
+                    thread::sleep(Duration::from_millis(2));
+                }
+                outcome => break outcome?,
+            }
+        };
+        drop(self.theirs);
+        let mut keeper = Keeper {
+            pid: process.id() as pid_t,
+            child: 0,
+            adopts: false,
+            link: self.ours,
+            status: OnceLock::new(),
+            process: Mutex::new(Some(process)),
+        };
+        (keeper.child, keeper.adopts) = link::hear_start(&keeper.link)
+            .map_err(|_| io::Error::other("it was killed before it could run"))?;
+        Ok(keeper)
+    }
+}
+
+impl Keeper {
+    /// Our ends of the child's pipes.
+    pub(super) fn take_pipes(
+        &mut self,
+    ) -> (
+        Option<process::ChildStdin>,
+        Option<process::ChildStdout>,
+        Option<process::ChildStderr>,
+    ) {
+        let process = self.process.get_mut().as_mut();
+        process.map_or((None, None, None), |it| {
+            (it.stdin.take(), it.stdout.take(), it.stderr.take())
+        })
+    }
+
+    /// Readable from the child's exit on, and once the keeper is gone.
+    pub(super) fn exit_event(&self) -> BorrowedFd<'_> {
+        self.link.as_fd()
+    }
+
+    /// The child's. While it is `None`, the child has not been reaped, so its pid is still its own.
+    pub(super) fn status(&self) -> io::Result<Option<ExitStatus>> {
+        if let Some(&status) = self.status.get() {
+            return Ok(Some(status));
+        }
+        match link::hear_exit(&self.link) {
+            Ok(raw) => Ok(Some(*self.status.get_or_init(|| ExitStatus::from_raw(raw)))),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(None),
+            Err(_) => Err(self.loss()),
+        }
+    }
+
+    fn loss(&self) -> io::Error {
+        io::Error::other(format!(
+            "the child's parent, which is the session's keeper (pid {}), was killed",
+            self.pid
+        ))
+    }
+
+    pub(super) fn reach(&self) -> Reach {
+        let process = self.process.lock();
+        match process.as_ref().map(|_| peek_exit(Some(self.pid))) {
+            // Other code in this process has reaped it.
+            None | Some(Err(_)) => Reach::Nowhere,
+            Some(Ok(None)) if self.adopts => Reach::Below,
+            Some(Ok(Some((_, 0)))) if self.adopts => Reach::Nowhere,
+            Some(Ok(_)) => Reach::Session,
+        }
+    }
+
+    /// Pids among which are the child's descendants that have lost their parents.
+    pub(super) fn orphans(&self) -> io::Result<Vec<pid_t>> {
+        match self.reach() {
+            Reach::Below => table::children(self.pid, true),
+            Reach::Session => table::pids(),
+            Reach::Nowhere => Ok(Vec::new()),
+        }
+    }
+
+    /// A keeper that is gone takes no request.
+    pub(super) fn ask(&self, request: Request) {
+        link::ask(&self.link, request);
+    }
+
+    /// Only `SIGSTOP` can have stopped it.
+    pub(super) fn resume(&self) {
+        let process = self.process.lock();
+        if process.is_some() && peek_exit(Some(self.pid)) == Ok(None) {
+            let _ = signal::to_pid(self.pid, libc::SIGCONT);
+        }
+    }
+
+    /// Has it end what is left of the tree, and reaps it. It fails if the keeper was killed.
+    pub(super) fn dismiss(&self) -> io::Result<()> {
+        let Some(mut process) = self.process.lock().take() else {
+            return Ok(());
+        };
+        let _ = self.link.shutdown(Shutdown::Write);
+        let mut has_ended = |limit| {
+            let limit = Deadline::after(limit);
+            while matches!(process.try_wait(), Ok(None)) && !limit.has_passed() {
+                let _ = poll::exit_or(self.pid, &[], limit);
+            }
+            process.try_wait()
+        };
+        match has_ended(KILL_LIMIT) {
+            Ok(Some(status)) if !status.success() => Err(self.loss()),
+            Ok(None) => {
+                let _ = signal::to_pid(self.pid, libc::SIGKILL);
+                has_ended(KILL_LIMIT).and(Err(self.loss()))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Drop for Keeper {
+    fn drop(&mut self) {
+        let _ = self.dismiss();
+    }
+}
+
+/// While `SIGCHLD` is ignored, the kernel discards exit statuses and reuses pids at once.
+fn keep_exit_statuses() {
+    // SAFETY: a `sigaction` is plain data; the first call only writes one.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        libc::sigaction(libc::SIGCHLD, ptr::null(), &mut action);
+        if action.sa_sigaction == libc::SIG_IGN {
+            libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+        }
+    }
+}

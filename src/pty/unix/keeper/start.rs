@@ -1,0 +1,79 @@
+//! Splits the process that the test has forked into the keeper and the child.
+
+use std::sync::OnceLock;
+use std::{io, mem, ptr};
+
+use nix::errno::Errno;
+
+use super::link::{self, Orders};
+use super::{descriptors, duties};
+
+/// The orders, and whether the keeper adopts. It is set only in a fork, so each keeper has its own.
+static POST: OnceLock<(Orders, bool)> = OnceLock::new();
+
+/// It returns only in the child, or with the error that kept one from starting.
+pub(super) fn split(orders: Orders) -> io::Result<()> {
+    // SAFETY: the only pointers are to a local signal set, and null.
+    unsafe {
+        let mut signals = mem::zeroed();
+        // No signal to the child's parent may end the keeper. This also lets the child take the foreground.
+        libc::sigfillset(&mut signals);
+        libc::sigprocmask(libc::SIG_SETMASK, &signals, ptr::null_mut());
+        // Ignored and blocked signals survive `exec`, and would swallow Ctrl-C and hang-up.
+        for signal in 1..=64 {
+            libc::signal(signal, libc::SIG_DFL);
+        }
+        Errno::result(libc::setsid())?;
+        Errno::result(libc::ioctl(orders.slave, libc::TIOCSCTTY as _, 0))?;
+        let adopts = adopt_orphans();
+        let _ = POST.set((orders, adopts));
+
+        Errno::result(fork_child())?;
+        Errno::result(libc::setpgid(0, 0))?;
+        Errno::result(libc::tcsetpgrp(orders.slave, libc::getpid()))?;
+        link::tell_start(orders.link, libc::getpid(), adopts);
+        libc::sigemptyset(&mut signals);
+        libc::sigprocmask(libc::SIG_SETMASK, &signals, ptr::null_mut());
+    }
+    // Another thread may have just opened a terminal and not yet marked it close-on-exec.
+    descriptors::close_the_rest_on_exec();
+    Ok(())
+}
+
+/// Tells whether the system agreed to make this process the parent of each orphan below it.
+fn adopt_orphans() -> bool {
+    #[cfg(target_os = "linux")]
+    return nix::sys::prctl::set_child_subreaper(true).is_ok();
+    // SAFETY: this request takes no data.
+    #[cfg(target_os = "freebsd")]
+    return unsafe { libc::procctl(libc::P_PID, 0, libc::PROC_REAP_ACQUIRE, ptr::null_mut()) } == 0;
+    #[cfg(not(any(target_os = "linux", target_os = "freebsd")))]
+    false
+}
+
+/// Gives 0 in the child and -1 for an error. The keeper never returns from it.
+#[inline(never)]
+fn fork_child() -> libc::pid_t {
+    // SAFETY: `vfork` spares a second copy of the test's memory. The child runs on this stack until its
+    // `exec`, and overwrites this frame and those above it. The keeper sleeps meanwhile, and afterwards
+    // reads none of them: it has only the call's result and a static, and it does not return.
+    #[cfg(target_os = "linux")]
+    #[allow(deprecated)]
+    let child = unsafe { libc::vfork() };
+    // SAFETY: this process has one thread.
+    #[cfg(not(target_os = "linux"))]
+    let child = unsafe { libc::fork() };
+    if child > 0 {
+        keep(child);
+    }
+    child
+}
+
+#[inline(never)]
+fn keep(child: libc::pid_t) -> ! {
+    if let Some(&(orders, adopts)) = POST.get() {
+        duties::perform(child, orders, adopts);
+    }
+    // SAFETY: it takes no pointers.
+    unsafe { libc::_exit(0) }
+}

@@ -1,0 +1,55 @@
+//! How the keeper signals the tree, with no memory to list it in.
+//!
+//! It asks the kernel about each pid, and takes those in its own process session and its own children. A
+//! daemon's descendants become its children in turn, as their parents are killed.
+
+use libc::pid_t;
+use nix::unistd::getpid;
+
+use super::link::peek_exit;
+use crate::pty::unix::signal;
+use crate::pty::unix::table::{self, group_of, session_of};
+
+pub(super) struct Sweep {
+    keeper: pid_t,
+    /// The child's process group.
+    job: pid_t,
+    keeps_daemons: bool,
+}
+
+impl Sweep {
+    pub(super) fn new(job: pid_t, keeps_daemons: bool) -> Self {
+        Self {
+            keeper: getpid().as_raw(),
+            job,
+            keeps_daemons,
+        }
+    }
+
+    /// Tells whether any process took the signal. As with `kill`, 0 only asks that.
+    pub(super) fn signal(&self, signal: i32) -> bool {
+        // This much can be done where pids cannot be listed.
+        let has_job = self.has_child_in_job() && signal::to_group(self.job, signal);
+        let mut is_taken = has_job;
+        table::for_each_pid(|pid| {
+            let is_ours = session_of(pid) == Some(self.keeper)
+                || (!self.keeps_daemons && peek_exit(Some(pid)).is_ok());
+            if !is_ours || pid == self.keeper || (has_job && group_of(pid) == Some(self.job)) {
+                return;
+            }
+            if let (libc::SIGKILL, Some(group)) = (signal, group_of(pid)) {
+                signal::to_group(group, signal);
+            }
+            // SAFETY: it takes no pointers.
+            is_taken |= unsafe { libc::kill(pid, signal) } == 0;
+        });
+        is_taken
+    }
+
+    /// Only then is it certain that the group's id has not been reused.
+    fn has_child_in_job(&self) -> bool {
+        let flags = libc::WEXITED | libc::WNOWAIT | libc::WNOHANG;
+        // SAFETY: a `siginfo_t` is plain data, and `waitid` writes one.
+        unsafe { libc::waitid(libc::P_PGID, self.job as _, &mut std::mem::zeroed(), flags) == 0 }
+    }
+}
