@@ -167,3 +167,19 @@ fn each_call_says_so_when_the_keeper_is_killed() {
     fails(app.close(), ErrorKind::Io, words);
     holder.assert_gone();
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_keeper_lets_go_of_the_tests_memory() {
+    use crate::support::{is_rerun, outcome, rerun};
+    require_pty!();
+    if !is_rerun() {
+        outcome(&mut rerun(), true);
+        return;
+    }
+    let memory = vec![1_u8; 256 << 20];
+    let script = "until [ $(cut -d' ' -f2 /proc/$PPID/statm) -lt $((64 * 1024 * 1024 / $(getconf PAGESIZE))) ]
+        do :; done; exit 3";
+    assert_eq!(session!(sh(script)).wait_exit().code(), Some(3));
+    assert!(memory.iter().step_by(4096).all(|&byte| byte == 1));
+}

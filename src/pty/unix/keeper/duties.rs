@@ -61,6 +61,8 @@ fn move_in(orders: Orders) {
     let _ = nix::sys::prctl::set_name(c"expectty-keeper");
     // The test's `spawn` returns at this.
     descriptors::close_the_rest();
+    #[cfg(target_os = "linux")]
+    super::memory::shed();
 }
 
 /// Sleeps until a child of the keeper has changed or the link is readable, and tells whether it is.

@@ -10,6 +10,8 @@
 mod descriptors;
 mod duties;
 mod link;
+#[cfg(target_os = "linux")]
+mod memory;
 mod start;
 mod sweep;
 
