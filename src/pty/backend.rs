@@ -23,11 +23,6 @@ pub(crate) struct Backend {
 }
 
 impl Backend {
-    #[cfg(all(test, target_os = "linux"))]
-    pub(crate) fn spawn(spec: &crate::spec::Spec) -> Result<Self> {
-        Self::start(Prepared::new(spec.clone())?)
-    }
-
     pub(crate) fn start(Prepared { spec, home }: Prepared) -> Result<Self> {
         let excuses = Arc::default();
         let function = Function::prepare(&spec, &excuses)?;

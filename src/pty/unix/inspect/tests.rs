@@ -1,6 +1,7 @@
 use std::ops::Deref;
 use std::time::Duration;
 
+use crate::pty::prepared::Prepared;
 use crate::pty::{Activity, Backend, Deadline, Doing, Source, Waker};
 use crate::spec::Spec;
 
@@ -15,7 +16,7 @@ impl Subject {
     /// Returns once the program has printed `ready`.
     fn start(spec: Spec) -> Self {
         let script = format!("{:?} {:?}", spec.program, spec.args.last());
-        let backend = Backend::spawn(&spec).unwrap();
+        let backend = Backend::start(Prepared::new(spec).unwrap()).unwrap();
         let subject = Self { backend, script };
         subject.expect("ready");
         subject
