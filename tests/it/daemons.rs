@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use expectty::{Session, Spec, require_pty, session};
 
-use crate::support::{Holder, LONG, Lifeline, is_rerun, rerun, sh};
+use crate::support::{Holder, LONG, Lifeline, is_rerun, rerun, rerun_of, sh};
 
 /// Scripts that leave `$HOLD` running and ignoring the hang-up. They are ready once each parent that is to
 /// end has ended.
@@ -23,9 +23,15 @@ const DAEMONS: [&str; 4] = [
     "trap '' HUP; (env -i setsid $HOLD <&- >&- 2>&- &); echo ready; read x",
 ];
 
-fn scripts() -> impl Iterator<Item = &'static str> {
-    let daemons = DAEMONS.into_iter().filter(|_| cfg!(target_os = "linux"));
-    JOBS.into_iter().chain(daemons)
+/// Only Linux is sure to have `setsid`, and to end daemons.
+fn script(round: usize) -> &'static str {
+    let all = [&JOBS[..], &DAEMONS[..]].concat();
+    all[round
+        % if cfg!(target_os = "linux") {
+            all.len()
+        } else {
+            JOBS.len()
+        }]
 }
 
 /// `$HOLD` holds the lifeline that `step` names, until the test lets go of it.
@@ -41,6 +47,15 @@ fn start(script: &str, keeps_daemons: bool) -> (Session, Holder) {
     let app = Session::spawn(spec).unwrap();
     app.expect("ready");
     (app, line.holder())
+}
+
+/// Starts one of the daemons or jobs, and checks that it goes with its session.
+pub(crate) fn leave_a_process(round: usize) {
+    let script = script(round);
+    let (app, holder) = start(script, false);
+    holder.assert_there();
+    app.close().unwrap();
+    holder.assert_gone();
 }
 
 #[test]
@@ -110,6 +125,7 @@ fn end_without_drop() {
     static APP: OnceLock<Session> = OnceLock::new();
     let [script, step] = ["SCRIPT", "STEP"].map(|name| std::env::var(name).unwrap());
     let spec = holding(&script, &step).grace(LONG);
+    let spec = spec.isolated(std::env::var_os("ISOLATED").is_some());
     let app = APP.get_or_init(|| Session::spawn(spec).unwrap());
     app.expect("ready");
     if let Ok(typed) = std::env::var("TYPED") {
@@ -146,27 +162,34 @@ fn end(mut test: std::process::Child, how: &str) {
     test.wait().unwrap();
 }
 
+/// Has an inner test run one of the scripts in a home of its own, and end in one of the ways.
+pub(crate) fn end_a_test(round: usize) -> Holder {
+    let script = script(round);
+    let how = ["9", "15", "exit", "return", "abort"][round % 5];
+    let (line, cores) = (Lifeline::new(), tempfile::tempdir().unwrap());
+    let mut command = rerun_of("daemons::a_test_that_ends_without_drop_leaves_no_process");
+    command.envs([
+        ("SCRIPT", script),
+        ("STEP", &line.step()),
+        ("ISOLATED", "1"),
+    ]);
+    let test = start_inner_test(command.current_dir(&cores));
+    let holder = line.holder();
+    holder.assert_there();
+    end(test, how);
+    holder
+}
+
 #[test]
 fn a_test_that_ends_without_drop_leaves_no_process() {
     require_pty!();
     if is_rerun() {
         return end_without_drop();
     }
-    let cores = tempfile::tempdir().unwrap();
-    let ways = ["9", "15", "exit", "return", "abort"].into_iter().cycle();
-    let holders = scripts().zip(ways).map(|(script, how)| {
-        let line = Lifeline::new();
-        let mut command = rerun();
-        command.env("SCRIPT", script).env("STEP", line.step());
-        let test = start_inner_test(command.current_dir(cores.path()));
-        let holder = line.holder();
-        holder.assert_there();
-        end(test, how);
-        holder
-    });
-    Vec::from_iter(holders)
-        .into_iter()
-        .for_each(Holder::assert_gone);
+    let holders = Vec::from_iter((0..7).map(end_a_test));
+    holders.into_iter().for_each(Holder::assert_gone);
+    // This removes their homes.
+    session!(sh("").isolated(true)).wait_success();
 }
 
 #[test]
@@ -203,7 +226,7 @@ fn a_session_within_a_session_goes_with_all_that_it_started() {
     if is_rerun() {
         return end_without_drop();
     }
-    for script in scripts() {
+    for script in (0..7).map(script) {
         let line = Lifeline::new();
         let mut inner = rerun();
         inner.env("SCRIPT", script).env("STEP", line.step());

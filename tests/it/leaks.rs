@@ -70,6 +70,9 @@ enum Manner {
     Function,
     Timer,
     Abandoned,
+    /// The dialogue goes through a helper that outlives the child.
+    #[cfg(unix)]
+    Launcher,
 }
 
 impl Manner {
@@ -78,6 +81,8 @@ impl Manner {
         use Manner::*;
         match round % 49 {
             48 => Timer,
+            #[cfg(unix)]
+            0 | 21 | 35 => Launcher,
             turn => [Plain, Free, Lockstep, Enter, Ask, Isolated, Function][turn % 7],
         }
     }
@@ -87,6 +92,11 @@ impl Manner {
         let script = |first| puppet(&[first, "lines=20", "say=more? ", "wait", "exit=3"]);
         match self {
             Self::Plain | Self::Enter | Self::Ask | Self::Abandoned => script("greet"),
+            #[cfg(unix)]
+            Self::Launcher => crate::support::sh("mkfifo out; cat out & exec \"$@\" >out")
+                .args(["sh", env!("CARGO_BIN_EXE_puppet"), "greet", "lines=20"])
+                .args(["say=more? ", "wait", "say=bye", "exit=3"])
+                .isolated(true),
             Self::Free => script("greet").lockstep(false),
             Self::Lockstep => script("greet").lockstep(true),
             Self::Timer => script("tick=20").lockstep(true),
@@ -134,7 +144,22 @@ fn dialogue(name: &str, manner: Manner) {
     app.send_line("no");
     let code = if manner == Manner::Function { 0 } else { 3 };
     assert_eq!(app.wait_exit().code(), Some(code));
+    #[cfg(unix)]
+    if manner == Manner::Launcher {
+        return assert_eq!(app.text(), whole + "no\nbye");
+    }
     assert_eq!(app.text(), whole + "no\n");
+}
+
+/// A dialogue, and now and then a process that would stay behind, or a test that ends without Drop.
+fn play(id: usize, round: usize) {
+    dialogue(&format!("t{id}r{round}"), Manner::of_round(round));
+    #[cfg(unix)]
+    match round % 50 {
+        10 | 30 => crate::daemons::leave_a_process(id + round),
+        20 => crate::daemons::end_a_test(id + round / 50).assert_gone(),
+        _ => {}
+    }
 }
 
 /// Has 32 threads hold so many dialogues each beside a busy loop on every core, in a process of its
@@ -156,11 +181,7 @@ fn talk_under_load(rounds: usize) {
         let cores = thread::available_parallelism().unwrap().get();
         let spin = || while !done.load(Ordering::Relaxed) {};
         let load: Vec<_> = (0..cores).map(|_| scope.spawn(spin)).collect();
-        let talk = |id: usize| {
-            let dialogue =
-                move |round| dialogue(&format!("t{id}r{round}"), Manner::of_round(round));
-            move || (2 * id..2 * id + rounds).for_each(dialogue)
-        };
+        let talk = |id: usize| move || (2 * id..2 * id + rounds).for_each(|round| play(id, round));
         let talkers: Vec<_> = (0..32).map(|id| scope.spawn(talk(id))).collect();
         let failures = talkers
             .into_iter()
@@ -170,6 +191,8 @@ fn talk_under_load(rounds: usize) {
         load.into_iter().for_each(|thread| thread.join().unwrap());
         assert_eq!(failures, 0);
     });
+    // This removes the homes of the last tests that were killed.
+    dialogue("last", Manner::Isolated);
     assert_eq!(resources(), before);
 }
 

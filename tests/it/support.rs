@@ -64,12 +64,12 @@ pub(crate) fn is_rerun() -> bool {
 
 /// Runs the calling test alone in a new process, for what is process-wide: variables and counts.
 pub(crate) fn rerun() -> Command {
+    rerun_of(thread::current().name().unwrap())
+}
+
+pub(crate) fn rerun_of(test: &str) -> Command {
     let mut command = Command::new(env::current_exe().unwrap());
-    command.args([
-        "--exact",
-        "--include-ignored",
-        thread::current().name().unwrap(),
-    ]);
+    command.args(["--exact", "--include-ignored", test]);
     command
         .env("RERUN", "1")
         .env("RUST_BACKTRACE", "0")
