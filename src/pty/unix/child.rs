@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::keeper::Keeper;
 use super::signal;
-use super::table::{Process, group_of, session_of};
+use super::table::{self, Process, group_of, session_of};
 use super::tree::Tree;
 use crate::pty::{Deadline, KILL_LIMIT};
 
@@ -49,8 +49,13 @@ impl Child {
         }
     }
 
+    /// The news of its exit comes a moment after its pid is free, so the system is asked too.
     fn is_running(&self) -> bool {
+        let keeper = self.keeper.pid;
+        let has_keeper_for_parent =
+            || matches!(table::process(self.pid), Ok(Some(it)) if it.parent == keeper);
         matches!(self.keeper.status(), Ok(None))
+            && (session_of(self.pid) == Some(keeper) || has_keeper_for_parent())
     }
 
     /// The child and its descendants as they are now, parents first, and without daemons.

@@ -31,7 +31,7 @@ pub(crate) use console::Console;
 use device::Device;
 use feeder::Feeder;
 use inspect::Inspector;
-use keeper::{Reach, Request};
+use keeper::Request;
 use parking_lot::Mutex;
 
 use super::{Activity, Deadline, Doing, LineDiscipline, LongLine, Ready, Source, Waker};
@@ -157,7 +157,7 @@ impl Backend {
             ..
         } = self;
         let is_over = end.has_passed()
-            || child.keeper.reach() == Reach::Nowhere
+            || child.keeper.was_child_last()
             || (self.inspector).do_leftovers_rest(end.remaining(), child, device, pipes);
         if is_over {
             *last_call = Some(Deadline::after(Duration::ZERO));

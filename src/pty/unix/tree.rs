@@ -4,7 +4,7 @@
 //! process session, their descendants, and the members of each session that one of those started. Daemons
 //! that are to be kept are told from the rest in the same way.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::{io, mem};
 
 use libc::pid_t;
@@ -20,8 +20,8 @@ const MOST_ROUNDS: usize = 32;
 /// The tree as it was last listed.
 pub(super) struct Tree {
     keeps_daemons: bool,
-    sessions: HashSet<pid_t>,
-    groups: HashSet<pid_t>,
+    sessions: BTreeSet<pid_t>,
+    groups: BTreeSet<pid_t>,
     /// Parents come before their children.
     members: Vec<Process>,
 }
@@ -30,8 +30,8 @@ impl Tree {
     pub(super) fn new(keeps_daemons: bool) -> Self {
         Self {
             keeps_daemons,
-            sessions: HashSet::new(),
-            groups: HashSet::new(),
+            sessions: BTreeSet::new(),
+            groups: BTreeSet::new(),
             members: Vec::new(),
         }
     }
@@ -58,9 +58,9 @@ impl Tree {
         table::check()?;
         // The id of a session with no known member left may be a stranger's by now.
         let alive = earlier.iter().filter(|member| member.is_alive());
-        self.sessions = HashSet::from_iter(alive.filter_map(|member| session_of(member.pid)));
+        self.sessions = BTreeSet::from_iter(alive.filter_map(|member| session_of(member.pid)));
         self.sessions.insert(keeper.pid);
-        let mut seen = HashSet::from([keeper.pid]);
+        let mut seen = BTreeSet::from([keeper.pid]);
         if self.holds(keeper.child) {
             self.descend(keeper.child, None, &mut seen)?;
         }
@@ -84,7 +84,7 @@ impl Tree {
         &mut self,
         top: pid_t,
         parent: Option<pid_t>,
-        seen: &mut HashSet<pid_t>,
+        seen: &mut BTreeSet<pid_t>,
     ) -> io::Result<()> {
         let mut pending = vec![(top, parent)];
         while let Some((pid, parent)) = pending.pop() {
@@ -118,7 +118,7 @@ impl Tree {
     /// Kills every member. It stops them first, so that none can lose its parent or fork away between the
     /// listing and the kill.
     pub(super) fn kill(&mut self, keeper: &Keeper) -> io::Result<()> {
-        let (mut stopped, limit) = (HashSet::new(), Deadline::after(KILL_LIMIT));
+        let (mut stopped, limit) = (BTreeSet::new(), Deadline::after(KILL_LIMIT));
         loop {
             let listed = self.discover(keeper);
             let before = stopped.len();

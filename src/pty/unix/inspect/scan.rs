@@ -134,9 +134,8 @@ impl Scan {
     fn cover(&mut self, keeper: &Keeper, scope: Scope) -> io::Result<()> {
         let newest_pid = table::newest_pid();
         self.sessions.push(keeper.pid);
-        match scope {
-            Scope::Child => drop(self.descend(keeper.child)?),
-            Scope::Leftovers => drop(self.seen.insert(keeper.child)),
+        if scope == Scope::Child {
+            self.descend(keeper.child)?;
         }
         // They are listed last, since one that was missed on the way down has come to the keeper by now.
         let orphans = self.unseen_orphans(keeper, scope)?;

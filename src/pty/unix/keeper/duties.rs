@@ -7,7 +7,7 @@ use std::{mem, ptr};
 use libc::pid_t;
 
 use super::descriptors;
-use super::link::{self, Orders, Request, peek_exit};
+use super::link::{self, Exit, Orders, Request};
 use super::sweep::Sweep;
 use crate::pty::Deadline;
 
@@ -21,9 +21,8 @@ const LONGEST_GRACE: Duration = Duration::from_secs(1);
 const LONGEST_KILL: Duration = Duration::from_secs(3);
 
 struct Post {
-    child: pid_t,
-    /// Its pid may be another's from then on.
-    is_child_reaped: bool,
+    /// `None` once it is reaped, since an orphan may come to have its pid.
+    child: Option<pid_t>,
     adopts: bool,
     sweep: Sweep,
 }
@@ -31,8 +30,7 @@ struct Post {
 pub(super) fn perform(child: pid_t, orders: Orders, adopts: bool) {
     move_in(orders);
     let mut post = Post {
-        child,
-        is_child_reaped: false,
+        child: Some(child),
         adopts,
         sweep: Sweep::new(child, orders.keeps_daemons),
     };
@@ -96,19 +94,23 @@ fn grant(request: Request) {
 impl Post {
     /// Reaps those that have ended, and tells whether that was all.
     fn has_tree_ended(&mut self) -> bool {
-        loop {
-            let (pid, status) = match peek_exit(None) {
-                Ok(Some(exit)) => exit,
-                Ok(None) => return false,
-                Err(_) => return self.adopts || !self.sweep.signal(0),
-            };
-            // The test hears of it first, so it never signals a pid that is free.
-            if pid == self.child && !mem::replace(&mut self.is_child_reaped, true) {
-                link::tell_exit(LINK, status);
+        let mut of_child = None;
+        let is_childless = loop {
+            let mut status = 0;
+            // SAFETY: it writes one integer.
+            match unsafe { libc::waitpid(-1, &mut status, libc::WNOHANG) } {
+                pid @ 1.. if self.child == Some(pid) => {
+                    (self.child, of_child) = (None, Some(status))
+                }
+                1.. => {}
+                outcome => break outcome < 0,
             }
-            // SAFETY: the status may be null.
-            unsafe { libc::waitpid(pid, ptr::null_mut(), 0) };
+        };
+        let is_last = is_childless && (self.adopts || !self.sweep.signal(0));
+        if let Some(status) = of_child {
+            link::tell_exit(LINK, Exit { status, is_last });
         }
+        is_last
     }
 
     /// Cleans up as the test would have.

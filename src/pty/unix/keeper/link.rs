@@ -3,8 +3,7 @@
 //! The socket between them carries the child's pid and then its status to the test, and requests the
 //! other way. Its end tells each that the other is gone.
 
-use std::io::{self, Read};
-use std::mem;
+use std::io;
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
@@ -43,27 +42,52 @@ pub(super) fn hear_request(link: RawFd) -> Option<Request> {
 }
 
 pub(super) fn tell_start(link: RawFd, child: pid_t, adopts: bool) {
-    let [a, b, c, d] = child.to_ne_bytes();
-    send(link, &[a, b, c, d, adopts.into()]);
+    tell(link, child, adopts);
 }
 
-pub(super) fn hear_start(mut link: &UnixStream) -> io::Result<(pid_t, bool)> {
-    let mut bytes = [0; 5];
-    link.read_exact(&mut bytes)?;
-    let [child @ .., adopts] = bytes;
-    Ok((pid_t::from_ne_bytes(child), adopts != 0))
+/// The child's pid, and whether the keeper adopts orphans.
+pub(super) fn hear_start(link: &UnixStream) -> io::Result<(pid_t, bool)> {
+    hear(link, 0)
 }
 
-pub(super) fn tell_exit(link: RawFd, status: i32) {
-    send(link, &status.to_ne_bytes());
+/// How the child has ended.
+#[derive(Clone, Copy)]
+pub(super) struct Exit {
+    /// As `waitpid` gives it.
+    pub(super) status: i32,
+    /// It has left no process behind.
+    pub(super) is_last: bool,
 }
 
-/// It leaves the status unread, so that the link stays readable.
-pub(super) fn hear_exit(link: &UnixStream) -> io::Result<i32> {
-    let (link, mut status) = (link.as_raw_fd(), 0_i32);
-    // SAFETY: the pointer and the size describe `status`.
-    match Errno::result(unsafe { libc::recv(link, (&raw mut status).cast(), 4, libc::MSG_PEEK) })? {
-        4 => Ok(status),
+pub(super) fn tell_exit(link: RawFd, exit: Exit) {
+    tell(link, exit.status, exit.is_last);
+}
+
+/// It leaves the news unread, so that the link stays readable.
+pub(super) fn hear_exit(link: &UnixStream) -> io::Result<Exit> {
+    let (status, is_last) = hear(link, libc::MSG_PEEK)?;
+    Ok(Exit { status, is_last })
+}
+
+fn tell(link: RawFd, number: i32, flag: bool) {
+    let [a, b, c, d] = number.to_ne_bytes();
+    send(link, &[a, b, c, d, flag.into()]);
+}
+
+fn hear(link: &UnixStream, how: i32) -> io::Result<(i32, bool)> {
+    let mut bytes = [0_u8; 5];
+    // SAFETY: the pointer and the length describe `bytes`.
+    let count = unsafe {
+        libc::recv(
+            link.as_raw_fd(),
+            bytes.as_mut_ptr().cast(),
+            bytes.len(),
+            how,
+        )
+    };
+    let [number @ .., flag] = bytes;
+    match Errno::result(count)? {
+        5 => Ok((i32::from_ne_bytes(number), flag != 0)),
         _ => Err(io::ErrorKind::UnexpectedEof.into()),
     }
 }
@@ -72,23 +96,4 @@ pub(super) fn hear_exit(link: &UnixStream) -> io::Result<i32> {
 fn send(link: RawFd, bytes: &[u8]) {
     // SAFETY: the pointer and the length describe `bytes`.
     unsafe { libc::send(link, bytes.as_ptr().cast(), bytes.len(), libc::MSG_NOSIGNAL) };
-}
-
-/// The pid and the raw status of this child of the caller, or of any, if it has ended. It is left unreaped.
-pub(super) fn peek_exit(pid: Option<pid_t>) -> nix::Result<Option<(pid_t, i32)>> {
-    let kind = pid.map_or(libc::P_ALL, |_| libc::P_PID);
-    let flags = libc::WEXITED | libc::WNOWAIT | libc::WNOHANG;
-    // SAFETY: a `siginfo_t` is plain data, `waitid` writes one, and for a child it has these fields.
-    let (code, pid, value) = unsafe {
-        let mut info: libc::siginfo_t = mem::zeroed();
-        Errno::result(libc::waitid(kind, pid.unwrap_or(0) as _, &mut info, flags))?;
-        (info.si_code, info.si_pid(), info.si_status())
-    };
-    Ok(match code {
-        libc::CLD_EXITED => Some((pid, (value & 0xff) << 8)),
-        libc::CLD_KILLED => Some((pid, value)),
-        libc::CLD_DUMPED => Some((pid, value | 0x80)),
-        // macOS also returns for a stopped child.
-        _ => None,
-    })
 }

@@ -7,6 +7,7 @@
 //! This file is the test's side. The others run in a fork of the test, where another thread may have held
 //! any lock. So they allocate nothing, and make only async-signal-safe calls.
 
+mod children;
 mod descriptors;
 mod duties;
 mod link;
@@ -27,7 +28,7 @@ use std::{mem, ptr, thread};
 
 use libc::pid_t;
 pub(super) use link::Request;
-use link::{Orders, peek_exit};
+use link::{Exit, Orders};
 use parking_lot::Mutex;
 
 use super::device::Device;
@@ -45,7 +46,7 @@ pub(super) struct Keeper {
     pub(super) child: pid_t,
     adopts: bool,
     link: UnixStream,
-    status: OnceLock<ExitStatus>,
+    exit: OnceLock<Exit>,
     /// `None` once it is reaped.
     process: Mutex<Option<process::Child>>,
 }
@@ -105,7 +106,7 @@ impl Plan {
             child: 0,
             adopts: false,
             link: self.ours,
-            status: OnceLock::new(),
+            exit: OnceLock::new(),
             process: Mutex::new(Some(process)),
         };
         (keeper.child, keeper.adopts) = link::hear_start(&keeper.link)
@@ -134,13 +135,20 @@ impl Keeper {
         self.link.as_fd()
     }
 
-    /// The child's. While it is `None`, the child has not been reaped, so its pid is still its own.
+    /// The child's.
     pub(super) fn status(&self) -> io::Result<Option<ExitStatus>> {
-        if let Some(&status) = self.status.get() {
-            return Ok(Some(status));
-        }
-        match link::hear_exit(&self.link) {
-            Ok(raw) => Ok(Some(*self.status.get_or_init(|| ExitStatus::from_raw(raw)))),
+        Ok(self.exit()?.map(|exit| ExitStatus::from_raw(exit.status)))
+    }
+
+    /// Whether the child has ended, and left no process behind.
+    pub(super) fn was_child_last(&self) -> bool {
+        matches!(self.exit(), Ok(Some(Exit { is_last: true, .. })))
+    }
+
+    fn exit(&self) -> io::Result<Option<Exit>> {
+        let heard = self.exit.get().copied();
+        match heard.map_or_else(|| link::hear_exit(&self.link), Ok) {
+            Ok(exit) => Ok(Some(*self.exit.get_or_init(|| exit))),
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(None),
             Err(_) => Err(self.loss()),
         }
@@ -155,11 +163,12 @@ impl Keeper {
 
     pub(super) fn reach(&self) -> Reach {
         let process = self.process.lock();
-        match process.as_ref().map(|_| peek_exit(Some(self.pid))) {
-            // Other code in this process has reaped it.
+        match process.as_ref().map(|_| children::outcome(self.pid)) {
+            _ if self.adopts && self.exit.get().is_some_and(|exit| exit.is_last) => Reach::Nowhere,
+            // Other code in this process may have reaped it.
             None | Some(Err(_)) => Reach::Nowhere,
             Some(Ok(None)) if self.adopts => Reach::Below,
-            Some(Ok(Some((_, 0)))) if self.adopts => Reach::Nowhere,
+            Some(Ok(Some(true))) if self.adopts => Reach::Nowhere,
             Some(Ok(_)) => Reach::Session,
         }
     }
@@ -181,7 +190,7 @@ impl Keeper {
     /// Only `SIGSTOP` can have stopped it.
     pub(super) fn resume(&self) {
         let process = self.process.lock();
-        if process.is_some() && peek_exit(Some(self.pid)) == Ok(None) {
+        if process.is_some() && children::is_stopped(self.pid) {
             let _ = signal::to_pid(self.pid, libc::SIGCONT);
         }
     }

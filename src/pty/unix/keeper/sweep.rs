@@ -6,7 +6,7 @@
 use libc::pid_t;
 use nix::unistd::getpid;
 
-use super::link::peek_exit;
+use super::children;
 use crate::pty::unix::signal;
 use crate::pty::unix::table::{self, group_of, session_of};
 
@@ -28,12 +28,12 @@ impl Sweep {
 
     /// Tells whether any process took the signal. As with `kill`, 0 only asks that.
     pub(super) fn signal(&self, signal: i32) -> bool {
-        // This much can be done where pids cannot be listed.
-        let has_job = self.has_child_in_job() && signal::to_group(self.job, signal);
+        // This much can be done where pids cannot be listed. A child in the group shows that its id is still ours.
+        let has_job = children::has(libc::P_PGID, self.job) && signal::to_group(self.job, signal);
         let mut is_taken = has_job;
         table::for_each_pid(|pid| {
             let is_ours = session_of(pid) == Some(self.keeper)
-                || (!self.keeps_daemons && peek_exit(Some(pid)).is_ok());
+                || (!self.keeps_daemons && children::has(libc::P_PID, pid));
             if !is_ours || pid == self.keeper || (has_job && group_of(pid) == Some(self.job)) {
                 return;
             }
@@ -44,12 +44,5 @@ impl Sweep {
             is_taken |= unsafe { libc::kill(pid, signal) } == 0;
         });
         is_taken
-    }
-
-    /// Only then is it certain that the group's id has not been reused.
-    fn has_child_in_job(&self) -> bool {
-        let flags = libc::WEXITED | libc::WNOWAIT | libc::WNOHANG;
-        // SAFETY: a `siginfo_t` is plain data, and `waitid` writes one.
-        unsafe { libc::waitid(libc::P_PGID, self.job as _, &mut std::mem::zeroed(), flags) == 0 }
     }
 }
