@@ -154,7 +154,7 @@ impl Activity {
     /// As much of it as macOS would show.
     pub(crate) fn without_waits(self) -> Self {
         let seen = match self.doing {
-            Doing::Working => Self::only(Doing::Working, self.descendant),
+            Doing::Working | Doing::Stopped => Self::only(self.doing, self.descendant),
             _ => Self::only(Doing::Unknown, None),
         };
         Self {

@@ -9,7 +9,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 use std::{fmt, io};
 
-use super::call::{Call, Reader, child, close_terminal, explain, look, relay, trace};
+use super::call::{Call, Reader, child, close_terminal, explain, relay, trace};
 use super::engine::Engine;
 use super::view::View;
 use crate::cause::Cause;
@@ -280,12 +280,7 @@ impl Session {
     #[track_caller]
     pub fn signal(&self, signal: i32) {
         let call = self.call("signal", Aim::Action(signal.to_string()));
-        or_panic(call.run(|call| {
-            if signal == libc::SIGCONT {
-                look::prepare(call, crate::turn::Purpose::ScreenLook)?;
-            }
-            child::act(call, |child| child.signal(signal))
-        }));
+        or_panic(call.run(|call| child::signal(call, signal)));
     }
 
     #[track_caller]

@@ -307,9 +307,15 @@ fn another_users_process_ends_when_the_terminal_closes() {
     };
     let child = start("echo ready; exec cat");
     let descendant = start("trap '' HUP; echo ready; cat; true");
-    // From here on both are another user's.
+    let sleeper = start("echo ready; exec sleep 600");
+    // From here on all are another user's.
     // SAFETY: it takes no pointers.
     assert_eq!(unsafe { libc::setuid(65534) }, 0);
     child.close().unwrap();
     assert!(descendant.close().unwrap().success());
+    // It does not read, so only the kernel's own hang-up can end it.
+    if cfg!(target_os = "linux") {
+        let signal = std::os::unix::process::ExitStatusExt::signal(&sleeper.close().unwrap());
+        assert_eq!(signal, Some(libc::SIGHUP));
+    }
 }

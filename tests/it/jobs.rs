@@ -151,6 +151,23 @@ fn signals_to_the_childs_parent_harm_nobody() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn a_keeper_that_is_stopped_at_once_does_not_hang_the_start() {
+    use std::os::unix::process::CommandExt;
+    let spec = sh("exit 3").configure(|command| {
+        // SAFETY: both calls are async-signal-safe, and the parent is the keeper.
+        unsafe {
+            command.pre_exec(|| {
+                libc::kill(libc::getppid(), libc::SIGSTOP);
+                Ok(())
+            })
+        };
+    });
+    assert_eq!(session!(spec).wait_exit().code(), Some(3));
+}
+
+#[test]
 fn each_call_says_so_when_the_keeper_is_killed() {
     let line = crate::support::Lifeline::new();
     let script = "trap '' HUP; \"$0\" $1 say=ready hang & read x; kill -KILL $PPID; wait";

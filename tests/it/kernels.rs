@@ -161,3 +161,57 @@ fn a_process_that_hidepid_hides_is_timed() {
         "{report}"
     );
 }
+
+/// The keeper then has only the calls that it has on macOS.
+#[test]
+#[allow(unsafe_code)]
+fn jobs_and_cleanup_work_where_orphans_cannot_be_adopted() {
+    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, BPF_W, SECCOMP_RET_ERRNO};
+    use std::os::unix::process::CommandExt;
+    expectty::require_pty!();
+    let step = |code: u32, k: u32, jt, jf| libc::sock_filter {
+        code: code as u16,
+        jt,
+        jf,
+        k,
+    };
+    let load = |offset| step(BPF_LD | BPF_W | BPF_ABS, offset, 0, 0);
+    let is = |value, then, otherwise| step(BPF_JMP | BPF_JEQ, value as u32, then, otherwise);
+    // The call's number is at offset 0, and its first argument at 16.
+    let mut filter = [
+        load(0),
+        is(libc::SYS_pidfd_open, 4, 0),
+        is(libc::SYS_close_range, 3, 0),
+        is(libc::SYS_prctl, 0, 3),
+        load(16),
+        is(libc::PR_SET_CHILD_SUBREAPER.into(), 0, 1),
+        step(BPF_RET, SECCOMP_RET_ERRNO | libc::ENOSYS as u32, 0, 0),
+        step(BPF_RET, libc::SECCOMP_RET_ALLOW, 0, 0),
+    ];
+    let refuse = move || {
+        let program = libc::sock_fprog {
+            len: filter.len() as u16,
+            filter: filter.as_mut_ptr(),
+        };
+        // SAFETY: the only pointer is to `program`, which describes `filter`.
+        let outcome = unsafe {
+            libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+            libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &program)
+        };
+        (outcome == 0)
+            .then_some(())
+            .ok_or_else(std::io::Error::last_os_error)
+    };
+    let mut tests = Command::new(env::current_exe().unwrap());
+    tests.args(["jobs::", "cleanup::", "starting::", "closed_terminal::"]);
+    tests.args(["keep_daemons_spares", "the_child_of_a_killed_test"]);
+    // A job that keeps forking into new groups can outrun every listing.
+    tests.args(["--skip", "keeps_forking"]);
+    // SAFETY: `refuse` allocates nothing, and makes only system calls.
+    let output = unsafe { tests.pre_exec(refuse) }.output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(
+        output.status.success() && printed.contains("test jobs::"),
+        "{printed}"
+    );
+}

@@ -144,6 +144,10 @@ impl Child {
         if let Err(error) = life.tree.kill(&self.keeper) {
             life.unlisted = Some(error);
         }
+        // This much can be done without a listing.
+        if self.is_running() {
+            signal::to_group(self.pid, libc::SIGKILL);
+        }
         self.signal_child(&[libc::SIGKILL])
     }
 

@@ -14,8 +14,12 @@ pub(super) struct Inspector {}
 
 impl Inspector {
     pub(super) fn activity(&self, child: &Child, _: &Device, _: &Pipes) -> Activity {
+        let processes = child.processes();
         let mut activity = Activity::only(Doing::Unknown, None);
-        for Process { pid, name, .. } in child.processes() {
+        if !processes.is_empty() && processes.iter().all(|it| it.is_stopped) {
+            activity.doing = Doing::Stopped;
+        }
+        for Process { pid, name, .. } in processes {
             let Some(runs) = table::runs_if_asleep(pid) else {
                 return Activity::only(Doing::Working, (pid != child.pid).then_some(name));
             };

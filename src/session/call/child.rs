@@ -19,6 +19,14 @@ pub(crate) fn act(call: &Call, act: impl FnOnce(&Backend) -> io::Result<()>) -> 
     act(&call.engine().backend).map_err(|error| Cause::failed("the system call", error))
 }
 
+#[cfg(unix)]
+pub(crate) fn signal(call: &Call, signal: i32) -> Result<(), Cause> {
+    if signal == libc::SIGCONT {
+        look::prepare(call, Purpose::ScreenLook)?;
+    }
+    act(call, |child| child.signal(signal))
+}
+
 pub(crate) fn exit(call: &Call) -> Result<ExitStatus, Cause> {
     let status = await_exit(call)?;
     check_function(call).map(|()| status)

@@ -9,7 +9,7 @@ use crate::screen::Screen;
 use crate::turn::{Purpose, Setting, Stage};
 
 /// Waits for the child's turn to end, and takes in what it has written.
-pub(crate) fn prepare(call: &Call, purpose: Purpose) -> Result<(), Cause> {
+pub(super) fn prepare(call: &Call, purpose: Purpose) -> Result<(), Cause> {
     match turn::wait(call, purpose)?.stage() {
         Stage::Idle => Ok(()),
         _ => call.freshen(),

@@ -5,7 +5,7 @@ use std::mem;
 use libc::pid_t;
 use nix::errno::Errno;
 
-/// Whether the caller has a child with this pid, or in this process group.
+/// Whether the caller has a child with this pid, in this process group, or at all.
 pub(super) fn has(kind: libc::idtype_t, id: pid_t) -> bool {
     peek(kind, id, libc::WEXITED).is_ok()
 }

@@ -6,9 +6,9 @@ use std::{mem, ptr};
 
 use libc::pid_t;
 
-use super::descriptors;
 use super::link::{self, Exit, Orders, Request};
 use super::sweep::Sweep;
+use super::{children, descriptors};
 use crate::pty::Deadline;
 
 const LINK: RawFd = 0;
@@ -35,10 +35,15 @@ pub(super) fn perform(child: pid_t, orders: Orders, adopts: bool) {
         sweep: Sweep::new(child, orders.keeps_daemons),
     };
     while !post.has_tree_ended() {
-        if await_link_or_exit() {
-            match link::hear_request(LINK) {
-                Some(request) => grant(request),
-                None => return post.end_tree(orders.grace.min(LONGEST_GRACE)),
+        match await_link_or_exit().then(|| link::hear_request(LINK)) {
+            None => {}
+            // The number stays taken, so that nothing else comes to be read in the terminal's place.
+            Some(Some(Request::CloseMaster)) => drop(nix::unistd::dup2(LINK, MASTER)),
+            Some(Some(Request::Resign)) => resign(),
+            Some(Some(Request::Leave)) => return post.kill_tree(),
+            Some(None) => {
+                post.hang_up(orders.grace.min(LONGEST_GRACE));
+                return post.kill_tree();
             }
         }
     }
@@ -76,18 +81,12 @@ fn await_link_or_exit() -> bool {
     }
 }
 
-fn grant(request: Request) {
+fn resign() {
     // SAFETY: the only pointer is to a literal.
     unsafe {
-        match request {
-            // The number stays taken, so that nothing else comes to be read in the terminal's place.
-            Request::CloseMaster => _ = libc::dup2(LINK, MASTER),
-            Request::Resign => {
-                let terminal = libc::open(c"/dev/tty".as_ptr(), libc::O_RDWR | libc::O_NONBLOCK);
-                libc::ioctl(terminal, libc::TIOCNOTTY as _);
-                libc::close(terminal);
-            }
-        }
+        let terminal = libc::open(c"/dev/tty".as_ptr(), libc::O_RDWR | libc::O_NONBLOCK);
+        libc::ioctl(terminal, libc::TIOCNOTTY as _);
+        libc::close(terminal);
     }
 }
 
@@ -106,22 +105,33 @@ impl Post {
                 outcome => break outcome < 0,
             }
         };
-        let is_last = is_childless && (self.adopts || !self.sweep.signal(0));
+        let is_last = is_childless && (self.adopts || self.sweep.signal(0) == 0);
         if let Some(status) = of_child {
             link::tell_exit(LINK, Exit { status, is_last });
         }
         is_last
     }
 
-    /// Cleans up as the test would have.
-    fn end_tree(&mut self, grace: Duration) {
+    fn hang_up(&mut self, grace: Duration) {
         self.sweep.signal(libc::SIGHUP);
         self.sweep.signal(libc::SIGCONT);
-        for (signal, time) in [(0, grace), (libc::SIGKILL, LONGEST_KILL)] {
-            let limit = Deadline::after(time);
-            while !self.has_tree_ended() && self.sweep.signal(signal) && !limit.has_passed() {
-                discard_output_a_while();
+        let limit = Deadline::after(grace);
+        while !self.has_tree_ended() && self.sweep.signal(0) > 0 && !limit.has_passed() {
+            discard_output_a_while();
+        }
+    }
+
+    /// It goes on while the death of a child of the keeper's could bring it further ones, and while it meets
+    /// new processes. Those that it only meets again are waiting for another process to reap them.
+    fn kill_tree(&mut self) {
+        let (limit, mut last) = (Deadline::after(LONGEST_KILL), 0);
+        while let met @ 1.. = self.sweep.signal(libc::SIGKILL) {
+            let is_new = mem::replace(&mut last, met) != met;
+            if !(is_new || children::has(libc::P_ALL, 0)) || limit.has_passed() {
+                return;
             }
+            discard_output_a_while();
+            self.has_tree_ended();
         }
     }
 }

@@ -27,17 +27,19 @@ pub(crate) enum Request {
     CloseMaster = 1,
     /// To give up the terminal, at which Linux hangs up on the foreground job, whoever owns that.
     Resign,
+    /// To kill what is left of the tree, and end.
+    Leave,
 }
 
 pub(super) fn ask(link: &UnixStream, request: Request) {
     send(link.as_raw_fd(), &[request as u8]);
 }
 
-/// Gives `None` once the test has gone, or has dismissed the keeper.
+/// Gives `None` once the test has gone.
 pub(super) fn hear_request(link: RawFd) -> Option<Request> {
     let mut byte = [0];
     nix::unistd::read(link, &mut byte).ok()?;
-    let requests = [Request::CloseMaster, Request::Resign];
+    let requests = [Request::CloseMaster, Request::Resign, Request::Leave];
     requests.into_iter().find(|&it| it as u8 == byte[0])
 }
 

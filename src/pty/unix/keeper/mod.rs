@@ -17,7 +17,6 @@ mod start;
 mod sweep;
 
 use std::io;
-use std::net::Shutdown;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -200,7 +199,7 @@ impl Keeper {
         let Some(mut process) = self.process.lock().take() else {
             return Ok(());
         };
-        let _ = self.link.shutdown(Shutdown::Write);
+        self.ask(Request::Leave);
         let mut has_ended = |limit| {
             let limit = Deadline::after(limit);
             while matches!(process.try_wait(), Ok(None)) && !limit.has_passed() {

@@ -26,6 +26,8 @@ pub(super) fn split(orders: Orders) -> io::Result<()> {
         Errno::result(libc::setsid())?;
         Errno::result(libc::ioctl(orders.slave, libc::TIOCSCTTY as _, 0))?;
         let adopts = adopt_orphans();
+        #[cfg(target_os = "linux")]
+        arrange_resumption();
         let _ = POST.set((orders, adopts));
 
         Errno::result(fork_child())?;
@@ -49,6 +51,35 @@ fn adopt_orphans() -> bool {
     return unsafe { libc::procctl(libc::P_PID, 0, libc::PROC_REAP_ACQUIRE, ptr::null_mut()) } == 0;
     #[cfg(not(any(target_os = "linux", target_os = "freebsd")))]
     false
+}
+
+/// The test resumes a keeper that something has stopped, but not while it is still in `spawn`, which waits
+/// for the keeper, nor once it is dead. So `SIGCONT` comes after a second, and at the test's death.
+#[cfg(target_os = "linux")]
+fn arrange_resumption() {
+    let (once_in_a_second, mut timer): ([libc::c_long; 4], libc::c_int) = ([0, 0, 1, 0], 0);
+    // SAFETY: a `sigevent` is plain data, and the pointers are to what these calls take, or null. The C
+    // library's own `timer_create` may allocate.
+    unsafe {
+        let mut event: libc::sigevent = mem::zeroed();
+        (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_SIGNAL, libc::SIGCONT);
+        if libc::syscall(
+            libc::SYS_timer_create,
+            libc::CLOCK_MONOTONIC,
+            &event,
+            &mut timer,
+        ) == 0
+        {
+            libc::syscall(
+                libc::SYS_timer_settime,
+                timer,
+                0,
+                &once_in_a_second,
+                0_usize,
+            );
+        }
+        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGCONT as libc::c_ulong);
+    }
 }
 
 /// Gives 0 in the child and -1 for an error. The keeper never returns from it.

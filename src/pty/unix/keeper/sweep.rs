@@ -26,11 +26,12 @@ impl Sweep {
         }
     }
 
-    /// Tells whether any process took the signal. As with `kill`, 0 only asks that.
-    pub(super) fn signal(&self, signal: i32) -> bool {
+    /// Gives the sum of the ids that took the signal, by which two sweeps can be compared. As with `kill`,
+    /// 0 only asks who would.
+    pub(super) fn signal(&self, signal: i32) -> i64 {
         // This much can be done where pids cannot be listed. A child in the group shows that its id is still ours.
         let has_job = children::has(libc::P_PGID, self.job) && signal::to_group(self.job, signal);
-        let mut is_taken = has_job;
+        let mut sum = if has_job { self.job.into() } else { 0 };
         table::for_each_pid(|pid| {
             let is_ours = session_of(pid) == Some(self.keeper)
                 || (!self.keeps_daemons && children::has(libc::P_PID, pid));
@@ -41,8 +42,10 @@ impl Sweep {
                 signal::to_group(group, signal);
             }
             // SAFETY: it takes no pointers.
-            is_taken |= unsafe { libc::kill(pid, signal) } == 0;
+            if unsafe { libc::kill(pid, signal) } == 0 {
+                sum += i64::from(pid);
+            }
         });
-        is_taken
+        sum
     }
 }

@@ -60,6 +60,7 @@ pub(crate) fn process(pid: pid_t) -> io::Result<Option<Process>> {
         .map(|entry| Process {
             pid,
             parent: entry.ki_ppid,
+            is_stopped: entry.ki_stat == libc::SSTOP,
             has_one_thread: false,
             started: Some(entry.ki_start.tv_sec as u64 * 1_000_000 + entry.ki_start.tv_usec as u64),
             name: super::c_text(&entry.ki_comm),

@@ -71,6 +71,7 @@ pub(crate) fn process(pid: pid_t) -> io::Result<Option<Process>> {
         parent: stat.parent,
         started: Some(stat.started),
         name: stat.name,
+        is_stopped: stat.state == procfs::State::Stopped,
         has_one_thread: stat.threads == 1,
     }))
 }

@@ -64,6 +64,7 @@ pub(crate) fn process(pid: pid_t) -> io::Result<Option<Process>> {
         .map(|short| Process {
             pid,
             parent: short.pbsi_ppid as pid_t,
+            is_stopped: short.pbsi_status == libc::SSTOP,
             has_one_thread: false,
             started: full.map(|full| full.pbi_start_tvsec * 1_000_000 + full.pbi_start_tvusec),
             name: long_name.unwrap_or_else(|| c_text(&short.pbsi_comm)),

@@ -20,6 +20,8 @@ pub(super) struct Process {
     /// macOS hides this for another user's process.
     pub(super) started: Option<u64>,
     pub(super) name: String,
+    #[cfg_attr(target_os = "linux", allow(dead_code))]
+    pub(super) is_stopped: bool,
     /// It is `false` where that is not known.
     pub(super) has_one_thread: bool,
 }
