@@ -104,7 +104,7 @@ fn a_later_session_attaches_to_a_kept_server_and_does_not_end_it() {
         spec.isolated_in(home.path())
     };
     let succeeds = |spec| expectty::run(spec).unwrap().status.success();
-    let server = tmux(&["new-session", "-d", "sleep 60"]);
+    let server = tmux(&["new-session", "-d", "sleep", "60"]);
     assert!(succeeds(server.clone()) && !succeeds(tmux(&["has-session"])));
     assert!(succeeds(server.keep_daemons(true)));
     assert!(succeeds(tmux(&["has-session"])) && succeeds(tmux(&["has-session"])));

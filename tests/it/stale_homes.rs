@@ -248,6 +248,7 @@ fn another_users_stale_home_is_left_alone() {
 #[cfg(target_os = "linux")]
 fn a_mount_a_pid_namespace_and_another_host_name_each_spare_a_home() {
     require_pty!();
+    need!("hostname");
     if played_a_part() {
         return;
     }
