@@ -205,8 +205,8 @@ fn jobs_and_cleanup_work_where_orphans_cannot_be_adopted() {
     let mut tests = Command::new(env::current_exe().unwrap());
     tests.args(["jobs::", "cleanup::", "starting::", "closed_terminal::"]);
     tests.args(["keep_daemons_spares", "the_child_of_a_killed_test"]);
-    // A job that keeps forking into new groups can outrun every listing.
-    tests.args(["--skip", "keeps_forking"]);
+    // A job that keeps forking into new groups can outrun every listing, and a daemon would stay.
+    tests.args(["--skip", "keeps_forking", "--skip", "helpers_that_rest"]);
     // SAFETY: `refuse` allocates nothing, and makes only system calls.
     let output = unsafe { tests.pre_exec(refuse) }.output().unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);

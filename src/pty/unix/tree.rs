@@ -14,7 +14,7 @@ use super::signal;
 use super::table::{self, Process, group_of, session_of};
 use crate::pty::{Deadline, KILL_LIMIT};
 
-/// How often a listing goes back for the processes that have lost their parents meanwhile.
+/// How often a listing goes back for the processes that have started or lost their parents meanwhile.
 const MOST_ROUNDS: usize = 32;
 
 /// The tree as it was last listed.
@@ -65,15 +65,20 @@ impl Tree {
             self.descend(keeper.child, None, &mut seen)?;
         }
         let parent = (reach == Reach::Below && !self.keeps_daemons).then_some(keeper.pid);
+        let mut asked = seen.clone();
         for _ in 0..MOST_ROUNDS {
-            let count = seen.len();
-            for top in keeper.orphans()? {
+            let (sessions, mut tops) = (self.sessions.len(), keeper.orphans()?);
+            tops.retain(|&top| asked.insert(top));
+            if tops.is_empty() {
+                break;
+            }
+            for top in tops {
                 if parent.is_some() || self.holds(top) {
                     self.descend(top, parent, &mut seen)?;
                 }
             }
-            if seen.len() == count {
-                break;
+            if self.sessions.len() > sessions {
+                asked.clone_from(&seen);
             }
         }
         Ok(())
