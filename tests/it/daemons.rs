@@ -200,7 +200,7 @@ fn the_child_of_a_killed_test_gets_the_hang_up_before_the_end_of_its_input() {
         return end_without_drop();
     }
     let (line, dir) = (Lifeline::new(), tempfile::tempdir().unwrap());
-    let editor = r#"$SIG{HUP} = sub { print "bye\n" x 1e4; mkdir "hung-up"; exit };
+    let editor = r#"$SIG{HUP} = sub { print "bye\n" x 1e4; mkdir "hung-up" if -t STDIN; exit };
         print "ready\n"; <STDIN>; mkdir "submitted""#;
     let mut command = rerun();
     command.env(
@@ -259,7 +259,7 @@ fn a_stranger_with_a_pid_that_was_the_trees_is_never_signalled() {
     for script in ["exit", "trap '' HUP; setsid sleep 600 & exit"] {
         let app = session!(sh(script));
         app.wait_success();
-        while std::fs::exists(format!("/proc/{}", app.pid())).unwrap() {}
+        assert!(!std::fs::exists(format!("/proc/{}", app.pid())).unwrap());
         std::fs::write("/proc/sys/kernel/ns_last_pid", (app.pid() - 1).to_string()).unwrap();
         let mut stranger = std::process::Command::new("setsid");
         let stranger = stranger.args(["sh", "-c", "echo ready; read x; exit 3"]);
