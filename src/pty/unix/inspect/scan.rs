@@ -20,6 +20,8 @@ const NO_PROCESSES: Doubt = Doubt::Missing("the child's processes (/proc)");
 const NO_CALLS: Doubt = Doubt::Missing("what a thread waits for (/proc/PID/syscall)");
 /// How often one scan tries to read a thread's system call.
 const MOST_READINGS: usize = 3;
+/// How many pids one scan asks about, where a process may be in no list.
+const MOST_TRIED: usize = 8192;
 
 pub(super) struct Thread {
     pub(super) pid: pid_t,
@@ -160,6 +162,11 @@ impl Scan {
             None => are_descendants,
         };
         let mut pids = keeper.orphans()?;
+        if self.doubt == Some(NO_CHILDREN) {
+            // A process that `/proc` hides is then in no list, so the pids since the keeper's are tried.
+            let newer = (keeper.pid..=table::newest_pid().unwrap_or(0)).take(MOST_TRIED);
+            pids.extend(newer.filter(|&pid| session_of(pid) == Some(keeper.pid)));
+        }
         pids.retain(|&pid| pid != keeper.pid && !self.seen.contains(&pid) && is_member(pid));
         Ok(pids)
     }
