@@ -65,7 +65,7 @@ fn cleanup_ends_a_daemon_and_spares_the_neighbours() {
     for script in DAEMONS {
         let [before, (app, holder), after] = [(); 3].map(|()| start(script, false));
         app.close().unwrap();
-        holder.assert_gone_already();
+        holder.assert_gone();
         for (neighbour, holder) in [before, after] {
             holder.assert_there();
             neighbour.kill();
@@ -89,7 +89,7 @@ fn keep_daemons_spares_them_and_nothing_else() {
     {
         let (app, holder) = start(script, true);
         app.close().unwrap();
-        holder.assert_gone_already();
+        holder.assert_gone();
     }
 }
 
@@ -234,7 +234,7 @@ fn a_session_within_a_session_goes_with_all_that_it_started() {
         app.expect("started");
         let holder = line.holder();
         app.close().unwrap();
-        holder.assert_gone_already();
+        holder.assert_gone();
     }
 }
 

@@ -172,23 +172,12 @@ pub(crate) struct Holder(TcpStream);
 
 impl Holder {
     #[cfg(unix)]
-    fn is_there(&self) -> bool {
-        self.0.set_nonblocking(true).unwrap();
-        let outcome = self.0.peek(&mut [0]);
-        self.0.set_nonblocking(false).unwrap();
-        outcome.is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock)
-    }
-
-    #[cfg(unix)]
     #[track_caller]
     pub(crate) fn assert_there(&self) {
-        assert!(self.is_there(), "it is gone");
-    }
-
-    #[cfg(target_os = "linux")]
-    #[track_caller]
-    pub(crate) fn assert_gone_already(self) {
-        assert!(!self.is_there(), "it still runs");
+        self.0.set_nonblocking(true).unwrap();
+        let outcome = self.0.peek(&mut [0]).map_err(|error| error.kind());
+        self.0.set_nonblocking(false).unwrap();
+        assert_eq!(outcome, Err(std::io::ErrorKind::WouldBlock), "it is gone");
     }
 
     #[track_caller]
