@@ -8,13 +8,10 @@ use libc::pid_t;
 use parking_lot::Mutex;
 
 use super::keeper::Keeper;
-use super::signal;
+use super::signal::{self, HANG_UP};
 use super::table::{self, Process, group_of, session_of};
 use super::tree::Tree;
 use crate::pty::{Deadline, KILL_LIMIT};
-
-/// A stopped process acts on the hang-up only once it is continued.
-const HANG_UP: [i32; 2] = [libc::SIGHUP, libc::SIGCONT];
 
 pub(super) struct Child {
     pub(super) pid: pid_t,

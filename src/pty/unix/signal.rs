@@ -8,6 +8,9 @@ use nix::unistd::{getpgrp, getpid};
 
 use super::table::{self, Process};
 
+/// A stopped process acts on the hang-up only once it is continued.
+pub(super) const HANG_UP: [i32; 2] = [libc::SIGHUP, libc::SIGCONT];
+
 /// 0 and negative pids mean whole groups, and 1 is init.
 fn may_signal(pid: pid_t) -> bool {
     pid > 1 && pid != getpid().as_raw() && table::group_of(pid) != Some(getpgrp().as_raw())

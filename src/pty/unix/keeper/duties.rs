@@ -10,6 +10,7 @@ use super::link::{self, Exit, Orders, Request};
 use super::sweep::Sweep;
 use super::{children, descriptors};
 use crate::pty::Deadline;
+use crate::pty::unix::signal::HANG_UP;
 
 const LINK: RawFd = 0;
 /// With this copy the terminal outlasts a killed test, so that the hang-up comes before the end of the input.
@@ -113,8 +114,9 @@ impl Post {
     }
 
     fn hang_up(&mut self, grace: Duration) {
-        self.sweep.signal(libc::SIGHUP);
-        self.sweep.signal(libc::SIGCONT);
+        for signal in HANG_UP {
+            self.sweep.signal(signal);
+        }
         let limit = Deadline::after(grace);
         while !self.has_tree_ended() && self.sweep.signal(0) > 0 && !limit.has_passed() {
             discard_output_a_while();

@@ -84,7 +84,6 @@ impl Plan {
         Ok(Self { ours, theirs })
     }
 
-    /// The process that it gives has the child's pipes.
     pub(super) fn spawn(self, mut command: Command) -> io::Result<Keeper> {
         keep_exit_statuses();
         let limit = Deadline::after(BUSY_LIMIT);
