@@ -231,7 +231,7 @@ impl Session {
     /// within [`Spec::grace`].
     #[track_caller]
     pub fn hang_up(&self) {
-        self.act("hang_up", Aim::ACTION, |child| child.hang_up().map(drop));
+        self.act("hang_up", |child| child.hang_up().map(drop));
     }
 
     /// Closes the terminal under the child, as a closed window or a lost connection does. The child gets
@@ -268,7 +268,7 @@ impl Session {
     /// Ends the child and its descendants now. It does not wait.
     #[track_caller]
     pub fn kill(&self) {
-        self.act("kill", Aim::ACTION, |child| child.kill());
+        self.act("kill", |child| child.kill());
     }
 
     /// Sends a signal to the child alone, unless it has ended. It does not wait. Unix only.
@@ -284,8 +284,11 @@ impl Session {
     }
 
     #[track_caller]
-    fn act(&self, verb: &'static str, aim: Aim, act: impl FnOnce(&Backend) -> io::Result<()>) {
-        or_panic(self.call(verb, aim).run(|call| child::act(call, act)));
+    fn act(&self, verb: &'static str, act: impl FnOnce(&Backend) -> io::Result<()>) {
+        or_panic(
+            self.call(verb, Aim::ACTION)
+                .run(|call| child::act(call, act)),
+        );
     }
 
     /// Hangs up, waits out [`Spec::grace`] only if needed, kills what is left of the process tree,
