@@ -57,6 +57,21 @@ fn a_helper_is_heard_after_its_launcher_is_gone() {
     }
 }
 
+/// Each generation starts the next and ends, so it may be gone between a listing and the look at it.
+#[test]
+fn a_helper_that_hands_on_to_ever_new_processes_is_heard() {
+    require_pty!();
+    if reran_patiently() {
+        return;
+    }
+    let script = "next() { if [ $1 = 0 ]; then echo helped; else next $(($1 - 1)) & fi; }; next 30";
+    for _ in 0..20 {
+        let app = session!(sh(script));
+        app.wait_success();
+        assert_eq!(app.text(), "helped\n");
+    }
+}
+
 #[test]
 fn a_helper_runs_on_until_the_session_ends_and_then_gets_the_hang_up() {
     let helper = "trap 'echo >hung-up; exit' HUP; read x <go; echo >done; while :; do :; done";

@@ -19,6 +19,7 @@ use verdict::Surroundings;
 
 use super::child::Child;
 use super::device::Device;
+use super::keeper::Reach;
 use super::pipes::Pipes;
 use crate::pty::{Activity, Doing, Waker};
 
@@ -87,7 +88,9 @@ impl Inspector {
         let mut known = self.0.lock();
         known.update(child, Scope::Leftovers);
         if known.scan.threads.is_empty() {
-            return !known.scan.saw_an_exit;
+            // A process can fork and end between a listing and the look at it, so an empty scan proves little.
+            // A keeper that adopts orphans knows for certain: it exits with the last of them.
+            return child.keeper.reach() != Reach::Below && child.processes().is_empty();
         }
         let activity = Surroundings::new(child, device, pipes, &known.sockets).judge(&known.scan);
         let waker = || known.waker(&activity, child, Scope::Leftovers, device, pipes);
