@@ -15,7 +15,8 @@ use crate::turn::Stage;
 const PAUSE: &str = "app.wait_quiet(std::time::Duration::from_millis(1500));";
 
 pub(super) fn write(explorer: &Explorer<'_>, finding: &Finding) -> String {
-    let (trail, mut lines) = (&finding.trail, Vec::new());
+    let trail = &finding.trail;
+    let mut lines = Vec::new();
     let mut last = None;
     for (step, pace) in trail.steps.iter().zip(&trail.paces) {
         lines.extend(wait(last, *pace, step).map(str::to_owned));

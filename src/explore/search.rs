@@ -70,10 +70,12 @@ fn search(
     seed: u64,
     limit: Option<Deadline>,
 ) -> Result<Option<(Finding, usize)>> {
-    let (mut walk, mut steps) = (Walk::new(&explorer.choices, seed), 0);
+    let mut walk = Walk::new(&explorer.choices, seed);
+    let mut steps = 0;
     let is_done = |steps| limit.map_or(steps >= explorer.steps, |it| steps > 0 && it.has_passed());
     while !is_done(steps) {
-        let (mut run, earlier) = (Run::start(explorer, role, None)?, steps);
+        let mut run = Run::start(explorer, role, None)?;
+        let earlier = steps;
         while run.is_going() && !is_done(steps) {
             if run.take(&walk.step(run.size())) {
                 steps += 1;
@@ -96,7 +98,8 @@ fn search(
 /// Gives the finding of a final run with the test's own `Spec`, unless it does not come back.
 #[track_caller]
 fn shorten(explorer: &Explorer<'_>, found: &Finding) -> Option<(Finding, Shortened)> {
-    let (fault, all) = (found.fault, &found.trail.steps);
+    let fault = found.fault;
+    let all = &found.trail.steps;
     let limit = Deadline::after(SHORTENING_TIME + MARGIN * found.took);
     let size = found.spec.size;
     let home = (explorer.choices.sizes).map_or(size, |(cols, rows)| {

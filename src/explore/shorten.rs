@@ -127,7 +127,8 @@ impl<F: FnMut(&[Action]) -> Option<Vec<Action>>> Shortener<F> {
         home: u16,
         side: fn(&mut (u16, u16)) -> &mut u16,
     ) -> Result<(), OutOfTime> {
-        let (mut passing, length) = (None, self.best.len());
+        let mut passing = None;
+        let length = self.best.len();
         while let Some(&Action::Resize(cols, rows)) = self.best.get(index) {
             let mut size = (cols, rows);
             let failing = *side(&mut size);

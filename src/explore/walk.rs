@@ -111,7 +111,8 @@ impl<'a> Walk<'a> {
     /// Layouts break in small windows above all.
     fn side(&mut self, Sides { least, most }: Sides) -> u16 {
         let count = (most - least + 1) as u64;
-        let (lean, any) = (self.below(8), self.below(u64::MAX));
+        let lean = self.below(8);
+        let any = self.below(u64::MAX);
         let offset = match lean {
             0 | 1 => 0,
             2 => any % count.min(4),
@@ -123,7 +124,8 @@ impl<'a> Walk<'a> {
     }
 
     fn cell(&mut self, side: u16) -> u16 {
-        let (lean, any) = (self.below(8), self.below(side.into()));
+        let lean = self.below(8);
+        let any = self.below(side.into());
         match lean {
             0 => 0,
             1 => side - 1,
@@ -167,7 +169,8 @@ mod tests {
     #[test]
     fn sizes_lean_to_the_ends_and_reach_all_between() {
         let choices = Choices::default();
-        let (mut walk, mut counts) = (Walk::new(&choices, 0), [0; 60]);
+        let mut walk = Walk::new(&choices, 0);
+        let mut counts = [0; 60];
         for _ in 0..4000 {
             counts[usize::from(walk.side(Sides::of(&(10..50))))] += 1;
         }

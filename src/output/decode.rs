@@ -33,7 +33,8 @@ impl Decoder {
 
     /// Gives the offset at which the last synchronized update to open in `text` did so.
     pub(super) fn feed(&mut self, text: &str, view: &mut TextView) -> Option<usize> {
-        let (mut at, mut opened) = (0, None);
+        let mut at = 0;
+        let mut opened = None;
         while at < text.len() {
             at += match &mut self.conpty {
                 Some(conpty) => conpty.feed(&mut self.parser, &text[at..], view),

@@ -227,7 +227,8 @@ impl Output {
     }
 
     pub(crate) fn raw_bytes(&self, from: u64) -> Vec<u8> {
-        let (raw, mut replaced) = (self.raw.since(from), &self.replaced[..]);
+        let raw = self.raw.since(from);
+        let mut replaced = &self.replaced[..];
         for _ in self.raw.between(0, from).matches(REPLACEMENT) {
             take_group(&mut replaced);
         }

@@ -89,9 +89,11 @@ impl Prefilter {
 
     /// Reads up to the end of the next match, and tells how many bytes that took.
     fn advance(&mut self, bytes: &[u8], clear_at: &mut Option<usize>) -> usize {
-        let (mut at, length) = (0, bytes.len());
+        let mut at = 0;
+        let length = bytes.len();
         while let Some(table) = self.table.as_mut().filter(|_| at < length) {
-            let (rows, mut row) = (&table.rows[..], self.row);
+            let rows = &table.rows[..];
+            let mut row = self.row;
             while at < length {
                 let next = rows[row].next[bytes[at] as usize];
                 if next == UNKNOWN {
@@ -164,7 +166,8 @@ impl Table {
         if self.rows.len() == MAX_ROWS || self.threads > MAX_THREADS {
             return None;
         }
-        let (row, threads) = (self.rows.len() as u16, Arc::<[StateID]>::from(threads));
+        let row = self.rows.len() as u16;
+        let threads = Arc::<[StateID]>::from(threads);
         self.known.insert(Arc::clone(&threads), row);
         self.rows.push(Row {
             is_match: has_match(&self.nfa, &threads),
@@ -181,7 +184,8 @@ fn has_match(nfa: &NFA, threads: &[StateID]) -> bool {
 
 /// The states, in order, that `pending` leads to without a byte. Every assertion is taken to hold.
 fn closure(nfa: &NFA, mut pending: Vec<StateID>) -> Vec<StateID> {
-    let (mut seen, mut reached) = (HashSet::new(), Vec::new());
+    let mut seen = HashSet::new();
+    let mut reached = Vec::new();
     while let Some(state) = pending.pop() {
         match nfa.state(state) {
             _ if !seen.insert(state) => {}

@@ -81,7 +81,8 @@ impl PrintLog {
 
     /// The run is about to be drawn at the cursor, and ends at this offset of the text.
     pub(super) fn print(&mut self, run: &str, end: u64, terminal: &Terminal) {
-        let (Terminal { cursor, modes, .. }, open) = (terminal, &mut self.open);
+        let Terminal { cursor, modes, .. } = terminal;
+        let open = &mut self.open;
         let place = |text: &str, back: usize| {
             let width = if text.is_ascii() {
                 text.len()
@@ -94,7 +95,8 @@ impl PrintLog {
                 col: col % cursor.cols,
             }
         };
-        let (shown, chose_column) = (run.trim_end(), mem::take(&mut self.chose_column));
+        let shown = run.trim_end();
+        let chose_column = mem::take(&mut self.chose_column);
         if !open.has_text {
             open.follows_rise = mem::take(&mut self.has_risen) && cursor.at.row == 0;
             open.place = place(&shown[..shown.len() - shown.trim_start().len()], 0);
@@ -115,10 +117,8 @@ impl PrintLog {
 
     /// The open line ends at this offset, by a line feed or because the cursor has gone elsewhere.
     pub(super) fn end_line(&mut self, end: u64, is_fed: bool, terminal: &Terminal) {
-        let (open, row) = (
-            &mut self.open,
-            terminal.cursor.scrolled + terminal.cursor.at.row,
-        );
+        let open = &mut self.open;
+        let row = terminal.cursor.scrolled + terminal.cursor.at.row;
         if !open.has_text {
             open.place.row = row;
         }
@@ -131,7 +131,8 @@ impl PrintLog {
 
     /// The sequence has just been applied.
     pub(super) fn sequence(&mut self, sequence: &Sequence<'_>, terminal: &Terminal) {
-        let (Place { row, col }, height) = (terminal.cursor.at, terminal.cursor.rows);
+        let Place { row, col } = terminal.cursor.at;
+        let height = terminal.cursor.rows;
         let chose_place = mem::replace(&mut self.chose_place, matches!(sequence.action, 'H' | 'f'));
         self.has_risen |= sequence.action == 'A' && row == 0;
         let (rows, how) = match (

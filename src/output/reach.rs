@@ -50,7 +50,8 @@ impl Reach {
     /// More text cannot change whether, or how, a match starts before this offset.
     pub(super) fn decided_until(&self, text: &str) -> usize {
         let earliest = text.len().saturating_sub(self.longest);
-        let (mut left, mut rest) = (self.counts, &text.as_bytes()[earliest..]);
+        let mut left = self.counts;
+        let mut rest = &text.as_bytes()[earliest..];
         if left == [UNLIMITED; 256] {
             rest = &[];
         }

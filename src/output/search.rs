@@ -279,10 +279,8 @@ impl Search {
     }
 
     fn filter(&mut self) {
-        let (unread, oldest) = (
-            self.offset_of(0),
-            self.end.saturating_sub(self.longest() as u64),
-        );
+        let unread = self.offset_of(0);
+        let oldest = self.end.saturating_sub(self.longest() as u64);
         let (Some(prefilter), Some(filtering)) = (&mut self.prefilter, &mut self.filtering) else {
             return;
         };
@@ -353,7 +351,8 @@ impl Search {
             range,
             groups,
         } = self.found.take().expect("it has found one");
-        let (start, end) = (self.offset_of(range.start), self.offset_of(range.end));
+        let start = self.offset_of(range.start);
+        let end = self.offset_of(range.end);
         let kept = end - self.from <= self.history && self.from >= visible.start();
         let choice = &self.finder.pattern.choices[choice];
         let within = |group: Range<usize>| group.start - range.start..group.end - range.start;

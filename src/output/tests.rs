@@ -139,7 +139,8 @@ fn an_overlong_command_is_cut_and_what_follows_is_text() {
 pub(crate) fn check_any_bytes(seed: u64) {
     let mut random = Rng::with_seed(seed);
     let bytes = hostile(&mut random, 150);
-    let (whole, pieces) = (read([&bytes[..]]), read(split(&mut random, &bytes, 9)));
+    let whole = read([&bytes[..]]);
+    let pieces = read(split(&mut random, &bytes, 9));
     let observe = |output: &Output| {
         let terminal = &output.view.terminal;
         (
@@ -160,10 +161,8 @@ pub(crate) fn check_any_bytes(seed: u64) {
 
     let size = |random: &mut Rng| (random.u16(1..30), random.u16(1..9));
     let first = size(&mut random);
-    let (mut small, mut grid) = (
-        Output::new(Terminal::new(first, true), 1 << 20),
-        Grid::new(first),
-    );
+    let mut small = Output::new(Terminal::new(first, true), 1 << 20);
+    let mut grid = Grid::new(first);
     let mut secrets = Secrets::default();
     secrets.add(&escapes(&mut random, 2));
     for piece in split(&mut random, &bytes, 400) {
@@ -258,8 +257,10 @@ fn strip_ansi_agrees_with_the_library_alone() {
 
 #[test]
 fn marks_stay_right_as_history_is_dropped() {
-    let (mut random, mut output) = (Rng::with_seed(1), output(50_000));
-    let (mut bytes, mut marks) = (Vec::new(), Vec::new());
+    let mut random = Rng::with_seed(1);
+    let mut output = output(50_000);
+    let mut bytes = Vec::new();
+    let mut marks = Vec::new();
     while bytes.len() < 3 << 20 {
         marks.push((output.ends(), bytes.len()));
         let piece = [
@@ -371,10 +372,8 @@ pub(crate) fn check_search(seed: u64) {
             .unwrap(),
     };
     let all: String = (0..3 * rare).map(|_| word()).collect();
-    let (longest, mut output) = (
-        random.choice([40, 3000, 30_000]).unwrap(),
-        output(usize::MAX),
-    );
+    let longest = random.choice([40, 3000, 30_000]).unwrap();
+    let mut output = output(usize::MAX);
     let mut search = Search::new(Arc::clone(pattern), visible(&output), 0, output.limit);
     for piece in split(&mut random, all.as_bytes(), longest.max(rare / 4)) {
         output.push(piece);

@@ -149,7 +149,8 @@ impl TextView {
 
     /// Whether a sequence erases or moves the last character of the text.
     fn disturbs_line(&self, action: char, scope: usize) -> bool {
-        let (at, end) = (self.terminal.cursor.at, self.end);
+        let at = self.terminal.cursor.at;
+        let end = self.end;
         match (action, scope) {
             ('J', 0) => at < end,
             ('K', 0) | ('@' | 'P', _) => at.row == end.row && at < end,
@@ -207,7 +208,8 @@ impl Handler for TextView {
 
     fn sequence(&mut self, sequence: &Sequence<'_>) {
         let modes = &self.terminal.modes;
-        let (was_alternate, was_updating) = (modes.is_alternate(), modes.synchronized);
+        let was_alternate = modes.is_alternate();
+        let was_updating = modes.synchronized;
         self.terminal.sequence(sequence);
         self.opened_update = self.terminal.modes.synchronized && !was_updating;
         if was_alternate != self.terminal.modes.is_alternate() {

@@ -39,7 +39,8 @@ impl Cost {
 /// At least the length of a regex with its counted repetitions written out, which is how many ways it
 /// can be under way at once. Parsing it would take longer than most searches do.
 fn expanded_length(source: &str) -> usize {
-    let (mut length, mut factor) = (source.len(), 1_usize);
+    let mut length = source.len();
+    let mut factor = 1_usize;
     let mut pieces = source.split('{');
     let mut before = pieces.next().unwrap_or_default();
     for piece in pieces {

@@ -91,7 +91,9 @@ fn without_looks(hir: &Hir) -> Hir {
         HirKind::Look(_) => Hir::empty(),
         HirKind::Capture(group) => without_looks(&group.sub),
         HirKind::Repetition(repeat) => {
-            let (min, max, sub) = (repeat.min, repeat.max, Box::new(without_looks(&repeat.sub)));
+            let min = repeat.min;
+            let max = repeat.max;
+            let sub = Box::new(without_looks(&repeat.sub));
             // As a group, or `(?:a+)?` would print as the lazy `a+?`.
             let group = regex_syntax::hir::Capture {
                 index: 1,

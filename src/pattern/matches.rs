@@ -64,7 +64,8 @@ impl<H: Haystack + ?Sized> Search<'_, H> {
     /// Goes on to its first match that follows `last`, and tells where that starts.
     fn pass(&mut self, last: Option<&Range<H::Point>>) -> Option<H::Point> {
         loop {
-            let (text, offset) = (self.haystack.text(), self.next.as_ref()?.start);
+            let text = self.haystack.text();
+            let offset = self.next.as_ref()?.start;
             let start = self.haystack.point(offset);
             let Some(last) = last.filter(|last| start < last.end || start == last.start) else {
                 return Some(start);

@@ -61,7 +61,8 @@ impl Flaw {
         let Self::Regex { source, cause } = self else {
             return "`any` was given no patterns".to_owned();
         };
-        let (shown, mut head) = (floor_boundary(source, Self::MAX_SOURCE), String::new());
+        let shown = floor_boundary(source, Self::MAX_SOURCE);
+        let mut head = String::new();
         for c in secrets.mask_part(source, 0..shown).chars() {
             match c.is_control() {
                 true => head.extend(c.escape_debug()),

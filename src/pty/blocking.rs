@@ -173,7 +173,8 @@ impl Pty {
 
     /// Lets the function take its input, so that a hang-up does not come before its assertions.
     fn let_function_answer(&self, function: &Function) {
-        let (start, mut answer) = (Deadline::after(self.timeout), None);
+        let start = Deadline::after(self.timeout);
+        let mut answer = None;
         while matches!(self.wait_until(Deadline::after(POLL)), Ok(None)) {
             let limit = match function.has_started() {
                 true => *answer.get_or_insert_with(|| Deadline::after(LAST_ANSWER)),
@@ -213,7 +214,8 @@ impl Pty {
         inbox.watched = false;
         self.filled.notify_all();
         let ended = ready?.ended;
-        let (mut chunk, mut taken) = ([0; 8192], 0);
+        let mut chunk = [0; 8192];
+        let mut taken = 0;
         loop {
             let count = self.backend.read(Source::Terminal, &mut chunk)?;
             inbox.bytes.extend(&chunk[..count]);

@@ -26,7 +26,8 @@ impl Handshake {
     /// Returns the output to pass on, and adds the answers to `input`.
     pub(super) fn filter(&mut self, bytes: &[u8], input: &mut Vec<u8>) -> Vec<u8> {
         self.held.extend(bytes);
-        let (mut output, mut rest) = (Vec::new(), &self.held[..]);
+        let mut output = Vec::new();
+        let mut rest = &self.held[..];
         while !self.unasked.is_empty() {
             let questions = self.unasked.iter().map(|(question, _)| *question);
             if let Some(index) = questions
@@ -77,7 +78,8 @@ mod tests {
     #[track_caller]
     fn check(stream: &str, output: &str, input: &str) {
         for size in 1..=stream.len() {
-            let (mut handshake, mut answers) = (Handshake::new(), Vec::new());
+            let mut handshake = Handshake::new();
+            let mut answers = Vec::new();
             let chunks = stream.as_bytes().chunks(size);
             let mut shown: Vec<u8> = chunks
                 .flat_map(|chunk| handshake.filter(chunk, &mut answers))

@@ -63,20 +63,23 @@ impl NearMiss<'_> {
         let mut places = found.windows(wanted.len());
         let found = places.find(|found| wanted.iter().zip(*found).all(look_alike))?;
         let (wanted, found) = wanted.iter().zip(found).find(|(a, b)| a.text != b.text)?;
-        let (wanted, found) = (wanted.code_points(), found.code_points());
+        let wanted = wanted.code_points();
+        let found = found.code_points();
         Some(format!("{found} where the pattern has {wanted}"))
     }
 }
 
 /// The part of `text` that the fewest edits turn into `wanted`, if a third of it or less differs.
 pub(super) fn closest<'a>(wanted: &str, text: &'a str, whole_line: bool) -> Option<NearMiss<'a>> {
-    let (shown, letters) = (letters(text), letters(wanted).collect::<Vec<_>>());
+    let shown = letters(text);
+    let letters = letters(wanted).collect::<Vec<_>>();
     if letters.is_empty() || letters.len() > MAX_LENGTH {
         return None;
     }
     // For each prefix of `wanted`: the edits of its best match that ends here, and where that starts.
     let mut column: Vec<_> = (0..=letters.len()).map(|edits| (edits, 0)).collect();
-    let (mut best, mut end) = ((usize::MAX, 0, 0), 0);
+    let mut best = (usize::MAX, 0, 0);
+    let mut end = 0;
     for shown in shown {
         end += shown.text.len();
         let mut diagonal = std::mem::replace(&mut column[0], (0, end));

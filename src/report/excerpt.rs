@@ -58,7 +58,8 @@ impl Excerpt {
 
 /// How many bytes of `chars` can be shown within the limits.
 fn fitting(chars: impl Iterator<Item = char>, budget: usize, mut lines: usize) -> usize {
-    let (mut length, mut shown) = (0, String::new());
+    let mut length = 0;
+    let mut shown = String::new();
     for c in chars {
         if c == '\n' {
             shown += &" ".repeat(LINE_COST);

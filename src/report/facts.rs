@@ -144,7 +144,8 @@ impl OutputFacts {
         position: Position,
         look: Option<&Look>,
     ) -> Self {
-        let (terminal, tape) = (outputs.terminal(), outputs.tape(stream));
+        let terminal = outputs.terminal();
+        let tape = outputs.tape(stream);
         let oldest = outputs[stream.source].oldest(stream.form);
         let from = tape.boundary(position.offset.max(oldest));
         let pipes = Source::ALL

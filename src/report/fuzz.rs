@@ -64,7 +64,8 @@ fn draw(surface: &mut impl Surface, mut raw: &str) {
 
 /// The data of a trace page on which the secret is typed between each two screens.
 fn trace(screens: &[Screen], secrets: &Secrets) -> Value {
-    let (mut page, mut timeline) = (Page::new(), Timeline::default());
+    let mut page = Page::new();
+    let mut timeline = Timeline::default();
     let step = Taken {
         step: Step::new("send", Aim::typing(SECRET.as_bytes())),
         outcome: Outcome::Passed,
@@ -119,10 +120,12 @@ fn check_session(seed: u64) {
     secrets.add(SECRET);
     let size = any_size(&mut random);
     let mut output = Output::new(Terminal::new(size, true), 1 << 20);
-    let (mut grid, mut transcript) = (Grid::new(size), Transcript::new(Terminal::new(size, false)));
+    let mut grid = Grid::new(size);
+    let mut transcript = Transcript::new(Terminal::new(size, false));
     let mut recording = Recording::new(size, Instant::now());
     let mut frames = Frames::new(Grid::new(size), secrets.clone());
-    let (mut screens, mut masked_screens) = (Vec::new(), Vec::new());
+    let mut screens = Vec::new();
+    let mut masked_screens = Vec::new();
     for piece in split(&mut random, &bytes, 120) {
         let drawn = output.ends().raw;
         output.push(piece);
@@ -140,7 +143,8 @@ fn check_session(seed: u64) {
             let _ = transcript.resize(size);
             frames.resize(size).unwrap();
         }
-        let (screen, at) = (feed(&mut grid, ""), output.view.terminal.cursor.at);
+        let screen = feed(&mut grid, "");
+        let at = output.view.terminal.cursor.at;
         let (cols, rows) = output.view.terminal.size();
         let cursor = ((at.col as u16).min(cols - 1), at.row as u16);
         assert_eq!(
@@ -165,7 +169,8 @@ fn check_session(seed: u64) {
             .clone()
             .into_cast("\u{2028}\"", &Secrets::default()),
     );
-    let (played, live) = (play(&plain), feed(&mut grid, ""));
+    let played = play(&plain);
+    let live = feed(&mut grid, "");
     assert_eq!(played, live, "seed {seed}");
     let frames = frames.finish().unwrap();
     assert_eq!(frames.last(), Some(&live), "seed {seed}");
@@ -234,7 +239,8 @@ fn fuzz() {
         check_frames,
         check_session,
     ];
-    let (start, mut cases) = (Instant::now(), 0);
+    let start = Instant::now();
+    let mut cases = 0;
     while start.elapsed() < Duration::from_secs(600) {
         let seed = fastrand::u64(..);
         let check = || checks.map(|check| check(seed));

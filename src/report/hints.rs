@@ -89,7 +89,8 @@ impl Passage {
 
     /// The end of what a reader sees from an offset on.
     fn seen(visible: Visible<'_>, from: u64) -> Self {
-        let (from, end) = (visible.offset_of(from), visible.end());
+        let from = visible.offset_of(from);
+        let end = visible.end();
         let oldest = end.saturating_sub(REACH).max(visible.start());
         let from = if from < oldest {
             visible.next_boundary(oldest)

@@ -117,7 +117,8 @@ impl Recording {
 /// Appends `text` as a JSON string. It copies whole runs, since the report waits for it.
 pub(super) fn push_json(json: &mut String, text: &str) {
     json.push('"');
-    let (mut rest, mut copied) = (text.as_bytes(), 0);
+    let mut rest = text.as_bytes();
+    let mut copied = 0;
     while let [first, tail @ ..] = rest {
         let (code, after) = match (*first, tail) {
             (code @ (..0x20 | b'"' | b'\\' | 0x7f), after) => (u16::from(code), after),

@@ -12,7 +12,8 @@ use crate::spec::Spec;
 
 /// The report of a raw `expect` that timed out on a child which printed `bytes`.
 pub(crate) fn report(bytes: &[u8], pattern: Pattern, screen: Screen, secrets: Secrets) -> String {
-    let (spec, stream) = (Spec::new("app"), Stream::terminal(Form::Raw));
+    let spec = Spec::new("app");
+    let stream = Stream::terminal(Form::Raw);
     let mut outputs = Outputs::new(&spec);
     outputs[Source::Terminal].push(bytes);
     let failure = Failure {
@@ -25,7 +26,8 @@ pub(crate) fn report(bytes: &[u8], pattern: Pattern, screen: Screen, secrets: Se
         offset: 0,
         origin: Origin::Start,
     };
-    let (aim, visible) = (&failure.step.aim, Visible::new(outputs.tape(stream), None));
+    let aim = &failure.step.aim;
+    let visible = Visible::new(outputs.tape(stream), None);
     let evidence = Evidence::gather(aim, &outputs, stream, Offsets::default(), position, visible);
     let facts = Facts {
         failure: Some(&failure),

@@ -62,7 +62,8 @@ impl Answer {
 
     fn start(&self) -> Place {
         let row = self.index(self.input_end);
-        let (beneath, start) = (Place { row, col: 0 }, self.transcript.start());
+        let beneath = Place { row, col: 0 };
+        let start = self.transcript.start();
         match self.transcript.cursor() {
             // The prompt is asking again, with the input in it.
             Some(cursor) if cursor < beneath => start,

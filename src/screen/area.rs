@@ -83,7 +83,8 @@ pub(super) fn mask(screen: &Screen, spans: impl Iterator<Item = Span>) -> Screen
 }
 
 pub(super) fn only(screen: &Screen, keeps: impl Fn(&Cell) -> bool) -> Screen {
-    let (mut kept, mut is_kept) = (screen.with_secrets_marked(), true);
+    let mut kept = screen.with_secrets_marked();
+    let mut is_kept = true;
     for cell in kept.rows.iter_mut().flat_map(|row| &mut row.edit().cells) {
         if cell.width() > 0 {
             is_kept = keeps(cell);
@@ -96,7 +97,8 @@ pub(super) fn only(screen: &Screen, keeps: impl Fn(&Cell) -> bool) -> Screen {
 }
 
 pub(super) fn crop(screen: &Screen, area: &Area) -> Screen {
-    let (Area { cols, rows }, screen) = (area, screen.with_secrets_marked());
+    let Area { cols, rows } = area;
+    let screen = screen.with_secrets_marked();
     let is_whole_width = cols.len() == screen.cols;
     let cut = |row: &Row| {
         let mut row = RowData::clone(row);

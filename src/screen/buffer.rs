@@ -34,7 +34,8 @@ pub(super) enum Edit {
 impl Edit {
     /// The first and the last of the cells that it changes, which for a scroll upwards is none.
     pub(super) fn extent(self, cursor: &Cursor) -> Option<(Place, Place)> {
-        let (at, region) = (cursor.at, cursor.region());
+        let at = cursor.at;
+        let region = cursor.region();
         let start_of = |row| Place { row, col: 0 };
         let end_of = |row| Place {
             row,
@@ -98,8 +99,11 @@ impl Buffer {
 
     /// Tells about how many cells it changed.
     pub(super) fn edit(&mut self, edit: Edit, cursor: &Cursor, style: &Style) -> usize {
-        let (Place { row, col }, cols, style) = (cursor.at, self.cols, &style.erased());
-        let (region, below) = (cursor.region(), rows_below(cursor));
+        let Place { row, col } = cursor.at;
+        let cols = self.cols;
+        let style = &style.erased();
+        let region = cursor.region();
+        let below = rows_below(cursor);
         match edit {
             Edit::EraseBelow => {
                 self.erase_in_row(row, col..cols, style);
@@ -162,7 +166,8 @@ impl Buffer {
     }
 
     fn erase_rows(&mut self, rows: Range<usize>, style: &Style) -> usize {
-        let (blank, count) = (self.blank_row(style), rows.len());
+        let blank = self.blank_row(style);
+        let count = rows.len();
         self.rows[rows].fill(blank);
         self.cols * count
     }
@@ -195,7 +200,8 @@ impl Buffer {
     }
 
     fn shift_down(&mut self, rows: Range<usize>, count: usize, style: &Style) -> usize {
-        let (blank, count) = (self.blank_row(style), count.min(rows.len()));
+        let blank = self.blank_row(style);
+        let count = count.min(rows.len());
         for _ in 0..count {
             self.rows.remove(rows.end - 1);
             self.rows.insert(rows.start, blank.clone());

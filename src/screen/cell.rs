@@ -60,7 +60,8 @@ impl Cell {
     /// A space.
     #[inline(always)]
     pub(super) const fn styled(style: Style) -> Self {
-        let (utf8, kind) = (SPACE, Kind::Narrow);
+        let utf8 = SPACE;
+        let kind = Kind::Narrow;
         Self(Stored::Simple { utf8, kind, style })
     }
 

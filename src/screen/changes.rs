@@ -67,7 +67,8 @@ impl Watched {
 
     /// A cell that either screen ignores does not count, so a counter can grow by a digit.
     pub(crate) fn change_since(&self, earlier: &Self) -> Option<Change> {
-        let (now, then) = (&self.screen, &earlier.screen);
+        let now = &self.screen;
+        let then = &earlier.screen;
         if self.scrolled != earlier.scrolled {
             return Some(Change::Scrolling);
         } else if now.size() != then.size() {
@@ -85,7 +86,8 @@ impl Watched {
     }
 
     fn changed_cols(&self, earlier: &Self, row: usize) -> Range<usize> {
-        let (now, then) = (&self.screen.rows[row], &earlier.screen.rows[row]);
+        let now = &self.screen.rows[row];
+        let then = &earlier.screen.rows[row];
         if now.is_shared_with(then) {
             return 0..0;
         }
@@ -103,7 +105,8 @@ impl Watched {
 
     /// Where the cursor is and whether it shows, unless it may just be following the ignored cells.
     fn cursor(&self) -> Option<((u16, u16), bool)> {
-        let (screen, at) = (&self.screen, self.screen.cursor);
+        let screen = &self.screen;
+        let at = self.screen.cursor;
         let is_beside = |cols: &Range<usize>| (cols.start..=cols.end).contains(&at.col);
         let counts = self.ignored.is_empty()
             || (screen.cursor_visible && !self.ignored_in(at.row).iter().any(is_beside));
@@ -115,7 +118,8 @@ impl Watched {
     pub(crate) fn adds_only(&self, earlier: &Self, added: &str) -> bool {
         let now = self.characters(0);
         let then = earlier.characters(self.scrolled.saturating_sub(earlier.scrolled));
-        let (now, then) = (now.as_bytes(), then.as_bytes());
+        let now = now.as_bytes();
+        let then = then.as_bytes();
         if now.len() != then.len() + added.len() {
             return false;
         }

@@ -217,7 +217,8 @@ impl Emulator {
             );
         }
         let Terminal { cursor, modes, .. } = &mut self.terminal;
-        let (row, col) = (self.buffer.rows[cursor.at.row].edit(), cursor.at.col);
+        let row = self.buffer.rows[cursor.at.row].edit();
+        let col = cursor.at.col;
         let stored = row.cells.len();
         if modes.insert {
             row.insert(col..cursor.cols, run.count * run.width, model.style());
@@ -230,7 +231,8 @@ impl Emulator {
 
     /// Goes to the start of the next row, for a cell of `width` columns.
     fn wrap(&mut self, width: usize, model: &Cell) {
-        let (from, scrolls) = (self.terminal.cursor.at, self.terminal.cursor.is_at_bottom());
+        let from = self.terminal.cursor.at;
+        let scrolls = self.terminal.cursor.is_at_bottom();
         self.touch(from, from);
         let Terminal { cursor, modes, .. } = &mut self.terminal;
         if let (Some(recorder), true) = (&mut self.recorder, scrolls) {

@@ -14,9 +14,7 @@ pub(super) fn render(screen: &Screen) -> String {
         escapes += &run.cells[0].style().to_escape();
         escapes.extend(run.cells.iter().map(Cell::text));
     }
-    let ((col, row), show) = (
-        screen.cursor(),
-        if screen.cursor_visible { 'h' } else { 'l' },
-    );
+    let (col, row) = screen.cursor();
+    let show = if screen.cursor_visible { 'h' } else { 'l' };
     escapes + &format!("\x1b[m\x1b[{};{}H\x1b[?25{show}", row + 1, col + 1)
 }

@@ -48,7 +48,8 @@ impl Grid {
     /// Does a bounded amount of work on the start of `raw`, and tells how many bytes it took.
     pub(crate) fn step(&mut self, raw: &str) -> usize {
         let cursor = &self.emulator.terminal.cursor;
-        let (cols, rows) = (cursor.cols, cursor.rows);
+        let cols = cursor.cols;
+        let rows = cursor.rows;
         let may_skip = self.parser.is_between_sequences()
             && !cursor.has_margins()
             && self.emulator.main().scrollback.is_none()

@@ -19,7 +19,8 @@ impl Screen {
                 continue;
             }
             // Masking keeps the number of characters.
-            let (used, mut masked) = (row.used(), masked.chars());
+            let used = row.used();
+            let mut masked = masked.chars();
             for cell in &mut row.edit().cells[..used] {
                 let stars: String = masked.by_ref().take(cell.text().chars().count()).collect();
                 if stars != cell.text() {

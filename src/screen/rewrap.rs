@@ -90,7 +90,8 @@ impl Line {
             let wide = cells.iter_mut().filter(|cell| cell.width() != 1);
             wide.for_each(|cell| *cell = Cell::BLANK);
         }
-        let (mut starts, mut end) = (vec![0], cols);
+        let mut starts = vec![0];
+        let mut end = cols;
         while end < cells.len() {
             end -= usize::from(cells[end].width() == 0);
             starts.push(end as u32);
@@ -179,10 +180,8 @@ pub(super) fn reflow(mut rows: Vec<Row>, old_cols: usize, new: Size, places: Ref
             places,
         };
     }
-    let (at, saved) = (
-        InLine::of(places.at, &rows),
-        InLine::of(places.saved, &rows),
-    );
+    let at = InLine::of(places.at, &rows);
+    let saved = InLine::of(places.saved, &rows);
     let cursor = |index| (index == at.line).then_some(at.col);
     let lines = lines(&rows).enumerate();
     let lines: Vec<_> = lines
@@ -209,7 +208,9 @@ pub(super) fn reflow(mut rows: Vec<Row>, old_cols: usize, new: Size, places: Ref
     // Longer lines push rows off the top. A lower screen first loses the rows below the cursor.
     let pushed = rows_before(lines.len()).saturating_sub(height.max(new.rows));
     let top = pushed.clamp((places.at.row + 1).saturating_sub(new.rows), places.at.row);
-    let (mut scrollback, mut shown, mut above) = (Vec::new(), Vec::new(), top);
+    let mut scrollback = Vec::new();
+    let mut shown = Vec::new();
+    let mut above = top;
     for line in &lines {
         let gone = above.min(line.starts.len());
         above -= gone;

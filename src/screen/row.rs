@@ -121,7 +121,8 @@ impl RowData {
     /// The text of the first `cols` columns.
     pub(super) fn text(&self, cols: usize) -> String {
         let stored = cols.min(self.cells.len());
-        let (mut cells, mut text) = (&self.cells[..stored], Vec::with_capacity(cols));
+        let mut cells = &self.cells[..stored];
+        let mut text = Vec::with_capacity(cols);
         while let [cell, rest @ ..] = cells {
             match cell.utf8() {
                 [byte] => text.push(*byte),

@@ -51,7 +51,8 @@ pub(super) struct Lines {
 
 impl Lines {
     pub(super) fn new(screen: &Screen, blanks: Blanks) -> Self {
-        let (mut text, mut rows) = (String::new(), Vec::new());
+        let mut text = String::new();
+        let mut rows = Vec::new();
         for (index, row) in screen.rows.iter().enumerate() {
             let shown = match blanks {
                 _ if row.wraps => row.wrapped_length(screen.rows.get(index + 1)),
@@ -108,10 +109,12 @@ pub(super) fn matches(screen: &Screen, pattern: &Pattern, most: usize) -> Vec<Fo
         suited.map(move |(_, lines)| (needle, lines))
     });
     let searches: Vec<_> = searches.collect();
-    let (mut found, mut columns) = (Vec::<Found>::new(), Columns::new(screen));
+    let mut found = Vec::<Found>::new();
+    let mut columns = Columns::new(screen);
     for (search, bytes) in Matches::new(searches.iter().copied(), 0).take(most) {
         let (_, lines) = searches[search];
-        let (start, end) = (lines.point(bytes.start), lines.point(bytes.end));
+        let start = lines.point(bytes.start);
+        let end = lines.point(bytes.end);
         let place = Place {
             row: start.row,
             col: columns.containing(start).min(screen.cols - 1),

@@ -33,7 +33,8 @@ impl Cell {
 impl Screen {
     /// Only the rows that are new are read, so a small change costs little.
     pub(crate) fn changes_since(&self, earlier: Option<&Screen>) -> Vec<RowChange> {
-        let (earlier, mut scrolled) = (earlier.map_or(&[][..], |it| &it.rows), 0);
+        let earlier = earlier.map_or(&[][..], |it| &it.rows);
+        let mut scrolled = 0;
         let change = |(index, row): (usize, &Row)| {
             if row.cells.is_empty() {
                 return RowChange::Blank;
@@ -88,9 +89,12 @@ impl Screen {
 
 /// Unoptimised, slice patterns and bytes take a fraction of the time of iterators and characters.
 fn spans(row: &Row) -> Vec<Span> {
-    let (mut spans, mut cells) = (Vec::new(), without_blanks(&row.cells));
+    let mut spans = Vec::new();
+    let mut cells = without_blanks(&row.cells);
     while let [first, rest @ ..] = cells {
-        let (mut text, style, width) = (first.utf8().to_vec(), first.style(), first.width());
+        let mut text = first.utf8().to_vec();
+        let style = first.style();
+        let width = first.width();
         let is_one_cell = is_cluster(&text);
         cells = rest;
         while let [next, rest @ ..] = cells {

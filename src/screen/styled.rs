@@ -22,7 +22,8 @@ pub(super) fn render(screen: &Screen) -> String {
                 "\n-- styles --"
             };
         }
-        let (text, style) = (text(run.cells), words(*run.cells[0].style()));
+        let text = text(run.cells);
+        let style = words(*run.cells[0].style());
         styled += &format!("\n({}, {}) \"{text}\" {style}", run.col, run.row);
     }
     styled

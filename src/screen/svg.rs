@@ -18,8 +18,10 @@ const PALETTE: [u32; 16] = [
 ];
 
 pub(super) fn write(svg: &mut String, screen: &Screen) -> fmt::Result {
-    let ((cols, rows), theme) = (screen.size(), screen.status.theme);
-    let (width, height) = (usize::from(cols) * WIDTH, usize::from(rows) * HEIGHT);
+    let (cols, rows) = screen.size();
+    let theme = screen.status.theme;
+    let width = usize::from(cols) * WIDTH;
+    let height = usize::from(rows) * HEIGHT;
     writeln!(
         svg,
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
@@ -64,11 +66,10 @@ pub(super) fn write(svg: &mut String, screen: &Screen) -> fmt::Result {
 }
 
 fn write_run(svg: &mut String, (x, y): (usize, usize), run: &[Cell], theme: Theme) -> fmt::Result {
-    let (style, width) = (&run[0], run.len() * WIDTH);
-    let (mut ink, mut paper) = (
-        hex(style.foreground(), theme.foreground()),
-        hex(style.background(), theme.background()),
-    );
+    let style = &run[0];
+    let width = run.len() * WIDTH;
+    let mut ink = hex(style.foreground(), theme.foreground());
+    let mut paper = hex(style.background(), theme.background());
     if style.is_inverse() {
         (ink, paper) = (paper, ink);
     }

@@ -55,18 +55,18 @@ impl Transcript {
 
     /// The cursor's place among all the rows, unless it is in a pinned header.
     pub(super) fn cursor(&self) -> Option<Place> {
-        let ((gone, shown), emulator) = (self.rows(), &self.grid.emulator);
-        let (cursor, pinned) = (
-            emulator.main_cursor(),
-            emulator.main().rows.len() - shown.len(),
-        );
+        let (gone, shown) = self.rows();
+        let emulator = &self.grid.emulator;
+        let cursor = emulator.main_cursor();
+        let pinned = emulator.main().rows.len() - shown.len();
         let row = gone.len() + cursor.row.checked_sub(pinned)?;
         Some(Place { row, ..cursor })
     }
 
     /// Follows what the last step has erased, and checks the limits.
     fn review(&mut self) -> Result<(), TooLong> {
-        let (most_rows, cleared) = (self.most_rows(), self.grid.emulator.take_cleared());
+        let most_rows = self.most_rows();
+        let cleared = self.grid.emulator.take_cleared();
         let (Some(start), Some(scrollback)) =
             (&mut self.start, self.grid.emulator.scrollback_mut())
         else {
@@ -101,7 +101,8 @@ impl Transcript {
 
     /// The rows from the start down to the last that shows anything or has the cursor.
     pub(super) fn screen_from(&self, start: Place) -> Result<Screen, TooLong> {
-        let (cols, mut cursor) = (self.cols(), self.cursor().unwrap_or_default());
+        let cols = self.cols();
+        let mut cursor = self.cursor().unwrap_or_default();
         let (gone, shown) = self.rows();
         let passed = start.row.min(gone.len());
         let mut rows = [

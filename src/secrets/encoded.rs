@@ -82,7 +82,9 @@ fn decode_link(raw: &[u8], start: usize) -> Option<Decoded> {
             .iter()
             .take_while(|&&byte| byte >= b' ')
             .count();
-    let (mut rest, mut bytes, mut starts) = (&raw[start..end], Vec::new(), vec![start]);
+    let mut rest = &raw[start..end];
+    let mut bytes = Vec::new();
+    let mut starts = vec![start];
     rest.contains(&b'%').then_some(())?;
     let hex = |byte: &u8| char::from(*byte).to_digit(16);
     while let [first, tail @ ..] = rest {
@@ -112,8 +114,10 @@ fn base64_digit(byte: u8) -> u8 {
 /// Gives `None` for anything but base64. The padding may be left out.
 pub(crate) fn from_base64(text: &[u8]) -> Option<Vec<u8>> {
     let ([digits @ .., b'=', b'='] | [digits @ .., b'='] | digits) = text;
-    let (mut bytes, mut rest) = (Vec::with_capacity(digits.len()), digits);
-    let (mut bits, mut count) = (0_u32, 0);
+    let mut bytes = Vec::with_capacity(digits.len());
+    let mut rest = digits;
+    let mut bits = 0_u32;
+    let mut count = 0;
     while let [digit, tail @ ..] = rest {
         let value @ ..64 = base64_digit(*digit) else {
             return None;

@@ -71,7 +71,8 @@ impl Secrets {
     /// Each run that is masked in a line, with the character that shows next on that line.
     fn phrases(&self, text: &str) -> Vec<String> {
         let text = scan::without_escapes(text);
-        let (mut phrases, mut phrase) = (Vec::new(), String::new());
+        let mut phrases = Vec::new();
+        let mut phrase = String::new();
         for (c, masked) in text.chars().zip(self.mask(&text).chars()) {
             if c != masked {
                 phrase.push(c);
@@ -104,7 +105,8 @@ impl Secrets {
             return;
         };
         let text: String = pieces.iter().map(|piece| piece.as_str()).collect();
-        let (stars, mut start) = (known.stars(&text, Ending::Closed), 0);
+        let stars = known.stars(&text, Ending::Closed);
+        let mut start = 0;
         for piece in pieces {
             let part = start..start + piece.len();
             start = part.end;
@@ -121,7 +123,8 @@ impl Secrets {
         let is_boundary = |&at: &usize| text.is_char_boundary(at);
         let start = (part.start.saturating_sub(MARGIN)..part.start).find(is_boundary);
         let end = (part.end..=text.len().min(part.end + MARGIN)).rfind(is_boundary);
-        let (start, end) = (start.unwrap_or(part.start), end.unwrap_or(part.end));
+        let start = start.unwrap_or(part.start);
+        let end = end.unwrap_or(part.end);
         let stars = known.stars(&text[start..end], ending);
         stars.masked(part.start - start..part.end - start)
     }

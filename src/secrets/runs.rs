@@ -49,7 +49,8 @@ impl Runs {
             let mut here = [EMPTY; LONG + 1];
             for (index, &c) in letters[start..].iter().take(LONG).enumerate() {
                 here[index + 1] = self.extend(here[index], c, later[index]);
-                let (begins, ends) = (start == 0, start + index + 1 == letters.len());
+                let begins = start == 0;
+                let ends = start + index + 1 == letters.len();
                 let run = &mut self.all[here[index + 1]];
                 run.begins_secret |= begins;
                 run.ends_secret |= ends;

@@ -40,7 +40,8 @@ struct Letter {
 impl<'a> Stars<'a> {
     /// A recording's two mebibytes pass through this loop unoptimised, so it calls little.
     pub(super) fn over_runs(text: &'a str, runs: &Runs, ending: Ending) -> Self {
-        let (bytes, all) = (text.as_bytes(), &runs.all[..]);
+        let bytes = text.as_bytes();
+        let all = &runs.all[..];
         let mut stars = Self {
             text,
             copy: bytes.into(),
@@ -48,8 +49,10 @@ impl<'a> Stars<'a> {
         let has_short_secret = all.iter().any(|run| run.is_secret && run.length < SHORT);
         let mut recent = Recent::default();
         // The longest run that the text ends with so far, and where its last character ends.
-        let (mut run, mut run_end) = (EMPTY, 0);
-        let (mut next, length) = (0, bytes.len());
+        let mut run = EMPTY;
+        let mut run_end = 0;
+        let mut next = 0;
+        let length = bytes.len();
         while next < length {
             let at = next;
             next += 1;
@@ -69,7 +72,8 @@ impl<'a> Stars<'a> {
                 }
                 byte => byte as char,
             };
-            let (before, mut longer) = (run, EMPTY);
+            let before = run;
+            let mut longer = EMPTY;
             while run != EMPTY {
                 longer = child(all, run, c);
                 if longer != EMPTY {

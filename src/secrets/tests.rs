@@ -59,7 +59,8 @@ fn disguised(random: &mut Rng, secret: &[char]) -> String {
         " │ other pane │\r\n│ ",
     ];
     let leads = ["", "token=", "glued", "\x1b", "\x1b[", "\x1b]0;"];
-    let (mut text, mut at) = (random.choice(leads).unwrap().to_owned(), 0);
+    let mut text = random.choice(leads).unwrap().to_owned();
+    let mut at = 0;
     let longest = random.choice([2, 5, 9, 40]).unwrap();
     while at < secret.len() {
         let end = secret.len().min(at + random.usize(1..=longest));
@@ -84,11 +85,14 @@ pub(crate) fn check_secret(seed: u64) {
         .map(|_| *random.choice(&alphabet).unwrap())
         .collect();
     let secret = String::from_iter(&letters);
-    let (secrets, raw) = (knowing(&secret), disguised(&mut random, &letters));
+    let secrets = knowing(&secret);
+    let raw = disguised(&mut random, &letters);
 
     let mut grid = Grid::new((random.u16(2..50), random.u16(1..12)));
     let mut recording = Recording::new((80, 24), Instant::now());
-    let (mut live, mut relayed, mut from) = (String::new(), String::new(), 0);
+    let mut live = String::new();
+    let mut relayed = String::new();
+    let mut from = 0;
     recording.input(
         random
             .choice(["", "\x1b", "\x1b[", "\x1bO"])
@@ -197,7 +201,8 @@ fn a_secret_is_masked_in_a_copy_and_in_a_link() {
 
 #[test]
 fn a_secret_is_masked_in_any_part_of_a_long_copy() {
-    let (secrets, filler) = (knowing("hunter2-x"), "YWFh".repeat(3000));
+    let secrets = knowing("hunter2-x");
+    let filler = "YWFh".repeat(3000);
     let raw = format!("\x1b]52;c;{filler}aHVudGVyMi14{filler}\x07");
     let at = raw.find("aHVu").unwrap();
     for shift in 0..4 {

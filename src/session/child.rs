@@ -377,7 +377,8 @@ impl Deref for Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        let (journal, mut heard) = (&self.engine().journal, Ok(()));
+        let journal = &self.engine().journal;
+        let mut heard = Ok(());
         if !thread::panicking() {
             heard = self.hear_function().and_then(|()| self.hear_crash());
             journal.discard_unneeded_files();

@@ -95,7 +95,8 @@ fn unless_blocked<T>(result: Result<T>) -> Option<T> {
             panic!("EXPECTTY_REQUIRE_PTY is set, but {error}")
         }
         Err(error) => {
-            let (thread, at) = (thread::current(), Location::caller());
+            let thread = thread::current();
+            let at = Location::caller();
             let test = thread.name().unwrap_or("a test");
             report::say(&format!(
                 "\nexpectty: SKIPPED {test} ({}:{}): {error}\n",

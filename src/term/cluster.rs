@@ -111,7 +111,8 @@ impl LastCell {
             return None;
         }
         self.cluster.push(c);
-        let (old, new) = (self.width, self.cluster.width().clamp(1, 2));
+        let old = self.width;
+        let new = self.cluster.width().clamp(1, 2);
         self.width = new;
         (new != old).then_some(new)
     }

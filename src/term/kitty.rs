@@ -35,7 +35,8 @@ impl FlagStack {
 
     /// `how` is 1 to replace the flags, 2 to add these and 3 to remove them.
     pub(super) fn change(&mut self, flags: usize, how: usize) {
-        let (current, flags) = (&mut self.entries[0], (flags & KNOWN) as u8);
+        let current = &mut self.entries[0];
+        let flags = (flags & KNOWN) as u8;
         match how {
             1 => *current = flags,
             2 => *current |= flags,

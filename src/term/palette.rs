@@ -107,10 +107,8 @@ impl Palette {
 
     fn mark(&mut self, index: &str, is_changed: bool) {
         if let Ok(index) = index.parse::<u8>() {
-            let (word, bit) = (
-                &mut self.changes.indexed[usize::from(index / 64)],
-                1 << (index % 64),
-            );
+            let word = &mut self.changes.indexed[usize::from(index / 64)];
+            let bit = 1 << (index % 64);
             *word = if is_changed {
                 *word | bit
             } else {

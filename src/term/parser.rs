@@ -48,7 +48,8 @@ impl Parser {
 
     /// Tells how many bytes it took, which is all of them unless the handler wants a pause.
     pub(crate) fn feed(&mut self, text: &str, handler: &mut impl Handler) -> usize {
-        let (mut rest, mut values) = (text.as_bytes(), [0; MAX_VALUES]);
+        let mut rest = text.as_bytes();
+        let mut values = [0; MAX_VALUES];
         loop {
             if let State::Ground = self.state {
                 rest = take_plain(text, rest, handler);
@@ -203,7 +204,8 @@ impl<H: Handler> vte::Perform for Performer<'_, H> {
         if ignore {
             return;
         }
-        let (mut values, mut after_colon) = (Vec::new(), 0);
+        let mut values = Vec::new();
+        let mut after_colon = 0;
         for parts in params {
             after_colon |= ((1 << parts.len()) - 2) << values.len();
             values.extend(parts);

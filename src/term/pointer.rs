@@ -122,7 +122,8 @@ impl Pointer {
                 "that is outside the {cols}x{rows} screen, which counts from 0"
             ));
         }
-        let (x, y) = (u32::from(col) + 1, u32::from(row) + 1);
+        let x = u32::from(col) + 1;
+        let y = u32::from(row) + 1;
         // Only the encoding 1006 tells which button was released.
         let (code, end, old_code) = match event {
             Event::Down(code) => (code, 'M', code),

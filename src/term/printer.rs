@@ -49,7 +49,8 @@ fn print_run(run: Run<'_>, handler: &mut impl Handler) {
 fn print_others(text: &str, handler: &mut impl Handler) -> usize {
     let mut chars = text.chars();
     let Some(first) = chars.next() else { return 0 };
-    let (width, terminal) = (columns(first), handler.terminal());
+    let width = columns(first);
+    let terminal = handler.terminal();
     let alone = Run {
         text: &text[..first.len_utf8()],
         count: 1,

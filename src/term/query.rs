@@ -41,7 +41,8 @@ impl Queries {
         modes: &Modes,
         theme: Theme,
     ) {
-        let (intermediates, number) = (sequence.intermediates, sequence.parameter(0, 0));
+        let intermediates = sequence.intermediates;
+        let number = sequence.parameter(0, 0);
         let Cursor { cols, rows, .. } = cursor;
         let (subject, reply) = match (intermediates, sequence.action, number) {
             ([], 'n', 5) => ("the terminal's status", Some("\x1b[0n".to_owned())),

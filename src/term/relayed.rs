@@ -17,7 +17,8 @@ pub(crate) struct Relayed {
 impl Relayed {
     pub(crate) fn pass(&mut self, output: &str) -> String {
         let all = std::mem::take(&mut self.held) + output;
-        let (mut passed, mut rest) = (String::new(), all.as_str());
+        let mut passed = String::new();
+        let mut rest = all.as_str();
         while let Some(start) = rest.find('\x1b') {
             passed += &rest[..start];
             rest = &rest[start..];

@@ -16,7 +16,8 @@ pub(super) fn take_sequence<'a>(
         [ESC, b'[', rest @ ..] => (b"", rest),
         _ => return None,
     };
-    let (mut count, mut value) = (0, 0_u32);
+    let mut count = 0;
+    let mut value = 0_u32;
     loop {
         rest = match rest {
             [digit @ b'0'..=b'9', tail @ ..] if value < 1000 => {

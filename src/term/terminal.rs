@@ -161,7 +161,8 @@ impl Terminal {
 
     pub(crate) fn sequence(&mut self, sequence: &Sequence<'_>) {
         let cursor = &mut self.cursor;
-        let (first, count) = (sequence.parameter(0, 0), sequence.parameter(0, 1));
+        let first = sequence.parameter(0, 0);
+        let count = sequence.parameter(0, 1);
         let action = sequence.action;
         match (sequence.intermediates, action) {
             ([], 'H' | 'f') => {

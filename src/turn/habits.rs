@@ -140,7 +140,8 @@ impl Habits {
     }
 
     fn follow_naps(&mut self, seen: &Observation, last: Option<&Observation>) {
-        let (state, activity) = (&mut self.since_input, &seen.activity);
+        let state = &mut self.since_input;
+        let activity = &seen.activity;
         let Doing::Napping(group) = activity.doing else {
             let is_check = |timer: &&Timer| {
                 timer.doing == Doing::WaitingForInput && state.nappers.contains(&timer.thread.id)
@@ -213,7 +214,8 @@ impl Habits {
     }
 
     fn known_of(&self, seen: &Observation) -> Known {
-        let (state, activity) = (&self.since_input, &seen.activity);
+        let state = &self.since_input;
+        let activity = &seen.activity;
         let is_quiet = |&process: &TimerSignal| self.quiet.contains(&process);
         let since = |moment: Option<Instant>| moment.map_or(Duration::ZERO, |it| seen.at - it);
         let first_naps = state.naps.iter().flat_map(|naps| &naps.first);

@@ -9,10 +9,8 @@ use crate::support::{fails, puppet};
 #[test]
 fn each_shell_gives_just_the_answer() {
     let home = tempfile::tempdir().unwrap();
-    let (long, many) = (
-        "日本語 word ".repeat(9) + "end",
-        (1..=50).map(|n| format!("{n}\n")).collect::<String>(),
-    );
+    let long = "日本語 word ".repeat(9) + "end";
+    let many = (1..=50).map(|n| format!("{n}\n")).collect::<String>();
     for name in ["bash", "zsh", "fish", "dash"]
         .into_iter()
         .filter(|name| has(name))

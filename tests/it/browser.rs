@@ -55,7 +55,8 @@ impl Browser {
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let (output, (sender, messages)) = (process.stdout.take().unwrap(), mpsc::channel());
+        let output = process.stdout.take().unwrap();
+        let (sender, messages) = mpsc::channel();
         thread::spawn(move || {
             let mut all = BufReader::new(output).split(0).map_while(Result::ok);
             all.try_for_each(|bytes| sender.send(serde_json::from_slice(&bytes).unwrap()))

@@ -91,7 +91,8 @@ fn the_grace_is_waited_out_only_when_needed() {
 
 #[test]
 fn closing_one_session_leaves_the_others_alone() {
-    let (kept, closed) = (session!(puppet(&["greet"])), session!(puppet(&["hang"])));
+    let kept = session!(puppet(&["greet"]));
+    let closed = session!(puppet(&["hang"]));
     drop(closed);
     kept.expect("name? ");
     kept.send_line("tom");
@@ -126,7 +127,8 @@ fn signals_that_the_test_ignores_or_blocks_still_reach_the_child() {
     require_pty!();
     need!("perl");
     if !is_rerun() {
-        let (inner, mut deaf) = (rerun(), std::process::Command::new("perl"));
+        let inner = rerun();
+        let mut deaf = std::process::Command::new("perl");
         let script = "use POSIX; $SIG{$_} = 'IGNORE' for qw(INT HUP CHLD WINCH); \
             sigprocmask(SIG_BLOCK, POSIX::SigSet->new(2, 28)); exec @ARGV";
         deaf.args(["-e", script])
@@ -238,7 +240,8 @@ fn clean_up_blindly<T>(blind: impl FnOnce() -> T) {
         app.expect("ready");
         (app, line.holder())
     };
-    let ((closed, first), (dropped, second)) = (job(), job());
+    let (closed, first) = job();
+    let (dropped, second) = job();
     let hidden = blind();
     let words = "could not list the child's descendants, so some may still run";
     crate::support::fails(closed.close(), expectty::ErrorKind::Io, words);
@@ -258,7 +261,8 @@ fn cleanup_with_no_free_descriptor_ends_the_childs_group_and_fails() {
         });
         return;
     }
-    let (inner, mut limited) = (rerun(), std::process::Command::new("sh"));
+    let inner = rerun();
+    let mut limited = std::process::Command::new("sh");
     limited
         .args(["-c", "ulimit -n 64; exec \"$@\"", "sh"])
         .arg(inner.get_program())

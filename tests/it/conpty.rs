@@ -47,7 +47,8 @@ fn each_case_gives_its_text_and_a_transcript_of_it() {
         }
         app.expect("end");
         assert_eq!(app.text(), text, "{case}");
-        let (transcript, mut lines) = (app.transcript(), text.lines());
+        let transcript = app.transcript();
+        let mut lines = text.lines();
         assert!(
             lines.all(|it| it == "menu" || transcript.find_all(line(it)).len() == 1),
             "{case}"

@@ -166,7 +166,8 @@ fn end(mut test: std::process::Child, how: &str) {
 pub(crate) fn end_a_test(round: usize) -> Holder {
     let script = script(round);
     let how = ["9", "15", "exit", "return", "abort"][round % 5];
-    let (line, cores) = (Lifeline::new(), tempfile::tempdir().unwrap());
+    let line = Lifeline::new();
+    let cores = tempfile::tempdir().unwrap();
     let mut command = rerun_of("daemons::a_test_that_ends_without_drop_leaves_no_process");
     command.envs([
         ("SCRIPT", script),
@@ -199,7 +200,8 @@ fn the_child_of_a_killed_test_gets_the_hang_up_before_the_end_of_its_input() {
     if is_rerun() {
         return end_without_drop();
     }
-    let (line, dir) = (Lifeline::new(), tempfile::tempdir().unwrap());
+    let line = Lifeline::new();
+    let dir = tempfile::tempdir().unwrap();
     let editor = r#"$SIG{HUP} = sub { print "bye\n" x 1e4; mkdir "hung-up" if -t STDIN; exit };
         print "ready\n"; <STDIN>; mkdir "submitted""#;
     let mut command = rerun();
@@ -244,7 +246,8 @@ fn a_session_within_a_session_goes_with_all_that_it_started() {
 fn a_stranger_with_a_pid_that_was_the_trees_is_never_signalled() {
     require_pty!();
     if !is_rerun() {
-        let (inner, mut unshare) = (rerun(), std::process::Command::new("unshare"));
+        let inner = rerun();
+        let mut unshare = std::process::Command::new("unshare");
         let unshare = unshare.args(["--map-root-user", "--pid", "--fork", "--mount-proc"]);
         let mut probe = std::process::Command::new("unshare");
         probe.args(unshare.get_args());

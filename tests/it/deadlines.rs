@@ -27,7 +27,8 @@ fn every_call_keeps_its_deadline_with_a_slow_regex_on_a_short_text() {
     alone!();
     let app = session!(puppet(&["repeat=1000,é", "say=!", "hang"]));
     app.expect_screen("!");
-    let (brief, slow) = (app.within(BRIEF), slow());
+    let brief = app.within(BRIEF);
+    let slow = slow();
     fails(brief.try_expect(&slow), ErrorKind::Timeout, "not appear");
     let future = pollster::block_on(brief.expect_async(&slow));
     fails(future, ErrorKind::Timeout, "not appear");
@@ -58,7 +59,8 @@ fn a_count_that_starts_again_at_each_match_keeps_its_deadline() {
 fn a_search_on_a_thread_has_a_last_look_too() {
     let app = session!(puppet(&["repeat=200,a word ", "say=at 42", "hang"]));
     app.expect_screen("at 42");
-    let (late, number) = (app.within(Duration::ZERO), re(r"at \d{2,9}"));
+    let late = app.within(Duration::ZERO);
+    let number = re(r"at \d{2,9}");
     assert_eq!(late.count(&number), 1);
     assert!(late.expect_screen(&number).contains("at 42"));
     assert_eq!(late.expect(&number).as_str(), "at 42");

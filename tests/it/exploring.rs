@@ -191,7 +191,8 @@ fn it_types_only_what_is_listed_and_a_seed_repeats_it() {
 #[test]
 fn the_processes_of_a_run_are_gone_before_the_next_starts() {
     require_pty!();
-    let (lifeline, last) = (Lifeline::new(), RefCell::new(None));
+    let lifeline = Lifeline::new();
+    let last = RefCell::new(None);
     let script = [
         "spawn",
         &lifeline.step(),
@@ -298,7 +299,8 @@ fn only_the_final_run_is_recorded() {
 fn a_variable_makes_it_go_on_for_a_time_from_a_random_seed() {
     require_pty!();
     if is_rerun() {
-        let (explorer, began) = (|| Explorer::new(answering(&[])).steps(1), Instant::now());
+        let explorer = || Explorer::new(answering(&[])).steps(1);
+        let began = Instant::now();
         explorer().keys([Key::Enter]).run();
         assert!(began.elapsed() >= Duration::from_millis(500));
         return explorer().keys([Key::Up]).check(|_, _| panic!()).run();

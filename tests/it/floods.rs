@@ -115,7 +115,8 @@ fn hostile_output_keeps_memory_bounded() {
         (0..1 << 20).map(|_| random.u8(..)).collect::<Vec<_>>(),
     )
     .unwrap();
-    let (before, history) = (kibibytes("VmRSS:"), 1 << 20);
+    let before = kibibytes("VmRSS:");
+    let history = 1 << 20;
     for flood in [
         "yes 'a line of a log that does not end' | head -c 30000000",
         r"printf '\033]0;'; head -c 24000000 /dev/zero | tr '\0' x",

@@ -240,7 +240,8 @@ mod exact {
     #[test]
     fn other_waits_never_fail_early() {
         let spec = puppet(&["greet"]).timeout(Duration::from_millis(300));
-        let (plain, app) = (session!(&spec), session!(spec.lockstep(true)));
+        let plain = session!(&spec);
+        let app = session!(spec.lockstep(true));
         let errors = [
             plain.try_expect("never"),
             app.within(Duration::from_millis(300)).try_expect("never"),
@@ -319,7 +320,8 @@ mod exact {
         need!("perl");
         if !is_rerun() {
             // Root may inspect anything, so the test gives that right up.
-            let (mut inner, mut test) = (rerun(), std::process::Command::new("setpriv"));
+            let mut inner = rerun();
+            let mut test = std::process::Command::new("setpriv");
             test.args(["--bounding-set=-sys_ptrace"])
                 .arg(inner.get_program())
                 .args(inner.get_args());

@@ -55,7 +55,8 @@ fn the_home_goes_however_the_child_was_started_and_ended() {
     assert_gone(&directory_in(&printed(puppet(&["cwd"]).isolated(true))));
 
     let app = Session::spawn(&spec).unwrap();
-    let (home, _view) = (app.home().to_owned(), app.raw());
+    let home = app.home().to_owned();
+    let _view = app.raw();
     app.close().unwrap();
     assert_gone(&home);
 
@@ -177,7 +178,8 @@ fn a_relative_program_is_found_from_the_tests_directory() {
 #[test]
 fn a_file_that_has_no_place_in_the_home_is_refused() {
     let dir = tempfile::tempdir().unwrap();
-    let (home, outside) = (dir.path().join("home"), dir.path().join("outside"));
+    let home = dir.path().join("home");
+    let outside = dir.path().join("outside");
     let start = |path: &Path| Session::spawn(puppet(&[]).isolated_in(&home).file(path, "x"));
     for path in [&outside, Path::new("../outside"), Path::new("a/../../b")] {
         fails(start(path), ErrorKind::Invalid, "leaves the home");
@@ -260,7 +262,8 @@ fn what_is_mounted_in_the_home_is_left_alone() {
         if !unshare().arg("true").status().is_ok_and(|it| it.success()) {
             return crate::installed::skip_aloud("this host allows no mount namespace");
         }
-        let (test, temp) = (rerun(), tempfile::tempdir_in("/tmp").unwrap());
+        let test = rerun();
+        let temp = tempfile::tempdir_in("/tmp").unwrap();
         let mut inside = unshare();
         inside.arg(test.get_program()).args(test.get_args());
         outcome(inside.env("RERUN", "1").env("TMPDIR", temp.path()), true);

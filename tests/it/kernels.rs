@@ -114,7 +114,8 @@ fn rerun_unshared(args: &[&str]) {
         .output()
         .is_ok_and(|it| it.status.success())
     {
-        let (inner, mut test) = (rerun(), unshare());
+        let inner = rerun();
+        let mut test = unshare();
         test.arg(inner.get_program()).args(inner.get_args());
         outcome(test.env("RERUN", "1"), true);
     } else {

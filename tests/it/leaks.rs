@@ -176,7 +176,8 @@ fn talk_under_load(rounds: usize) {
         return;
     }
     dialogue("first", Manner::Function);
-    let (before, done) = (resources(), &AtomicBool::new(false));
+    let before = resources();
+    let done = &AtomicBool::new(false);
     thread::scope(|scope| {
         let cores = thread::available_parallelism().unwrap().get();
         let spin = || while !done.load(Ordering::Relaxed) {};

@@ -78,10 +78,8 @@ fn a_failure_on_a_pipe_shows_that_pipe_and_where_the_text_went() {
 #[test]
 fn what_means_nothing_on_a_pipe_is_refused() {
     let app = session!(puppet(&["complain=shown", "answer"]).pipe_stdout());
-    let (pipe, why) = (
-        app.stdout(),
-        "this view is of the piped stdout, which has no screen and takes no input",
-    );
+    let pipe = app.stdout();
+    let why = "this view is of the piped stdout, which has no screen and takes no input";
     fails(pipe.try_screen(), ErrorKind::Invalid, why);
     fails(pipe.try_expect_screen("shown"), ErrorKind::Invalid, why);
     for refused in [

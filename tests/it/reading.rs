@@ -181,7 +181,8 @@ fn other_scripts_survive_a_round_trip() {
 
 #[test]
 fn a_mark_from_another_session_is_refused() {
-    let (one, other) = (session!(puppet(&[])), session!(puppet(&[])));
+    let one = session!(puppet(&[]));
+    let other = session!(puppet(&[]));
     assert!(panic_message(|| other.since(one.mark())).contains("from another Session"));
 }
 

@@ -140,7 +140,8 @@ fn a_prepared_home_has_a_repository() {
 #[test]
 fn a_program_colours_the_terminal_but_not_a_pipe() {
     let grep = sh("echo apple | grep --color=auto app").env_remove("GREP_COLORS");
-    let (shown, piped) = (session!(&grep), session!(grep.pipe_stdout()));
+    let shown = session!(&grep);
+    let piped = session!(grep.pipe_stdout());
     for app in [&shown, &piped] {
         app.wait_success();
     }

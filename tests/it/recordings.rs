@@ -78,10 +78,8 @@ fn a_failure_is_logged_and_recorded_without_its_secret() {
         .collect();
     assert!(text.contains("word"), "{printed}");
 
-    let (cast, svg) = (
-        fs::read_to_string(cast).unwrap(),
-        fs::read_to_string(svg).unwrap(),
-    );
+    let cast = fs::read_to_string(cast).unwrap();
+    let svg = fs::read_to_string(svg).unwrap();
     let lines: Vec<Value> = cast
         .lines()
         .map(|line| serde_json::from_str(line).unwrap())

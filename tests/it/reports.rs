@@ -48,7 +48,8 @@ fn the_whole_report_reads_as_designed() {
     } else {
         "running"
     };
-    let (second, third) = (first + 1, first + 2);
+    let second = first + 1;
+    let third = first + 2;
     let wanted = format!(
         r#"expected "Name: ", but it did not appear within T
 

@@ -54,7 +54,8 @@ fn concurrent_sends_never_interleave() {
     };
     let app = session!(puppet(&script).size(200, 10).timeout(crate::support::LONG));
     app.expect("ready\n");
-    let (mark, app) = (app.mark(), &app);
+    let mark = app.mark();
+    let app = &app;
     thread::scope(|scope| {
         ["a", "b", "c", "d"].map(|letter| _ = scope.spawn(move || app.send(letter.repeat(length))))
     });

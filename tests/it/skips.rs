@@ -93,7 +93,8 @@ pub(crate) fn with_own_mounts(setup: &str) -> Option<std::process::Command> {
         crate::installed::skip_aloud("this host allows no mount namespace");
         return None;
     }
-    let (inner, mut command) = (rerun(), unshare(&format!("{setup} && exec \"$@\"")));
+    let inner = rerun();
+    let mut command = unshare(&format!("{setup} && exec \"$@\""));
     command.arg(inner.get_program()).args(inner.get_args());
     Some(command)
 }
@@ -137,7 +138,8 @@ fn running_out_of_descriptors_is_a_failure() {
         assert!(is_available());
         return;
     }
-    let (inner, mut limited) = (rerun(), std::process::Command::new("sh"));
+    let inner = rerun();
+    let mut limited = std::process::Command::new("sh");
     limited
         .args(["-c", "ulimit -n 64; exec \"$@\"", "sh"])
         .arg(inner.get_program())

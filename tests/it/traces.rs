@@ -181,7 +181,8 @@ fn a_page_of_ever_new_screens_stays_under_ten_megabytes() {
         drop(app.screen());
         app.within(BRIEF).expect("never");
     });
-    let (kept, missing) = (page.steps().len(), page.data["missing"].as_u64().unwrap());
+    let kept = page.steps().len();
+    let missing = page.data["missing"].as_u64().unwrap();
     assert!(page.html.len() < 10_000_000, "{}", page.html.len());
     assert!(
         missing > 0 && kept + missing as usize == 522,

@@ -89,7 +89,8 @@ fn a_blocked_send_ends_when_the_child_does() {
 fn a_megabyte_comes_back_without_deadlock() {
     let app = session!(puppet(&["stty=raw -echo", "say=ready", "copy=1000000"]).timeout(LONG));
     app.expect("ready");
-    let (mark, sent) = (app.mark(), "0123456789".repeat(100_000));
+    let mark = app.mark();
+    let sent = "0123456789".repeat(100_000);
     app.send(&sent);
     app.wait_success();
     assert!(app.since(mark).raw_text() == sent);

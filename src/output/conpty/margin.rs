@@ -111,7 +111,8 @@ impl Margin {
     }
 
     fn print_spaces(&mut self, run: Run<'_>, view: &mut TextView) {
-        let (col, cols) = (view.terminal.cursor.at.col, view.terminal.cursor.cols);
+        let col = view.terminal.cursor.at.col;
+        let cols = view.terminal.cursor.cols;
         let follows_space = self.last.replace(' ') == Some(' ');
         let may_pad = self.spaces.is_some() || (!follows_space && col + MAX_PADDING >= cols);
         if may_pad && col + run.count <= cols {
@@ -155,8 +156,10 @@ impl Margin {
 
     pub(super) fn sequence(&mut self, sequence: &Sequence<'_>, view: &mut TextView) {
         let cursor = &view.terminal.cursor;
-        let (cols, rows) = (cursor.cols, cursor.rows);
-        let (first, second) = (sequence.parameter(0, 1), sequence.parameter(1, 1));
+        let cols = cursor.cols;
+        let rows = cursor.rows;
+        let first = sequence.parameter(0, 1);
+        let second = sequence.parameter(1, 1);
         match (sequence.intermediates, sequence.action, self.wrap) {
             (b"?", 'l', _) if sequence.values == [25] => view.sequence(sequence),
             ([], 'H', Wrap::Fed(from)) if first + 1 == rows && second + 1 >= cols => {
@@ -174,7 +177,8 @@ impl Margin {
 
     /// Passes on something that ends the row's text.
     fn go_on(&mut self, view: &mut TextView, act: impl FnOnce(&mut TextView)) {
-        let (was_padded, before) = (self.is_padded(view), view.terminal.cursor.at);
+        let was_padded = self.is_padded(view);
+        let before = view.terminal.cursor.at;
         self.release(view);
         self.last = None;
         act(view);

@@ -47,7 +47,8 @@ impl Repaint {
     }
 
     pub(super) fn print(&mut self, mut run: Run<'_>, view: &mut TextView) {
-        let (start, at) = (Spot::of(view), view.terminal.cursor.at);
+        let start = Spot::of(view);
+        let at = view.terminal.cursor.at;
         let new = || Line {
             start,
             text: String::new(),
@@ -58,10 +59,8 @@ impl Repaint {
         let line = self.line.get_or_insert_with(new);
         line.text += &" ".repeat(at.col.saturating_sub(line.end.col));
         line.text += run.text;
-        let (cursor, trailing) = (
-            &mut view.terminal.cursor,
-            run.text.len() - run.text.trim_end_matches(' ').len(),
-        );
+        let cursor = &mut view.terminal.cursor;
+        let trailing = run.text.len() - run.text.trim_end_matches(' ').len();
         if trailing < run.count {
             cursor.print(run.take_cells(run.count - trailing).count, run.width);
             line.words_end = cursor.at;

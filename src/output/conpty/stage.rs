@@ -106,8 +106,10 @@ struct Stage<'a> {
 
 impl Stage<'_> {
     fn sequence_in_repaint(&mut self, sequence: &Sequence<'_>) {
-        let (conpty, view) = (&mut *self.conpty, &mut *self.view);
-        let (row, to) = (view.terminal.cursor.at.row, sequence.parameter(0, 1) - 1);
+        let conpty = &mut *self.conpty;
+        let view = &mut *self.view;
+        let row = view.terminal.cursor.at.row;
+        let to = sequence.parameter(0, 1) - 1;
         match (sequence.intermediates, sequence.action, &mut conpty.repaint) {
             ([], 'H', Some(repaint)) if to > row && to < view.terminal.cursor.rows => {
                 repaint.go_down(to - row, view);
@@ -187,8 +189,10 @@ impl Handler for Stage<'_> {
         if self.conpty.repaint.is_some() {
             return self.sequence_in_repaint(sequence);
         }
-        let (conpty, view) = (&mut *self.conpty, &mut *self.view);
-        let (from, modes) = (view.terminal.cursor.at, view.terminal.modes);
+        let conpty = &mut *self.conpty;
+        let view = &mut *self.view;
+        let from = view.terminal.cursor.at;
+        let modes = view.terminal.modes;
         let is_home = sequence.parameter(0, 1) == 1 && sequence.parameter(1, 1) == 1;
         match (sequence.intermediates, sequence.action) {
             ([], 'H') if is_home && conpty.expected > 0 && modes.hidden_cursor => {

@@ -207,8 +207,8 @@ fn the_cursor_moves_as_without_the_stage_on_any_output() {
     for seed in 0..300 {
         let mut random = Rng::with_seed(seed);
         let [size, next_size] = [(); 2].map(|()| (random.u16(1..20), random.u16(1..6)));
-        let (mut console, mut plain) =
-            (Console::new(size, next_size), Console::new(size, next_size));
+        let mut console = Console::new(size, next_size);
+        let mut plain = Console::new(size, next_size);
         plain.output.expect_no_repaints();
         for _ in 0..100 {
             let piece = match random.u8(..8) {

@@ -118,7 +118,8 @@ impl Echo {
 
     /// A reader is about to press Enter, and leaves out these gaps from here on.
     pub(in crate::output) fn enter(&mut self, showing: Showing, gaps: Gaps, view: &TextView) {
-        let (cursor, drawing) = (&view.terminal.cursor, &mut self.judge.drawing);
+        let cursor = &view.terminal.cursor;
+        let drawing = &mut self.judge.drawing;
         if !matches!(showing, Showing::Unread | Showing::Late) {
             if drawing.left > 0 {
                 // What the child has drawn in the line's place is taken to end at the cursor.
@@ -232,7 +233,8 @@ impl Echo {
                 Event::Erased { rows, how, top } => self.erase(rows, *how, *top),
             }
         }
-        let (open, drawing) = (view.open_line(), &self.judge.drawing);
+        let open = view.open_line();
+        let drawing = &self.judge.drawing;
         let is_gone =
             drawing.state != State::Standing || drawing.rows.end <= view.terminal.cursor.scrolled;
         if is_gone && !self.is_due() && open.text.end - self.drawn_at > REACH {
@@ -249,8 +251,8 @@ impl Echo {
             && self.judge.drawing.is_beneath(&open)
         {
             // Beneath the input, only a prompt that asks again can show the typed text as echo.
-            let (text, Line { prompt, typed }) =
-                (view.text.since(open.text.start), self.judge.line());
+            let text = view.text.since(open.text.start);
+            let Line { prompt, typed } = self.judge.line();
             let again = Piece::find(text, typed, |it| prompt.is(it.head));
             let length = again.map_or(text.len(), |it| it.place.start);
             self.gaps.decide_until(open.text.start + length as u64);
@@ -301,7 +303,8 @@ impl Echo {
 
     /// Whether the cursor is in a drawing whose prompt is left out.
     fn has_cursor(&self, view: &TextView) -> bool {
-        let (cursor, drawing) = (&view.terminal.cursor, &self.judge.drawing);
+        let cursor = &view.terminal.cursor;
+        let drawing = &self.judge.drawing;
         let is_in_it = drawing.rows.contains(&(cursor.scrolled + cursor.at.row));
         is_in_it && drawing.state == State::Standing && !self.untyped.is_empty()
     }
@@ -447,7 +450,8 @@ impl Echo {
 
     /// Takes a line that has the prompt, or something like it, and the start of the typed text.
     fn open(&mut self, at: &Printed, piece: &Piece<'_>, trust: Trust) {
-        let (Range { start, end }, prompt) = (at.text.clone(), &self.judge.line().prompt);
+        let Range { start, end } = at.text.clone();
+        let prompt = &self.judge.line().prompt;
         let typed = start + piece.place.start as u64..start + piece.place.end as u64;
         // What an earlier command left before the prompt is no echo, and nor are words after the line.
         let own = piece.head.rfind(prompt.head.trim());

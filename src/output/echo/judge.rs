@@ -130,7 +130,8 @@ impl Judge {
 
     /// Whether an unfinished line is echo, or could be the start of a drawing of the input.
     pub(super) fn may_become_echo(&self, text: &str, at: &Printed) -> bool {
-        let (Line { prompt, typed }, is_near) = (self.line(), !self.drawing.is_beneath(at));
+        let Line { prompt, typed } = self.line();
+        let is_near = !self.drawing.is_beneath(at);
         // A prompt in another style, as in a summary, may be wider.
         let begins_prompt = text.trim().width() <= 2 * prompt.head.width()
             && words(text).all(|word| prompt.head.contains(word) || self.covers(word));
@@ -161,7 +162,8 @@ impl Judge {
             }
             state => state == State::Erased(Erasure::Rows),
         };
-        let (new, whole) = (&self.line().typed, earlier.clone() + &self.line().typed);
+        let new = &self.line().typed;
+        let whole = earlier.clone() + &self.line().typed;
         let is_gain = |it: &Piece<'_>| {
             let has_new = (it.left < new.len() || it.place.len() > at.cols / 2) && !old.is(text);
             let has_all = it.left == 0 && !earlier.is_empty() && (new.is_empty() || !old.is(text));
@@ -176,7 +178,8 @@ impl Judge {
 
     /// The next row of a drawing that is under way, or its last row once more.
     fn row<'a>(&self, text: &'a str, at: &Printed) -> Option<Verdict<'a>> {
-        let (drawing, row) = (&self.drawing, at.place.row);
+        let drawing = &self.drawing;
+        let row = at.place.row;
         // An editor may draw the last character of a row again as it wraps.
         let last = self.typed[..self.typed.len() - drawing.left]
             .chars()
@@ -220,7 +223,8 @@ impl Judge {
     /// The start of a line, drawn again.
     fn opening<'a>(&self, line: &Line, text: &'a str, at: &Printed) -> Option<(Piece<'a>, Trust)> {
         use {Erasure::*, State::*, Trust::*};
-        let (prompt, is_in_place) = (&line.prompt, self.drawing.rows.contains(&at.place.row));
+        let prompt = &line.prompt;
+        let is_in_place = self.drawing.rows.contains(&at.place.row);
         // After the prompt and the whole line may come an editor's suggestion, or a complaint.
         let is_like = |it: &Piece<'_>| {
             if self.is_in_prompt(text, it, at) && !it.place.is_empty() {
@@ -268,7 +272,8 @@ impl Judge {
     }
 
     fn is_fragment(&self, text: &str, at: &Printed) -> bool {
-        let (Place { row, col }, drawing) = (at.place, &self.drawing);
+        let Place { row, col } = at.place;
+        let drawing = &self.drawing;
         let longest = self.lines.iter().map(|line| line.typed.width()).max();
         let is_long = longest >= Some(at.cols);
         let is_start = (row, col) == (drawing.first, 0) && !is_long;

@@ -16,7 +16,8 @@ pub(super) struct Prompt {
 
 impl Prompt {
     pub(super) fn new(head: &str, tail: &str) -> Self {
-        let (head, tail) = (head.to_owned(), tail.to_owned());
+        let head = head.to_owned();
+        let tail = tail.to_owned();
         Self { head, tail }
     }
 
@@ -89,14 +90,16 @@ impl<'a> Piece<'a> {
     }
 
     fn at(text: &'a str, start: usize, typed: &str) -> Self {
-        let (mut tail, mut left) = (&text[start..], typed.len());
+        let mut tail = &text[start..];
+        let mut left = typed.len();
         for c in typed.chars() {
             let Some(rest) = tail.trim_start().strip_prefix(c) else {
                 break;
             };
             (tail, left) = (rest, left - c.len_utf8());
         }
-        let (head, place) = (&text[..start], start..text.len() - tail.len());
+        let head = &text[..start];
+        let place = start..text.len() - tail.len();
         Self {
             head,
             tail,

@@ -263,7 +263,8 @@ fn a_prompt_that_asks_again_loses_only_the_typed_text() {
         "\rPort? xyz\r\nno port\r\x1b[A",
         "Port? \nno port",
     );
-    let (typed, rows) = ("abcdefghijklmnopqr", "Port? abcdefghijklmn\r\nopqr");
+    let typed = "abcdefghijklmnopqr";
+    let rows = "Port? abcdefghijklmn\r\nopqr";
     assert_sees(
         rows,
         typed,
@@ -284,7 +285,8 @@ fn the_inputs_row_is_followed_when_the_screen_is_scrolled_under_it() {
 
 #[test]
 fn the_echo_is_found_in_the_shapes_that_conpty_paints() {
-    let (full, long) = ("012345678901234567", "012345678901234567wrapped");
+    let full = "012345678901234567";
+    let long = "012345678901234567wrapped";
     let wrapped = format!("\n\n\n> {full}\r\n\x1b[3;20H7wrapped");
     assert_sees_through(
         true,

@@ -21,7 +21,8 @@ const MAX_PANICS: usize = 32;
 /// a static of this crate tells them apart. It is the same in each process, and is only ever compared.
 pub(super) fn identity(constructor: &'static Constructor, place: &Location<'_>) -> String {
     static ORIGIN: u8 = 0;
-    let (own, origin) = (ptr::from_ref(constructor), &raw const ORIGIN);
+    let own = ptr::from_ref(constructor);
+    let origin = &raw const ORIGIN;
     format!("{place} {:x}", own.addr().wrapping_sub(origin.addr()))
 }
 

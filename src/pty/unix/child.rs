@@ -92,7 +92,8 @@ impl Child {
         self.keeper.resume();
         self.discover(&mut life);
         life.farewell = Some(Deadline::after(grace.min(KILL_LIMIT)));
-        let (is_running, members) = (self.is_running(), life.tree.members());
+        let is_running = self.is_running();
+        let members = life.tree.members();
         let outcome = self.signal_child(&HANG_UP);
         for member in members
             .iter()

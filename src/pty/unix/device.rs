@@ -265,7 +265,8 @@ mod tests {
     #[test]
     fn the_echo_of_a_line_that_has_been_read_can_be_waited_for() {
         let device = Device::open((80, 24), true).unwrap();
-        let (lines, mut buffer) = (format!("no\r{:0199}\r", 0), [0; 512]);
+        let lines = format!("no\r{:0199}\r", 0);
+        let mut buffer = [0; 512];
         for round in 0..50_000 {
             nix::unistd::write(device.master.file(), lines.as_bytes()).unwrap();
             assert_eq!((&*device.slave).read(&mut buffer).unwrap(), 3);

@@ -125,7 +125,8 @@ mod tests {
     #[test]
     fn the_end_is_due_while_a_forked_process_holds_a_copy_of_the_pipe() {
         let (reader, writer) = nix::unistd::pipe2(OFlag::O_CLOEXEC).unwrap();
-        let (mut reader, copy) = (File::from(reader), writer.try_clone().unwrap());
+        let mut reader = File::from(reader);
+        let copy = writer.try_clone().unwrap();
         let mut feeder = Feeder::start(writer, Arc::new(b"xy".into())).unwrap();
         feeder.thread.take().unwrap().join().unwrap().unwrap();
         reader.read_exact(&mut [0]).unwrap();

@@ -45,7 +45,8 @@ impl Settings {
 
     pub(super) fn discipline(&self) -> LineDiscipline {
         let key_if = |active, index| if active { self.key(index) } else { None };
-        let (signals, flow) = (self.local(libc::ISIG), self.input(libc::IXON));
+        let signals = self.local(libc::ISIG);
+        let flow = self.input(libc::IXON);
         LineDiscipline {
             echo: self.local(libc::ECHO),
             line_mode: self.local(libc::ICANON),

@@ -50,7 +50,8 @@ impl Tree {
 
     /// Lists the tree anew. After an error it has the members that it found until then.
     pub(super) fn discover(&mut self, keeper: &Keeper) -> io::Result<()> {
-        let (earlier, reach) = (mem::take(&mut self.members), keeper.reach());
+        let earlier = mem::take(&mut self.members);
+        let reach = keeper.reach();
         self.groups.clear();
         if reach == Reach::Nowhere {
             return Ok(());
@@ -67,7 +68,8 @@ impl Tree {
         let parent = (reach == Reach::Below && !self.keeps_daemons).then_some(keeper.pid);
         let mut asked = seen.clone();
         for _ in 0..MOST_ROUNDS {
-            let (sessions, mut tops) = (self.sessions.len(), keeper.orphans()?);
+            let sessions = self.sessions.len();
+            let mut tops = keeper.orphans()?;
             tops.retain(|&top| asked.insert(top));
             if tops.is_empty() {
                 break;
@@ -96,7 +98,8 @@ impl Tree {
             if seen.contains(&pid) {
                 continue;
             }
-            let (session, group) = (session_of(pid), group_of(pid));
+            let session = session_of(pid);
+            let group = group_of(pid);
             let process = table::process(pid)?;
             // It is asked again, in case the pid has changed hands since it was listed.
             if self.holds(pid) || process.as_ref().is_some_and(|it| Some(it.parent) == parent) {
@@ -123,7 +126,8 @@ impl Tree {
     /// Kills every member. It stops them first, so that none can lose its parent or fork away between the
     /// listing and the kill.
     pub(super) fn kill(&mut self, keeper: &Keeper) -> io::Result<()> {
-        let (mut stopped, limit) = (BTreeSet::new(), Deadline::after(KILL_LIMIT));
+        let mut stopped = BTreeSet::new();
+        let limit = Deadline::after(KILL_LIMIT);
         loop {
             let listed = self.discover(keeper);
             let before = stopped.len();

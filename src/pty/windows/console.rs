@@ -79,7 +79,8 @@ impl Console {
         if !await_handle(keyboard, deadline) {
             return Ok(Vec::new());
         }
-        let (mut records, mut count) = ([INPUT_RECORD::default(); 1024], 0);
+        let mut records = [INPUT_RECORD::default(); 1024];
+        let mut count = 0;
         // SAFETY: the pointer and the length describe `records`.
         check(unsafe { ReadConsoleInputW(keyboard, records.as_mut_ptr(), 1024, &mut count) })?;
         let keys = records[..count as usize]
@@ -101,9 +102,11 @@ impl Console {
 
     pub(crate) fn write(&self, text: &str) -> io::Result<()> {
         let units: Vec<u16> = text.encode_utf16().collect();
-        let (display, mut done) = (self.display.file.as_raw_handle(), 0);
+        let display = self.display.file.as_raw_handle();
+        let mut done = 0;
         while done < units.len() {
-            let (rest, mut count) = (&units[done..], 0);
+            let rest = &units[done..];
+            let mut count = 0;
             // SAFETY: the pointer and the length describe `rest`.
             check(unsafe {
                 WriteConsoleW(

@@ -120,7 +120,8 @@ impl Job {
     pub(super) fn pids_with_console_host(&self) -> Vec<u32> {
         const CONSOLE_HOST_PROCESS: i32 = 49;
         let mut host = 0_usize;
-        let (child, size) = (self.child.as_raw_handle(), size_of_val(&host) as u32);
+        let child = self.child.as_raw_handle();
+        let size = size_of_val(&host) as u32;
         // SAFETY: the pointer and the size describe `host`, and `GetProcessId` takes no pointers.
         unsafe {
             NtQueryInformationProcess(
@@ -159,7 +160,8 @@ impl Job {
             listed: 0,
             pids: [0; 1024],
         };
-        let (buffer, size) = ((&raw mut list).cast(), size_of::<MemberList>() as u32);
+        let buffer = (&raw mut list).cast();
+        let size = size_of::<MemberList>() as u32;
         // SAFETY: the pointer and the size describe `list`.
         unsafe {
             QueryInformationJobObject(

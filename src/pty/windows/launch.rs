@@ -70,7 +70,8 @@ pub(super) fn launch(
         rows,
         ..PtySize::default()
     })?;
-    let (output, input) = (pair.master.try_clone_reader()?, pair.master.take_writer()?);
+    let output = pair.master.try_clone_reader()?;
+    let input = pair.master.take_writer()?;
     let relay = Relay::new(pair.master);
     let started = pair.slave.spawn_command(command);
     // The console closes only when both of its halves are dropped.

@@ -69,7 +69,8 @@ impl Relay {
     }
 
     fn spawn(self: &Arc<Self>, work: impl FnOnce(&Self) + Send + 'static) -> io::Result<()> {
-        let (relay, mut queues) = (Arc::clone(self), self.queues.lock());
+        let relay = Arc::clone(self);
+        let mut queues = self.queues.lock();
         let thread = thread::Builder::new()
             .name("expectty conpty".into())
             .spawn(move || {
@@ -98,7 +99,8 @@ impl Relay {
     }
 
     fn pump_output(&self, mut pipe: Box<dyn Read + Send>) {
-        let (mut handshake, mut chunk) = (Handshake::new(), [0; 8192]);
+        let mut handshake = Handshake::new();
+        let mut chunk = [0; 8192];
         while let Ok(count @ 1..) = pipe.read(&mut chunk) {
             let has_room = |queues: &Queues| queues.output.len() < OUTPUT_LIMIT || queues.closing;
             let queues = &mut *self.wait_for(Deadline::NEVER, has_room);

@@ -87,7 +87,10 @@ mod tests {
 
     #[test]
     fn a_thread_that_waits_for_a_page_is_at_work_and_one_that_sleeps_is_not() {
-        let (running, delay_execution, user_request, page_in) = (2, 4, 6, 9);
+        let running = 2;
+        let delay_execution = 4;
+        let user_request = 6;
+        let page_in = 9;
         assert!(is_at_work(running, 0) && is_at_work(WAITING, page_in));
         assert!(!is_at_work(WAITING, delay_execution) && !is_at_work(WAITING, user_request));
         assert!(!is_at_work(TERMINATED, page_in));

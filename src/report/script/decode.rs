@@ -95,7 +95,8 @@ fn control_sequence(input: &[u8]) -> Decoded {
     if !input[end].is_ascii_graphic() {
         return as_it_is(&input[..end]);
     }
-    let (parameters, length) = (String::from_utf8_lossy(&input[2..end]), end + 1);
+    let parameters = String::from_utf8_lossy(&input[2..end]);
+    let length = end + 1;
     // The `part` of the parameter at `index`, as in `97:65;2`.
     let number = |index: usize, part: usize| -> Option<u32> {
         let parameter = parameters.trim_start_matches('<').split(';').nth(index)?;

@@ -106,7 +106,8 @@ impl<'a> Line<'a> {
     }
 
     pub(super) fn is_secret(&self) -> bool {
-        let (typed, before) = (self.typed(), &self.events[0].before);
+        let typed = self.typed();
+        let before = &self.events[0].before;
         match before.echoing {
             Echoing::Terminal => false,
             Echoing::Nobody => true,
@@ -126,7 +127,8 @@ impl<'a> Line<'a> {
     /// Whether its longest run of text had appeared by the key that followed that run.
     fn was_shown(&self) -> bool {
         let is_text = |event: &Event| text_of(&event.action).is_some();
-        let (mut longest, mut index) = ((0, false), 0);
+        let mut longest = (0, false);
+        let mut index = 0;
         for run in self.events.chunk_by(|a, b| is_text(a) && is_text(b)) {
             index += run.len();
             let text: String = run.iter().filter_map(|it| text_of(&it.action)).collect();
@@ -140,10 +142,8 @@ impl<'a> Line<'a> {
 
     /// Whether the screen has gained a symbol such as `*` for at least half of the characters.
     fn is_masked(&self, typed: usize) -> bool {
-        let (before, after) = (
-            self.events[0].before.screen.text(),
-            self.after.screen.text(),
-        );
+        let before = self.events[0].before.screen.text();
+        let after = self.after.screen.text();
         "*•●▪■"
             .chars()
             .any(|mask| after.matches(mask).count() > before.matches(mask).count() + typed / 2)

@@ -70,7 +70,8 @@ fn without_idle_moves(events: Vec<Event>, end: &Moment) -> Vec<Event> {
 }
 
 fn actions(mut events: &[Event], end: &Moment) -> (Vec<Action>, Vec<String>) {
-    let (mut actions, mut secrets) = (Vec::new(), Vec::new());
+    let mut actions = Vec::new();
+    let mut secrets = Vec::new();
     while !events.is_empty() {
         let count = match Line::first_of(events, end) {
             Some(line) if line.is_secret() => {

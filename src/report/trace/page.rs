@@ -65,7 +65,8 @@ impl Page {
     /// the output before it was passed over.
     pub(crate) fn push(&mut self, screen: Option<Screen>, is_partial: bool) {
         let Some(screen) = screen else {
-            let (json, rows) = ("null".into(), Vec::new());
+            let json = "null".into();
+            let rows = Vec::new();
             return self.screens.push(Shown { json, rows });
         };
         let (earlier, numbers) = self.last.take().unzip();
@@ -78,7 +79,8 @@ impl Page {
         }));
         let used = rows.iter().rposition(|&row| row != BLANK);
         let used = &rows[..used.map_or(0, |last| last + 1)];
-        let ((cols, height), (col, row)) = (screen.size(), screen.cursor());
+        let (cols, height) = screen.size();
+        let (col, row) = screen.cursor();
         let cursor = match screen.is_cursor_visible() {
             true => format!("[{col},{row}]"),
             false => "0".into(),
@@ -96,7 +98,8 @@ impl Page {
     fn row(&mut self, screen: &Screen, spans: Vec<Span>) -> usize {
         let mut json = String::from("[");
         for span in spans {
-            let (style, text) = (self.style(screen, &span.first), string(&span.text));
+            let style = self.style(screen, &span.first);
+            let text = string(&span.text);
             let _ = match span.is_one_cell {
                 true => write!(json, "[{style},{},[{text}]],", span.width),
                 false => write!(json, "[{style},{},{text}],", span.width),
@@ -138,7 +141,8 @@ impl Page {
     ) -> String {
         let all_rows = self.rows.in_order();
         let mut rows = vec!["0"; all_rows.len()];
-        let (mut steps, mut screens) = (Vec::new(), Vec::new());
+        let mut steps = Vec::new();
+        let mut screens = Vec::new();
         let styles = self.styles.in_order().join(",");
         let mut size = 2 * rows.len() + styles.len();
         rows[BLANK] = all_rows[BLANK];

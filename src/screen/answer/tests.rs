@@ -33,7 +33,8 @@ fn the_rows_that_leave_a_region_below_a_header_are_kept_and_the_header_is_not() 
             "\x1b7\x1b[4;6r\x1b8",
         ] {
             for count in [0, 1, 20] {
-                let (first, second) = (lines("a", count), lines("b", 20));
+                let first = lines("a", count);
+                let second = lines("b", 20);
                 let mut answer = below_header(region);
                 draw(
                     &mut answer,
@@ -49,7 +50,8 @@ fn the_rows_that_leave_a_region_below_a_header_are_kept_and_the_header_is_not() 
 #[test]
 fn a_resize_brings_no_header_into_the_answer() {
     for size in [(4, 6), (20, 6), (9, 2), (3, 3), (20, 9)] {
-        let (mut answer, half) = (below_header("3;6"), lines("a", 9));
+        let mut answer = below_header("3;6");
+        let half = lines("a", 9);
         draw(&mut answer, &half.replace('\n', "\r\n"));
         answer.resize(size).unwrap();
         draw(&mut answer, &(half.replace('\n', "\r\n") + "> "));

@@ -51,7 +51,8 @@ impl Emulator {
 
     /// DECSET, DECRST and the other private sequences.
     pub(super) fn private(&mut self, sequence: &Sequence<'_>) {
-        let (at, was) = (self.terminal.cursor.at, self.terminal.modes);
+        let at = self.terminal.cursor.at;
+        let was = self.terminal.modes;
         let apply = |this: &mut Self| {
             this.terminal.sequence(sequence);
             this.follow_screen(at);

@@ -60,7 +60,8 @@ fn a_link_follows_its_cells_through_wraps_scrolls_edits_and_resizes() {
 #[test]
 fn equality_and_the_stored_forms_leave_all_of_these_out() {
     let raw = linked("t", "a b  ") + "\x07\x1b]52;c;aGk=\x07\x1b[5 q";
-    let (with, without) = (screen((9, 2), &raw), screen((9, 2), "a b  "));
+    let with = screen((9, 2), &raw);
+    let without = screen((9, 2), "a b  ");
     assert_eq!((&with, with.cell(0, 0)), (&without, without.cell(0, 0)));
     let forms = |it: &Screen| [it.to_string(), it.styled().to_string(), it.to_svg()];
     assert_eq!(forms(&with), forms(&without));

@@ -10,7 +10,8 @@ pub(crate) fn check_cursors(seed: u64) {
     let mut random = Rng::with_seed(seed);
     let mut size = (random.u16(1..20), random.u16(1..8));
     let mut output = Output::new(Terminal::new(size, true), 1 << 20);
-    let (mut grid, mut by_chars) = (Grid::new(size), Grid::new(size));
+    let mut grid = Grid::new(size);
+    let mut by_chars = Grid::new(size);
     for _ in 0..30 {
         let piece = escapes(&mut random, 4);
         output.push(piece.as_bytes());
@@ -52,7 +53,8 @@ pub(crate) fn check_against_avt(seed: u64) {
     let mut random = Rng::with_seed(seed);
     // From 13 rows on, no margin is past the screen.
     let size = (random.u16(2..20), random.u16(13..16));
-    let (mut grid, mut all) = (Grid::new(size), String::new());
+    let mut grid = Grid::new(size);
+    let mut all = String::new();
     let mut alone = avt::Terminal::new(size.0.into(), size.1.into()).unwrap();
     for _ in 0..100 {
         let piece = escapes(&mut random, 1);
@@ -65,7 +67,8 @@ pub(crate) fn check_against_avt(seed: u64) {
             .screen()
             .visible_rows()
             .map(|row| row.text().trim_end_matches(' ').to_owned());
-        let (shown, cursor) = (feed(&mut grid, &piece), alone.cursor());
+        let shown = feed(&mut grid, &piece);
+        let cursor = alone.cursor();
         assert_eq!(
             (shown.text().as_str(), grid.resize(size).at),
             (
@@ -139,10 +142,8 @@ fn a_resize_keeps_what_fits() {
 #[test]
 fn a_resize_clips_the_alternate_screen_and_wraps_the_main_one_with_its_saved_cursor() {
     let raw = "0123456789ab\x1b[?1049h\x1b[Habcdefg日hi\r\nnext";
-    let (mut grid, mut output) = (
-        Grid::new((20, 4)),
-        Output::new(Terminal::new((20, 4), true), 1000),
-    );
+    let mut grid = Grid::new((20, 4));
+    let mut output = Output::new(Terminal::new((20, 4), true), 1000);
     feed(&mut grid, raw);
     output.push(raw.as_bytes());
     output.resize((8, 4), grid.resize((8, 4)));
@@ -213,7 +214,8 @@ pub(crate) fn check_skipping(seed: u64) {
     let size = (random.u16(1..20), random.u16(1..6));
     let log: String = (0..150).map(|_| random.choice(words).unwrap()).collect();
     let start = escapes(&mut random, 8);
-    let (mut skipping, mut plain) = (Grid::new(size), Grid::new(size));
+    let mut skipping = Grid::new(size);
+    let mut plain = Grid::new(size);
     feed(&mut skipping, &start);
     plain.draw(&(start.clone() + &log));
     assert_eq!(

@@ -18,7 +18,9 @@ const MAX_PROMPT: usize = 4096;
 
 pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<String, Cause> {
     let feed = &call.engine().feed;
-    let (mut drawing, mut typed_at, mut is_alternate) = (None, 0, false);
+    let mut drawing = None;
+    let mut typed_at = 0;
+    let mut is_alternate = false;
     let entered = enter::enter(call, line, || {
         let checkpoint = feed.with(|outputs| {
             typed_at = outputs[Source::Terminal].ends().raw;
@@ -141,7 +143,8 @@ fn own_part(
     if count > 0 && showing != Showing::Kernel {
         return Ok((text, Whose::Unknown));
     }
-    let (cost, finder) = (prompt.cost(text.len()), Finder::new(Arc::clone(prompt)));
+    let cost = prompt.cost(text.len());
+    let finder = Finder::new(Arc::clone(prompt));
     call.bounded(cost, move || {
         let mut start = 0;
         while let Some((_, found)) = (count > 0).then(|| finder.find(&text, start)).flatten() {
@@ -180,6 +183,7 @@ fn prompt_before_cursor(
         return Ok(None);
     };
     tail.drain(..floor_boundary(&tail, tail.len().saturating_sub(MAX_PROMPT)));
-    let (cost, prompt) = (prompt.cost(tail.len()), Arc::clone(prompt));
+    let cost = prompt.cost(tail.len());
+    let prompt = Arc::clone(prompt);
     call.bounded(cost, move || prompt.length_at_end(&tail))
 }

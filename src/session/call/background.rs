@@ -68,7 +68,8 @@ async fn on_thread<T: Send + 'static>(
         result: None,
         waker: None,
     }));
-    let (its_call, its_slot) = (Arc::clone(call), Arc::clone(&slot));
+    let its_call = Arc::clone(call);
+    let its_slot = Arc::clone(&slot);
     let run = move || {
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(&its_call)))
             .unwrap_or_else(|panic| Err(Cause::failed("the wait", panic_text(&*panic))));

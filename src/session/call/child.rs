@@ -86,7 +86,8 @@ pub(crate) fn hear_crash(call: &Call) -> Result<(), Cause> {
 }
 
 pub(crate) fn quiet(call: &Call, length: Duration) -> Result<(), Cause> {
-    let (feed, called) = (&call.engine().feed, Instant::now());
+    let feed = &call.engine().feed;
+    let called = Instant::now();
     call.wait(|| {
         let now = Instant::now();
         // The silence is the child's only if nothing is waiting to be read.
@@ -104,10 +105,8 @@ pub(crate) fn quiet(call: &Call, length: Duration) -> Result<(), Cause> {
 
 #[cfg(unix)]
 pub(crate) fn foreground(call: &Call, name: &str) -> Result<(), Cause> {
-    let (backend, unknown) = (
-        &call.engine().backend,
-        "this system does not show the terminal's foreground job",
-    );
+    let backend = &call.engine().backend;
+    let unknown = "this system does not show the terminal's foreground job";
     let mut names =
         (backend.foreground_names()).ok_or_else(|| Cause::Unsupported(unknown.into()))?;
     let outcome = turn::poll(call, || {

@@ -79,7 +79,8 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
         }
         None => (ScreenOrigin::Now, now, None),
     };
-    let (stream, position) = (reader.stream(), reader.position());
+    let stream = reader.stream();
+    let position = reader.position();
     let (output, evidence) = feed.with(|outputs| {
         let visible = reader.visible(outputs);
         let gather = |failure: &Failure| {
@@ -98,7 +99,8 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
         )
     });
     let finding = evidence.and_then(|evidence| {
-        let (screen, secrets) = (screen.clone(), journal.secrets());
+        let screen = screen.clone();
+        let secrets = journal.secrets();
         let cost = evidence.cost(screen.as_ref());
         let hint = move || evidence.hint(screen.as_ref(), &secrets);
         worker::bounded(cost, Deadline::after(HINT_LIMIT), hint).ok()?

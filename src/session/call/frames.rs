@@ -12,7 +12,8 @@ use crate::turn::Purpose;
 pub(crate) fn now(call: &Call) -> Result<Vec<Screen>, Cause> {
     call.require_terminal()?;
     look::prepare(call, Purpose::ScreenLook)?;
-    let (engine, start) = (call.engine(), call.reader().start().raw);
+    let engine = call.engine();
+    let start = call.reader().start().raw;
     let (oldest, end) = engine.feed.with(|outputs| {
         let output = &outputs[Source::Terminal];
         (output.oldest(Form::Raw), output.whole_until())

@@ -21,7 +21,8 @@ pub(crate) fn press_until(
     mut passes: impl FnMut(&Screen) -> bool,
 ) -> Result<Screen, Cause> {
     call.require_terminal()?;
-    let (engine, part) = (call.engine(), &call.with(Setting::Lockstep));
+    let engine = call.engine();
+    let part = &call.with(Setting::Lockstep);
     let mut rounds = Rounds::default();
     loop {
         // Only the first press can tell whether a napping child polls.
@@ -36,7 +37,8 @@ pub(crate) fn press_until(
         } else if let Some(end) = engine.feed.news().end_of(Source::Terminal) {
             return Err(end);
         } else if rounds.have_come_round(call, &watch, shown.fingerprint()) {
-            let (presses, screens) = (rounds.presses, rounds.seen.len());
+            let presses = rounds.presses;
+            let screens = rounds.seen.len();
             return Err(Cause::ComeRound { presses, screens });
         } else if call.deadline().has_passed() {
             return Err(Cause::Timeout(Delay::Presses(rounds.presses)));

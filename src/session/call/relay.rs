@@ -63,10 +63,8 @@ fn attach(
     // The real terminal sees the child's queries, and answers them.
     let answer =
         |on| feed.change(|output| mem::replace(&mut output.view.terminal.queries.answered, on));
-    let (size, answered) = (
-        feed.with(|outputs| outputs.terminal().size()),
-        answer(false),
-    );
+    let size = feed.with(|outputs| outputs.terminal().size());
+    let answered = answer(false);
 
     let outcome = relay(call, &console, recorder.as_deref_mut());
 
@@ -151,13 +149,12 @@ fn show(call: &Call, console: &Console, mut shown: u64) -> Result<(), Cause> {
     let mut relayed = Relayed::default();
     let mut kept_back: Option<Deadline> = None;
     call.wait(|| {
-        let (secrets, is_last) = (
-            journal.secrets(),
-            feed.news().end_of(Source::Terminal).is_some() || call.may_go_on().is_err(),
-        );
+        let secrets = journal.secrets();
+        let is_last = feed.news().end_of(Source::Terminal).is_some() || call.may_go_on().is_err();
         let text = feed.with(|outputs| {
             let raw = outputs.tape(Stream::terminal(Form::Raw));
-            let (kept, from) = (raw.since(0), raw.since(0).len() - raw.since(shown).len());
+            let kept = raw.since(0);
+            let from = raw.since(0).len() - raw.since(shown).len();
             let text = secrets.mask_part(kept, from..kept.len());
             let is_overdue = is_last || kept_back.is_some_and(Deadline::has_passed);
             (is_overdue || secrets.is_empty() || text == secrets.mask_live(kept, from)).then(|| {

@@ -38,7 +38,8 @@ pub(crate) fn showing(call: &Call, pattern: &Arc<Pattern>) -> Result<Located, Ca
         })
     };
     accepted(call, is_typed, |screen| {
-        let (cost, pattern) = (screen.cost_of(pattern), Arc::clone(pattern));
+        let cost = screen.cost_of(pattern);
+        let pattern = Arc::clone(pattern);
         call.bounded(cost, move || {
             let at = screen.locate(&pattern)?;
             Some(Located { screen, at })
@@ -125,7 +126,8 @@ pub(super) fn first<T>(
     call: &Call,
     mut look: impl FnMut(Screen) -> Result<Option<T>, Cause>,
 ) -> Result<(T, Painted), Cause> {
-    let (painter, mut rejected) = (&call.engine().painter, None);
+    let painter = &call.engine().painter;
+    let mut rejected = None;
     call.freshen()?;
     turn::wait_on_child(call, |_| {
         if rejected != Some(painter.version()) {

@@ -124,7 +124,8 @@ fn a_key_is_encoded_for_modes_that_have_not_been_taken_in_yet() {
 #[test]
 fn a_drain_that_goes_on_after_the_childs_end_takes_its_last_words() {
     require_pty!();
-    let (cat, mut backlog) = (Unread::new(), Backlog::new());
+    let cat = Unread::new();
+    let mut backlog = Backlog::new();
     let Engine { feed, backend, .. } = cat.engine();
     feed.drain(&mut backlog).unwrap();
     cat.print("last words");

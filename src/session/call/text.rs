@@ -79,7 +79,8 @@ impl Expectation {
     }
 
     fn begin(&self, call: &Call) -> Result<Search, Cause> {
-        let (from, form) = (self.from, call.reader().stream().form);
+        let from = self.from;
+        let form = call.reader().stream().form;
         self.with_visible(call, |output, visible| match from >= output.oldest(form) {
             true => Ok(Search::new(
                 Arc::clone(&self.pattern),
@@ -92,7 +93,8 @@ impl Expectation {
     }
 
     fn with_visible<T>(&self, call: &Call, look: impl FnOnce(&Output, Visible<'_>) -> T) -> T {
-        let (reader, feed) = (call.reader(), &call.engine().feed);
+        let reader = call.reader();
+        let feed = &call.engine().feed;
         feed.with(|outputs| look(&outputs[reader.stream().source], reader.visible(outputs)))
     }
 
@@ -223,7 +225,8 @@ impl Expectation {
             }
         }
         let secrets = call.engine().journal.secrets();
-        let (from, end) = (self.from, place.end);
+        let from = self.from;
+        let end = place.end;
         Ok(self.with_visible(call, |output, visible| {
             let mut found = search.finish(visible, secrets)?;
             let has_entered = output.echoes.of(call.reader().id()).is_some();

@@ -12,7 +12,8 @@ use crate::turn::Purpose;
 pub(crate) fn now(call: &Call) -> Result<Screen, Cause> {
     call.require_terminal()?;
     look::prepare(call, Purpose::ScreenLook)?;
-    let (feed, start) = (&call.engine().feed, call.reader().start().raw);
+    let feed = &call.engine().feed;
+    let start = call.reader().start().raw;
     let (checkpoint, end) = feed.with(|outputs| {
         let output = &outputs[Source::Terminal];
         let checkpoint = output

@@ -238,7 +238,8 @@ impl Call {
                 check_gap = (2 * check_gap).min(LONGEST_CHECK);
                 next_check = Deadline::after(check_gap);
             }
-            let (news, until) = (feed.news(), self.deadline.min(next_check));
+            let news = feed.news();
+            let until = self.deadline.min(next_check);
             let is_closed = news.is_closed(self.reader.stream().source);
             let is_last = is_late || is_hopeless || is_closed || news.end.is_some();
             match (probe(is_last)?, &news.end) {

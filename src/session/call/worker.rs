@@ -44,7 +44,8 @@ fn apart<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Cause> {
     let allowed = deadline.remaining().max(LEAST_TIME);
-    let (limit, value) = (Deadline::NEVER, None);
+    let limit = Deadline::NEVER;
+    let value = None;
     let shared = Arc::new((Mutex::new(Progress { limit, value }), Condvar::new()));
     let its_shared = Arc::clone(&shared);
     start(Box::new(move || {

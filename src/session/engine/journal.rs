@@ -180,7 +180,8 @@ impl Journal {
         let cut = recording.cut;
         let cast = recording.into_cast(&self.test, &self.secrets());
         let screen = screen.filter(|screen| screen.filled_cells() <= MAX_PICTURE);
-        let (svg, mut files) = (screen.map(Screen::to_svg), recorder.files.lock());
+        let svg = screen.map(Screen::to_svg);
+        let mut files = recorder.files.lock();
         let claimed = files
             .take()
             .map_or_else(|| Files::claim(&recorder.dir, &self.test), Ok);

@@ -88,7 +88,8 @@ impl Keyboard {
         {
             return Ok(());
         }
-        let (keyboard, thread) = (Arc::clone(self), thread::Builder::new());
+        let keyboard = Arc::clone(self);
+        let thread = thread::Builder::new();
         let thread = thread.name("expectty replies".into());
         replies.writer = Some(thread.spawn(move || keyboard.reply_patiently())?);
         replies.is_writing = true;

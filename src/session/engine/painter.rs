@@ -270,7 +270,8 @@ impl State {
 
     fn save(&mut self) {
         if let Some(grid) = self.grid.fork() {
-            let (offset, resizes) = (self.playhead.offset(), self.playhead.resizes());
+            let offset = self.playhead.offset();
+            let resizes = self.playhead.resizes();
             self.next_save = offset + MIN_SPACING.max(SPACING_PER_CELL * grid.cells() as u64);
             self.saved.push(Saved {
                 grid,

@@ -64,7 +64,8 @@ impl Playhead {
                 _ if from >= until => return Ok(()),
                 _ => resize.map_or(until, |it| it.offset.min(until)),
             };
-            let (piece, mut done) = (self.undrawn.piece(end)?, 0);
+            let piece = self.undrawn.piece(end)?;
+            let mut done = 0;
             let mut draw = || {
                 while done < piece.len() {
                     may_go_on()?;

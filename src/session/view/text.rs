@@ -37,7 +37,8 @@ impl View {
         &self,
         pattern: P,
     ) -> impl Future<Output = Result<Match>> + Send + 'static + use<P> {
-        let (reader, pattern) = (self.reader.clone(), Arc::new(pattern.into()));
+        let reader = self.reader.clone();
+        let pattern = Arc::new(pattern.into());
         let step = Step::new("expect_async", Aim::Text(Arc::clone(&pattern)));
         async move {
             pattern.check(&reader.engine().journal.secrets())?;
@@ -115,7 +116,8 @@ impl View {
         form: Form,
         read: impl FnOnce(&Output, u64) -> T,
     ) -> T {
-        let (call, stream) = (self.quiet_call(verb, Aim::ACTION), self.reader.stream());
+        let call = self.quiet_call(verb, Aim::ACTION);
+        let stream = self.reader.stream();
         or_panic(call.look(|call| so_far::read_all(call, stream.in_form(form), read)))
     }
 }

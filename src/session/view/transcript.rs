@@ -66,7 +66,8 @@ impl View {
     /// Like [`ask`](Self::ask), but returns the failure.
     #[track_caller]
     pub fn try_ask(&self, line: impl AsRef<str>, prompt: impl Into<Pattern>) -> Result<String> {
-        let (line, prompt) = (line.as_ref(), self.checked(prompt)?);
+        let line = line.as_ref();
+        let prompt = self.checked(prompt)?;
         self.call("ask", Aim::typing(line.as_bytes()))
             .run(|call| ask::ask(call, line, &prompt))
     }

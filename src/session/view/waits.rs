@@ -43,7 +43,8 @@ impl View {
     /// waiting for something on the same runtime, such as a mock server.
     #[track_caller]
     pub fn wait_idle_async(&self) -> impl Future<Output = Result<Screen>> + Send + 'static + use<> {
-        let (reader, step) = (self.reader.clone(), Step::new("wait_idle_async", Aim::Idle));
+        let reader = self.reader.clone();
+        let step = Step::new("wait_idle_async", Aim::Idle);
         async move { background::wait(Call::new(&reader, step), look::idle).await }
     }
 
@@ -84,7 +85,8 @@ impl View {
     pub fn wait_exit_async(
         &self,
     ) -> impl Future<Output = Result<ExitStatus>> + Send + 'static + use<> {
-        let (reader, step) = (self.reader.clone(), Step::new("wait_exit_async", Aim::Exit));
+        let reader = self.reader.clone();
+        let step = Step::new("wait_exit_async", Aim::Exit);
         async move {
             let status = background::wait(Call::new(&reader, step), child::exit).await?;
             reader.engine().journal.note_end_told();

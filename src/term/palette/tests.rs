@@ -49,7 +49,8 @@ fn queries_are_answered_to_suit_the_background() {
         output.push(raw.as_bytes());
         String::from_utf8(output.view.terminal.queries.pending).unwrap()
     };
-    let (colours, scheme) = ("\x1bc\x1b]10;?;?\x07", "\x1b[?996n\x1b[?2031$p");
+    let colours = "\x1bc\x1b]10;?;?\x07";
+    let scheme = "\x1b[?996n\x1b[?2031$p";
     for (background, text, paper, told) in [
         (None, "e5e5", "0000/0000/0000", "\x1b[?2031;0$y"),
         (

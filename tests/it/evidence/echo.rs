@@ -38,7 +38,8 @@ fn no_view_of_the_text_passes_on_the_echo_of_a_line() {
 #[test]
 fn an_answer_that_repeats_the_line_counts_and_so_does_a_match_that_takes_in_more() {
     let app = session!(puppet(&["say=name? ", "answer"]));
-    let (whole, twice) = (app.since(app.mark()), app.within(crate::support::LONG));
+    let whole = app.since(app.mark());
+    let twice = app.within(crate::support::LONG);
     app.expect("name? ");
     let mark = app.mark();
     app.send_line("tom");

@@ -32,7 +32,8 @@ struct Model {
 impl Model {
     /// A drawing from the start of the input's first row.
     fn draw(&mut self, prompt: &str, typed: &str) -> String {
-        let (mut drawn, mut col) = (String::new(), 0);
+        let mut drawn = String::new();
+        let mut col = 0;
         self.below = 0;
         for c in prompt.chars().chain(typed.chars()) {
             let width = unicode_width::UnicodeWidthChar::width(c).unwrap();
@@ -124,7 +125,8 @@ fn capitals(text: &str) -> String {
 
 fn check(seed: u64) {
     let mut random = Rng::with_seed(seed);
-    let (cols, rows) = (random.u16(18..50), random.u16(5..12));
+    let cols = random.u16(18..50);
+    let rows = random.u16(5..12);
     let (prompt, summary) = PROMPTS[random.usize(..PROMPTS.len())];
     let mut model = Model {
         random: random.fork(),
@@ -134,7 +136,8 @@ fn check(seed: u64) {
         breaks_rows: random.bool(),
         below: 0,
     };
-    let (mut desk, typed) = (Desk::new((cols, rows)), model.line());
+    let mut desk = Desk::new((cols, rows));
+    let typed = model.line();
     let above = "\r\n".repeat(random.usize(..3) * random.usize(..8));
     let mut after = String::new();
     let is_sent = seed % 3 == 0;

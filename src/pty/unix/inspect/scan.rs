@@ -173,7 +173,8 @@ impl Scan {
 
     /// Adds a process and all below it, and tells whether that added anything.
     fn descend(&mut self, top: pid_t) -> io::Result<bool> {
-        let (before, mut pending) = (self.threads.len(), vec![top]);
+        let before = self.threads.len();
+        let mut pending = vec![top];
         while let Some(pid) = pending.pop() {
             if !self.seen.contains(&pid) {
                 match self.add_process(pid, &mut pending) {
@@ -203,7 +204,8 @@ impl Scan {
     }
 
     fn add_process(&mut self, pid: pid_t, children: &mut Vec<pid_t>) -> io::Result<()> {
-        let (folder, session) = (format!("/proc/{pid}"), session_of(pid));
+        let folder = format!("/proc/{pid}");
+        let session = session_of(pid);
         let process = Stat::read(&folder);
         if matches!(&process, Ok(Some(process)) if !process.is_live_process()) {
             self.seen.insert(pid);

@@ -36,7 +36,8 @@ impl Subject {
     }
 
     fn drain(&self) -> String {
-        let (mut text, mut chunk) = (String::new(), [0; 4096]);
+        let mut text = String::new();
+        let mut chunk = [0; 4096];
         while let count @ 1.. = self.read(Source::Terminal, &mut chunk).unwrap() {
             text += &String::from_utf8_lossy(&chunk[..count]);
         }
@@ -44,7 +45,8 @@ impl Subject {
     }
 
     fn expect(&self, words: &str) {
-        let (mut text, deadline) = (String::new(), Deadline::after(MINUTE));
+        let mut text = String::new();
+        let deadline = Deadline::after(MINUTE);
         loop {
             let ended = self.await_output(deadline).unwrap().ended;
             text += &self.drain();
@@ -181,7 +183,8 @@ fn work_anywhere_in_the_tree_wins() {
         ),
     ] {
         for _ in 0..100 {
-            let (first, second) = (subject.activity(), subject.activity());
+            let first = subject.activity();
+            let second = subject.activity();
             assert!(
                 second.doing == Doing::Working
                     || !second.nothing_ran_since(&first)
@@ -198,7 +201,8 @@ fn a_process_that_may_not_be_inspected_is_unknown_or_at_work() {
     let undumpable = "libc.prctl(4, 0); ready(); os.read(0, 1); ready()\nwhile True: pass";
     let subject = Subject::python(undumpable);
     // Root may inspect any process, so this thread gives up its capabilities.
-    let (version_3, none) = ([0x2008_0522_u32, 0], [0_u32; 6]);
+    let version_3 = [0x2008_0522_u32, 0];
+    let none = [0_u32; 6];
     // SAFETY: the call reads a header of two words, and two sets of three.
     let result = unsafe { libc::syscall(libc::SYS_capset, &version_3, &none) };
     assert_eq!(result, 0);

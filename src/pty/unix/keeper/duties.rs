@@ -73,7 +73,8 @@ fn move_in(orders: Orders) {
 fn await_link_or_exit() -> bool {
     // SAFETY: the sets are plain data, and the other pointers are null.
     unsafe {
-        let (mut readable, mut blocked) = (mem::zeroed(), mem::zeroed());
+        let mut readable = mem::zeroed();
+        let mut blocked = mem::zeroed();
         libc::FD_SET(LINK, &mut readable);
         libc::sigfillset(&mut blocked);
         libc::sigdelset(&mut blocked, libc::SIGCHLD);
@@ -126,7 +127,8 @@ impl Post {
     /// It goes on while the death of a child of the keeper's could bring it further ones, and while it meets
     /// new processes. Those that it only meets again are waiting for another process to reap them.
     fn kill_tree(&mut self) {
-        let (limit, mut last) = (Deadline::after(LONGEST_KILL), 0);
+        let limit = Deadline::after(LONGEST_KILL);
+        let mut last = 0;
         while let met @ 1.. = self.sweep.signal(libc::SIGKILL) {
             let is_new = mem::replace(&mut last, met) != met;
             if !(is_new || children::has(libc::P_ALL, 0)) || limit.has_passed() {

@@ -29,7 +29,8 @@ pub(super) fn shed() {
     let Ok(maps) = open(c"/proc/self/maps", OFlag::O_RDONLY, Mode::empty()) else {
         return;
     };
-    let (mut buffer, mut kept) = ([0; 8192], 0);
+    let mut buffer = [0; 8192];
+    let mut kept = 0;
     while let Ok(count @ 1..) = read(maps, &mut buffer[kept..]) {
         let mut lines = buffer[..kept + count].rsplit(|&byte| byte == b'\n');
         let unfinished = lines.next().map_or(0, <[u8]>::len);

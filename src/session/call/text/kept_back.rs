@@ -44,7 +44,8 @@ impl KeptBack {
         let seen = turn::glance(call)?;
         let is_quiet = quiet.has_passed() && feed.is_current()?;
         let is_due = |output: &Output| {
-            let (is_same, is_overdue) = (output.ends() == ends, limit.has_passed());
+            let is_same = output.ends() == ends;
+            let is_overdue = limit.has_passed();
             let mut waiting = output
                 .echoes
                 .all()

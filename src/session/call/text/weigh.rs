@@ -44,7 +44,8 @@ pub(super) fn weigh(
     let Some((typed, text)) = copied else {
         return Ok(Weight::Evidence);
     };
-    let (finder, start) = (Finder::new(Arc::clone(pattern)), place.start);
+    let finder = Finder::new(Arc::clone(pattern));
+    let start = place.start;
     call.bounded(pattern.cost(text.len()), move || {
         typed.weigh(&finder, &text, start)
     })

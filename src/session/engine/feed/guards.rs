@@ -24,7 +24,8 @@ pub(crate) struct Hold {
 
 impl Hold {
     pub(super) fn new(feed: &Arc<Feed>, stream: Stream, from: u64) -> Self {
-        let (feed, held) = (Arc::clone(feed), Held { stream, from });
+        let feed = Arc::clone(feed);
+        let held = Held { stream, from };
         feed.state.lock().holds.push(held);
         Self { feed, held }
     }

@@ -298,7 +298,8 @@ impl Feed {
     /// The reader thread. `draw` draws some of the screen towards a raw offset that is about to be
     /// cut from the history, and tells whether it got there.
     pub(super) fn read_to_end(&self, draw: impl Fn(u64) -> bool) {
-        let (mut last_words, mut silence) = (Backlog::last_words(), Deadline::NEVER);
+        let mut last_words = Backlog::last_words();
+        let mut silence = Deadline::NEVER;
         let _ = self.guard("reading the child's output", || {
             loop {
                 let ready = self

@@ -155,7 +155,8 @@ while True:
     else: s.send(os.read(0, 1))"
     );
     start!(app = python(&script).settle_time(Duration::from_millis(500)));
-    let (mut client, mut key) = (server.accept().unwrap().0, [0]);
+    let mut client = server.accept().unwrap().0;
+    let mut key = [0];
     thread::spawn(move || {
         // The second read stands for the server's work, and ends at its timeout.
         while client.read_exact(&mut key).is_ok() {
