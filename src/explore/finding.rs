@@ -113,9 +113,10 @@ impl Finding {
             report += "hint      the child had ended. A check that holds only while it runs can \
                        first ask for exit_status()\n";
         }
-        let when = match explorer.setups.is_empty() {
-            true => "",
-            false => ", after the set-up",
+        let when = if explorer.setups.is_empty() {
+            ""
+        } else {
+            ", after the set-up"
         };
         report += &format!("\nas a test, on a session `app` of the same Spec in lockstep{when}\n");
         report.extend(lines.lines().map(|line| format!("    {line}\n")));

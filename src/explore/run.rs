@@ -204,9 +204,10 @@ impl<'a> Run<'a> {
     #[track_caller]
     fn judge(&mut self) -> Result<Answered, Stop> {
         let is_start = self.trail.steps.is_empty();
-        let answered = match is_start {
-            true => self.app.try_await_answer(),
-            false => self.hurried(self.app.lockstep(true)).try_await_answer(),
+        let answered = if is_start {
+            self.app.try_await_answer()
+        } else {
+            self.hurried(self.app.lockstep(true)).try_await_answer()
         };
         let answered = answered.map_err(stop_for)?;
         self.trail.paces.push(Pace {

@@ -42,12 +42,13 @@ impl Sides {
 
     fn validate(self, name: &str) -> Result<()> {
         let Self { least, most } = self;
-        match 1 <= least && least <= most && most <= MAX_SIDE.into() {
-            true => Ok(()),
-            false => Err(Error::invalid(format!(
+        if 1 <= least && least <= most && most <= MAX_SIDE.into() {
+            Ok(())
+        } else {
+            Err(Error::invalid(format!(
                 "Explorer::resizes has the {name} {least}..={most}, but a range must have a size in \
-                 it, and lie within 1..={MAX_SIDE}"
-            ))),
+             it, and lie within 1..={MAX_SIDE}"
+            )))
         }
     }
 }

@@ -191,9 +191,10 @@ impl Output {
 
     /// The latest point from which the output can be drawn again.
     pub(crate) fn checkpoint(&self) -> Option<Checkpoint> {
-        match self.decoder.is_between_sequences() {
-            true => Some(self.replay.checkpoint(self.raw.end(), &self.view.terminal)),
-            false => self.replay.before(self.raw.end()),
+        if self.decoder.is_between_sequences() {
+            Some(self.replay.checkpoint(self.raw.end(), &self.view.terminal))
+        } else {
+            self.replay.before(self.raw.end())
         }
     }
 

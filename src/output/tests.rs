@@ -360,9 +360,10 @@ fn random_regex(random: &mut Rng) -> regex::Regex {
 
 pub(crate) fn check_search(seed: u64) {
     let mut random = Rng::with_seed(seed);
-    let pattern = &match random.bool() {
-        true => Arc::clone(random.choice(patterns()).unwrap()),
-        false => Arc::new(random_regex(&mut random).into()),
+    let pattern = &if random.bool() {
+        Arc::clone(random.choice(patterns()).unwrap())
+    } else {
+        Arc::new(random_regex(&mut random).into())
     };
     let rare = random.choice([20, 300, 3000]).unwrap();
     let mut word = || match random.usize(..rare) {

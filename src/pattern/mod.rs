@@ -64,9 +64,10 @@ impl Flaw {
         let shown = floor_boundary(source, Self::MAX_SOURCE);
         let mut head = String::new();
         for c in secrets.mask_part(source, 0..shown).chars() {
-            match c.is_control() {
-                true => head.extend(c.escape_debug()),
-                false => head.push(c),
+            if c.is_control() {
+                head.extend(c.escape_debug())
+            } else {
+                head.push(c)
             }
         }
         match source.len() - shown {

@@ -176,9 +176,10 @@ impl Pty {
         let start = Deadline::after(self.timeout);
         let mut answer = None;
         while matches!(self.wait_until(Deadline::after(POLL)), Ok(None)) {
-            let limit = match function.has_started() {
-                true => *answer.get_or_insert_with(|| Deadline::after(LAST_ANSWER)),
-                false => start,
+            let limit = if function.has_started() {
+                *answer.get_or_insert_with(|| Deadline::after(LAST_ANSWER))
+            } else {
+                start
             };
             let has_read_all = !self.backend.has_unread_input();
             if limit.has_passed()

@@ -37,9 +37,10 @@ pub(super) fn locate(spec: &Spec) -> Result<PathBuf> {
         let mut found = search_path(spec)
             .into_iter()
             .map(|dir| existing_file(spec, &dir.join(program)));
-        let why = match spec.program.as_encoded_bytes().contains(&b' ') {
-            true => "it is not on PATH. A command is not split into words: use arg",
-            false => "it is not on PATH",
+        let why = if spec.program.as_encoded_bytes().contains(&b' ') {
+            "it is not on PATH. A command is not split into words: use arg"
+        } else {
+            "it is not on PATH"
         };
         return found
             .find_map(|file| file)

@@ -110,9 +110,10 @@ pub(super) fn closest<'a>(wanted: &str, text: &'a str, whole_line: bool) -> Opti
     let more = text[end..].chars().take(missing).take_while(|&c| c != '\n');
     end += more.map(char::len_utf8).sum::<usize>();
     let is_edge = |c: char| c == '\n' || (!whole_line && c.is_whitespace());
-    let start = match text[start..].starts_with(is_edge) {
-        true => start,
-        false => text[..start].trim_end_matches(|c| !is_edge(c)).len(),
+    let start = if text[start..].starts_with(is_edge) {
+        start
+    } else {
+        text[..start].trim_end_matches(|c| !is_edge(c)).len()
     };
     if !text[..end].ends_with(is_edge) {
         end += text[end..].find(is_edge).unwrap_or(text.len() - end);

@@ -100,9 +100,12 @@ fn traced_rows(data: &Value) -> Vec<Vec<String>> {
 /// What a person sees in a row.
 fn seen_in(screen: &Screen, row: u16) -> String {
     let cells = (0..screen.size().0).filter_map(|col| screen.cell(col, row));
-    let text = cells.map(|cell| match cell.is_hidden() {
-        true => " ".repeat(cell.text().chars().count()),
-        false => cell.text().to_owned(),
+    let text = cells.map(|cell| {
+        if cell.is_hidden() {
+            " ".repeat(cell.text().chars().count())
+        } else {
+            cell.text().to_owned()
+        }
     });
     text.collect()
 }

@@ -173,9 +173,10 @@ impl Buffer {
     }
 
     fn blank_row(&self, style: &Style) -> Row {
-        match *style == Style::PLAIN {
-            true => Row::default(),
-            false => Row::new(vec![Cell::blank(style); self.cols], false),
+        if *style == Style::PLAIN {
+            Row::default()
+        } else {
+            Row::new(vec![Cell::blank(style); self.cols], false)
         }
     }
 

@@ -285,9 +285,10 @@ impl Emulator {
             row.cells[col] = cell;
             return;
         };
-        self.edit(match self.terminal.modes.insert {
-            true => Edit::DeleteCells(cell.width()),
-            false => Edit::EraseCells(cell.width()),
+        self.edit(if self.terminal.modes.insert {
+            Edit::DeleteCells(cell.width())
+        } else {
+            Edit::EraseCells(cell.width())
         });
         self.draw_copies(&cell, 1, width);
         if col == 0 && width <= self.terminal.cursor.cols {

@@ -100,15 +100,16 @@ impl Recorder {
         self.begin();
         match &mut self.progress {
             Progress::Reached(last) if region.contains(&last.row) => {
-                *last = match last.row >= region.start + count {
-                    true => Place {
+                *last = if last.row >= region.start + count {
+                    Place {
                         row: last.row - count,
                         ..*last
-                    },
-                    false => Place {
+                    }
+                } else {
+                    Place {
                         row: region.start,
                         col: 0,
-                    },
+                    }
                 };
             }
             _ => {}
@@ -146,9 +147,10 @@ impl Recorder {
     }
 
     pub(super) fn check(&self) -> Result<(), TooLong> {
-        match self.bytes > MAX_FRAME_BYTES {
-            true => Err(TooLong::Frames),
-            false => Ok(()),
+        if self.bytes > MAX_FRAME_BYTES {
+            Err(TooLong::Frames)
+        } else {
+            Ok(())
         }
     }
 

@@ -247,12 +247,15 @@ pub(super) fn clip(mut rows: Vec<Row>, old_cols: usize, new: Size, at: Place) ->
 
 /// The places once only these rows are in view. A saved one outside them goes home.
 fn scrolled(Reflowed { at, saved }: Reflowed, view: Range<usize>) -> Reflowed {
-    let moved = |place: Place| match view.contains(&place.row) {
-        true => Place {
-            row: place.row - view.start,
-            ..place
-        },
-        false => Place::default(),
+    let moved = |place: Place| {
+        if view.contains(&place.row) {
+            Place {
+                row: place.row - view.start,
+                ..place
+            }
+        } else {
+            Place::default()
+        }
     };
     Reflowed {
         at: moved(at),

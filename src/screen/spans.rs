@@ -110,9 +110,10 @@ fn spans(row: &Row) -> Vec<Span> {
         }
         let text = String::from_utf8(text).expect("cells hold whole characters");
         spans.push(Span {
-            text: match first.is_hidden() {
-                true => " ".repeat(text.chars().count()),
-                false => text,
+            text: if first.is_hidden() {
+                " ".repeat(text.chars().count())
+            } else {
+                text
             },
             is_one_cell,
             width,

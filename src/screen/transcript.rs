@@ -85,9 +85,10 @@ impl Transcript {
             start.row -= top.row;
             scrollback.rows.clear();
         }
-        match scrollback.rows.len().saturating_sub(start.row) > most_rows {
-            true => Err(TooLong::Transcript),
-            false => Ok(()),
+        if scrollback.rows.len().saturating_sub(start.row) > most_rows {
+            Err(TooLong::Transcript)
+        } else {
+            Ok(())
         }
     }
 

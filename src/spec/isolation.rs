@@ -31,21 +31,23 @@ const XDG_FOLDERS: Folders = &[
     ("XDG_STATE_HOME", &[".local", "state"]),
 ];
 /// A program creates an XDG folder that it needs, but takes these for granted.
-const SYSTEM_FOLDERS: Folders = match cfg!(windows) {
-    true => &[
+const SYSTEM_FOLDERS: Folders = if cfg!(windows) {
+    &[
         ("USERPROFILE", &[]),
         ("APPDATA", &["AppData", "Roaming"]),
         ("LOCALAPPDATA", &["AppData", "Local"]),
         ("TEMP", &["AppData", "Local", "Temp"]),
         ("TMP", &["AppData", "Local", "Temp"]),
-    ],
-    false => &[],
+    ]
+} else {
+    &[]
 };
 
 /// macOS has no `C.UTF-8`.
-const LOCALE: &str = match cfg!(target_os = "macos") {
-    true => "en_US.UTF-8",
-    false => "C.UTF-8",
+const LOCALE: &str = if cfg!(target_os = "macos") {
+    "en_US.UTF-8"
+} else {
+    "C.UTF-8"
 };
 
 /// Which folder is the child's home.

@@ -51,9 +51,10 @@ pub(crate) enum Payload {
 
 impl Payload {
     pub(super) fn new(bytes: &[u8], is_cut: bool) -> Self {
-        match is_cut || bytes.len() > MAX_COPY {
-            true => Self::TooLong,
-            false => Self::Whole(String::from_utf8_lossy(bytes).into()),
+        if is_cut || bytes.len() > MAX_COPY {
+            Self::TooLong
+        } else {
+            Self::Whole(String::from_utf8_lossy(bytes).into())
         }
     }
 }

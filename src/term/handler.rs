@@ -16,13 +16,13 @@ pub(crate) struct Run<'a> {
 impl Run<'_> {
     /// Splits the first `count` cells off a run that has one character in each.
     pub(crate) fn take_cells(&mut self, count: usize) -> Self {
-        let length = match self.text.len() == self.count {
-            true => count,
-            false => self
-                .text
+        let length = if self.text.len() == self.count {
+            count
+        } else {
+            self.text
                 .char_indices()
                 .nth(count)
-                .map_or(self.text.len(), |(at, _)| at),
+                .map_or(self.text.len(), |(at, _)| at)
         };
         let (text, rest) = self.text.split_at(length);
         (self.text, self.count) = (rest, self.count - count);

@@ -244,9 +244,10 @@ impl Key {
             Base::Named(Self::Backspace) => {
                 let sends_bs = modes.backspace_sends_bs != (modifiers & CTRL != 0);
                 let code = if sends_bs { '\x08' } else { '\x7f' };
-                match modes.other_keys >= 2 && modifiers & !CTRL != 0 {
-                    true => other_key(code, modifiers),
-                    false => with_alt(code, modifiers),
+                if modes.other_keys >= 2 && modifiers & !CTRL != 0 {
+                    other_key(code, modifiers)
+                } else {
+                    with_alt(code, modifiers)
                 }
             }
             Base::Named(Self::Tab)

@@ -118,9 +118,10 @@ impl Palette {
     }
 
     fn set(&mut self, which: usize, value: Option<Rgb>) {
-        self.changes.dynamic[which] = match value.is_some() && value == self.told[which] {
-            true => Dynamic::Original,
-            false => Dynamic::Changed(value),
+        self.changes.dynamic[which] = if value.is_some() && value == self.told[which] {
+            Dynamic::Original
+        } else {
+            Dynamic::Changed(value)
         };
     }
 

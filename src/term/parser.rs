@@ -55,9 +55,10 @@ impl Parser {
                 rest = take_plain(text, rest, handler);
                 if let Some(found) = take_sequence(&mut rest, &mut values) {
                     sequence(&found, handler);
-                    match handler.wants_pause() {
-                        true => break,
-                        false => continue,
+                    if handler.wants_pause() {
+                        break;
+                    } else {
+                        continue;
                     }
                 }
             }

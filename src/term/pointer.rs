@@ -92,9 +92,10 @@ impl Pointer {
     }
 
     pub(crate) fn focus(&self, gained: bool) -> Result<Vec<u8>, String> {
-        match self.modes.focus {
-            true => Ok(if gained { b"\x1b[I" } else { b"\x1b[O" }.to_vec()),
-            false => Err("the child has not turned focus reports on".into()),
+        if self.modes.focus {
+            Ok(if gained { b"\x1b[I" } else { b"\x1b[O" }.to_vec())
+        } else {
+            Err("the child has not turned focus reports on".into())
         }
     }
 

@@ -16,9 +16,10 @@ const LINE_DRAWING: [char; 31] = [
 /// follows them. Unoptimised, cutting a `str` is slow, so it is done once for each run.
 pub(super) fn print<'a>(text: &str, from: &'a [u8], handler: &mut impl Handler) -> &'a [u8] {
     let start = text.len() - from.len();
-    let (rest, count) = match handler.terminal().pen.draws_lines() {
-        true => (from, 0),
-        false => scan::after_narrow(from),
+    let (rest, count) = if handler.terminal().pen.draws_lines() {
+        (from, 0)
+    } else {
+        scan::after_narrow(from)
     };
     if count == 0 {
         return &from[print_others(&text[start..], handler)..];
@@ -65,9 +66,10 @@ fn print_others(text: &str, handler: &mut impl Handler) -> usize {
             print_run(Run { text, ..alone }, handler);
         }
         _ if width == 0 || terminal.last.is_continued_by(first) => {
-            let (end, new_width) = match terminal.last.is_open() {
-                true => (terminal.cursor.printed_to(), terminal.last.add(first)),
-                false => (terminal.cursor.at.col, None),
+            let (end, new_width) = if terminal.last.is_open() {
+                (terminal.cursor.printed_to(), terminal.last.add(first))
+            } else {
+                (terminal.cursor.at.col, None)
             };
             handler.join(Join {
                 mark: first,

@@ -143,9 +143,10 @@ pub(super) fn create_private(path: &Path) -> io::Result<()> {
 
 /// As the child will see its working directory. On Windows that would be a form that cmd refuses.
 fn resolved(temp: &Path) -> io::Result<PathBuf> {
-    let resolved = match cfg!(windows) {
-        true => std::path::absolute(temp),
-        false => temp.canonicalize(),
+    let resolved = if cfg!(windows) {
+        std::path::absolute(temp)
+    } else {
+        temp.canonicalize()
     };
     resolved.map_err(|error| at(temp, error))
 }

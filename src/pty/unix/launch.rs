@@ -42,11 +42,12 @@ pub(super) fn launch(spec: &Spec, device: &Device) -> Result<(Child, Pipes)> {
             stdin: stdin.zip(spec.stdin.clone()).map(feed).transpose()?,
         })
     };
-    let pipes = match as_specified {
-        true => pipes().map_err(failed),
-        false => Err(Error::invalid(
+    let pipes = if as_specified {
+        pipes().map_err(failed)
+    } else {
+        Err(Error::invalid(
             "Spec::configure changed which streams are pipes: leave that to pipe_stdin, pipe_stdout and pipe_stderr",
-        )),
+        ))
     };
     Ok((child, pipes?))
 }
@@ -80,9 +81,12 @@ fn command(spec: &Spec, device: &Device) -> io::Result<Command> {
     if let Some(dir) = &spec.dir {
         command.current_dir(dir);
     }
-    let stream = |is_piped| match is_piped {
-        true => Ok(Stdio::piped()),
-        false => device.slave.try_clone().map(Stdio::from),
+    let stream = |is_piped| {
+        if is_piped {
+            Ok(Stdio::piped())
+        } else {
+            device.slave.try_clone().map(Stdio::from)
+        }
     };
     command
         .stdin(stream(spec.stdin.is_some())?)

@@ -41,9 +41,10 @@ pub(super) fn to_pid_if(pid: pid_t, signals: &[i32], is_it: impl Fn() -> bool) -
         Some(handle) if may_signal(pid) => unless_gone(table::signal(handle, signal)),
         _ => to_pid(pid, signal),
     };
-    match is_it() {
-        true => signals.iter().try_for_each(send),
-        false => Ok(()),
+    if is_it() {
+        signals.iter().try_for_each(send)
+    } else {
+        Ok(())
     }
 }
 

@@ -54,13 +54,17 @@ impl<'a> Line<'a> {
         text_of(&first.action)?;
         let moment = |index| events.get(index).map_or(end, |it: &Event| &it.before);
         let is_unechoed = first.before.echoing == Echoing::Nobody;
-        let goes_on = |event: &&Event| match is_unechoed {
-            true => !ends_line(&event.action),
-            false => edits_line(&event.action),
+        let goes_on = |event: &&Event| {
+            if is_unechoed {
+                !ends_line(&event.action)
+            } else {
+                edits_line(&event.action)
+            }
         };
-        let count = match is_answered_at_once(first, moment(1)) {
-            true => 1,
-            false => events.iter().take_while(goes_on).count(),
+        let count = if is_answered_at_once(first, moment(1)) {
+            1
+        } else {
+            events.iter().take_while(goes_on).count()
         };
         let is_enter = |it: &Event| matches!(it.action, Action::Press(Key::Enter | Key::Ctrl('j')));
         Some(Self {

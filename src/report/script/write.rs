@@ -76,9 +76,10 @@ fn actions(mut events: &[Event], end: &Moment) -> (Vec<Action>, Vec<String>) {
         let count = match Line::first_of(events, end) {
             Some(line) if line.is_secret() => {
                 secrets.extend(line.readings());
-                actions.push(match line.is_entered {
-                    true => Action::SendSecret,
-                    false => Action::TypeSecret,
+                actions.push(if line.is_entered {
+                    Action::SendSecret
+                } else {
+                    Action::TypeSecret
                 });
                 line.events.len() + usize::from(line.is_entered)
             }

@@ -81,9 +81,10 @@ impl Page {
         let used = &rows[..used.map_or(0, |last| last + 1)];
         let (cols, height) = screen.size();
         let (col, row) = screen.cursor();
-        let cursor = match screen.is_cursor_visible() {
-            true => format!("[{col},{row}]"),
-            false => "0".into(),
+        let cursor = if screen.is_cursor_visible() {
+            format!("[{col},{row}]")
+        } else {
+            "0".into()
         };
         let mut json = format!("[{cols},{height},{cursor},{},[", u8::from(is_partial));
         used.iter().for_each(|row| _ = write!(json, "{row},"));
@@ -100,9 +101,10 @@ impl Page {
         for span in spans {
             let style = self.style(screen, &span.first);
             let text = string(&span.text);
-            let _ = match span.is_one_cell {
-                true => write!(json, "[{style},{},[{text}]],", span.width),
-                false => write!(json, "[{style},{},{text}],", span.width),
+            let _ = if span.is_one_cell {
+                write!(json, "[{style},{},[{text}]],", span.width)
+            } else {
+                write!(json, "[{style},{},{text}],", span.width)
             };
         }
         self.rows

@@ -61,11 +61,11 @@ impl Emulator {
             return apply(self);
         }
         let sets = |mode| matches!(sequence.action, 'h' | 'l') && sequence.values.contains(&mode);
-        match [47, 1047, 1049].into_iter().any(sets)
-            && was.is_alternate() != (sequence.action == 'h')
+        if [47, 1047, 1049].into_iter().any(sets) && was.is_alternate() != (sequence.action == 'h')
         {
-            true => self.replace_screen(apply),
-            false => apply(self),
+            self.replace_screen(apply)
+        } else {
+            apply(self)
         }
         match (was.synchronized, self.terminal.modes.synchronized) {
             // What was drawn before an update shows for as long as that is open.

@@ -85,12 +85,14 @@ impl Rounds {
 
     /// A deadline that cuts one of many presses short says nothing about that press.
     fn explain(&self, call: &Call, cause: Cause) -> Cause {
-        match self
+        if self
             .pressed_at
             .is_some_and(|at| at.elapsed() < call.limits().half_second)
+            && self.presses > 1
         {
-            true if self.presses > 1 => cause.or_delay(Delay::Presses(self.presses)),
-            _ => cause,
+            cause.or_delay(Delay::Presses(self.presses))
+        } else {
+            cause
         }
     }
 }

@@ -99,9 +99,10 @@ impl Recorder {
         let Some(last) = self.events.last_mut().filter(|it| it.answer.is_none()) else {
             return Ok(());
         };
-        let screen = match turn::glance(call)?.seems_to_listen() {
-            true => Some(moment(call)?.screen),
-            false => None,
+        let screen = if turn::glance(call)?.seems_to_listen() {
+            Some(moment(call)?.screen)
+        } else {
+            None
         };
         last.answer = screen.clone().filter(|_| screen == self.paused_at);
         self.paused_at = screen;

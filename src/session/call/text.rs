@@ -81,14 +81,17 @@ impl Expectation {
     fn begin(&self, call: &Call) -> Result<Search, Cause> {
         let from = self.from;
         let form = call.reader().stream().form;
-        self.with_visible(call, |output, visible| match from >= output.oldest(form) {
-            true => Ok(Search::new(
-                Arc::clone(&self.pattern),
-                visible,
-                visible.offset_of(from),
-                output.limit,
-            )),
-            false => Err(Cause::HistoryDropped),
+        self.with_visible(call, |output, visible| {
+            if from >= output.oldest(form) {
+                Ok(Search::new(
+                    Arc::clone(&self.pattern),
+                    visible,
+                    visible.offset_of(from),
+                    output.limit,
+                ))
+            } else {
+                Err(Cause::HistoryDropped)
+            }
         })
     }
 

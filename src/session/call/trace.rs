@@ -112,9 +112,10 @@ impl<'a> Replay<'a> {
         let Drawing { grid, playhead, at } = &mut drawing;
         let in_time = || {
             self.spare_steps = self.spare_steps.saturating_sub(1);
-            match self.spare_steps == 0 && self.deadline.has_passed() {
-                true => Err(Cause::TIMEOUT),
-                false => Ok(()),
+            if self.spare_steps == 0 && self.deadline.has_passed() {
+                Err(Cause::TIMEOUT)
+            } else {
+                Ok(())
             }
         };
         playhead.advance(grid, point.offset, false, in_time).ok()?;

@@ -32,9 +32,10 @@ pub(super) fn pass_on(call: &Call, bytes: &[u8]) -> Result<(), Cause> {
 /// What Enter sends after a line of text.
 pub(super) fn line_end(call: &Call) -> &'static [u8] {
     let feed = &call.engine().feed;
-    match feed.with(|outputs| outputs.terminal().modes.new_line) {
-        true => b"\r\n",
-        false => b"\r",
+    if feed.with(|outputs| outputs.terminal().modes.new_line) {
+        b"\r\n"
+    } else {
+        b"\r"
     }
 }
 

@@ -299,9 +299,12 @@ impl Call {
     /// Takes in all that the child had written when this began.
     pub(crate) fn catch_up(&self) -> Result<(), Cause> {
         let mut backlog = Backlog::new();
-        self.wait(|| match self.engine().feed.drain(&mut backlog)? {
-            true => Ok(Probe::Done(())),
-            false => Ok(Probe::AfterRoom),
+        self.wait(|| {
+            if self.engine().feed.drain(&mut backlog)? {
+                Ok(Probe::Done(()))
+            } else {
+                Ok(Probe::AfterRoom)
+            }
         })
     }
 

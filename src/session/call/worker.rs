@@ -25,9 +25,10 @@ pub(super) fn bounded<T: Send + 'static>(
         let outcome = panic::catch_unwind(AssertUnwindSafe(work));
         outcome.map_err(|panic| Cause::failed("the search", panic_text(&*panic)))
     };
-    match cost.is_small() {
-        true => work(),
-        false => apart(|job| spawn("expectty search", job), deadline, work)?,
+    if cost.is_small() {
+        work()
+    } else {
+        apart(|job| spawn("expectty search", job), deadline, work)?
     }
 }
 

@@ -60,9 +60,10 @@ impl Intake {
             return self.backend.await_output(deadline);
         };
         let was_holding = shaker.lock().is_holding();
-        let ready = match was_holding {
-            true => self.backend.await_output(Deadline::after(Duration::ZERO))?,
-            false => self.backend.await_output(deadline)?,
+        let ready = if was_holding {
+            self.backend.await_output(Deadline::after(Duration::ZERO))?
+        } else {
+            self.backend.await_output(deadline)?
         };
         let Some(pause) = shaker.lock().gather(&self.backend, ready.ended)? else {
             return Ok(ready);

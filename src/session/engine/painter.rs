@@ -247,9 +247,10 @@ impl State {
         let mut steps = 0;
         let mut may_go_on = || {
             steps += 1;
-            match steps > MIN_STEPS && deadline.has_passed() {
-                true => Err(Cause::TIMEOUT),
-                false => Ok(()),
+            if steps > MIN_STEPS && deadline.has_passed() {
+                Err(Cause::TIMEOUT)
+            } else {
+                Ok(())
             }
         };
         while self.playhead.offset() < until {

@@ -5,9 +5,12 @@ use crate::term::tests::after;
 
 /// Commands are separated by `|`, and one that starts with an escape is sent as it is.
 fn commands(list: &str) -> String {
-    let whole = |it: &str| match it.starts_with('\x1b') {
-        true => it.to_owned(),
-        false => format!("\x1b]{it}\x07"),
+    let whole = |it: &str| {
+        if it.starts_with('\x1b') {
+            it.to_owned()
+        } else {
+            format!("\x1b]{it}\x07")
+        }
     };
     list.split('|').map(whole).collect()
 }

@@ -154,9 +154,10 @@ fn check(seed: u64) {
         );
     } else {
         // The line is typed ahead, of a prompt that is known or else shows itself to be an editor.
-        match random.bool() {
-            true => desk.enter(Showing::Child, &format!("{above}{prompt}‸go"), "go"),
-            false => after += "\x1b[?2004h",
+        if random.bool() {
+            desk.enter(Showing::Child, &format!("{above}{prompt}‸go"), "go")
+        } else {
+            after += "\x1b[?2004h"
         }
         desk.enter(Showing::Kernel, &format!("\r\nbusy\r\n‸{typed}"), &typed);
         after = format!("\r\nstill busy\r\n{after}{}", model.draw(prompt, ""));

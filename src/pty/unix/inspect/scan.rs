@@ -281,9 +281,10 @@ impl Scan {
         for id in ids {
             self.seen.insert(id);
             let folder = thread_folder(pid, process, id);
-            let state = match id == pid {
-                true => process.state,
-                false => procfs::state(&folder)?,
+            let state = if id == pid {
+                process.state
+            } else {
+                procfs::state(&folder)?
             };
             if state != State::Ended {
                 threads.push((thread_runs(id, &folder), state));

@@ -38,11 +38,12 @@ impl Hold {
     pub(crate) fn piece(&self, until: u64) -> Result<String, Cause> {
         self.feed.with(|outputs| {
             let tape = outputs.tape(self.held.stream);
-            match self.held.from >= tape.start() {
-                true => Ok(tape
+            if self.held.from >= tape.start() {
+                Ok(tape
                     .between(self.held.from, until.min(self.held.from + PIECE))
-                    .into()),
-                false => Err(Cause::HistoryDropped),
+                    .into())
+            } else {
+                Err(Cause::HistoryDropped)
             }
         })
     }
