@@ -7,7 +7,7 @@ use std::panic::Location;
 use super::search;
 use super::walk::{Choices, Sides};
 use crate::error::{Result, or_panic};
-use crate::report::Action;
+use crate::session::Action;
 use crate::{Key, Screen, Session, Spec};
 
 /// Takes random steps in [lockstep](Spec::lockstep), to find the crashes that nobody wrote a test for.

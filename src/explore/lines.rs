@@ -7,7 +7,7 @@ use super::base::Explorer;
 use super::finding::{Fault, Finding};
 use super::run::Pace;
 use crate::Key;
-use crate::report::Action;
+use crate::session::Action;
 use crate::turn::Stage;
 
 /// curses takes a second to tell Escape from the start of a sequence, and only a key waits for that. The

@@ -9,7 +9,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::panics;
 use crate::pty::describe_exit;
 use crate::pty::prepared::Prepared;
-use crate::report::Action;
+use crate::session::Action;
 use crate::session::Answered;
 use crate::turn::Stage;
 use crate::{Key, Session, Spec, View};

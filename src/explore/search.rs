@@ -11,7 +11,7 @@ use super::shorten::{OutOfTime, Shortener};
 use super::walk::Walk;
 use crate::error::{Error, Result};
 use crate::pty::Deadline;
-use crate::report::Action;
+use crate::session::Action;
 
 /// Shortening may take this long, and `MARGIN` times as long as the run that it shortens.
 const SHORTENING_TIME: Duration = Duration::from_secs(60);

@@ -6,7 +6,7 @@ use std::iter;
 use std::ops::Range;
 
 use crate::pty::Deadline;
-use crate::report::Action;
+use crate::session::Action;
 
 pub(super) struct OutOfTime;
 

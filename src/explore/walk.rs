@@ -3,7 +3,7 @@
 use std::ops::{Bound, RangeBounds};
 
 use crate::error::{Error, Result};
-use crate::report::Action;
+use crate::session::Action;
 use crate::spec::MAX_SIDE;
 use crate::term::Mouse;
 

@@ -13,7 +13,6 @@ mod log;
 mod looks;
 mod recording;
 mod rows;
-mod script;
 mod steps;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -28,7 +27,6 @@ pub(crate) use hints::Evidence;
 pub(crate) use log::{Log, say, say_attached};
 pub(crate) use looks::{Extent, Look, Looks};
 pub(crate) use recording::Recording;
-pub(crate) use script::{Action, Decoded, Echoing, Event, Moment, decode, write_test};
 pub(crate) use steps::{Aim, MAX_MATCHES, Outcome, Step, Steps, Taken};
 pub(crate) use trace::{Page, Point, Timeline};
 pub(crate) use words::{shorten, stream, visible};

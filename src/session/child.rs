@@ -9,8 +9,9 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 use std::{fmt, io};
 
-use super::call::{Call, Reader, child, close_terminal, explain, relay, trace};
+use super::call::{Call, Reader, child, close_terminal, explain};
 use super::engine::Engine;
+use super::tools::{ON_FAILURE, interact, trace};
 use super::view::View;
 use crate::cause::Cause;
 use crate::error::{Error, Result, or_panic};
@@ -63,6 +64,7 @@ impl Session {
                     source,
                     form: Form::Text,
                 },
+                &ON_FAILURE,
             )
         };
         let mut session = Self {
@@ -203,8 +205,7 @@ impl Session {
     /// Like [`interact`](Self::interact), but returns the failure.
     #[track_caller]
     pub fn try_interact(&self) -> Result<()> {
-        self.call("interact", Aim::ACTION)
-            .run(|call| relay::hand_over(call, None))
+        self.call("interact", Aim::ACTION).run(interact::interact)
     }
 
     /// Hands the child to the person as [`interact`](Self::interact) does, and then gives the test for
@@ -223,7 +224,7 @@ impl Session {
     #[track_caller]
     pub fn try_record_test(&self) -> Result<String> {
         self.call("record_test", Aim::ACTION)
-            .run(relay::record_test)
+            .run(interact::record_test)
     }
 
     /// Asks the child and its descendants to close, as closing a terminal's window does. It does not

@@ -13,21 +13,18 @@ pub(super) mod line;
 pub(super) mod look;
 pub(super) mod press_until;
 mod reader;
-mod record;
-pub(super) mod relay;
 pub(super) mod screen;
 pub(super) mod secret;
 pub(super) mod stays;
 #[cfg(all(test, unix))]
 mod tests;
 pub(super) mod text;
-pub(super) mod trace;
 pub(super) mod transcript;
-mod turn;
+pub(super) mod turn;
 pub(super) mod typing;
 mod wait;
 mod worker;
 
 pub(super) use explain::explain;
-pub(super) use reader::Reader;
-pub(super) use wait::Call;
+pub(super) use reader::{OnFailure, Reader};
+pub(super) use wait::{Call, Probe};

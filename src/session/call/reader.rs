@@ -6,14 +6,25 @@ use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::error::Error;
 use crate::output::{Mark, Offsets, Origin, Outputs, Position, ReaderId, Stream, Visible};
+use crate::report::Facts;
 use crate::session::engine::Engine;
 use crate::turn::{Reason, Setting};
+
+/// The tools that a failure sets off. They are built on calls, so a call cannot name them, and the session
+/// hands them in.
+pub(crate) struct OnFailure {
+    /// It is given the report, and the facts behind it.
+    pub(crate) save_page: fn(&Engine, &str, &Facts<'_>),
+    pub(crate) attach: fn(&Reader, &Error),
+}
 
 /// What a view is made of. A clone shares the read position.
 #[derive(Clone)]
 pub(crate) struct Reader {
     engine: Arc<Engine>,
+    pub(crate) on_failure: &'static OnFailure,
     stream: Stream,
     mark: Option<Mark>,
     id: ReaderId,
@@ -25,11 +36,12 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
-    pub(crate) fn new(engine: Arc<Engine>, stream: Stream) -> Self {
+    pub(crate) fn new(engine: Arc<Engine>, stream: Stream, on_failure: &'static OnFailure) -> Self {
         Self {
             timeout: engine.settings.scaled(engine.spec.timeout),
             setting: engine.spec.turns.lockstep.map_or(Setting::Default, chosen),
             engine,
+            on_failure,
             stream,
             mark: None,
             id: ReaderId::default(),

@@ -19,6 +19,7 @@ use crate::pty::prepared::Prepared;
 use crate::pty::{Deadline, Source};
 use crate::report::{Aim, Step};
 use crate::session::engine::{Backlog, Engine};
+use crate::session::tools::ON_FAILURE;
 #[cfg(target_os = "linux")]
 use crate::turn::Purpose;
 use crate::{ErrorKind, Key, Spec, View, require_pty, session};
@@ -37,7 +38,7 @@ impl Unread {
         let prepared = Prepared::new(spec.timeout(Duration::MAX).lockstep(false));
         let engine = Engine::spawn(prepared.unwrap()).unwrap();
         Self(View {
-            reader: Reader::new(Arc::new(engine), TEXT),
+            reader: Reader::new(Arc::new(engine), TEXT, &ON_FAILURE),
         })
     }
 

@@ -13,7 +13,7 @@ use crate::session::engine::{Engine, Idleness};
 use crate::turn::{Limit, Need, Observation, Purpose, Reason, Stage, Watch, Witness};
 
 /// Waits as the table says for this purpose, and tells how the child was found.
-pub(super) fn wait(call: &Call, purpose: Purpose) -> Result<Watch, Cause> {
+pub(crate) fn wait(call: &Call, purpose: Purpose) -> Result<Watch, Cause> {
     wait_or(call, purpose, |_, _| Ok(false))
 }
 
@@ -158,7 +158,7 @@ pub(super) fn note_progress(call: &Call) {
 }
 
 /// The child at this moment, for a call whose wait is for something else.
-pub(super) fn glance(call: &Call) -> Result<Observation, Cause> {
+pub(crate) fn glance(call: &Call) -> Result<Observation, Cause> {
     // A child on a closed terminal has no more to show there than one that has exited.
     let is_closed = call.is_closed();
     let mut seen = call.engine().observer.observe()?;

@@ -19,7 +19,7 @@ pub(crate) fn send(call: &Call, bytes: &[u8]) -> Result<(), Cause> {
 }
 
 /// Sends a person's keys, which wait for nothing.
-pub(super) fn pass_on(call: &Call, bytes: &[u8]) -> Result<(), Cause> {
+pub(crate) fn pass_on(call: &Call, bytes: &[u8]) -> Result<(), Cause> {
     let mut turn = call.engine().keyboard.turn(call.deadline())?;
     write(
         &call.with(Setting::Free),

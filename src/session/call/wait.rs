@@ -43,7 +43,7 @@ pub(crate) struct Call {
 
 /// What a wait has found, or else when it should look again. The child's end, cancellation and the
 /// deadline always bring another look. Only a wait for the exit or for room outlasts a closed terminal.
-pub(super) enum Probe<T> {
+pub(crate) enum Probe<T> {
     Done(T),
     AfterOutput,
     /// The same, or at this moment if that is sooner.
@@ -109,7 +109,7 @@ impl Call {
     }
 
     /// The same call with another deadline, for one part of its work.
-    pub(super) fn until(&self, deadline: Deadline) -> Self {
+    pub(crate) fn until(&self, deadline: Deadline) -> Self {
         Self::part(self.reader.clone(), self.step.clone(), deadline)
     }
 
@@ -135,7 +135,7 @@ impl Call {
         self.reader.engine()
     }
 
-    pub(super) fn reader(&self) -> &Reader {
+    pub(crate) fn reader(&self) -> &Reader {
         &self.reader
     }
 
@@ -147,12 +147,12 @@ impl Call {
         &self.step
     }
 
-    pub(super) fn deadline(&self) -> Deadline {
+    pub(crate) fn deadline(&self) -> Deadline {
         self.deadline
     }
 
     /// When work on output that has already arrived must stop.
-    pub(super) fn last_moment(&self) -> Deadline {
+    pub(crate) fn last_moment(&self) -> Deadline {
         self.deadline.plus(LAST_LOOK)
     }
 
@@ -187,13 +187,13 @@ impl Call {
         }
     }
 
-    pub(super) fn cancel(&self) {
+    pub(crate) fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);
         self.engine().feed.alarm();
     }
 
     /// For a probe whose one look has many parts: fails if it must stop between two of them.
-    pub(super) fn may_go_on(&self) -> Result<(), Cause> {
+    pub(crate) fn may_go_on(&self) -> Result<(), Cause> {
         if self.cancelled.load(Ordering::Relaxed) {
             Err(Cause::Cancelled)
         } else if self.last_moment().has_passed() {
@@ -205,7 +205,7 @@ impl Call {
 
     /// Asks `probe` until it is done. Before the wait fails for the child's end or for the deadline,
     /// the probe has one look at all that the child had written by then.
-    pub(super) fn wait<T>(
+    pub(crate) fn wait<T>(
         &self,
         mut probe: impl FnMut() -> Result<Probe<T>, Cause>,
     ) -> Result<T, Cause> {
@@ -375,7 +375,7 @@ impl Call {
         journal.log(|log, secrets| log.note(&failure.headline(spec, secrets)));
         let facts = explain(&self.reader, Some(&failure));
         let report = facts.to_string();
-        super::trace::save(self.engine(), &report, &facts);
+        (self.reader.on_failure.save_page)(self.engine(), &report, &facts);
         let names_end = facts.child.status.is_some();
         let error = Error::with_text(kind, report, facts.into_text());
         journal.add_error(&error);

@@ -8,7 +8,7 @@ use crate::error::{ErrorKind, Result, or_panic};
 use crate::output::{Form, Mark};
 use crate::pattern::Pattern;
 use crate::report::{self, Aim, Step};
-use crate::session::call::{Call, Reader, look, relay};
+use crate::session::call::{Call, Reader, look};
 
 /// A reader of a session's output, with a **read position** and a timeout.
 ///
@@ -119,7 +119,7 @@ impl View {
             Err(error)
                 if self.reader.engine().settings.attach && error.kind() == ErrorKind::Timeout =>
             {
-                let _ = relay::hand_over(&self.quiet_call("attach", Aim::ACTION), Some(error));
+                (self.reader.on_failure.attach)(&self.reader, error);
             }
             _ => {}
         }

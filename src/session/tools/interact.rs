@@ -6,13 +6,12 @@ use std::{io, mem, thread};
 use parking_lot::Mutex;
 
 use super::record::{self, Recorder};
-use super::typing;
-use super::wait::{Call, Probe};
 use crate::cause::Cause;
 use crate::error::Error;
 use crate::output::{Form, Stream};
 use crate::pty::{Console, Deadline, Source};
-use crate::report;
+use crate::report::{self, Aim, Step};
+use crate::session::call::{Call, Probe, Reader, typing};
 use crate::session::engine::Engine;
 use crate::spec::check_size;
 use crate::term::Relayed;
@@ -26,9 +25,14 @@ const SECRETS_DELAY: Duration = Duration::from_millis(50);
 /// Ctrl-\ as a byte, and as the two keyboard protocols that a child can turn on send it.
 const LEAVE: [&[u8]; 3] = [b"\x1c", b"\x1b[27;5;92~", b"\x1b[92;5u"];
 
-/// `error` is the failure that led to this, if any.
-pub(crate) fn hand_over(call: &Call, error: Option<&Error>) -> Result<(), Cause> {
-    attach(call, error, None)
+pub(crate) fn interact(call: &Call) -> Result<(), Cause> {
+    attach(call, None, None)
+}
+
+/// Hands the child over after a call has failed, as `EXPECTTY_ATTACH` asks.
+pub(super) fn attach_after(reader: &Reader, error: &Error) {
+    let call = Call::quiet(reader, Step::new("attach", Aim::ACTION));
+    let _ = attach(&call, Some(error), None);
 }
 
 /// Gives the test that repeats what the person does.

@@ -1,10 +1,9 @@
 //! Follows what the person does during `record_test`, and what the screen shows at each key.
 
-use super::wait::Call;
-use super::{turn, typing};
+use super::script::{self, Action, Decoded, Echoing, Event, Moment};
 use crate::cause::Cause;
-use crate::report::{self, Action, Decoded, Echoing, Event, Moment};
 use crate::screen::Screen;
+use crate::session::call::{Call, turn, typing};
 use crate::session::engine::Engine;
 use crate::turn::Purpose;
 
@@ -28,7 +27,7 @@ impl Recorder {
         }
         let mut rest = &all[..];
         while !rest.is_empty() {
-            let (action, length) = match report::decode(rest) {
+            let (action, length) = match script::decode(rest) {
                 Decoded::Action(action, length) => (Some(action), length),
                 Decoded::Other(length) => (None, length),
                 Decoded::Unfinished if input.is_empty() => {
@@ -71,7 +70,7 @@ impl Recorder {
         let Some(end) = self.end else {
             return String::new();
         };
-        let test = report::write_test(self.events, &end, feed.status(), &journal.secrets());
+        let test = script::write_test(self.events, &end, feed.status(), &journal.secrets());
         test.secrets.iter().for_each(|it| journal.add_secret(it));
         test.source
     }
