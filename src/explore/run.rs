@@ -32,7 +32,6 @@ impl Role {
     /// This comes after `Spec::prepare`, which may return any `Spec`.
     fn apply(self, spec: &mut Spec) {
         spec.turns.lockstep = Some(true);
-        spec.is_trial = self != Self::Final;
         if self == Self::ForgetfulTrial {
             spec.history = spec.history.min(SHORT_HISTORY);
         }
@@ -99,7 +98,10 @@ impl<'a> Run<'a> {
             patience,
             started: Instant::now(),
             spec: prepared.spec.clone(),
-            app: Session::start(prepared)?,
+            app: match role {
+                Role::Final => Session::start(prepared)?,
+                _ => Session::start_unrecorded(prepared)?,
+            },
             trail: Trail::default(),
             state: Err(Stop::Over),
         };

@@ -10,7 +10,7 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use super::call::{Call, Reader, child, close_terminal, explain};
-use super::engine::Engine;
+use super::engine::{Engine, Settings};
 use super::tools::{ON_FAILURE, interact, trace};
 use super::view::View;
 use crate::cause::Cause;
@@ -56,7 +56,21 @@ impl Session {
 
     #[track_caller]
     pub(crate) fn start(prepared: Prepared) -> Result<Self> {
-        let engine = Arc::new(Engine::spawn(prepared)?);
+        Self::start_with(Settings::from_env(&prepared.spec)?, prepared)
+    }
+
+    /// Starts a session whose failures are neither recorded nor attached to, whatever the environment asks.
+    #[track_caller]
+    pub(crate) fn start_unrecorded(prepared: Prepared) -> Result<Self> {
+        let mut settings = Settings::from_env(&prepared.spec)?;
+        settings.attach = false;
+        settings.record = None;
+        Self::start_with(settings, prepared)
+    }
+
+    #[track_caller]
+    fn start_with(settings: Settings, prepared: Prepared) -> Result<Self> {
+        let engine = Arc::new(Engine::spawn(prepared, settings)?);
         let reader = |source| {
             Reader::new(
                 Arc::clone(&engine),

@@ -67,8 +67,6 @@ pub struct Spec {
     pub(crate) echo: bool,
     pub(crate) answer_queries: bool,
     pub(crate) turns: Turns,
-    /// It is one of an explorer's many runs, which are neither recorded nor attached to.
-    pub(crate) is_trial: bool,
     pub(crate) kitty_keyboard: bool,
     pub(crate) background: Option<(u8, u8, u8)>,
     pub(super) pipes: Vec<Source>,
@@ -112,7 +110,6 @@ impl Spec {
             echo: true,
             answer_queries: true,
             turns: Turns::default(),
-            is_trial: false,
             kitty_keyboard: false,
             background: None,
             pipes: Vec::new(),

@@ -18,7 +18,7 @@ use crate::pattern::Cost;
 use crate::pty::prepared::Prepared;
 use crate::pty::{Deadline, Source};
 use crate::report::{Aim, Step};
-use crate::session::engine::{Backlog, Engine};
+use crate::session::engine::{Backlog, Engine, Settings};
 use crate::session::tools::ON_FAILURE;
 #[cfg(target_os = "linux")]
 use crate::turn::Purpose;
@@ -35,8 +35,9 @@ impl Unread {
     }
 
     fn of(spec: Spec) -> Self {
-        let prepared = Prepared::new(spec.timeout(Duration::MAX).lockstep(false));
-        let engine = Engine::spawn(prepared.unwrap()).unwrap();
+        let prepared = Prepared::new(spec.timeout(Duration::MAX).lockstep(false)).unwrap();
+        let settings = Settings::from_env(&prepared.spec).unwrap();
+        let engine = Engine::spawn(prepared, settings).unwrap();
         Self(View {
             reader: Reader::new(Arc::new(engine), TEXT, &ON_FAILURE),
         })

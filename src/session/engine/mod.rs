@@ -26,8 +26,7 @@ use observer::Observer;
 pub(crate) use painter::Painted;
 use painter::Painter;
 pub(crate) use playhead::Playhead;
-use settings::Settings;
-pub(crate) use settings::{Idleness, is_on};
+pub(crate) use settings::{Idleness, Settings, is_on};
 
 use crate::error::Result;
 use crate::pty::Backend;
@@ -51,10 +50,9 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
-    pub(crate) fn spawn(mut prepared: Prepared) -> Result<Self> {
+    pub(crate) fn spawn(mut prepared: Prepared, settings: Settings) -> Result<Self> {
         static SESSIONS: AtomicU64 = AtomicU64::new(0);
         let spec = prepared.spec.clone();
-        let settings = Settings::from_env(&spec)?;
         prepared.spec.half_second = settings.scaled(spec.half_second);
         let journal = Arc::new(Journal::new(&spec, &settings));
         let backend = Arc::new(Backend::start(prepared)?);

@@ -73,10 +73,8 @@ impl Settings {
             scale,
             limits: Limits::new(spec.turns.settle_time, |limit| times(limit, scale)),
             log: is_on("EXPECTTY_LOG"),
-            attach: is_on("EXPECTTY_ATTACH") && !spec.is_trial,
-            record: given("EXPECTTY_RECORD")
-                .filter(|_| !spec.is_trial)
-                .map(PathBuf::from),
+            attach: is_on("EXPECTTY_ATTACH"),
+            record: given("EXPECTTY_RECORD").map(PathBuf::from),
         })
     }
 
