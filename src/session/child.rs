@@ -400,7 +400,6 @@ impl Drop for Session {
         } else if !journal.ends_in_printed_error() {
             let _ = panic::catch_unwind(AssertUnwindSafe(|| self.report_panic()));
         }
-        let _ = panic::catch_unwind(AssertUnwindSafe(|| trace::flush(self.engine())));
         if let Some(Err(error)) = (!self.is_closed).then(|| self.shut_down()) {
             // Written past the test harness, which hides what a passing test prints.
             let warning = format!(

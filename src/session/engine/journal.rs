@@ -1,7 +1,7 @@
 //! The journal: owns what is kept for a person to read, and the secrets that it must not show.
 
 use std::path::{self, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use std::{fs, io, thread};
 
 use parking_lot::Mutex;
@@ -17,9 +17,6 @@ use crate::screen::Screen;
 use crate::secrets::Secrets;
 use crate::spec::Spec;
 
-/// A page that took longer than this to write is not written again until ten times as long has passed,
-/// so that a test which expects many errors is not slowed by it.
-const SLOW_PAGE: Duration = Duration::from_millis(50);
 /// Of the errors that a test keeps, only so many are followed.
 const MAX_RECEIPTS: usize = 64;
 
@@ -37,21 +34,6 @@ struct Recorder {
     recording: Mutex<Recording>,
     timeline: Mutex<Timeline>,
     files: Mutex<Option<Files>>,
-    page: Mutex<PageState>,
-}
-
-#[derive(Default)]
-struct PageState {
-    request: Option<PageRequest>,
-    not_before: Option<Instant>,
-}
-
-/// What the trace page of one failure is made from.
-pub(crate) struct PageRequest {
-    pub(crate) timeline: Timeline,
-    pub(crate) report: String,
-    /// The screens of the last steps, which need not be drawn.
-    pub(crate) last: Vec<Option<Screen>>,
 }
 
 #[derive(Default)]
@@ -75,7 +57,6 @@ impl Journal {
             recording: Mutex::new(Recording::new(spec.size, started)),
             timeline: Mutex::default(),
             files: Mutex::default(),
-            page: Mutex::default(),
         });
         if recorder.is_some() {
             panics::watch();
@@ -202,41 +183,19 @@ impl Journal {
         }))
     }
 
-    /// Asks for the page of the failure that `save` has just saved, in place of any earlier one.
-    pub(crate) fn request_page(&self, report: &str, last: Vec<Option<Screen>>) {
-        if let Some(recorder) = &self.recorder {
-            let timeline = recorder.timeline.lock().clone();
-            recorder.page.lock().request = Some(PageRequest {
-                timeline,
-                report: report.to_owned(),
-                last,
-            });
-        }
-    }
-
-    pub(crate) fn is_page_due(&self) -> bool {
-        let not_before = self
-            .recorder
-            .as_ref()
-            .and_then(|it| it.page.lock().not_before);
-        not_before.is_none_or(|moment| moment <= Instant::now())
-    }
-
-    /// Gives `None` also if the files could not be saved, or are no longer wanted.
-    pub(crate) fn take_page_request(&self) -> Option<PageRequest> {
+    /// Gives `None` unless `save` has saved files, which a page can go with.
+    pub(crate) fn timeline(&self) -> Option<Timeline> {
         let recorder = self.recorder.as_ref()?;
-        let request = recorder.page.lock().request.take();
-        request.filter(|_| recorder.files.lock().is_some())
+        let is_saved = recorder.files.lock().is_some();
+        is_saved.then(|| recorder.timeline.lock().clone())
     }
 
-    pub(crate) fn write_page(&self, html: &str, began: Instant) -> io::Result<()> {
-        let Some(recorder) = &self.recorder else {
-            return Ok(());
-        };
-        let took = Some(began.elapsed()).filter(|took| *took > SLOW_PAGE);
-        recorder.page.lock().not_before = took.map(|took| Instant::now() + 10 * took);
-        let files = recorder.files.lock();
-        files.iter().try_for_each(|it| fs::write(&it.page, html))
+    pub(crate) fn write_page(&self, html: &str) -> io::Result<()> {
+        let files = self.recorder.as_ref().map(|it| it.files.lock());
+        match files.as_deref() {
+            Some(Some(files)) => fs::write(&files.page, html),
+            _ => Ok(()),
+        }
     }
 
     /// Follows what the test does with an error.

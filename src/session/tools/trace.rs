@@ -1,6 +1,6 @@
 //! Draws the screen after each step from the raw history, and saves the trace page.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::cause::Cause;
 use crate::output::Form;
@@ -19,36 +19,28 @@ const TIME_LIMIT: Duration = Duration::from_millis(150);
 /// machine.
 const MIN_STEPS: usize = 8;
 
-/// Writes the page that the report names, unless the journal puts that off.
+/// Writes the page that the report names.
 pub(crate) fn save(engine: &Engine, report: &str, facts: &Facts<'_>) {
+    let journal = &engine.journal;
+    // The report has the last screens, however much output came before them.
     let mut last = vec![facts.screen.clone()];
     if facts.failure.is_none() {
-        engine.journal.add_panic(facts);
+        journal.add_panic(facts);
         last.extend(facts.later_screen.clone().map(Some));
     }
-    engine.journal.request_page(report, last);
-    if engine.journal.is_page_due() {
-        flush(engine);
-    }
-}
-
-/// Writes the page of the last failure, if that is still to do.
-pub(crate) fn flush(engine: &Engine) {
-    let Some(mut request) = engine.journal.take_page_request() else {
+    let Some(mut timeline) = journal.timeline() else {
         return;
     };
-    let began = Instant::now();
-    let mut points = request.timeline.points();
+    let mut points = timeline.points();
     let mut drawn = 0;
-    let gaps = points.windows(2).rev().skip(request.last.len());
+    let gaps = points.windows(2).rev().skip(last.len());
     let too_early = gaps.skip_while(|pair| {
         drawn += (pair[1].offset - pair[0].offset).min(MAX_GAP);
         drawn <= MAX_DRAWN
     });
-    request.timeline.drop_first(too_early.count());
-    points = request.timeline.points();
-    // The report has the last screens, however much output came before them.
-    points.truncate(points.len() - request.last.len());
+    timeline.drop_first(too_early.count());
+    points = timeline.points();
+    points.truncate(points.len() - last.len());
 
     let mut replay = Replay::new(engine, points.len());
     let mut page = Page::new();
@@ -56,17 +48,11 @@ pub(crate) fn flush(engine: &Engine) {
     for point in points {
         page.push(fitting(replay.screen_at(point)), replay.has_jumped);
     }
-    for screen in request.last {
+    for screen in last {
         page.push(fitting(screen), false);
     }
-    let journal = &engine.journal;
-    let html = page.into_html(
-        journal.test(),
-        &request.report,
-        &request.timeline,
-        &journal.secrets(),
-    );
-    if let Err(error) = journal.write_page(&html, began) {
+    let html = page.into_html(journal.test(), report, &timeline, &journal.secrets());
+    if let Err(error) = journal.write_page(&html) {
         report::say(&format!(
             "\nexpectty: the trace page could not be saved: {error}\n"
         ));
