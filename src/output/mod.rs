@@ -11,7 +11,6 @@ mod gaps;
 mod history;
 mod mark;
 mod outputs;
-mod prefilter;
 mod printed;
 mod reach;
 mod replay;

@@ -1,15 +1,14 @@
 //! Searches output as it grows, and agrees at each point with one search of all the text so far.
 //!
 //! A search copies what it needs into a window of its own, so the reader never waits for a regex.
-//! Where that window would grow without end, a [`Prefilter`] reads the text instead, and the window is
-//! copied again only when the prefilter suspects a match.
+//! The window keeps only the text in which a match can still start. For a regex that could span any number of
+//! lines that is all of it, and the caller then paces the scans.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::finder::Finder;
 use super::found::Unknown;
-use super::prefilter::Prefilter;
 use super::reach::Reach;
 use super::{Match, Visible};
 use crate::pattern::{Choice, Cost, Needle, Pattern, floor_boundary};
@@ -17,7 +16,7 @@ use crate::secrets::Secrets;
 
 /// Text shorter than this is searched again sooner than a pattern is analysed.
 const SMALL: usize = 2048;
-/// A window that cannot shrink below this is handed to a prefilter.
+/// A window that cannot shrink below this is too long to scan again after every read.
 const LONG: usize = 4096;
 /// Once a pattern has been analysed, a window of this size is worth shrinking.
 const TINY: usize = 256;
@@ -47,17 +46,6 @@ pub(crate) struct Search {
     is_scanned: bool,
     /// A match has been passed over, so the rest of the window is scanned before it grows.
     has_passed_one: bool,
-    /// Made when first needed.
-    prefilter: Option<Prefilter>,
-    /// Set while the prefilter reads in the search's place. The window then holds only unread text.
-    filtering: Option<Filtering>,
-}
-
-#[derive(Clone, Copy)]
-struct Filtering {
-    /// No match starts before this offset.
-    start: u64,
-    is_suspect: bool,
 }
 
 struct Found {
@@ -90,8 +78,6 @@ impl Search {
             found: None,
             is_scanned: false,
             has_passed_one: false,
-            prefilter: None,
-            filtering: None,
         }
     }
 
@@ -106,30 +92,21 @@ impl Search {
     }
 
     fn earliest_start(&self) -> u64 {
-        (self.filtering).map_or(self.offset_of(self.context), |filtering| filtering.start)
+        self.offset_of(self.context)
     }
 
     fn offset_of(&self, index: usize) -> u64 {
         self.end - (self.window.len() - index) as u64
     }
 
-    /// Whether the next step searches again text that has been searched before.
-    pub(crate) fn is_suspect(&self) -> bool {
-        self.filtering.is_some_and(|filtering| filtering.is_suspect)
+    /// Whether it has scanned all that it set out to, and would scan much of that again for new text.
+    pub(crate) fn is_rescan(&self) -> bool {
+        self.is_current() && self.is_scanned && !self.has_found() && self.window.len() >= LONG
     }
 
     /// Whether so much text has come that searching the old text again adds only a constant factor.
     pub(crate) fn is_outgrown(&self, visible: Visible<'_>) -> bool {
         2 * visible.end().saturating_sub(self.end) >= self.end - self.earliest_start()
-    }
-
-    /// Takes the window back from the prefilter.
-    fn rewind(&mut self, visible: Visible<'_>) {
-        let start = visible.next_boundary(self.earliest_start());
-        self.window = visible.copy(start, self.end);
-        self.window.insert_str(0, visible.context(start));
-        self.context = visible.context(start).len();
-        (self.filtering, self.is_scanned) = (None, false);
     }
 
     /// Takes in some more of the output. Steps start small, so that a near match is cheap however
@@ -138,11 +115,8 @@ impl Search {
     pub(crate) fn fill(&mut self, visible: Visible<'_>) -> bool {
         if self.revision != visible.revision() || self.earliest_start() < visible.start() {
             return false;
-        } else if self.end == self.goal || self.is_suspect() {
+        } else if self.end == self.goal {
             self.goal = visible.end().max(self.end);
-        }
-        if self.is_suspect() {
-            self.rewind(visible);
         }
         if self.has_passed_one && !self.is_scanned {
             return true;
@@ -184,7 +158,7 @@ impl Search {
 
     /// Whether it has taken in all the output that there was at some moment.
     pub(crate) fn is_current(&self) -> bool {
-        self.end == self.goal && !self.is_suspect()
+        self.end == self.goal
     }
 
     pub(crate) fn has_found(&self) -> bool {
@@ -233,8 +207,6 @@ impl Search {
     pub(crate) fn scan(&mut self) {
         if std::mem::replace(&mut self.is_scanned, true) {
             return;
-        } else if self.filtering.is_some() {
-            return self.filter();
         }
         self.found = None;
         let worth_shrinking = if self.reaches.is_empty() { SMALL } else { TINY };
@@ -253,45 +225,11 @@ impl Search {
                     range,
                 });
             }
-            undecided if self.window.len() >= worth_shrinking => {
+            _ if self.window.len() >= worth_shrinking => {
                 let keep = self.keep_from();
                 self.shrink(keep);
-                let has_regex = self.finder.pattern.needles().any(|it| it.regex().is_some());
-                if undecided.is_none() && has_regex && self.window.len() >= LONG {
-                    self.begin_filtering();
-                }
             }
             _ => {}
-        }
-    }
-
-    fn begin_filtering(&mut self) {
-        let pattern = &self.finder.pattern;
-        let prefilter = self
-            .prefilter
-            .get_or_insert_with(|| Prefilter::new(pattern));
-        prefilter.restart(&self.window[self.context..]);
-        self.filtering = Some(Filtering {
-            start: self.offset_of(self.context),
-            is_suspect: false,
-        });
-        (self.window, self.context) = (String::new(), 0);
-    }
-
-    fn filter(&mut self) {
-        let unread = self.offset_of(0);
-        let oldest = self.end.saturating_sub(self.longest() as u64);
-        let (Some(prefilter), Some(filtering)) = (&mut self.prefilter, &mut self.filtering) else {
-            return;
-        };
-        let verdict = prefilter.read(&self.window);
-        self.window.clear();
-        filtering.is_suspect = verdict.is_suspect;
-        if let Some(index) = verdict.clear_at {
-            filtering.start = unread + index as u64;
-        }
-        if !filtering.is_suspect && self.end - self.from > self.history {
-            filtering.start = filtering.start.max(oldest);
         }
     }
 

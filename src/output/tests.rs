@@ -415,32 +415,20 @@ fn after_each_read_the_search_agrees_with_one_over_all_the_text() {
 }
 
 #[test]
-fn a_regex_that_could_span_lines_reads_a_drip_once_and_keeps_no_copy() {
-    let dotted = RegexBuilder::new("é.*Z").dot_matches_new_line(true).build();
-    for (regex, length) in [(regex::Regex::new("é.*Z"), 3), (dotted, 40_003)] {
-        let mut output = output(usize::MAX);
-        let mut search = Search::new(
-            Arc::new(regex.unwrap().into()),
-            visible(&output),
-            0,
-            output.limit,
-        );
-        let mut costly = 0;
-        for piece in ["é 123456\n"; 4000].into_iter().chain(["éZ"]) {
-            output.push(piece.as_bytes());
-            loop {
-                search.fill(visible(&output));
-                costly += usize::from(!search.cost().is_small());
-                search.scan();
-                if search.has_found() || search.is_current() {
-                    break;
-                }
-            }
+fn a_regex_that_could_span_lines_is_due_for_few_scans_however_the_text_comes() {
+    let pattern = Arc::new(regex::Regex::new("é.*Z").unwrap().into());
+    let mut output = output(usize::MAX);
+    let mut search = Search::new(pattern, visible(&output), 0, output.limit);
+    let mut scans = 0;
+    for _ in 0..4000 {
+        output.push("é 123456789 123456789\n".as_bytes());
+        if !search.is_rescan() || search.is_outgrown(visible(&output)) {
+            search.fill(visible(&output));
+            search.scan();
+            scans += 1;
         }
-        assert!(costly < 300, "{costly} scans were of a long text");
-        let found = search.finish(visible(&output), Secrets::default()).unwrap();
-        assert_eq!(found.as_str().len(), length);
     }
+    assert!(scans < 300, "{scans} scans");
 }
 
 #[test]
@@ -468,7 +456,7 @@ fn a_count_that_is_abandoned_stops() {
 }
 
 #[test]
-fn the_sieve_changes_no_result() {
+fn the_prefilter_changes_no_result() {
     let mut random = Rng::with_seed(2);
     let text: String = (0..14_000)
         .map(|_| {

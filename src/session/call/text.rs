@@ -147,7 +147,7 @@ impl Expectation {
         let mut search = self.search.take().expect("each look puts it back");
         let seen = search.end;
         loop {
-            let began = search.is_suspect().then(Instant::now);
+            let began = search.is_rescan().then(Instant::now);
             if began.is_some() && !is_last && !self.may_rescan(call, &search) {
                 self.search = Some(search);
                 return Ok(Look::Nothing(Probe::Soon));
