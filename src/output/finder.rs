@@ -41,7 +41,7 @@ impl Finder {
 
     /// Whether what follows a match can bear on it. It cannot for one literal or line.
     pub(super) fn has_open_end(&self) -> bool {
-        self.pattern.choices.len() > 1 || self.pattern.needles().any(|it| it.regex().is_some())
+        self.pattern.choices.len() > 1 || self.pattern.has_regex()
     }
 
     /// Whether the next character could leave the text without a match, as for `$` at its end.

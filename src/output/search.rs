@@ -11,7 +11,7 @@ use super::finder::Finder;
 use super::found::Unknown;
 use super::reach::Reach;
 use super::{Match, Visible};
-use crate::pattern::{Choice, Cost, Needle, Pattern, floor_boundary};
+use crate::pattern::{Choice, Needle, Pattern, floor_boundary};
 use crate::secrets::Secrets;
 
 /// Text shorter than this is searched again sooner than a pattern is analysed.
@@ -22,8 +22,6 @@ const LONG: usize = 4096;
 const TINY: usize = 256;
 /// The most text taken in at once while the window stays small.
 const MAX_STEP: usize = 64 << 10;
-/// About how many searches it takes to tell whether a match is finished.
-const PROBES: usize = 32;
 
 /// Searches a growing text.
 pub(crate) struct Search {
@@ -146,14 +144,10 @@ impl Search {
         true
     }
 
-    /// What `scan` can cost.
-    pub(crate) fn cost(&self) -> Cost {
-        let bytes = if self.is_scanned {
-            0
-        } else {
-            self.window.len()
-        };
-        self.finder.pattern.cost(bytes)
+    /// Whether `scan` and `is_unfinished` could overrun a deadline.
+    pub(crate) fn could_be_slow(&self) -> bool {
+        (!self.is_scanned || self.has_found())
+            && self.finder.pattern.could_be_slow(self.window.len())
     }
 
     /// Whether it has taken in all the output that there was at some moment.
@@ -165,23 +159,19 @@ impl Search {
         self.found.is_some()
     }
 
-    /// What `is_unfinished` can cost, unless no more text can change the match. A very long one is taken as
-    /// it is, since a flood could lengthen it faster than it can be searched.
-    pub(crate) fn cost_of_probing(&mut self) -> Option<Cost> {
-        let range = self.found.as_ref()?.range.clone();
-        if self.end != self.goal || range.len() > MAX_STEP || !self.finder.has_open_end() {
-            return None;
-        }
-        let from = self.keep_from();
-        let cost = self.finder.pattern.cost(self.window.len() - from);
-        (from <= range.start).then(|| cost.times(PROBES))
-    }
-
-    /// Whether the next character could lengthen or undo the match.
+    /// Whether more text could lengthen or undo the match. A very long one is taken as it is, since a flood
+    /// could lengthen it faster than it can be searched.
     pub(crate) fn is_unfinished(&mut self) -> bool {
+        let Some(Found { choice, range, .. }) = &self.found else {
+            return false;
+        };
+        if !self.is_current() || range.len() > MAX_STEP || !self.finder.has_open_end() {
+            return false;
+        }
+        let start = range.start;
+        let found = Some((*choice, range.clone()));
         let from = self.keep_from().max(self.context);
-        let found = self.found.as_ref().map(|it| (it.choice, it.range.clone()));
-        (self.finder).any_next(&self.window, from, |next| next != found)
+        from <= start && (self.finder).any_next(&self.window, from, |next| next != found)
     }
 
     /// Goes on after the match, and gives its text.

@@ -1,6 +1,5 @@
 //! What a test looks for.
 
-mod cost;
 mod endings;
 mod expression;
 mod matches;
@@ -10,7 +9,6 @@ use std::ops::Range;
 use regex::{Regex, RegexBuilder};
 use regex_syntax::hir::{Hir, Repetition};
 
-pub(crate) use cost::Cost;
 use expression::Expression;
 pub(crate) use matches::{Haystack, Matches};
 
@@ -149,16 +147,14 @@ impl Pattern {
         Ok(())
     }
 
-    /// The most that one search of so many bytes can cost.
-    pub(crate) fn cost(&self, bytes: usize) -> Cost {
-        let weight = |needle: &Needle| match needle {
-            // It starts again at each line, and then reads as many lines as it has.
-            Needle::Line(line) => 4 * (1 + line.matches('\n').count()),
-            Needle::Regex(expression) => Cost::regex_weight(expression.as_str()),
-            _ => 1,
-        };
-        let weight = self.needles().map(weight).fold(0, usize::saturating_add);
-        Cost::of_bytes(bytes).times(weight)
+    /// Whether a search of so many bytes could overrun a deadline. A regex can be slow on the shortest text.
+    pub(crate) fn could_be_slow(&self, bytes: usize) -> bool {
+        const LARGE: usize = 128 << 10;
+        bytes.saturating_mul(self.choices.len()) > LARGE || (bytes > 0 && self.has_regex())
+    }
+
+    pub(crate) fn has_regex(&self) -> bool {
+        self.needles().any(|needle| needle.regex().is_some())
     }
 
     /// The length of the longest match that ends where `text` does.

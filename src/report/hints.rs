@@ -10,7 +10,7 @@ use super::facts::Facts;
 use super::steps::Aim;
 use super::words::{self, quote};
 use crate::output::{Finder, Form, Offsets, Origin, Outputs, Position, Stream, Visible};
-use crate::pattern::{Cost, Needle, Pattern, floor_boundary};
+use crate::pattern::{Needle, Pattern, floor_boundary};
 use crate::pty::Source;
 use crate::screen::Screen;
 use crate::secrets::Secrets;
@@ -190,29 +190,6 @@ impl Evidence {
             echoed,
             elsewhere,
         })
-    }
-
-    /// What `hint` can cost.
-    pub(crate) fn cost(&self, screen: Option<&Screen>) -> Cost {
-        let elsewhere = self
-            .elsewhere
-            .iter()
-            .chain(&self.echoed)
-            .map(|place| &place.passage);
-        let lengths = elsewhere.chain(&self.searched).map(|it| it.text.len());
-        let (cols, rows) = screen.map_or((0, 0), Screen::size);
-        let cells = usize::from(cols) * usize::from(rows);
-        let searched = self.searched.as_ref().map_or(cells, |it| it.text.len());
-        let mistyping = |needle: &Needle| match needle {
-            Needle::Literal(text) if looks_like_regex(text) => Cost::of_new_regex(text, searched),
-            Needle::Literal(text) | Needle::Line(text) => {
-                Cost::of_bytes(searched.min(CLOSEST_REACH)).times(text.len())
-            }
-            _ => Cost::of_bytes(0),
-        };
-        let searches = self.pattern.cost(lengths.sum::<usize>() + 4 * cells);
-        let needles = self.pattern.needles();
-        needles.map(mistyping).fold(searches, Cost::plus)
     }
 
     pub(crate) fn hint(self, screen: Option<&Screen>, secrets: &Secrets) -> Option<String> {

@@ -41,7 +41,7 @@ pub(crate) use surface::{Surface, TooLong};
 pub(crate) use transcript::{MAX_CELLS, MAX_ROWS, Transcript};
 
 use crate::error::or_panic;
-use crate::pattern::{Cost, Pattern};
+use crate::pattern::Pattern;
 use crate::secrets::Secrets;
 pub use crate::term::CursorShape;
 use crate::term::{MAX_COPY, Payload, Place, Status, Terminal};
@@ -335,9 +335,8 @@ impl Screen {
         ends
     }
 
-    /// The text is searched both with and without the blanks at the ends of its rows.
-    pub(crate) fn cost_of(&self, pattern: &Pattern) -> Cost {
-        pattern.cost(2 * self.cols * self.rows.len())
+    pub(crate) fn cell_count(&self) -> usize {
+        self.cols * self.rows.len()
     }
 
     pub(crate) fn locate(&self, pattern: &Pattern) -> Option<(u16, u16)> {

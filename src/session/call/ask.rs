@@ -143,9 +143,8 @@ fn own_part(
     if count > 0 && showing != Showing::Kernel {
         return Ok((text, Whose::Unknown));
     }
-    let cost = prompt.cost(text.len());
     let finder = Finder::new(Arc::clone(prompt));
-    call.bounded(cost, move || {
+    call.bounded(prompt.could_be_slow(text.len()), move || {
         let mut start = 0;
         while let Some((_, found)) = (count > 0).then(|| finder.find(&text, start)).flatten() {
             (start, count) = (found.end, count - 1);
@@ -183,7 +182,8 @@ fn prompt_before_cursor(
         return Ok(None);
     };
     tail.drain(..floor_boundary(&tail, tail.len().saturating_sub(MAX_PROMPT)));
-    let cost = prompt.cost(tail.len());
     let prompt = Arc::clone(prompt);
-    call.bounded(cost, move || prompt.length_at_end(&tail))
+    call.bounded(prompt.could_be_slow(tail.len()), move || {
+        prompt.length_at_end(&tail)
+    })
 }

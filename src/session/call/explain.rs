@@ -101,9 +101,8 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
     let finding = evidence.and_then(|evidence| {
         let screen = screen.clone();
         let secrets = journal.secrets();
-        let cost = evidence.cost(screen.as_ref());
         let hint = move || evidence.hint(screen.as_ref(), &secrets);
-        worker::bounded(cost, Deadline::after(HINT_LIMIT), hint).ok()?
+        worker::apart(Deadline::after(HINT_LIMIT), hint).ok()?
     });
     let activity = observer.activity();
     let is_about_idleness =

@@ -94,8 +94,5 @@ fn has_printed(call: &Call, until: u64) -> bool {
 }
 
 fn lacks(call: &Call, screen: &Screen, pattern: &Arc<Pattern>) -> Result<bool, Cause> {
-    let cost = screen.cost_of(pattern);
-    let screen = screen.clone();
-    let pattern = Arc::clone(pattern);
-    call.bounded(cost, move || screen.locate(&pattern).is_none())
+    Ok(screen::search(call, screen, pattern, Screen::locate)?.is_none())
 }

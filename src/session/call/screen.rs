@@ -33,18 +33,27 @@ pub(crate) struct Located {
 pub(crate) fn showing(call: &Call, pattern: &Arc<Pattern>) -> Result<Located, Cause> {
     let is_typed = |input: Arc<Input>| {
         let finder = Finder::new(Arc::clone(pattern));
-        call.bounded(pattern.cost(input.length()), move || {
+        call.bounded(pattern.could_be_slow(input.length()), move || {
             input.satisfies(&finder)
         })
     };
     accepted(call, is_typed, |screen| {
-        let cost = screen.cost_of(pattern);
-        let pattern = Arc::clone(pattern);
-        call.bounded(cost, move || {
-            let at = screen.locate(&pattern)?;
-            Some(Located { screen, at })
-        })
+        let at = search(call, &screen, pattern, Screen::locate)?;
+        Ok(at.map(|at| Located { screen, at }))
     })
+}
+
+/// Searches a screen within the call's time.
+pub(super) fn search<T: Send + 'static>(
+    call: &Call,
+    screen: &Screen,
+    pattern: &Arc<Pattern>,
+    search: fn(&Screen, &Pattern) -> T,
+) -> Result<T, Cause> {
+    let screen = screen.clone();
+    let pattern = Arc::clone(pattern);
+    let could_be_slow = pattern.could_be_slow(screen.cell_count());
+    call.bounded(could_be_slow, move || search(&screen, &pattern))
 }
 
 /// The turn comes first, so that the click goes where the text is once earlier input has been dealt with.
@@ -54,10 +63,10 @@ pub(crate) fn click_on(call: &Call, pattern: &Arc<Pattern>) -> Result<(), Cause>
     typing::send_event(call, InputKind::Click, |pointer| {
         pointer.mouse(Mouse::Left, at)
     })?;
-    let cost = screen.cost_of(pattern).times(MAX_MATCHES);
-    let pattern = Arc::clone(pattern);
     // The click has been made, so running out of time in the count is no failure.
-    if let Ok(count) = call.bounded(cost, move || screen.count(&pattern, MAX_MATCHES)) {
+    if let Ok(count) = search(call, &screen, pattern, |it, pattern| {
+        it.count(pattern, MAX_MATCHES)
+    }) {
         call.note_outcome(Outcome::FirstOf(count));
     }
     Ok(())

@@ -14,7 +14,6 @@ use super::wait::{Call, Probe};
 use super::{Reader, text};
 use crate::cause::Cause;
 use crate::output::{Form, Stream};
-use crate::pattern::Cost;
 use crate::pty::prepared::Prepared;
 use crate::pty::{Deadline, Source};
 use crate::report::{Aim, Step};
@@ -314,7 +313,7 @@ fn a_panic_in_a_search_on_its_own_thread_is_one_error_for_everyone() {
     let cat = Unread::new();
     cat.assert_everyone_learns("the search failed: expectty panicked: a bug", || {
         call(&cat.0, Duration::MAX)
-            .bounded(Cost::of_bytes(usize::MAX), || panic!("a bug"))
+            .bounded(true, || panic!("a bug"))
             .unwrap_err()
     });
 }

@@ -164,9 +164,10 @@ impl Expectation {
             };
             self.hold.advance(needed);
             let held = search.needs();
-            search = call.bounded(search.cost(), move || {
+            let is_unfinished;
+            (is_unfinished, search) = call.bounded(search.could_be_slow(), move || {
                 search.scan();
-                search
+                (!takes_unfinished && search.is_unfinished(), search)
             })?;
             if let Some(began) = began {
                 self.next_rescan = Deadline::after(RESCAN_PAUSE * began.elapsed());
@@ -175,19 +176,10 @@ impl Expectation {
                 let needed = self.with_visible(call, |_, it| it.real_offset(search.needs()));
                 self.hold.advance(needed);
             }
-            if search.has_found() {
-                let mut is_unfinished = false;
-                if let Some(cost) = (!takes_unfinished)
-                    .then(|| search.cost_of_probing())
-                    .flatten()
-                {
-                    let probe = move || (search.is_unfinished(), search);
-                    (is_unfinished, search) = call.bounded(cost, probe)?;
-                }
-                if is_unfinished {
-                    self.search = Some(search);
-                    return Ok(Look::Unfinished);
-                }
+            if is_unfinished {
+                self.search = Some(search);
+                return Ok(Look::Unfinished);
+            } else if search.has_found() {
                 let look = self.judge(call, &mut search)?;
                 if let Some(look) = look {
                     self.search = Some(search);

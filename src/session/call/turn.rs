@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use super::wait::{Call, Probe};
 use crate::cause::{Cause, Delay};
-use crate::pattern::Cost;
 use crate::pty::Deadline;
 use crate::report::Extent;
 use crate::screen::{Screen, Watched};
@@ -198,8 +197,10 @@ pub(super) fn before_input(call: &Call) -> Result<Arc<Watched>, Cause> {
 pub(super) fn watched(call: &Call, screen: Screen, scrolled: usize) -> Result<Arc<Watched>, Cause> {
     let turns = &call.engine().spec.turns;
     let ignored = Arc::clone(&turns.ignored);
-    let costs = turns.patterns().map(|it| screen.cost_of(it));
-    call.bounded(costs.fold(Cost::of_bytes(0), Cost::plus), move || {
+    let could_be_slow = turns
+        .patterns()
+        .any(|it| it.could_be_slow(screen.cell_count()));
+    call.bounded(could_be_slow, move || {
         Arc::new(Watched::new(screen, scrolled, &ignored))
     })
 }

@@ -11,7 +11,6 @@ use super::worker;
 use crate::cause::Cause;
 use crate::error::{Error, ErrorKind, Result};
 use crate::output::Stream;
-use crate::pattern::Cost;
 use crate::pty::{Deadline, Source};
 use crate::report::{Extent, Failure, Outcome, Step, Taken};
 use crate::session::engine::{Backlog, Engine};
@@ -284,13 +283,18 @@ impl Call {
         seen.unwrap_or_else(|| self.engine().feed.with(Extent::of))
     }
 
-    /// Runs a search within the call's time.
+    /// Runs a search within the call's time. One that could be slow needs a thread of its own for that.
     pub(super) fn bounded<T: Send + 'static>(
         &self,
-        cost: Cost,
+        could_be_slow: bool,
         search: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Cause> {
-        worker::bounded(cost, self.last_moment(), search).map_err(|cause| match cause {
+        let outcome = if could_be_slow {
+            worker::apart(self.last_moment(), search)
+        } else {
+            worker::here(search)
+        };
+        outcome.map_err(|cause| match cause {
             Cause::Timeout(_) => cause,
             fault => self.engine().feed.end(fault),
         })

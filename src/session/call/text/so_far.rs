@@ -13,9 +13,6 @@ use crate::session::call::wait::{Call, Probe};
 use crate::session::call::{look, turn};
 use crate::turn::{Purpose, Setting};
 
-/// A count searches again from each match, so it can cost many times what one search does.
-const RESTARTS: usize = 16;
-
 /// Waits as a look at the text does, and gives `read` the stream's output and the offset that the reader
 /// sees it from.
 pub(crate) fn read_all<T>(
@@ -114,10 +111,9 @@ pub(in crate::session::call) fn search_all<T: Send + 'static>(
             typed,
         )
     })?;
-    let cost = pattern.cost(text.len()).times(RESTARTS);
     let finder = Finder::new(Arc::clone(pattern));
     let its_finder = finder.clone();
-    let outcome = call.bounded(cost, move || {
+    let outcome = call.bounded(pattern.could_be_slow(text.len()), move || {
         let best = typed.best(&its_finder, &text, from, start);
         (best, search(&its_finder, &text, from))
     });
@@ -141,7 +137,5 @@ pub(crate) fn piped_bytes(call: &Call, source: Source) -> Result<Vec<u8>, Cause>
 #[cfg(unix)]
 pub(crate) fn piped(call: &Call, source: Source) -> Result<String, Cause> {
     let bytes = piped_bytes(call, source)?;
-    call.bounded(crate::pattern::Cost::of_bytes(bytes.len()), || {
-        crate::output::strip_ansi(bytes)
-    })
+    call.bounded(true, || crate::output::strip_ansi(bytes))
 }

@@ -46,7 +46,7 @@ pub(super) fn weigh(
     };
     let finder = Finder::new(Arc::clone(pattern));
     let start = place.start;
-    call.bounded(pattern.cost(text.len()), move || {
+    call.bounded(pattern.could_be_slow(text.len()), move || {
         typed.weigh(&finder, &text, start)
     })
 }
