@@ -5,7 +5,7 @@ use std::mem;
 use super::decode::Decoder;
 use super::echo::{Echo, Input, Showing};
 use super::echoes::{Echoes, ReaderId};
-use super::replay::{Checkpoint, Replay, Resize};
+use super::resizes::{Resize, Resizes};
 use super::stream::{Form, Offsets};
 use super::tape::Tape;
 use super::text::TextView;
@@ -22,7 +22,7 @@ pub(crate) struct Output {
     /// Nothing has come since `note_silence`.
     is_silent: bool,
     raw: Tape,
-    replay: Replay,
+    pub(crate) resizes: Resizes,
     /// The bytes behind each U+FFFD in `raw`. All have their top bit set, so the last byte of each
     /// group is stored with it cleared.
     replaced: Vec<u8>,
@@ -34,7 +34,7 @@ pub(crate) struct Output {
     /// `Spec::history`.
     pub(crate) limit: u64,
     /// A tape is cut back to `kept` bytes once it has `slack` more.
-    kept: u64,
+    pub(crate) kept: u64,
     slack: u64,
 }
 
@@ -43,7 +43,7 @@ impl Output {
         let limit = (history as u64).min(u64::MAX / 4);
         let kept = limit.max(MIN_KEPT);
         Self {
-            replay: Replay::new(&terminal),
+            resizes: Resizes::default(),
             view: TextView::new(terminal),
             decoder: Decoder::default(),
             is_silent: true,
@@ -144,9 +144,6 @@ impl Output {
         self.raw.kept.push_str(text);
         self.is_silent = false;
         self.echoes.follow(&mut self.view);
-        if self.decoder.is_between_sequences() {
-            self.replay.pass(self.raw.end(), &self.view.terminal);
-        }
     }
 
     pub(crate) fn resize(&mut self, size: (u16, u16), places: Reflowed) {
@@ -157,7 +154,7 @@ impl Output {
         self.tell_echoes(|echo, _| echo.note_resize());
         self.view.resize(size, places);
         let offset = self.raw.end();
-        self.replay.add_resize(Resize { offset, size });
+        self.resizes.push(Resize { offset, size });
     }
 
     /// Says, before any output, that it will be painted by ConPTY.
@@ -189,17 +186,11 @@ impl Output {
         }
     }
 
-    /// The latest point from which the output can be drawn again.
-    pub(crate) fn checkpoint(&self) -> Option<Checkpoint> {
-        if self.decoder.is_between_sequences() {
-            Some(self.replay.checkpoint(self.raw.end(), &self.view.terminal))
-        } else {
-            self.replay.before(self.raw.end())
-        }
-    }
-
-    pub(crate) fn replay(&self) -> &Replay {
-        &self.replay
+    /// The raw offset that the terminal's state is that of. It is the end, or the start of an unfinished sequence.
+    pub(crate) fn parsed_until(&self) -> u64 {
+        let kept = self.raw.since(0);
+        let unfinished = (!self.decoder.is_between_sequences()).then(|| kept.rfind('\x1b'));
+        self.raw.start() + unfinished.flatten().unwrap_or(kept.len()) as u64
     }
 
     pub(crate) fn tape(&self, form: Form) -> &Tape {
@@ -278,7 +269,7 @@ impl Output {
             }
             self.replaced.drain(..self.replaced.len() - replaced.len());
             self.raw.cut_before(at);
-            self.replay.cut_before(at);
+            self.resizes.cut_before(at);
         }
     }
 }

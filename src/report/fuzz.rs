@@ -72,7 +72,7 @@ fn trace(screens: &[Screen], secrets: &Secrets) -> Value {
         waited: Duration::ZERO,
     };
     for screen in screens {
-        page.push(Some(screen.clone()), false);
+        page.push(Some(screen.clone()));
     }
     for _ in 1..screens.len() {
         timeline.step(&step, Duration::ZERO, None, secrets);
@@ -124,7 +124,7 @@ fn check_session(seed: u64) {
     let size = any_size(&mut random);
     let mut output = Output::new(Terminal::new(size, true), 1 << 20);
     let mut grid = Grid::new(size);
-    let mut transcript = Transcript::new(Terminal::new(size, false));
+    let mut transcript = Transcript::new(Grid::new(size));
     let mut recording = Recording::new(size, Instant::now());
     let mut frames = Frames::new(Grid::new(size), secrets.clone());
     let mut screens = Vec::new();

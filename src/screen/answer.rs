@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
+use super::grid::Grid;
 use super::row::Row;
 use super::scrollback::Scrollback;
 use super::search::{Blanks, Lines};
@@ -28,7 +29,7 @@ impl Answer {
     /// Goes on from a terminal's state, on blank cells.
     pub(crate) fn new(terminal: Terminal) -> Self {
         Self {
-            transcript: Transcript::new(terminal),
+            transcript: Transcript::new(Grid::resume(terminal)),
             first_row: 0,
             input_end: 0,
             moved: 0..0,

@@ -7,7 +7,7 @@ use super::row::{Row, without_blanks};
 use super::scrollback::Scrollback;
 use super::surface::{Surface, TooLong};
 use crate::secrets::Secrets;
-use crate::term::{Place, Style, Terminal};
+use crate::term::{Place, Style};
 
 pub(crate) const MAX_ROWS: usize = 60_000;
 pub(crate) const MAX_CELLS: usize = 8_000_000;
@@ -19,12 +19,8 @@ pub(crate) struct Transcript {
 }
 
 impl Transcript {
-    /// Goes on from a terminal's state, on blank cells.
-    pub(crate) fn new(terminal: Terminal) -> Self {
-        Self {
-            grid: Grid::resume(terminal),
-            start: None,
-        }
+    pub(crate) fn new(grid: Grid) -> Self {
+        Self { grid, start: None }
     }
 
     pub(crate) fn start_at_cursor(&mut self) {

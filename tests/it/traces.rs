@@ -193,11 +193,11 @@ fn a_page_of_ever_new_screens_stays_under_ten_megabytes() {
 
 #[test]
 #[cfg(unix)]
-fn a_flood_is_passed_over_and_the_steps_before_it_are_kept() {
+fn the_screens_on_both_sides_of_a_flood_are_whole() {
     require_pty!();
     let page = Page::of(|| {
         let script = [
-            "say=first\n",
+            "say=first\nkept\n",
             "wait",
             "repeat=300000,\x1b[Hflood",
             "say=ed",
@@ -206,14 +206,15 @@ fn a_flood_is_passed_over_and_the_steps_before_it_are_kept() {
         ];
         let app =
             Session::spawn(puppet(&script).echo(false).timeout(crate::support::LONG)).unwrap();
-        app.expect("first");
+        app.expect("kept");
         app.send_line("");
         app.expect_screen("flooded");
         app.within(BRIEF).expect("never");
     });
-    assert_eq!([page.screen(0), page.screen(2)], ["first", "flooded"]);
-    let is_partial = (1..=4).map(|index| page.data["screens"][index][3] == 1);
-    assert_eq!(is_partial.collect::<Vec<_>>(), [false, true, true, false]);
+    assert_eq!(
+        [page.screen(0), page.screen(2)],
+        ["first\nkept", "flooded\nkept"]
+    );
 }
 
 #[test]

@@ -8,8 +8,8 @@ const steps = data.steps.map(([call, place, seconds, outcome, waited, note]) => 
 });
 // The first screen is the one before the first step. One that could not be drawn is null.
 const screens = data.screens.map((screen) => {
-  const [cols, height, cursor, isPartial, rows] = screen ?? [];
-  return screen && { cols, height, cursor, isPartial, rows };
+  const [cols, height, cursorCol, cursorRow, rows] = screen ?? [];
+  return screen && { cols, height, cursorCol, cursorRow, rows };
 });
 const failure = steps.findLastIndex((step) => step.outcome);
 let current = failure < 0 ? steps.length - 1 : failure;
@@ -80,7 +80,7 @@ function drawScreen(screen, earlier) {
     if (earlier) drawChanges(line, cells, cellsOf(earlier, row).slice(0, screen.cols));
     return line;
   });
-  if (screen.cursor) lines[screen.cursor[1]].append(span(screen.cursor[0], 1, "", "cursor"));
+  if (screen.cursorRow !== null) lines[screen.cursorRow].append(span(screen.cursorCol, 1, "", "cursor"));
   byId("screen").style.setProperty("--cols", screen.cols);
   byId("screen").replaceChildren(...lines);
 }
@@ -105,8 +105,7 @@ function show(index) {
   const call = [step.call, [step.outcome, step.note].filter(Boolean).join(", and ")].filter(Boolean).join(": ");
   say("caption", `${data.missing + current + 1}. ${call}`);
   byId("caption").className = step.outcome && "failed";
-  if (!screen) say("note", "This screen is not kept: there was too much output, or it is too large.");
-  else say("note", screen.isPartial ? "Much output was passed over, so older cells may be missing." : "");
+  say("note", screen ? "" : "This screen is not kept: there was too much output, or it is too large.");
   byId("frame").hidden = !screen;
   if (screen) drawScreen(screen, screens[current]);
   const report = current === failure || failure < 0 ? data.report : "";

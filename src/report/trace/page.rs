@@ -61,9 +61,8 @@ impl Page {
         }
     }
 
-    /// Adds the next screen, or `None` for one that could not be drawn. `is_partial` says that some of
-    /// the output before it was passed over.
-    pub(crate) fn push(&mut self, screen: Option<Screen>, is_partial: bool) {
+    /// Adds the next screen, or `None` for one that could not be drawn.
+    pub(crate) fn push(&mut self, screen: Option<Screen>) {
         let Some(screen) = screen else {
             let json = "null".into();
             let rows = Vec::new();
@@ -82,11 +81,11 @@ impl Page {
         let (cols, height) = screen.size();
         let (col, row) = screen.cursor();
         let cursor = if screen.is_cursor_visible() {
-            format!("[{col},{row}]")
+            format!("{col},{row}")
         } else {
-            "0".into()
+            "null,null".into()
         };
-        let mut json = format!("[{cols},{height},{cursor},{},[", u8::from(is_partial));
+        let mut json = format!("[{cols},{height},{cursor},[");
         used.iter().for_each(|row| _ = write!(json, "{row},"));
         json.truncate(json.trim_end_matches(',').len());
         self.screens.push(Shown {

@@ -1,11 +1,11 @@
 use fastrand::Rng;
 
 use super::{Surface, TooLong, Transcript};
+use crate::screen::Grid;
 use crate::secrets::Secrets;
-use crate::term::Terminal;
 
 fn transcript(size: (u16, u16), before: &str, mut raw: &str) -> Result<String, TooLong> {
-    let mut transcript = Transcript::new(Terminal::new(size, false));
+    let mut transcript = Transcript::new(Grid::new(size));
     assert_eq!(transcript.step(before)?, before.len());
     transcript.start_at_cursor();
     while !raw.is_empty() {
@@ -47,7 +47,7 @@ fn a_transcript_has_the_same_lines_after_any_resizes() {
     for seed in 0..200 {
         let mut random = Rng::with_seed(seed);
         let size = |random: &mut Rng| (random.u16(2..30), random.u16(1..6));
-        let mut transcript = Transcript::new(Terminal::new(size(&mut random), false));
+        let mut transcript = Transcript::new(Grid::new(size(&mut random)));
         transcript.start_at_cursor();
         let mut wanted = String::new();
         for _ in 0..40 {

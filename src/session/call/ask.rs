@@ -4,44 +4,79 @@ use std::sync::Arc;
 
 use super::enter::{self, Entered};
 use super::line;
-use super::transcript::Drawing;
 use super::turn::{self, Waiter};
 use super::wait::{Call, Probe};
 use crate::cause::{Cause, Delay};
 use crate::output::{Finder, Showing};
 use crate::pattern::{Pattern, floor_boundary};
 use crate::pty::Source;
+use crate::screen::Answer;
+use crate::session::engine::Playhead;
 use crate::turn::{Purpose, Stage};
 
 /// A prompt is looked for in this many bytes before the cursor.
 const MAX_PROMPT: usize = 4096;
 
+/// The answer, as far as it is drawn.
+struct Draft<'a> {
+    call: &'a Call,
+    answer: Answer,
+    playhead: Playhead,
+    /// The raw offset at which the line was typed.
+    typed_at: u64,
+    /// A shell inside tmux, for one, is on the alternate screen.
+    is_alternate: bool,
+}
+
+impl<'a> Draft<'a> {
+    /// It goes on from the terminal's present state, on blank cells.
+    fn new(call: &'a Call) -> Self {
+        let feed = &call.engine().feed;
+        let (mut terminal, from, resizes, typed_at) = feed.with(|outputs| {
+            let output = &outputs[Source::Terminal];
+            let terminal = outputs.terminal().without_replies();
+            (
+                terminal,
+                output.parsed_until(),
+                output.resizes.count(),
+                output.ends().raw,
+            )
+        });
+        let is_alternate = terminal.modes.is_alternate();
+        terminal.make_screen_main();
+        Self {
+            call,
+            answer: Answer::new(terminal),
+            playhead: Playhead::new(feed, from, resizes),
+            typed_at,
+            is_alternate,
+        }
+    }
+
+    fn is_current(&self) -> bool {
+        let feed = &self.call.engine().feed;
+        self.playhead.offset() >= feed.with(|it| it[Source::Terminal].whole_until())
+    }
+
+    /// As [`Playhead::advance`].
+    fn advance(&mut self, until: u64, inclusive: bool) -> Result<(), Cause> {
+        (self.playhead).advance(&mut self.answer, until, inclusive, || self.call.may_go_on())
+    }
+}
+
 pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<String, Cause> {
     let feed = &call.engine().feed;
-    let mut drawing = None;
-    let mut typed_at = 0;
-    let mut is_alternate = false;
-    let entered = enter::enter(call, line, || {
-        let checkpoint = feed.with(|outputs| {
-            typed_at = outputs[Source::Terminal].ends().raw;
-            outputs[Source::Terminal].checkpoint()
-        });
-        drawing = checkpoint.map(|mut checkpoint| {
-            // A shell inside tmux, for one, is on the alternate screen.
-            is_alternate = checkpoint.terminal.modes.is_alternate();
-            checkpoint.terminal.make_screen_main();
-            Drawing::new(call, checkpoint)
-        });
-    })?;
-    let mut drawing = drawing.ok_or(Cause::HistoryDropped)?;
+    let mut draft = None;
+    let entered = enter::enter(call, line, || draft = Some(Draft::new(call)))?;
+    let mut draft = draft.expect("the line has been typed");
     if entered.showing.is_on_screen() {
-        drawing.advance(entered.ends.raw, false)?;
-        drawing.transcript.start_on(entered.row);
+        draft.advance(entered.ends.raw, false)?;
+        draft.answer.start_on(entered.row);
     } else {
-        drawing.advance(typed_at, false)?;
-        drawing.transcript.start_at_cursor();
+        draft.advance(draft.typed_at, false)?;
+        draft.answer.start_at_cursor();
     }
-    let answer = await_prompt(call, &mut drawing, &entered, prompt);
+    let answer = await_prompt(call, &mut draft, &entered, prompt);
     let answer = answer.map_err(|cause| cause.or_delay(Delay::Prompt(Arc::clone(prompt))))?;
     turn::note_progress(call);
     let (is_shown, is_doubtful) = feed.with(|outputs| {
@@ -55,7 +90,7 @@ pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<Stri
     });
     match entered.showing {
         _ if is_doubtful => Err(Cause::MayBeEcho),
-        _ if is_alternate && drawing.transcript.may_have_skipped_rows() => {
+        _ if draft.is_alternate && draft.answer.may_have_skipped_rows() => {
             Err(Cause::AnswerMayBeCut)
         }
         // The answer starts at the prompt's end, and the rest of that row is not part of it.
@@ -69,7 +104,7 @@ pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<Stri
 /// Gives what comes before the prompt that follows the line's own answer.
 fn await_prompt(
     call: &Call,
-    drawing: &mut Drawing<'_>,
+    draft: &mut Draft<'_>,
     entered: &Entered,
     prompt: &Arc<Pattern>,
 ) -> Result<String, Cause> {
@@ -80,7 +115,7 @@ fn await_prompt(
     let mut at_prompt = None;
     let mut until_idle = Waiter::new(call, Purpose::Idle);
     turn::wait_on_child(call, |_| {
-        let Some(length) = prompt_before_cursor(call, drawing, prompt)? else {
+        let Some(length) = prompt_before_cursor(call, draft, prompt)? else {
             at_prompt = None;
             return Ok(Probe::AfterOutput);
         };
@@ -88,14 +123,14 @@ fn await_prompt(
         let waiter = at_prompt.get_or_insert_with(|| Waiter::new(call, Purpose::NextPrompt));
         waiter.is_over()?;
         let seen = waiter.seen();
-        let is_waiting = seen.seems_to_listen() && drawing.is_current();
-        let has_finished = waiter.stage() == Stage::Resting && drawing.is_current();
+        let is_waiting = seen.seems_to_listen() && draft.is_current();
+        let has_finished = waiter.stage() == Stage::Resting && draft.is_current();
         let is_final = ((waiter.is_overdue() || has_finished) && !is_ahead)
-            || (seen.has_ended && drawing.is_current());
+            || (seen.has_ended && draft.is_current());
         if !is_final && !is_waiting {
             return Ok(Probe::Soon);
         }
-        let answer = drawing.transcript.all_before_prompt(length)?;
+        let answer = draft.answer.all_before_prompt(length)?;
         if !is_in_queue {
             return Ok(Probe::Done(answer));
         }
@@ -111,7 +146,7 @@ fn await_prompt(
             _ => until_idle.is_over()?,
         };
         // Whose it is may have been judged by output that came after the answer was read.
-        Ok(if is_done && drawing.is_current() {
+        Ok(if is_done && draft.is_current() {
             Probe::Done(answer)
         } else {
             Probe::Soon
@@ -161,7 +196,7 @@ fn own_part(
 /// Draws what is new, and gives the length of the prompt if it now ends at the cursor.
 fn prompt_before_cursor(
     call: &Call,
-    drawing: &mut Drawing<'_>,
+    draft: &mut Draft<'_>,
     prompt: &Arc<Pattern>,
 ) -> Result<Option<usize>, Cause> {
     let (end, rows) = call.engine().feed.with(|outputs| {
@@ -174,11 +209,11 @@ fn prompt_before_cursor(
                 .map(|it| it.rows.clone()),
         )
     });
-    drawing.advance(end, true)?;
+    draft.advance(end, true)?;
     if let Some(rows) = rows {
-        drawing.transcript.leave_out(rows.end, rows.moved);
+        draft.answer.leave_out(rows.end, rows.moved);
     }
-    let Some(mut tail) = drawing.transcript.screen_before_cursor()? else {
+    let Some(mut tail) = draft.answer.screen_before_cursor()? else {
         return Ok(None);
     };
     tail.drain(..floor_boundary(&tail, tail.len().saturating_sub(MAX_PROMPT)));

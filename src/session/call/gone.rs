@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::frames::Follower;
+use super::redraw::Follower;
 use super::wait::{Call, Probe};
 use super::{screen, turn};
 use crate::cause::{Cause, Delay};

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::frames::Follower;
+use super::redraw::Follower;
 use super::wait::{Call, Probe};
 use super::{look, turn};
 use crate::cause::Cause;

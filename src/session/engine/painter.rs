@@ -9,7 +9,7 @@ use super::feed::Feed;
 use super::journal::Journal;
 use super::playhead::Playhead;
 use crate::cause::Cause;
-use crate::output::{Form, Outputs, Stream};
+use crate::output::{Form, Outputs};
 use crate::pty::{Backend, Deadline, Source};
 use crate::screen::{Grid, Screen};
 
@@ -18,7 +18,7 @@ use crate::screen::{Grid, Screen};
 const MIN_STEPS: usize = 8;
 /// How long the reader thread keeps the grid from the calls.
 const READERS_SHARE: Duration = Duration::from_millis(10);
-/// How much raw output lies between two saved grids. A grid of plain cells then takes at most a
+/// How much raw output lies between two checkpoints. A grid of plain cells then takes at most a
 /// quarter as much memory for each of its two buffers.
 const MIN_SPACING: u64 = 128 << 10;
 const SPACING_PER_CELL: u64 = 64;
@@ -45,14 +45,14 @@ struct BeforeInput {
 struct State {
     grid: Grid,
     playhead: Playhead,
-    /// Earlier states of the grid, in order. Frames are drawn from one, since a program may never
-    /// again draw the cells that it has left unchanged.
-    saved: Vec<Saved>,
+    /// Earlier states of the grid, in order. Frames, transcripts and the trace page are drawn from one, since a
+    /// program may never again draw the cells that it has left unchanged.
+    checkpoints: Vec<Checkpoint>,
     /// The raw offset from which another is due.
     next_save: u64,
 }
 
-struct Saved {
+struct Checkpoint {
     grid: Grid,
     offset: u64,
     /// How many resizes came before it.
@@ -97,10 +97,10 @@ impl Painter {
         let mut state = State {
             grid: Grid::resume(feed.with(|outputs| outputs.terminal().without_replies())),
             playhead: Playhead::new(&feed, 0, 0),
-            saved: Vec::new(),
+            checkpoints: Vec::new(),
             next_save: 0,
         };
-        state.save();
+        state.save(u64::MAX);
         let state = Mutex::new(state);
         Self {
             feed,
@@ -177,15 +177,13 @@ impl Painter {
         state.draw(&self.feed, until, deadline)
     }
 
-    /// A grid of the caller's own, drawn up to a raw offset or a little short of it.
+    /// A grid of the caller's own, drawn up to a raw offset or somewhat short of it.
     pub(crate) fn fork(&self, offset: u64, deadline: Deadline) -> Result<(Grid, Playhead), Cause> {
         let mut state = deadline.lock(&self.state).ok_or(Cause::TIMEOUT)?;
         self.draw(&mut state, offset.min(self.version().whole_until), deadline)?;
-        let saved = state.saved.iter().rfind(|saved| saved.offset <= offset);
-        let (saved, grid) = saved
-            .and_then(|it| Some((it, it.grid.fork()?)))
-            .ok_or(Cause::HistoryDropped)?;
-        Ok((grid, Playhead::new(&self.feed, saved.offset, saved.resizes)))
+        let from = state.checkpoints.iter().rfind(|it| it.offset <= offset);
+        from.and_then(|it| self.resume(it))
+            .ok_or(Cause::HistoryDropped)
     }
 
     /// Like `fork`, for a caller that needs no earlier screen than the grid's own. That needs no history,
@@ -197,13 +195,14 @@ impl Painter {
     ) -> Result<(Grid, Playhead), Cause> {
         let mut state = deadline.lock(&self.state).ok_or(Cause::TIMEOUT)?;
         self.draw(&mut state, offset, deadline)?;
-        let State { grid, playhead, .. } = &*state;
-        if let Some(grid) = grid.fork() {
-            let playhead = Playhead::new(&self.feed, playhead.offset(), playhead.resizes());
-            return Ok((grid, playhead));
-        }
+        let now = state.checkpoint().and_then(|it| self.resume(&it));
         drop(state);
-        self.fork(offset, deadline)
+        now.map_or_else(|| self.fork(offset, deadline), Ok)
+    }
+
+    fn resume(&self, from: &Checkpoint) -> Option<(Grid, Playhead)> {
+        let playhead = Playhead::new(&self.feed, from.offset, from.resizes);
+        Some((from.grid.fork()?, playhead))
     }
 
     /// For the reader thread. Tells whether there is no more to draw before `until`.
@@ -255,30 +254,56 @@ impl State {
         };
         while self.playhead.offset() < until {
             let stop = self.next_save.max(self.playhead.offset() + RETRY);
-            let (stop, oldest) = feed.with(|outputs| {
-                let raw = outputs.tape(Stream::terminal(Form::Raw));
-                (until.min(raw.boundary(stop)), raw.start())
-            });
+            let stop =
+                until.min(feed.with(|it| it[Source::Terminal].tape(Form::Raw).boundary(stop)));
             self.playhead
                 .advance(&mut self.grid, stop, false, &mut may_go_on)?;
             if stop >= self.next_save {
-                self.saved.retain(|saved| saved.offset >= oldest);
-                self.save();
+                let (oldest, kept) = feed.with(|outputs| {
+                    let output = &outputs[Source::Terminal];
+                    (output.tape(Form::Raw).start(), output.kept)
+                });
+                self.checkpoints.retain(|it| it.offset >= oldest);
+                self.save(kept / 2);
             }
         }
         Ok(())
     }
 
-    fn save(&mut self) {
-        if let Some(grid) = self.grid.fork() {
-            let offset = self.playhead.offset();
-            let resizes = self.playhead.resizes();
-            self.next_save = offset + MIN_SPACING.max(SPACING_PER_CELL * grid.cells() as u64);
-            self.saved.push(Saved {
-                grid,
-                offset,
-                resizes,
-            });
+    fn save(&mut self, max_spacing: u64) {
+        if let Some(checkpoint) = self.checkpoint() {
+            let spacing = MIN_SPACING.max(SPACING_PER_CELL * checkpoint.grid.cells() as u64);
+            self.next_save = checkpoint.offset + spacing.min(max_spacing);
+            self.checkpoints.push(checkpoint);
         }
+    }
+
+    /// Gives `None` within a sequence.
+    fn checkpoint(&self) -> Option<Checkpoint> {
+        Some(Checkpoint {
+            grid: self.grid.fork()?,
+            offset: self.playhead.offset(),
+            resizes: self.playhead.resizes(),
+        })
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use crate::{Spec, session};
+
+    #[test]
+    fn checkpoints_go_with_the_history() {
+        let flood = "yes 'a line of the log' | head -c 6000000";
+        let spec = Spec::new("sh")
+            .args(["-c", flood])
+            .size(20, 5)
+            .history(1000);
+        let app = session!(spec.timeout(std::time::Duration::from_secs(180)));
+        app.wait_success();
+        assert!(app.screen().contains("of the log"));
+        // The shortest history that is kept has room for about ten.
+        let count = app.reader.engine().painter.state.lock().checkpoints.len();
+        assert!((2..20).contains(&count), "{count}");
     }
 }

@@ -49,11 +49,9 @@ impl Playhead {
     ) -> Result<(), Cause> {
         loop {
             let from = self.offset();
-            let resize = self.feed.with(|outputs| {
-                outputs[Source::Terminal]
-                    .replay()
-                    .resize_after(self.resizes)
-            });
+            let resize = self
+                .feed
+                .with(|it| it[Source::Terminal].resizes.after(self.resizes));
             let end = match resize {
                 Some(resize) if resize.offset <= from && (from < until || inclusive) => {
                     may_go_on()?;

@@ -3,20 +3,19 @@
 use std::time::Duration;
 
 use crate::cause::Cause;
-use crate::output::Form;
-use crate::pty::{Deadline, Source};
+use crate::pty::Deadline;
 use crate::report::{self, Facts, MAX_PICTURE, Page, Point};
 use crate::screen::{Grid, Screen};
 use crate::session::engine::{Engine, Playhead};
 
-/// Of more output than this between two steps, only the end is drawn.
+/// After more output than this between two steps, the drawing goes on from a checkpoint of the session's grid.
 const MAX_GAP: u64 = 256 << 10;
 /// The first steps are left out if they would take the output that is drawn past this.
 const MAX_DRAWN: u64 = 8 << 20;
 /// Output that is slow to draw gets this long, and a millisecond for each step.
 const TIME_LIMIT: Duration = Duration::from_millis(150);
-/// So many of the grid's steps for each screen, and a few more, are taken even past that, for a busy
-/// machine.
+/// A busy machine gets this many of the grid's steps for each screen even past that, and enough more to draw from
+/// one checkpoint to the next.
 const MIN_STEPS: usize = 8;
 
 /// Writes the page that the report names.
@@ -42,14 +41,11 @@ pub(crate) fn save(engine: &Engine, report: &str, facts: &Facts<'_>) {
     points = timeline.points();
     points.truncate(points.len() - last.len());
 
-    let mut replay = Replay::new(engine, points.len());
+    let mut redrawing = Redrawing::new(engine, points.len());
     let mut page = Page::new();
-    let fitting = |screen: Option<Screen>| screen.filter(|it| it.filled_cells() <= MAX_PICTURE);
-    for point in points {
-        page.push(fitting(replay.screen_at(point)), replay.has_jumped);
-    }
-    for screen in last {
-        page.push(fitting(screen), false);
+    let earlier = points.into_iter().map(|point| redrawing.screen_at(point));
+    for screen in earlier.chain(last) {
+        page.push(screen.filter(|it| it.filled_cells() <= MAX_PICTURE));
     }
     let html = page.into_html(journal.test(), report, &timeline, &journal.secrets());
     if let Err(error) = journal.write_page(&html) {
@@ -59,43 +55,45 @@ pub(crate) fn save(engine: &Engine, report: &str, facts: &Facts<'_>) {
     }
 }
 
-struct Replay<'a> {
+struct Redrawing<'a> {
     engine: &'a Engine,
-    drawing: Option<Drawing>,
-    has_jumped: bool,
+    canvas: Option<Canvas>,
     deadline: Deadline,
     spare_steps: usize,
 }
 
-struct Drawing {
+struct Canvas {
     grid: Grid,
     playhead: Playhead,
     /// How far the grid is drawn.
     at: Point,
 }
 
-impl<'a> Replay<'a> {
+impl<'a> Redrawing<'a> {
     fn new(engine: &'a Engine, screens: usize) -> Self {
         Self {
             engine,
-            drawing: None,
-            has_jumped: false,
+            canvas: None,
             deadline: Deadline::after(TIME_LIMIT + Duration::from_millis(screens as u64)),
-            spare_steps: MIN_STEPS * (screens + 8),
+            spare_steps: MIN_STEPS * (screens + 32),
         }
     }
 
     /// Gives `None` if the history no longer has that output, or the time is up.
     fn screen_at(&mut self, point: Point) -> Option<Screen> {
-        let is_near = |drawing: &Drawing| point.offset - drawing.at.offset <= MAX_GAP;
-        let mut drawing = match self.drawing.take() {
-            Some(drawing) if is_near(&drawing) => drawing,
-            Some(_) => self.jump(point.offset)?,
-            // The first screen has all the steps that are left out before it.
-            None if !self.has_jumped && point.offset <= MAX_DRAWN / 4 => self.jump(0)?,
-            None => self.jump(point.offset)?,
-        };
-        let Drawing { grid, playhead, at } = &mut drawing;
+        let near = self
+            .canvas
+            .take()
+            .filter(|it| point.offset - it.at.offset <= MAX_GAP);
+        let mut canvas = near.or_else(|| {
+            let (grid, playhead) = self.engine.painter.fork(point.offset, self.deadline).ok()?;
+            let at = Point {
+                offset: playhead.offset(),
+                resizes: 0,
+            };
+            Some(Canvas { grid, playhead, at })
+        })?;
+        let Canvas { grid, playhead, at } = &mut canvas;
         let in_time = || {
             self.spare_steps = self.spare_steps.saturating_sub(1);
             if self.spare_steps == 0 && self.deadline.has_passed() {
@@ -119,26 +117,7 @@ impl<'a> Replay<'a> {
         });
         *at = point;
         let screen = grid.screen(self.engine.journal.secrets());
-        self.drawing = Some(drawing);
+        self.canvas = Some(canvas);
         Some(screen)
-    }
-
-    /// Starts a blank grid a little before `offset`.
-    fn jump(&mut self, offset: u64) -> Option<Drawing> {
-        let feed = &self.engine.feed;
-        let checkpoint = feed.with(|outputs| {
-            let output = &outputs[Source::Terminal];
-            let checkpoint = output.replay().before(offset);
-            checkpoint.filter(|it| it.offset >= output.oldest(Form::Raw))
-        });
-        self.has_jumped |= checkpoint.as_ref().is_none_or(|it| it.offset > 0);
-        checkpoint.map(|from| Drawing {
-            playhead: Playhead::new(feed, from.offset, from.resizes),
-            at: Point {
-                offset: from.offset,
-                resizes: 0,
-            },
-            grid: Grid::resume(from.terminal),
-        })
     }
 }

@@ -8,7 +8,7 @@ use crate::error::{Result, or_panic};
 use crate::pattern::Pattern;
 use crate::report::Aim;
 use crate::screen::Screen;
-use crate::session::call::{frames, gone, look, screen, stays};
+use crate::session::call::{gone, look, redraw, screen, stays};
 use crate::spec::check_size;
 
 impl View {
@@ -163,7 +163,7 @@ impl View {
     #[track_caller]
     pub fn try_frames(&self) -> Result<Vec<Screen>> {
         self.quiet_call("draw the frames", Aim::ACTION)
-            .look(frames::now)
+            .look(redraw::frames)
     }
 
     /// Changes the size of the terminal and of the screen, and tells the child.

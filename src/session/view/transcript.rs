@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::pattern::Pattern;
 use crate::report::Aim;
 use crate::screen::Screen;
-use crate::session::call::{ask, transcript};
+use crate::session::call::{ask, redraw};
 
 impl View {
     /// What a person would scroll back through: the main screen with all the rows that have left its
@@ -33,7 +33,7 @@ impl View {
     #[track_caller]
     pub fn try_transcript(&self) -> Result<Screen> {
         self.quiet_call("draw the transcript", Aim::ACTION)
-            .look(transcript::now)
+            .look(redraw::transcript)
     }
 
     /// [Enters](Self::enter) the line, waits until `prompt` matches just before the cursor, and returns

@@ -1,33 +1,48 @@
-//! Draws the output on a grid that keeps each screen: again from a mark, or as it comes.
+//! Draws the output again on a grid of the call's own, which keeps each frame or the rows that scroll away.
 
 use super::look;
 use super::wait::Call;
 use crate::cause::Cause;
 use crate::output::Form;
 use crate::pty::Source;
-use crate::screen::{Frames, Screen};
+use crate::screen::{Frames, Grid, Screen, Transcript};
 use crate::session::engine::Playhead;
 use crate::turn::Purpose;
 
-pub(crate) fn now(call: &Call) -> Result<Vec<Screen>, Cause> {
+pub(crate) fn frames(call: &Call) -> Result<Vec<Screen>, Cause> {
+    let (grid, mut playhead, end) = grid_at_start(call)?;
+    if end <= call.reader().start().raw {
+        return Ok(Vec::new());
+    }
+    let mut frames = Frames::new(grid, call.engine().journal.secrets());
+    playhead.advance(&mut frames, end, true, || call.may_go_on())?;
+    Ok(frames.finish()?)
+}
+
+pub(crate) fn transcript(call: &Call) -> Result<Screen, Cause> {
+    let (grid, mut playhead, end) = grid_at_start(call)?;
+    let mut transcript = Transcript::new(grid);
+    transcript.start_at_cursor();
+    playhead.advance(&mut transcript, end, true, || call.may_go_on())?;
+    Ok(transcript.screen(call.engine().journal.secrets())?)
+}
+
+/// Waits as a look does. It gives the grid as it was at the reader's start, and the raw offset to draw up to.
+fn grid_at_start(call: &Call) -> Result<(Grid, Playhead, u64), Cause> {
     call.require_terminal()?;
     look::prepare(call, Purpose::ScreenLook)?;
     let engine = call.engine();
     let start = call.reader().start().raw;
-    let (oldest, end) = engine.feed.with(|outputs| {
-        let output = &outputs[Source::Terminal];
-        (output.oldest(Form::Raw), output.whole_until())
-    });
+    let oldest = engine
+        .feed
+        .with(|it| it[Source::Terminal].oldest(Form::Raw));
     if start < oldest {
         return Err(Cause::HistoryDropped);
-    } else if end <= start {
-        return Ok(Vec::new());
     }
+    let end = engine.feed.with(|it| it[Source::Terminal].whole_until());
     let (mut grid, mut playhead) = engine.painter.fork(start, call.last_moment())?;
     playhead.advance(&mut grid, start, false, || call.may_go_on())?;
-    let mut frames = Frames::new(grid, engine.journal.secrets());
-    playhead.advance(&mut frames, end, true, || call.may_go_on())?;
-    Ok(frames.finish()?)
+    Ok((grid, playhead, end))
 }
 
 /// A call's own grid, on which it follows the output and misses no finished frame.
