@@ -182,30 +182,6 @@ impl Session {
         }
     }
 
-    /// What the child has written so far to the pipe of [`Spec::pipe_stdout`], passed through
-    /// [`strip_ansi`](crate::strip_ansi). It is complete after [`wait_exit`](View::wait_exit). Unix only.
-    #[cfg(any(unix, doc))]
-    #[must_use]
-    #[track_caller]
-    pub fn piped_stdout(&self) -> String {
-        self.piped("read the piped stdout", Source::Stdout)
-    }
-
-    /// Like [`piped_stdout`](Self::piped_stdout), for [`Spec::pipe_stderr`]. Unix only.
-    #[cfg(any(unix, doc))]
-    #[must_use]
-    #[track_caller]
-    pub fn piped_stderr(&self) -> String {
-        self.piped("read the piped stderr", Source::Stderr)
-    }
-
-    #[cfg(unix)]
-    #[track_caller]
-    fn piped(&self, verb: &'static str, source: Source) -> String {
-        let call = self.quiet_call(verb, Aim::ACTION);
-        or_panic(call.look(|call| super::call::text::so_far::piped(call, source)))
-    }
-
     /// Hands the live child to the person at the real terminal, until they press Ctrl-\ or it ends.
     ///
     /// The current screen is drawn, and keys and resizes are passed on. Afterwards their terminal and

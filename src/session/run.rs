@@ -2,7 +2,7 @@
 
 use std::process::Output;
 
-use super::call::text;
+use super::call::text::so_far;
 use super::child::Session;
 use crate::error::Result;
 use crate::output::{Form, Stream};
@@ -38,12 +38,18 @@ pub fn run(spec: impl Into<Spec>) -> Result<Output> {
     session
         .quiet_call("collect the output", Aim::ACTION)
         .look(|call| {
-            let collect = |source| match call.engine().spec.is_piped(source) {
-                true => text::so_far::piped_bytes(call, source),
-                false if source == Source::Stderr => Ok(Vec::new()),
-                false => {
-                    text::so_far::read_all(call, Stream::terminal(Form::Text), |output, from| {
-                        output.tape(Form::Text).since(from).into()
+            let collect = |source| {
+                if call.engine().spec.is_piped(source) {
+                    let stream = Stream {
+                        source,
+                        form: Form::Raw,
+                    };
+                    so_far::read_all(call, stream, |pipe, from| pipe.raw_bytes(from))
+                } else if source == Source::Stderr {
+                    Ok(Vec::new())
+                } else {
+                    so_far::read_all(call, Stream::terminal(Form::Text), |terminal, from| {
+                        terminal.tape(Form::Text).since(from).into()
                     })
                 }
             };

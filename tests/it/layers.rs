@@ -160,10 +160,13 @@ mod piped {
         app.send_line("y");
         app.wait_success();
         assert_eq!(
-            (app.piped_stdout(), app.text()),
+            (expectty::strip_ansi(app.stdout().raw_bytes()), app.text()),
             ("ttys (true, false, true)\na\tb".into(), "sure? y\n".into())
         );
-        assert!(panic_message(|| app.piped_stderr()).contains("use Spec::pipe_stderr"));
+        assert!(
+            panic_message(|| expectty::strip_ansi(app.stderr().raw_bytes()))
+                .contains("use Spec::pipe_stderr")
+        );
     }
 
     #[test]
@@ -175,13 +178,19 @@ mod piped {
         let app = session!(&spec);
         app.wait_success();
         assert_eq!(
-            (app.piped_stdout().len(), app.piped_stderr()),
+            (
+                expectty::strip_ansi(app.stdout().raw_bytes()).len(),
+                expectty::strip_ansi(app.stderr().raw_bytes())
+            ),
             (2_000_000, "done".into())
         );
 
         let app = session!(spec.history(1000));
         app.wait_success();
-        assert!(panic_message(|| app.piped_stdout()).contains("Spec::history"));
+        assert!(
+            panic_message(|| expectty::strip_ansi(app.stdout().raw_bytes()))
+                .contains("Spec::history")
+        );
     }
 
     #[test]

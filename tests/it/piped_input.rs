@@ -32,7 +32,7 @@ fn fzf_picks_from_the_pipe() {
     fzf.expect_screen("1/3");
     fzf.press(Key::Enter);
     fzf.wait_success();
-    assert_eq!(fzf.piped_stdout(), "banana\n");
+    assert_eq!(fzf.stdout().text(), "banana\n");
 }
 
 #[test]

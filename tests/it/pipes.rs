@@ -24,7 +24,7 @@ fn a_prompt_on_a_piped_stderr_can_be_awaited_and_each_pipe_keeps_its_place() {
         (2, false, "tom\nann\n".into())
     );
     fails(app.stdout().try_expect("hi"), ErrorKind::Exited, "code 0");
-    assert_eq!(app.piped_stdout(), "hi tom\nhi ann\n");
+    assert_eq!(app.stdout().text(), "hi tom\nhi ann\n");
 }
 
 #[test]

@@ -194,7 +194,7 @@ fn fzf_filters_below_the_cursor() {
     fzf.wait_screen(|screen| screen.contains("1/3") && !screen.contains("apple"));
     fzf.press(Key::Enter);
     fzf.wait_success();
-    assert_eq!(fzf.piped_stdout(), "banana\n");
+    assert_eq!(fzf.stdout().text(), "banana\n");
 }
 
 #[test]

@@ -120,22 +120,3 @@ pub(in crate::session::call) fn search_all<T: Send + 'static>(
     finder.abandon();
     outcome
 }
-
-/// All that went to a pipe, byte for byte.
-pub(crate) fn piped_bytes(call: &Call, source: Source) -> Result<Vec<u8>, Cause> {
-    if !call.engine().spec.is_piped(source) {
-        return Err(Cause::NotPiped(source));
-    }
-    let stream = Stream {
-        source,
-        form: Form::Raw,
-    };
-    read_all(call, stream, Output::raw_bytes)
-}
-
-/// All that went to a pipe, without its escapes.
-#[cfg(unix)]
-pub(crate) fn piped(call: &Call, source: Source) -> Result<String, Cause> {
-    let bytes = piped_bytes(call, source)?;
-    call.bounded(true, || crate::output::strip_ansi(bytes))
-}

@@ -202,7 +202,7 @@ while True: os.write(2, b'more '); key(0.01)";
     start!(app = python(script).pipe_stderr());
     app.press(Key::Enter);
     assert_eq!(app.stderr().count("log"), 20);
-    assert_eq!(app.piped_stderr(), "log ".repeat(20));
+    assert_eq!(app.stderr().text(), "log ".repeat(20));
     app.press(Key::Enter);
     assert_eq!(app.screen().text(), "still");
     let brief = app.stderr().within(Duration::from_secs(1));
