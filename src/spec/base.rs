@@ -1,17 +1,18 @@
 //! `Spec`: the program, and the settings of its terminal and its session.
 
 use std::ffi::{OsStr, OsString};
-use std::panic::Location;
+use std::panic::{AssertUnwindSafe, Location};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::isolation::{HomeFile, Isolation, Preparer};
-use super::opaque::Opaque;
+use super::parts::{HomeFile, Isolation, Opaque, Turns};
 use super::source::Source;
-#[cfg(unix)]
-use super::streams::Configurer;
-use super::turns::Turns;
 use crate::error::{Error, Result};
+use crate::secrets::Secrets;
+
+type Preparer = AssertUnwindSafe<Box<dyn Fn(&Path, Spec) -> Spec + Send + Sync>>;
+#[cfg(unix)]
+type Configurer = AssertUnwindSafe<Box<dyn Fn(&mut std::process::Command) + Send + Sync>>;
 
 /// The most columns or rows that a terminal may have.
 pub(crate) const MAX_SIDE: u16 = 2000;
@@ -217,18 +218,16 @@ impl Spec {
 
     pub(crate) fn validate(&self) -> Result<()> {
         check_size(self.size)?;
-        self.turns.validate()?;
+        for pattern in self.turns.patterns() {
+            pattern.check(&Secrets::default())?;
+        }
         if self.history == 0 {
             return Err(Error::invalid(
                 "Spec::history is 0 bytes, so no output could be read",
             ));
         }
-        if let Some(word) = self
-            .args
-            .iter()
-            .chain([&self.program])
-            .find(|word| has_nul(word))
-        {
+        let mut words = self.args.iter().chain([&self.program]);
+        if let Some(word) = words.find(|word| has_nul(word)) {
             return Err(Error::invalid(format!(
                 "{word:?} in the command contains a NUL byte"
             )));

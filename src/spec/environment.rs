@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsStr;
 
 use super::base::{Spec, has_nul};
-use super::isolation::Isolation;
+use super::parts::Isolation;
 use crate::error::{Error, Result};
 
 pub(super) const TERM: &str = "xterm-256color";
@@ -110,12 +110,8 @@ impl Spec {
     pub(super) fn check_variables(&self) -> Result<()> {
         for (name, value) in &self.env {
             // Windows has names such as `=C:`.
-            let has_equals = name
-                .as_encoded_bytes()
-                .iter()
-                .skip(1)
-                .any(|&byte| byte == b'=');
-            if name.is_empty() || has_equals || has_nul(name) {
+            let after_first = name.as_encoded_bytes().get(1..);
+            if after_first.is_none_or(|rest| rest.contains(&b'=')) || has_nul(name) {
                 return Err(Error::invalid(format!(
                     "{name:?} cannot be a variable's name"
                 )));

@@ -7,7 +7,7 @@ use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
 use super::base::Spec;
-use super::opaque::Opaque;
+use super::parts::{HomeFile, Isolation, Opaque};
 
 /// The test's variables that an isolated child keeps.
 const KEPT: &str = "PATH RUST_BACKTRACE RUST_LIB_BACKTRACE RUSTUP_TOOLCHAIN";
@@ -49,23 +49,6 @@ const LOCALE: &str = if cfg!(target_os = "macos") {
 } else {
     "C.UTF-8"
 };
-
-/// Which folder is the child's home.
-#[derive(Clone, Debug)]
-pub(crate) enum Isolation {
-    Off,
-    New,
-    In(PathBuf),
-}
-
-/// A file that is put in the home before each start.
-#[derive(Clone, Debug)]
-pub(crate) struct HomeFile {
-    pub(crate) path: PathBuf,
-    pub(crate) bytes: Opaque<Vec<u8>>,
-}
-
-pub(crate) type Preparer = AssertUnwindSafe<Box<dyn Fn(&Path, Spec) -> Spec + Send + Sync>>;
 
 impl Spec {
     /// Gives each start a new, private home, and keeps the machine's variables from the child. The

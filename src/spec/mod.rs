@@ -4,7 +4,7 @@ mod base;
 mod environment;
 mod from;
 mod isolation;
-mod opaque;
+mod parts;
 mod shell_history;
 mod source;
 mod streams;
@@ -12,8 +12,8 @@ mod turns;
 
 pub use base::Spec;
 pub(crate) use base::{FunctionId, MAX_SIDE, check_size};
-pub(crate) use isolation::{HomeFile, Isolation, system_folders};
+pub(crate) use isolation::system_folders;
 #[cfg(unix)]
-pub(crate) use opaque::Opaque;
+pub(crate) use parts::Opaque;
+pub(crate) use parts::{HomeFile, Ignored, Isolation};
 pub(crate) use source::Source;
-pub(crate) use turns::Ignored;

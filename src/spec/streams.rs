@@ -7,11 +7,8 @@ use std::{panic::AssertUnwindSafe, sync::Arc};
 
 use super::base::Spec;
 #[cfg(unix)]
-use super::opaque::Opaque;
+use super::parts::Opaque;
 use super::source::Source;
-
-#[cfg(unix)]
-pub(crate) type Configurer = AssertUnwindSafe<Box<dyn Fn(&mut Command) + Send + Sync>>;
 
 impl Spec {
     /// Makes standard input a pipe that gives these bytes and ends, as in `cat data | app`. Unix only.

@@ -1,43 +1,12 @@
 //! How a test takes turns with the program.
 
-use std::ops::{Bound, RangeBounds};
+use std::ops::RangeBounds;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::base::Spec;
-use crate::error::Result;
+use super::parts::Ignored;
 use crate::pattern::Pattern;
-use crate::secrets::Secrets;
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Turns {
-    pub(crate) lockstep: Option<bool>,
-    pub(crate) settle_time: Option<Duration>,
-    pub(crate) ignored: Arc<Vec<Ignored>>,
-}
-
-/// Cells whose changes are nothing new.
-#[derive(Clone, Debug)]
-pub(crate) enum Ignored {
-    Matches(Pattern),
-    Area {
-        cols: (Bound<u16>, Bound<u16>),
-        rows: (Bound<u16>, Bound<u16>),
-    },
-}
-
-impl Turns {
-    pub(crate) fn patterns(&self) -> impl Iterator<Item = &Pattern> {
-        self.ignored.iter().filter_map(|ignored| match ignored {
-            Ignored::Matches(pattern) => Some(pattern),
-            Ignored::Area { .. } => None,
-        })
-    }
-
-    pub(super) fn validate(&self) -> Result<()> {
-        (self.patterns()).try_for_each(|pattern| pattern.check(&Secrets::default()))
-    }
-}
 
 impl Spec {
     /// Chooses how the test [takes turns](crate::guide::lockstep) with the program.
