@@ -11,7 +11,6 @@ use crate::pty::{Doubt, Source};
 use crate::screen::Screen;
 use crate::turn::Reason;
 
-/// Why a call cannot go on.
 #[derive(Clone, Debug)]
 pub(crate) enum Cause {
     Timeout(Delay),

@@ -22,20 +22,20 @@ thread_local! {
 #[derive(Clone)]
 pub(crate) struct Panic {
     /// Its file, line and column.
-    pub(crate) place: Option<Place>,
+    pub(crate) place: Option<SourcePlace>,
     message: String,
     at: Instant,
 }
 
 #[derive(Clone)]
-pub(crate) struct Place {
+pub(crate) struct SourcePlace {
     pub(crate) file: String,
     pub(crate) line: u32,
     column: u32,
 }
 
 impl Panic {
-    fn new(place: Option<Place>, payload: &dyn Any) -> Self {
+    fn new(place: Option<SourcePlace>, payload: &dyn Any) -> Self {
         Self {
             place,
             message: message(payload).to_owned(),
@@ -47,7 +47,7 @@ impl Panic {
 impl fmt::Display for Panic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("panicked")?;
-        if let Some(Place { file, line, column }) = &self.place {
+        if let Some(SourcePlace { file, line, column }) = &self.place {
             write!(f, " at {file}:{line}:{column}")?;
         }
         write!(f, ":\n{}", self.message)
@@ -78,7 +78,7 @@ pub(crate) fn watch() {
 }
 
 fn keep(info: &PanicHookInfo<'_>) {
-    let place = info.location().map(|at| Place {
+    let place = info.location().map(|at| SourcePlace {
         file: at.file().to_owned(),
         line: at.line(),
         column: at.column(),

@@ -4,12 +4,12 @@ use std::mem;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
-use super::echo::{Echo, Input, Showing, Trust};
+use super::echo::{Echo, InputLayout, Showing, Trust};
 use super::gaps::Gaps;
 use super::text::TextView;
 use super::typed::{Ranges, Typed};
 
-/// Of the lines that nothing has shown yet, as behind a slow connection, this many are still followed.
+/// Behind a slow connection, several lines can be typed before the first is shown. This many are still followed.
 const MAX_UNSHOWN: usize = 8;
 
 /// Names a reader. What it leaves out is kept for as long as a clone of this lives.
@@ -30,7 +30,7 @@ impl Echoes {
         self.lines.iter().position(|(id, _)| id.as_ptr() == wanted)
     }
 
-    /// That of the last line which this reader has entered.
+    /// The echo of the last line that this reader has entered.
     pub(crate) fn of(&self, reader: &ReaderId) -> Option<&Echo> {
         Some(&self.lines[self.index(reader)?].1)
     }
@@ -66,7 +66,7 @@ impl Echoes {
     }
 
     /// Begins to follow a line that is about to be typed.
-    pub(super) fn begin(&mut self, input: Input, view: &mut TextView) {
+    pub(super) fn begin(&mut self, input: InputLayout, view: &mut TextView) {
         self.restart_log(view, false);
         let echo = Echo::new(input, self.all().last(), view);
         let mut later = self.lines.len();
@@ -93,7 +93,7 @@ impl Echoes {
         }
     }
 
-    /// What is printed from here on is a line of its own.
+    /// Judges what is kept back, and logs what is printed from here on as a new line.
     fn restart_log(&mut self, view: &mut TextView, is_carried_over: bool) {
         self.tell(view, Echo::decide);
         let log = view.log.get_or_insert_default();

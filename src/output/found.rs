@@ -18,8 +18,9 @@ pub struct Match {
     pub(super) text: String,
     pub(super) before: Result<String, Unknown>,
     pub(super) index: usize,
-    /// The regex, and where in `text` each of its groups is.
-    pub(super) groups: Option<(Regex, Vec<Option<Range<usize>>>)>,
+    /// The regex that matched, if it has groups, and where in `text` each of those is.
+    pub(super) regex: Option<Regex>,
+    pub(super) groups: Vec<Option<Range<usize>>>,
     pub(crate) secrets: Secrets,
 }
 
@@ -69,19 +70,14 @@ impl Match {
         if group == 0 {
             return Some(&self.text);
         }
-        self.text.get(self.groups.as_ref()?.1.get(group)?.clone()?)
+        self.text.get(self.groups.get(group)?.clone()?)
     }
 
     /// A regex's group by name, or `None` if it took no part.
     #[must_use]
     pub fn name(&self, name: &str) -> Option<&str> {
-        self.get(
-            self.groups
-                .as_ref()?
-                .0
-                .capture_names()
-                .position(|group| group == Some(name))?,
-        )
+        let mut names = self.regex.as_ref()?.capture_names();
+        self.get(names.position(|group| group == Some(name))?)
     }
 
     /// Which alternative of [`any`](crate::any) or [`or`](crate::Pattern::or) matched, from 0.

@@ -13,7 +13,7 @@ pub(crate) struct Gaps {
     pub(super) gaps: Vec<Gap>,
     /// What follows this may yet turn out to be echo, so the reader does not see it yet.
     decided: u64,
-    /// Where it stood when gaps began that may have to be taken back.
+    /// While later gaps may have to be taken back, the reader is held at this offset.
     held: u64,
     /// Goes up when a gap changes, which shifts the offsets after it.
     pub(super) revision: u64,
@@ -35,7 +35,7 @@ impl Gaps {
         revision: 0,
     };
 
-    /// Takes the place of the reader's `last` gaps.
+    /// `last` are the gaps of the line that the reader entered before, which these replace.
     pub(super) fn new(origin: u64, last: Option<&Self>) -> Self {
         Self {
             origin,
@@ -127,7 +127,7 @@ pub(crate) struct RowGaps {
     pub(crate) moved: Range<usize>,
     /// The first row that the input had.
     home: usize,
-    /// The top row when the other screen took this one's place. What is drawn there does not count.
+    /// The top row when the child switched to its other screen. What it draws on that one does not count.
     left_at: Option<usize>,
 }
 
@@ -159,8 +159,9 @@ impl RowGaps {
                 // The count has taken in the rows that scrolled off the other screen.
                 let shift = |old: usize| if old == 0 { 0 } else { old + (row - top) };
                 self.moved = shift(self.moved.start)..shift(self.moved.end);
-                (self.end, self.home, self.left_at) =
-                    (shift(self.end), self.home + (row - top), None);
+                self.end = shift(self.end);
+                self.home += row - top;
+                self.left_at = None;
             }
             (_, Some(_)) => {}
             (_, None) => {

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::decode::Decoder;
-use super::echo::{Echo, Input, Showing};
+use super::echo::{Echo, InputLayout, Showing};
 use super::echoes::{Echoes, ReaderId};
 use super::resizes::{Resize, Resizes};
 use super::stream::{Form, Offsets};
@@ -12,7 +12,7 @@ use super::text::TextView;
 use crate::term::{Reflowed, Terminal};
 
 const REPLACEMENT: &str = "\u{fffd}";
-/// Short histories are cut as if they were this long, so that the screen can skip ahead in them.
+/// A shorter history is kept as if it were this long, since the grid can skip plain output only in large pieces.
 const MIN_KEPT: u64 = 1 << 20;
 
 /// All that came from one source, as far as the history keeps it.
@@ -92,7 +92,7 @@ impl Output {
     }
 
     /// Follows the echo of a line that is about to be typed.
-    pub(crate) fn follow_line(&mut self, input: Input) {
+    pub(crate) fn follow_line(&mut self, input: InputLayout) {
         self.echoes.begin(input, &mut self.view);
     }
 
@@ -128,6 +128,7 @@ impl Output {
         self.decode(REPLACEMENT);
     }
 
+    /// Keeps the bytes that the next U+FFFD in `raw` stands for.
     fn remember(&mut self, bytes: &[u8]) {
         self.replaced.extend_from_slice(bytes);
         let last = self.replaced.len() - 1;
@@ -171,10 +172,12 @@ impl Output {
 
     /// Whether text is held back that `note_silence` may let through.
     pub(crate) fn awaits_silence(&self) -> bool {
-        match &self.decoder.conpty {
-            Some(conpty) => conpty.is_holding() && !self.is_silent,
-            None => false,
-        }
+        !self.is_silent
+            && self
+                .decoder
+                .conpty
+                .as_ref()
+                .is_some_and(|it| it.is_holding())
     }
 
     /// Nothing has come for a while.
@@ -191,6 +194,10 @@ impl Output {
         let kept = self.raw.since(0);
         let unfinished = (!self.decoder.is_between_sequences()).then(|| kept.rfind('\x1b'));
         self.raw.start() + unfinished.flatten().unwrap_or(kept.len()) as u64
+    }
+
+    pub(crate) fn terminal(&self) -> &Terminal {
+        &self.view.terminal
     }
 
     pub(crate) fn tape(&self, form: Form) -> &Tape {
@@ -274,6 +281,7 @@ impl Output {
     }
 }
 
+/// Takes the bytes behind one U+FFFD off the front of `Output::replaced`.
 fn take_group<'a>(replaced: &mut &'a [u8]) -> &'a [u8] {
     let length = match replaced {
         [..0x80, ..] => 1,

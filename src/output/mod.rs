@@ -24,7 +24,7 @@ mod text;
 mod typed;
 mod visible;
 
-pub(crate) use echo::{Echo, Input, Progress, Showing, Sight};
+pub(crate) use echo::{Echo, InputLayout, Progress, Showing, Sight};
 pub(crate) use echoes::ReaderId;
 pub(crate) use finder::Finder;
 pub(crate) use found::MAY_BE_ECHO;

@@ -12,11 +12,11 @@ const MAX_WAITING: usize = 1024;
 
 #[derive(Default)]
 pub(crate) struct PrintLog {
-    pub(super) events: Vec<Event>,
+    pub(super) events: Vec<PrintEvent>,
     /// The line that has not ended yet.
-    pub(super) open: Printed,
+    pub(super) open: PrintedLine,
     /// An erasure is logged after the line that was drawn before it.
-    waiting: Vec<Event>,
+    waiting: Vec<PrintEvent>,
     /// Since the last text, the child has put the cursor in a column as an editor does.
     chose_column: bool,
     /// The last sequence put the cursor in a place that it named.
@@ -27,8 +27,8 @@ pub(crate) struct PrintLog {
 
 /// Rows here count those that have scrolled away, and `top` is the first that is in sight.
 #[derive(Clone)]
-pub(super) enum Event {
-    Line(Printed),
+pub(super) enum PrintEvent {
+    Line(PrintedLine),
     /// These rows were erased from their start, or moved.
     Erased {
         rows: Range<usize>,
@@ -47,9 +47,9 @@ pub(super) enum Erasure {
     Switched,
 }
 
-/// A line of the text. Its rows are counted as an [`Event`]'s are.
+/// A line of the text. Its rows are counted as a [`PrintEvent`]'s are.
 #[derive(Clone, Default)]
-pub(super) struct Printed {
+pub(super) struct PrintedLine {
     pub(super) text: Range<u64>,
     /// The place of its first visible character, or else of its line feed.
     pub(super) place: Place,
@@ -72,10 +72,10 @@ impl PrintLog {
     /// Takes the text from this offset on for the open line.
     pub(super) fn restart(&mut self, start: u64, is_carried_over: bool) {
         self.events.append(&mut self.waiting);
-        self.open = Printed {
+        self.open = PrintedLine {
             text: start..start,
             is_carried_over,
-            ..Printed::default()
+            ..PrintedLine::default()
         };
     }
 
@@ -112,7 +112,9 @@ impl PrintLog {
             open.has_text = true;
             open.is_edited |= modes.bracketed_paste || modes.hidden_cursor || chose_column;
         }
-        (open.text.end, open.top, open.cols) = (end, cursor.scrolled, cursor.cols);
+        open.text.end = end;
+        open.top = cursor.scrolled;
+        open.cols = cursor.cols;
     }
 
     /// The open line ends at this offset, by a line feed or because the cursor has gone elsewhere.
@@ -125,7 +127,7 @@ impl PrintLog {
         open.text.end = end;
         open.is_overdrawn = !is_fed && row <= open.last_row;
         self.chose_column &= !is_fed;
-        self.events.push(Event::Line(mem::take(open)));
+        self.events.push(PrintEvent::Line(mem::take(open)));
         self.restart(end, false);
     }
 
@@ -153,7 +155,7 @@ impl PrintLog {
 
     pub(super) fn erase(&mut self, rows: Range<usize>, how: Erasure, terminal: &Terminal) {
         let top = terminal.cursor.scrolled;
-        let event = Event::Erased {
+        let event = PrintEvent::Erased {
             rows: top + rows.start..top + rows.end,
             how,
             top,

@@ -11,39 +11,18 @@ use crate::pattern::{Needle, floor_boundary};
 const UNLIMITED: u32 = u32::MAX;
 type Counts = [u32; 256];
 
-pub(super) struct Reach {
+pub(super) struct MatchReach {
     counts: Counts,
     longest: usize,
 }
 
-impl Reach {
+impl MatchReach {
     pub(super) fn of(needle: &Needle) -> Self {
-        match needle {
-            Needle::Literal(text) => Self {
-                counts: [UNLIMITED; 256],
-                longest: text.len(),
-            },
-            Needle::Line(text) => {
-                let mut counts = count_bytes(format!("{text}\n").as_bytes());
-                counts[usize::from(b'\r')] = UNLIMITED;
-                Self {
-                    counts,
-                    longest: usize::MAX,
-                }
-            }
-            _ => match needle.widest_reading() {
-                Some(hir) => {
-                    let longest = hir.properties().maximum_len().unwrap_or(usize::MAX);
-                    Self {
-                        counts: counts(&hir),
-                        longest,
-                    }
-                }
-                None => Self {
-                    counts: [UNLIMITED; 256],
-                    longest: usize::MAX,
-                },
-            },
+        let hir = needle.widest_reading();
+        let longest = hir.as_ref().and_then(|hir| hir.properties().maximum_len());
+        Self {
+            counts: hir.as_ref().map_or([UNLIMITED; 256], counts),
+            longest: longest.unwrap_or(usize::MAX),
         }
     }
 
@@ -66,14 +45,6 @@ impl Reach {
     }
 }
 
-fn count_bytes(bytes: &[u8]) -> Counts {
-    let mut counts = [0; 256];
-    bytes
-        .iter()
-        .for_each(|&byte| counts[usize::from(byte)] += 1);
-    counts
-}
-
 fn counts(hir: &Hir) -> Counts {
     let combine = |parts: &[Hir], join: fn(u32, u32) -> u32| {
         let mut all = [0; 256];
@@ -85,7 +56,10 @@ fn counts(hir: &Hir) -> Counts {
     let mut one = [0; 256];
     match hir.kind() {
         HirKind::Empty | HirKind::Look(_) => {}
-        HirKind::Literal(literal) => return count_bytes(&literal.0),
+        HirKind::Literal(literal) => literal
+            .0
+            .iter()
+            .for_each(|&byte| one[usize::from(byte)] += 1),
         HirKind::Class(Class::Bytes(class)) => {
             class
                 .iter()

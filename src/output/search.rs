@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use super::finder::Finder;
 use super::found::Unknown;
-use super::reach::Reach;
+use super::reach::MatchReach;
 use super::{Match, Visible};
-use crate::pattern::{Choice, Needle, Pattern, floor_boundary};
+use crate::pattern::{Pattern, floor_boundary};
 use crate::secrets::Secrets;
 
 /// Text shorter than this is searched again sooner than a pattern is analysed.
@@ -26,7 +26,7 @@ const MAX_STEP: usize = 64 << 10;
 /// Searches a growing text.
 pub(crate) struct Search {
     finder: Finder,
-    reaches: Vec<Reach>,
+    reaches: Vec<MatchReach>,
     revision: u64,
     /// The read position that it began at.
     pub(crate) from: u64,
@@ -39,14 +39,14 @@ pub(crate) struct Search {
     goal: u64,
     step: usize,
     history: u64,
-    found: Option<Found>,
+    found: Option<WindowMatch>,
     /// The window has not changed since it was last scanned.
     is_scanned: bool,
     /// A match has been passed over, so the rest of the window is scanned before it grows.
     has_passed_one: bool,
 }
 
-struct Found {
+struct WindowMatch {
     choice: usize,
     /// In the window, as are the groups.
     range: Range<usize>,
@@ -79,8 +79,8 @@ impl Search {
         }
     }
 
-    /// The oldest offset that must not be cut: that of the text passed over, for as long as it is
-    /// short enough to be kept.
+    /// The oldest offset that must not be cut. The text that was passed over is kept for `Match::before`, until it
+    /// is longer than the history.
     pub(crate) fn needs(&self) -> u64 {
         if self.end - self.from <= self.history + MAX_STEP as u64 {
             self.from
@@ -120,21 +120,13 @@ impl Search {
             return true;
         }
         let unseen = visible.stretch(self.end, self.goal);
-        let step = if self.step < self.window.len() {
-            self.window.len()
-        } else {
-            self.step
-        };
-        // A long step must not carry `needs` past a match whose `before` is still due.
-        let due = (self.from + self.history + MAX_STEP as u64).saturating_sub(self.end) as usize;
-        let taken = floor_boundary(
-            unseen,
-            if due > MAX_STEP && due < step {
-                due
-            } else {
-                step
-            },
-        );
+        let mut step = self.step.max(self.window.len());
+        // One long step must not reach past the history, or the text before a match within it would be let go.
+        let room = (self.from + self.history + MAX_STEP as u64).saturating_sub(self.end) as usize;
+        if room > MAX_STEP {
+            step = step.min(room);
+        }
+        let taken = floor_boundary(unseen, step);
         self.window.push_str(&unseen[..taken]);
         self.end += taken as u64;
         self.is_scanned &= taken == 0;
@@ -162,7 +154,7 @@ impl Search {
     /// Whether more text could lengthen or undo the match. A very long one is taken as it is, since a flood
     /// could lengthen it faster than it can be searched.
     pub(crate) fn is_unfinished(&mut self) -> bool {
-        let Some(Found { choice, range, .. }) = &self.found else {
+        let Some(WindowMatch { choice, range, .. }) = &self.found else {
             return false;
         };
         if !self.is_current() || range.len() > MAX_STEP || !self.finder.has_open_end() {
@@ -209,7 +201,7 @@ impl Search {
                 let groups = groups
                     .iter()
                     .flat_map(|all| all.iter().map(|it| Some(it?.range())));
-                self.found = Some(Found {
+                self.found = Some(WindowMatch {
                     choice,
                     groups: groups.collect(),
                     range,
@@ -228,25 +220,13 @@ impl Search {
         (self.history / 2).max(MAX_STEP as u64) as usize
     }
 
+    /// More text cannot change whether, or how, a match starts before this index of the window.
     fn decided_until(&mut self) -> usize {
-        let pattern = &self.finder.pattern;
-        if let [
-            Choice {
-                needle: Needle::Literal(text),
-                ..
-            },
-        ] = &pattern.choices[..]
-        {
-            return floor_boundary(&self.window, self.window.len().saturating_sub(text.len()));
-        }
         if self.reaches.is_empty() {
-            self.reaches = pattern.needles().map(Reach::of).collect();
+            self.reaches = self.finder.pattern.needles().map(MatchReach::of).collect();
         }
-        self.reaches
-            .iter()
-            .map(|reach| reach.decided_until(&self.window))
-            .min()
-            .unwrap_or(0)
+        let decided = self.reaches.iter().map(|it| it.decided_until(&self.window));
+        decided.min().unwrap_or(0)
     }
 
     /// Where the window must start.
@@ -274,7 +254,7 @@ impl Search {
         if self.revision != visible.revision() {
             return None;
         }
-        let Found {
+        let WindowMatch {
             choice,
             range,
             groups,
@@ -284,16 +264,7 @@ impl Search {
         let kept = end - self.from <= self.history && self.from >= visible.start();
         let choice = &self.finder.pattern.choices[choice];
         let within = |group: Range<usize>| group.start - range.start..group.end - range.start;
-        let groups = choice
-            .needle
-            .regex()
-            .filter(|_| !groups.is_empty())
-            .map(|regex| {
-                (
-                    regex.clone(),
-                    groups.into_iter().map(|group| group.map(within)).collect(),
-                )
-            });
+        let regex = choice.needle.regex().filter(|_| !groups.is_empty());
         Some(Match {
             text: self.window[range.clone()].to_owned(),
             before: if kept {
@@ -302,7 +273,8 @@ impl Search {
                 Err(Unknown::Dropped(self.history))
             },
             index: choice.index,
-            groups,
+            regex: regex.cloned(),
+            groups: groups.into_iter().map(|group| group.map(within)).collect(),
             secrets,
         })
     }

@@ -3,7 +3,7 @@
 //! It only grows. It remembers the place on screen where its text ends, and compares the cursor with
 //! that before each character: ahead is a gap, and behind is a repaint, which starts a new line.
 
-use super::printed::{Erasure, PrintLog, Printed};
+use super::printed::{Erasure, PrintLog, PrintedLine};
 use super::tape::Tape;
 use crate::term::{Handler, Join, Place, Reflowed, Run, Sequence, Terminal};
 
@@ -86,7 +86,7 @@ impl TextView {
     }
 
     /// The last line, which has not ended, as far as it is logged.
-    pub(super) fn open_line(&self) -> Printed {
+    pub(super) fn open_line(&self) -> PrintedLine {
         let mut open = self
             .log
             .as_ref()
@@ -116,7 +116,8 @@ impl TextView {
         if let Some(log) = self.log.as_mut().filter(|_| newlines > 0) {
             log.end_line(self.text.end(), false, &self.terminal);
         }
-        (self.line_open, self.line_gone) = (false, false);
+        self.line_open = false;
+        self.line_gone = false;
     }
 
     pub(super) fn fill_gap(&mut self) {
@@ -142,7 +143,8 @@ impl TextView {
         if let Some(log) = &mut self.log {
             log.end_line(self.text.end(), true, &self.terminal);
         }
-        (self.line_open, self.line_gone) = (false, false);
+        self.line_open = false;
+        self.line_gone = false;
         self.terminal.control(b'\n');
         self.end = self.terminal.cursor.at;
     }

@@ -23,7 +23,7 @@ impl Ranges {
         self.0.retain(|it| it.end > offset);
     }
 
-    /// Those that have some of this part.
+    /// The ranges that overlap this part.
     pub(super) fn touching(&self, part: &Range<u64>) -> &[Range<u64>] {
         let rest = &self.0[self.0.partition_point(|it| it.end <= part.start)..];
         &rest[..rest.partition_point(|it| it.start < part.end)]
@@ -62,7 +62,7 @@ pub(crate) struct Typed {
 pub(super) struct Awaited {
     pub(super) line: String,
     pub(super) from: u64,
-    /// It was typed ahead, so it may come after words that a match takes in too.
+    /// It was typed ahead, so it may be drawn after other words, and a match may take those in too.
     pub(super) is_ahead: bool,
 }
 
@@ -71,7 +71,7 @@ impl Typed {
         self.echo.0.is_empty() && self.doubts.0.is_empty() && self.awaited.is_empty()
     }
 
-    /// That of the best match from an index on, which stands for this offset.
+    /// The weight of the best match in `text` from the index `from` on. That index is at `offset` in the output.
     pub(crate) fn best(
         &self,
         finder: &Finder,

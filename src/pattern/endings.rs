@@ -10,7 +10,8 @@ use super::Pattern;
 const LONGEST: usize = 32;
 
 impl Pattern {
-    /// Each tail of a sample of each of its choices, optional parts and repeated parts.
+    /// The tails of a sample match of the pattern, and of each optional or repeated part. For `ab+` they are `ab`
+    /// and `b`.
     pub(crate) fn endings(&self) -> BTreeSet<String> {
         let mut endings = BTreeSet::new();
         for hir in self.needles().filter_map(|it| it.widest_reading()) {

@@ -8,8 +8,7 @@ use regex::Regex;
 use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{Hir, HirKind, Repetition};
 
-/// Below the first of these lengths a text is searched sooner than a prefilter is made. Below the second,
-/// it is if it is ASCII.
+/// It is quicker to search a text of this length than to make a prefilter. ASCII text is searched faster.
 const SHORT: usize = 2 << 10;
 const SHORT_IF_ASCII: usize = 16 << 10;
 
@@ -60,7 +59,7 @@ impl Expression {
         Regex::new(&slow.then(|| without_looks(&hir))?.to_string()).ok()
     }
 
-    /// Covers each hidden option that changes what the regex can match.
+    /// A regex that matches all that this one does, whichever hidden options it was built with.
     pub(super) fn widest_reading(&self) -> Option<Hir> {
         if !self.hides_options {
             return regex_syntax::parse(self.as_str()).ok();

@@ -35,11 +35,11 @@ impl Haystack for str {
 /// Each item is the index of a search, and the bytes of its haystack that match. Of matches that
 /// start together, the first search's is taken.
 pub(crate) struct Matches<'a, H: Haystack + ?Sized> {
-    searches: Vec<Search<'a, H>>,
+    searches: Vec<NeedleSearch<'a, H>>,
     last: Option<Range<H::Point>>,
 }
 
-struct Search<'a, H: ?Sized> {
+struct NeedleSearch<'a, H: ?Sized> {
     needle: &'a Needle,
     haystack: &'a H,
     /// It is kept, or a rare needle would be sought anew for each match of a common one.
@@ -48,7 +48,7 @@ struct Search<'a, H: ?Sized> {
 
 impl<'a, H: Haystack + ?Sized> Matches<'a, H> {
     pub(crate) fn new(searches: impl Iterator<Item = (&'a Needle, &'a H)>, from: usize) -> Self {
-        let searches = searches.map(|(needle, haystack)| Search {
+        let searches = searches.map(|(needle, haystack)| NeedleSearch {
             needle,
             haystack,
             next: needle.find(haystack.text(), from),
@@ -60,7 +60,7 @@ impl<'a, H: Haystack + ?Sized> Matches<'a, H> {
     }
 }
 
-impl<H: Haystack + ?Sized> Search<'_, H> {
+impl<H: Haystack + ?Sized> NeedleSearch<'_, H> {
     /// Goes on to its first match that follows `last`, and tells where that starts.
     fn pass(&mut self, last: Option<&Range<H::Point>>) -> Option<H::Point> {
         loop {
@@ -86,7 +86,7 @@ impl<H: Haystack + ?Sized> Iterator for Matches<'_, H> {
         let searches = self.searches.iter_mut().enumerate();
         let starts = searches.filter_map(|(index, it)| Some((it.pass(self.last.as_ref())?, index)));
         let (start, index) = starts.min()?;
-        let Search { haystack, next, .. } = &self.searches[index];
+        let NeedleSearch { haystack, next, .. } = &self.searches[index];
         let bytes = next.clone()?;
         self.last = Some(start..haystack.point(bytes.end));
         Some((index, bytes))

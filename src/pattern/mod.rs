@@ -85,11 +85,8 @@ pub fn re(regex: impl AsRef<str>) -> Pattern {
         Ok(regex) => Needle::Regex(Expression::ours(regex)),
         Err(error) => {
             let error = error.to_string();
-            let cause = error
-                .lines()
-                .last()
-                .unwrap_or_default()
-                .trim_start_matches("error: ");
+            let last_line = error.lines().last().unwrap_or_default();
+            let cause = last_line.trim_start_matches("error: ");
             Needle::Invalid(Flaw::Regex {
                 source: source.to_owned(),
                 cause: cause.to_owned(),
@@ -223,10 +220,8 @@ fn find_line(line: &str, text: &str, mut from: usize) -> Option<Range<usize>> {
         let found = find_literal(line, text, from)?;
         if found.start == 0 || text.as_bytes()[found.start - 1] == b'\n' {
             // In raw text a line ends with carriage returns too.
-            if let Some(rest) = text[found.end..]
-                .trim_start_matches('\r')
-                .strip_prefix('\n')
-            {
+            let rest = text[found.end..].trim_start_matches('\r');
+            if let Some(rest) = rest.strip_prefix('\n') {
                 return Some(found.start..text.len() - rest.len());
             }
         }

@@ -21,8 +21,8 @@ use crate::pty::{Backend, Source};
 use crate::report::{Aim, Step};
 use crate::spec::Spec;
 
-/// The timeout of Drop's wait for a crash, whatever the `Spec` says. A wait takes at most half of its
-/// timeout, and a child rests if it sleeps for longer than all of it.
+/// The timeout of Drop's wait for a crash, whatever the `Spec` says. The wait takes at most half of this, and
+/// ends at once for a child that will sleep for longer than all of it.
 const DROP_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// A program running on a pseudo-terminal. Tests start one with [`session!`](crate::session!).
@@ -42,7 +42,7 @@ pub struct Session {
     stderr: Reader,
     reader_thread: Option<JoinHandle<()>>,
     is_closed: bool,
-    /// Where the test started it, which a failure in Drop names for want of a line of its own.
+    /// Where the test started it. A failure in Drop names this line, since Drop has none.
     started_at: &'static Location<'static>,
 }
 
@@ -72,14 +72,11 @@ impl Session {
     fn start_with(settings: Settings, prepared: Prepared) -> Result<Self> {
         let engine = Arc::new(Engine::spawn(prepared, settings)?);
         let reader = |source| {
-            Reader::new(
-                Arc::clone(&engine),
-                Stream {
-                    source,
-                    form: Form::Text,
-                },
-                &ON_FAILURE,
-            )
+            let stream = Stream {
+                source,
+                form: Form::Text,
+            };
+            Reader::new(Arc::clone(&engine), stream, &ON_FAILURE)
         };
         let mut session = Self {
             view: View {
@@ -97,10 +94,8 @@ impl Session {
         match thread.spawn(move || engine.read_to_end()) {
             Ok(thread) => session.reader_thread = Some(thread),
             Err(error) => {
-                session
-                    .engine()
-                    .feed
-                    .end(Cause::failed("starting a thread", &error));
+                let cause = Cause::failed("starting a thread", &error);
+                session.engine().feed.end(cause);
                 return Err(Error::io("start the reader's thread", error));
             }
         }
@@ -173,9 +168,8 @@ impl Session {
     fn pipe_view(&self, verb: &'static str, reader: &Reader) -> View {
         let source = reader.stream().source;
         if !self.engine().spec.is_piped(source) {
-            return or_panic(Err(self
-                .quiet_call(verb, Aim::ACTION)
-                .fail(Cause::NotPiped(source))));
+            let call = self.quiet_call(verb, Aim::ACTION);
+            return or_panic(Err(call.fail(Cause::NotPiped(source))));
         }
         View {
             reader: reader.clone(),
@@ -276,10 +270,8 @@ impl Session {
 
     #[track_caller]
     fn act(&self, verb: &'static str, act: impl FnOnce(&Backend) -> io::Result<()>) {
-        or_panic(
-            self.call(verb, Aim::ACTION)
-                .run(|call| child::act(call, act)),
-        );
+        let call = self.call(verb, Aim::ACTION);
+        or_panic(call.run(|call| child::act(call, act)));
     }
 
     /// Hangs up, waits out [`Spec::grace`] only if needed, kills what is left of the process tree,
@@ -303,8 +295,8 @@ impl Session {
         status
     }
 
-    /// Fails for a function that the test would otherwise pass without.
-    fn hear_function(&self) -> Result<()> {
+    /// Fails if the function of a `child!` has failed or has not returned, and the test has not been told.
+    fn check_function_returned(&self) -> Result<()> {
         let Engine { spec, backend, .. } = self.engine();
         let unsettled = backend.function().filter(|it| !it.is_settled());
         let Some((function, id)) = unsettled.zip(spec.function.as_ref()) else {
@@ -316,11 +308,11 @@ impl Session {
         };
         // In lockstep the wait ends as soon as the function can do nothing more.
         Call::quiet(&self.view.reader.lockstep(true), step)
-            .look(|call| child::hear_function(call, function))
+            .look(|call| child::check_function_returned(call, function))
     }
 
-    /// Fails for a crash that the test would otherwise pass without.
-    fn hear_crash(&self) -> Result<()> {
+    /// Fails if the child has crashed, and the test has not been told.
+    fn check_no_crash(&self) -> Result<()> {
         if self.is_closed || self.engine().journal.has_told_end() {
             return Ok(());
         }
@@ -328,7 +320,7 @@ impl Session {
             caller: self.started_at,
             ..Step::new("drop the session", Aim::ACTION)
         };
-        Call::quiet(&self.view.reader.within(DROP_TIMEOUT), step).look(child::hear_crash)
+        Call::quiet(&self.view.reader.within(DROP_TIMEOUT), step).look(child::check_no_crash)
     }
 
     fn report_panic(&self) {
@@ -340,19 +332,14 @@ impl Session {
 
     fn shut_down(&mut self) -> Result<ExitStatus> {
         self.is_closed = true;
-        let Engine {
-            spec,
-            backend,
-            feed,
-            keyboard,
-            ..
-        } = self.view.reader.engine();
+        let engine = self.view.reader.engine();
+        let Engine { backend, feed, .. } = engine;
         feed.begin_closing();
-        let status = backend.close(spec.grace, |deadline| feed.await_exit(deadline))?;
+        let status = backend.close(engine.spec.grace, |deadline| feed.await_exit(deadline))?;
         // Both threads end with the child, and once they are joined the descriptors are closed.
         if feed.news().end.is_some() {
             let _ = self.reader_thread.take().map(JoinHandle::join);
-            keyboard.join();
+            engine.keyboard.join();
         }
         Ok(status)
     }
@@ -369,9 +356,11 @@ impl Deref for Session {
 impl Drop for Session {
     fn drop(&mut self) {
         let journal = &self.engine().journal;
-        let mut heard = Ok(());
+        let mut checked = Ok(());
         if !thread::panicking() {
-            heard = self.hear_function().and_then(|()| self.hear_crash());
+            checked = self
+                .check_function_returned()
+                .and_then(|()| self.check_no_crash());
             journal.discard_unneeded_files();
         } else if !journal.ends_in_printed_error() {
             let _ = panic::catch_unwind(AssertUnwindSafe(|| self.report_panic()));
@@ -384,7 +373,7 @@ impl Drop for Session {
             );
             let _ = io::Write::write_all(&mut io::stderr(), warning.as_bytes());
         }
-        or_panic(heard);
+        or_panic(checked);
     }
 }
 

@@ -1,7 +1,7 @@
 //! The lines that were not read at once. An editor may still draw each of them, anywhere.
 
-use super::spelling::{Line, Piece, Prompt, squeezed, words};
-use crate::output::printed::Printed;
+use super::spelling::{InputLine, Piece, Prompt, squeezed, words};
+use crate::output::printed::PrintedLine;
 
 /// This many lines are remembered once the child has read them.
 const MAX_READ: usize = 256;
@@ -9,7 +9,7 @@ const MAX_READ: usize = 256;
 #[derive(Clone, Default)]
 pub(super) struct Ahead {
     pub(super) lines: Vec<Due>,
-    /// How many of those were typed after the last line, in one go with it.
+    /// How many of those came after the last line in the same call, as in `send_line("a\nb")`.
     following: usize,
     /// The last prompts at which an editor took a line, and at which one was read in line mode.
     editor: Prompt,
@@ -20,7 +20,7 @@ pub(super) struct Ahead {
 pub(super) struct Due {
     /// It is [`squeezed`].
     pub(super) typed: String,
-    /// Once it has been read, only the known editor can draw it, as one behind `ssh` or tmux does.
+    /// A line that has been read can still be drawn by an editor behind `ssh` or tmux, but only after its known prompt.
     pub(super) is_read: bool,
     has_appeared: bool,
 }
@@ -65,7 +65,7 @@ impl Ahead {
     }
 
     /// All of this line has been drawn.
-    pub(super) fn note_drawn(&mut self, line: &Line) {
+    pub(super) fn note_drawn(&mut self, line: &InputLine) {
         let is_next = self
             .lines
             .first()
@@ -90,11 +90,11 @@ impl Ahead {
         self.lines.drain(..count.saturating_sub(kept));
     }
 
-    /// The start of a line that is plainly an editor's drawing, and that line's index.
+    /// If an editor is plainly drawing one of the lines here, this gives that line's index and the piece of it.
     pub(super) fn drawn<'a>(
         &self,
         text: &'a str,
-        at: &Printed,
+        at: &PrintedLine,
         is_near: bool,
     ) -> Option<(usize, Piece<'a>)> {
         let is_edited = at.is_edited || at.is_overdrawn;
@@ -120,18 +120,18 @@ impl Ahead {
     }
 
     /// An editor has begun to draw the line at this index, after this prompt, so it is done with the earlier ones.
-    pub(super) fn take_line(&mut self, index: usize, head: &str) -> Line {
+    pub(super) fn take_line(&mut self, index: usize, head: &str) -> InputLine {
         self.lines.drain(..index);
         // A relay may have read the later ones, but what is behind it has not.
         self.lines[1..].iter_mut().for_each(|it| it.is_read = false);
         let known = self.is_editor(head).then(|| self.editor.clone());
-        Line {
+        InputLine {
             prompt: known.unwrap_or_else(|| Prompt::new(head, "")),
             typed: self.lines[0].typed.clone(),
         }
     }
 
-    /// An earlier command may have left its last line unfinished before the prompt.
+    /// Whether this ends in the editor's prompt. An earlier command may have left an unfinished line before that.
     fn is_editor(&self, head: &str) -> bool {
         let known = &self.editor;
         known.is(head) || (!known.is_blank() && head.trim_end().ends_with(known.head.trim()))

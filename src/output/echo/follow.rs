@@ -3,17 +3,17 @@
 use std::mem;
 use std::ops::Range;
 
-use super::drawing::{Drawing, State};
-use super::input::{Input, Showing};
+use super::drawing::{Drawing, Presence};
+use super::input::{InputLayout, Showing};
 use super::judge::{Judge, Trust, Verdict};
-use super::spelling::{Line, Piece, squeezed};
+use super::spelling::{InputLine, Piece, squeezed};
 use crate::output::gaps::{Gaps, RowGaps};
-use crate::output::printed::{Erasure, Event, Printed};
+use crate::output::printed::{Erasure, PrintEvent, PrintedLine};
 use crate::output::text::TextView;
 use crate::output::typed::Awaited;
 
-/// A line that is longer than the input by this much is no drawing of it. Nor is an input that is out
-/// of sight watched for after this much of an answer.
+/// A line that is longer than the input by this much cannot be a drawing of it. And once the input has left the
+/// screen, a new drawing of it is watched for only during this much of the answer.
 const REACH: u64 = 64 << 10;
 /// The longest line that a kernel takes in line mode.
 const KERNEL_LINE: u64 = 4096;
@@ -32,7 +32,7 @@ pub(crate) struct Echo {
     /// The parts of the drawing's first line that were not typed.
     untyped: Vec<Range<u64>>,
     drawn_at: u64,
-    /// The drawing that stays the input's if the one after it turns out to be an answer.
+    /// The earlier drawing, which is taken up again if the latest one turns out to be an answer.
     fallback: Option<Drawing>,
 }
 
@@ -46,15 +46,19 @@ pub(crate) enum Progress {
 
 enum Phase {
     /// It is not known yet whether the line is read at once, so nothing is judged.
-    Pressing(Vec<Event>),
+    Pressing(Vec<PrintEvent>),
     Unanswered,
     Answered,
     Over,
 }
 
 impl Echo {
-    /// Begins where the line is about to be typed. `latest` is that of the line before it.
-    pub(in crate::output) fn new(input: Input, latest: Option<&Self>, view: &TextView) -> Self {
+    /// Begins where the line is about to be typed. `latest` is the echo of the line before it.
+    pub(in crate::output) fn new(
+        input: InputLayout,
+        latest: Option<&Self>,
+        view: &TextView,
+    ) -> Self {
         let mut ahead = latest.map(|it| it.judge.ahead.clone()).unwrap_or_default();
         let mut unechoed = Vec::new();
         match latest {
@@ -96,7 +100,7 @@ impl Echo {
         }
     }
 
-    /// Whether an editor has taken its line with no answer, so that the next may be more of one input.
+    /// Whether an editor has taken the line and not answered, so that the next line may continue the same input.
     fn may_go_on(&self) -> bool {
         matches!(self.phase, Phase::Unanswered) && self.judge.showing != Showing::Kernel
     }
@@ -125,7 +129,8 @@ impl Echo {
                 // What the child has drawn in the line's place is taken to end at the cursor.
                 drawing.rows.end = drawing.rows.end.max(cursor.scrolled + cursor.at.row + 1);
             }
-            (drawing.state, drawing.left) = (State::Standing, 0);
+            drawing.state = Presence::Standing;
+            drawing.left = 0;
         }
         self.rows = RowGaps::new(drawing.first..drawing.rows.end, showing.is_on_screen());
         self.judge.unplaced.take_if(|_| showing == Showing::Never);
@@ -172,7 +177,7 @@ impl Echo {
         is_unshown && self.is_watching() && self.judge.ahead.unread() == 0
     }
 
-    /// The typed text that it has found, unless that may have to be taken back.
+    /// Gives the typed text that it has found, but keeps what may have to be taken back.
     pub(in crate::output) fn take_found(&mut self) -> Vec<(Range<u64>, Trust)> {
         let held = self.found.iter().position(|it| it.1 == Trust::IfAskedAgain);
         let count = held.filter(|_| self.fallback.is_some());
@@ -214,36 +219,37 @@ impl Echo {
             && self.judge.line().prompt.strip(text).is_none()
     }
 
+    /// Whether a line that was typed ahead, or the kernel's echo, is still to appear.
     fn is_due(&self) -> bool {
         !self.judge.ahead.lines.is_empty() || !self.unechoed.is_empty()
     }
 
     /// The rows have moved, so the input may be drawn again anywhere.
     pub(in crate::output) fn note_resize(&mut self) {
-        self.judge.drawing.state = State::Replaced;
+        self.judge.drawing.state = Presence::Replaced;
     }
 
-    pub(in crate::output) fn follow(&mut self, view: &TextView, events: &[Event]) {
+    pub(in crate::output) fn follow(&mut self, view: &TextView, events: &[PrintEvent]) {
         if let Phase::Pressing(waiting) = &mut self.phase {
             return waiting.extend_from_slice(events);
         }
         for event in events {
             match event {
-                Event::Line(line) => self.take(view, line),
-                Event::Erased { rows, how, top } => self.erase(rows, *how, *top),
+                PrintEvent::Line(line) => self.take(view, line),
+                PrintEvent::Erased { rows, how, top } => self.erase(rows, *how, *top),
             }
         }
         let open = view.open_line();
         let drawing = &self.judge.drawing;
-        let is_gone =
-            drawing.state != State::Standing || drawing.rows.end <= view.terminal.cursor.scrolled;
+        let is_gone = drawing.state != Presence::Standing
+            || drawing.rows.end <= view.terminal.cursor.scrolled;
         if is_gone && !self.is_due() && open.text.end - self.drawn_at > REACH {
             self.finish(view);
         } else if self.is_too_long(&open) {
             // Only the end of it is new, and a search of all of it at each read would be quadratic.
             let start = self.gaps.decided().saturating_sub(KERNEL_LINE);
             let text = view.text.boundary(start)..open.text.end;
-            self.take_unechoed(view, &Printed { text, ..open });
+            self.take_unechoed(view, &PrintedLine { text, ..open });
             self.gaps.decide_until(view.text.end());
         } else if !self.is_due()
             && drawing.left == 0
@@ -252,14 +258,15 @@ impl Echo {
         {
             // Beneath the input, only a prompt that asks again can show the typed text as echo.
             let text = view.text.since(open.text.start);
-            let Line { prompt, typed } = self.judge.line();
+            let InputLine { prompt, typed } = self.judge.line();
             let again = Piece::find(text, typed, |it| prompt.is(it.head));
             let length = again.map_or(text.len(), |it| it.place.start);
             self.gaps.decide_until(open.text.start + length as u64);
         }
     }
 
-    /// Whether it matters if the child has fallen asleep: it may be asking again.
+    /// Whether there is something to judge once the child is asleep: text that is kept back, or a prompt that may be
+    /// asking again.
     pub(crate) fn awaits_sleep(&self, view: &TextView) -> bool {
         matches!(self.phase, Phase::Unanswered | Phase::Answered)
             && (self.decided() < view.text.end() || self.has_cursor(view))
@@ -290,7 +297,9 @@ impl Echo {
             let held = self.gaps.decided();
             self.gaps.restore(held..u64::MAX);
             self.found.retain(|it| it.0.end <= held);
-            (self.judge.drawing, self.untyped, self.phase) = (drawing, Vec::new(), Phase::Answered);
+            self.judge.drawing = drawing;
+            self.untyped = Vec::new();
+            self.phase = Phase::Answered;
         }
         self.gaps.hold(false);
     }
@@ -306,10 +315,10 @@ impl Echo {
         let cursor = &view.terminal.cursor;
         let drawing = &self.judge.drawing;
         let is_in_it = drawing.rows.contains(&(cursor.scrolled + cursor.at.row));
-        is_in_it && drawing.state == State::Standing && !self.untyped.is_empty()
+        is_in_it && drawing.state == Presence::Standing && !self.untyped.is_empty()
     }
 
-    fn is_too_long(&self, line: &Printed) -> bool {
+    fn is_too_long(&self, line: &PrintedLine) -> bool {
         line.text.end - line.text.start > REACH + 4 * self.judge.typed.len() as u64
     }
 
@@ -322,7 +331,7 @@ impl Echo {
     }
 
     /// The kernel echoes in the midst of whatever the child is printing. Tells whether it has here.
-    fn take_unechoed(&mut self, view: &TextView, at: &Printed) -> bool {
+    fn take_unechoed(&mut self, view: &TextView, at: &PrintedLine) -> bool {
         let whole = view.text.between(at.text.start, at.text.end);
         let mut rest = whole;
         while let Some(found) = self.unechoed.first().and_then(|run| rest.find(run)) {
@@ -340,8 +349,9 @@ impl Echo {
         rest.len() < whole.len()
     }
 
-    /// A short cut for most lines of a long answer, which a dashboard beneath the input draws without end.
-    fn is_more_answer(&self, text: &str, at: &Printed) -> bool {
+    /// Whether a line is plainly more of the answer. It is a short cut, since a dashboard beneath the input draws
+    /// such lines without end.
+    fn is_more_answer(&self, text: &str, at: &PrintedLine) -> bool {
         matches!(self.phase, Phase::Answered)
             && !self.is_due()
             && self.judge.drawing.left == 0
@@ -351,7 +361,7 @@ impl Echo {
     }
 
     /// Judges a line, and leaves out what is echo in it.
-    fn take(&mut self, view: &TextView, at: &Printed) {
+    fn take(&mut self, view: &TextView, at: &PrintedLine) {
         let text = view.text.between(at.text.start, at.text.end);
         if text.is_empty() || self.is_more_answer(text, at) || self.take_unechoed(view, at) {
             return self.gaps.decide_until(at.text.end);
@@ -366,47 +376,49 @@ impl Echo {
             Verdict::Answer => self.take_answer(text, at),
             Verdict::Fragment => self.take_fragment(text, at),
             Verdict::Row(piece, before) => {
-                (drawing.left, drawing.left_before) = (piece.left.min(drawing.left), before);
-                drawing.state = State::Standing;
-                self.find(at, &piece, Trust::Sure);
+                drawing.left = piece.left.min(drawing.left);
+                drawing.left_before = before;
+                drawing.state = Presence::Standing;
+                self.note_typed(at, &piece, Trust::Sure);
                 self.extend(at);
             }
-            Verdict::Opening(piece, trust) => self.open(at, &piece, trust),
+            Verdict::Opening(piece, trust) => self.take_opening(at, &piece, trust),
             Verdict::Window { piece, is_guess } => {
-                self.open(at, &piece, Trust::Sure);
+                self.take_opening(at, &piece, Trust::Sure);
                 self.judge.drawing.is_guess = is_guess;
             }
             Verdict::Found(piece, line) => {
                 self.judge.lines.pop();
                 self.judge
                     .add_line(line, at.place.row..at.place.row, piece.left);
-                self.open(at, &piece, Trust::Sure);
+                self.take_opening(at, &piece, Trust::Sure);
             }
             Verdict::Due(index, piece) => self.take_due(index, &piece, at),
         }
         self.gaps.decide_until(at.text.end);
     }
 
-    fn take_fragment(&mut self, text: &str, at: &Printed) {
+    fn take_fragment(&mut self, text: &str, at: &PrintedLine) {
         let typed = self.judge.line().prompt.strip(text).unwrap_or(text.trim());
         let start = at.text.start + (text.trim_end().len() - typed.len()) as u64;
         if !typed.is_empty() || !at.has_text {
             self.found.push((start..at.text.end, Trust::Sure));
         }
         let drawing = &mut self.judge.drawing;
-        if typed.contains(char::is_alphanumeric) && drawing.state == State::Erased(Erasure::Rows) {
-            drawing.state = State::Standing;
+        if typed.contains(char::is_alphanumeric) && drawing.state == Presence::Erased(Erasure::Rows)
+        {
+            drawing.state = Presence::Standing;
             drawing.rows.end = at.last_row;
         }
-        if at.has_text && drawing.state == State::Standing {
+        if at.has_text && drawing.state == Presence::Standing {
             self.extend(at);
         }
         self.gaps.add(at.text.clone());
     }
 
-    fn take_answer(&mut self, text: &str, at: &Printed) {
+    fn take_answer(&mut self, text: &str, at: &PrintedLine) {
         if let Some(piece) = self.judge.ahead.take_appearance(text) {
-            self.find(at, &piece, Trust::Doubtful);
+            self.note_typed(at, &piece, Trust::Doubtful);
         }
         let is_beneath = self.judge.drawing.is_beneath(at);
         let is_over = !is_beneath && text.contains(char::is_alphanumeric);
@@ -415,15 +427,15 @@ impl Echo {
         }
         let drawing = &mut self.judge.drawing;
         let has_place =
-            self.judge.unplaced.is_none() && drawing.state <= State::Erased(Erasure::Rows);
+            self.judge.unplaced.is_none() && drawing.state <= Presence::Erased(Erasure::Rows);
         if is_over && has_place && (drawing.first..drawing.rows.end).contains(&at.place.row) {
-            drawing.state = State::Replaced;
+            drawing.state = Presence::Replaced;
             self.rows.erase(at.place.row, Erasure::Rows);
         }
     }
 
-    /// Makes the line that was typed ahead the input's last.
-    fn take_due(&mut self, index: usize, piece: &Piece<'_>, at: &Printed) {
+    /// An editor has begun to draw a line that was typed ahead, so that line becomes the last of the input.
+    fn take_due(&mut self, index: usize, piece: &Piece<'_>, at: &PrintedLine) {
         if !self.may_go_on() {
             self.judge.lines.clear();
         }
@@ -434,11 +446,11 @@ impl Echo {
         self.judge.showing = Showing::Child;
         self.rows = RowGaps::new(at.place.row..at.place.row, true);
         self.phase = Phase::Unanswered;
-        self.open(at, piece, Trust::Sure);
+        self.take_opening(at, piece, Trust::Sure);
     }
 
     /// Notes the typed text in a line, with the line's end if nothing else comes before that.
-    fn find(&mut self, at: &Printed, piece: &Piece<'_>, trust: Trust) {
+    fn note_typed(&mut self, at: &PrintedLine, piece: &Piece<'_>, trust: Trust) {
         let start = at.text.start + piece.place.start as u64;
         let end = match piece.tail.trim() {
             "" => at.text.end,
@@ -449,7 +461,7 @@ impl Echo {
     }
 
     /// Takes a line that has the prompt, or something like it, and the start of the typed text.
-    fn open(&mut self, at: &Printed, piece: &Piece<'_>, trust: Trust) {
+    fn take_opening(&mut self, at: &PrintedLine, piece: &Piece<'_>, trust: Trust) {
         let Range { start, end } = at.text.clone();
         let prompt = &self.judge.line().prompt;
         let typed = start + piece.place.start as u64..start + piece.place.end as u64;
@@ -465,7 +477,7 @@ impl Echo {
             self.gaps.hold(true);
         }
         self.untyped = vec![from..typed.start, typed.end..until];
-        self.find(at, piece, trust);
+        self.note_typed(at, piece, trust);
         if trust != Trust::Doubtful {
             self.gaps.add(from..until);
         }
@@ -477,7 +489,8 @@ impl Echo {
         self.extend(at);
     }
 
-    fn extend(&mut self, at: &Printed) {
+    /// Adds a line of the text to the drawing.
+    fn extend(&mut self, at: &PrintedLine) {
         let judge = &mut self.judge;
         judge.unplaced = None;
         if let (0, Some(line)) = (judge.drawing.left, judge.lines.last()) {

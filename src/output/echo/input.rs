@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthChar;
 
-use super::spelling::{Line, Piece, Prompt, squeezed};
+use super::spelling::{InputLine, Piece, Prompt, squeezed};
 use crate::output::text::TextView;
 use crate::screen::Screen;
 
@@ -80,13 +80,13 @@ impl Showing {
 }
 
 #[derive(Default)]
-pub(crate) struct Input {
+pub(crate) struct InputLayout {
     pub(super) showing: Showing,
     /// The line, with any earlier typing that it shows, and its rows.
-    pub(super) line: Line,
+    pub(super) line: InputLine,
     pub(super) rows: Range<usize>,
     /// Its earlier lines that calls such as `paste` have typed.
-    pub(super) above: Vec<Line>,
+    pub(super) above: Vec<InputLine>,
     /// What is still to be typed.
     pub(super) typing: String,
     pub(super) unplaced: Option<Unplaced>,
@@ -95,7 +95,7 @@ pub(crate) struct Input {
     pub(crate) unread: Vec<String>,
 }
 
-/// For a prompt that may not be at the cursor, until it has shown where it is.
+/// What is kept of a prompt that may not be at the cursor, until its first drawing shows where it is.
 pub(super) struct Unplaced {
     /// The screen before the typing.
     pub(super) screen: Sight,
@@ -103,7 +103,7 @@ pub(super) struct Unplaced {
     pub(super) earlier: String,
 }
 
-impl Input {
+impl InputLayout {
     /// For text that the child is to draw, after the `earlier` typing on its line and the lines `above`.
     pub(crate) fn for_child(above: &[String], earlier: &str, typing: &str, now: &Sight) -> Self {
         let (rows, prompt) = now.line_at_cursor();
@@ -122,7 +122,7 @@ impl Input {
                 rows = higher;
             }
             let prompt = found.unwrap_or_else(|| input.line.prompt.clone());
-            input.above.insert(0, Line { prompt, typed });
+            input.above.insert(0, InputLine { prompt, typed });
         }
         input
     }
@@ -141,7 +141,7 @@ impl Input {
         input
     }
 
-    /// It also gives the earlier typing, unless that was at the prompt's end.
+    /// Earlier typing that is at the end of the prompt is taken for part of the line. Any other is given back.
     fn new(
         showing: Showing,
         mut prompt: Prompt,
@@ -161,7 +161,7 @@ impl Input {
         }
         let input = Self {
             showing,
-            line: Line { prompt, typed },
+            line: InputLine { prompt, typed },
             rows,
             typing: typing.to_owned(),
             ..Self::default()

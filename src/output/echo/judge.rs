@@ -5,10 +5,10 @@ use std::ops::Range;
 use unicode_width::UnicodeWidthStr;
 
 use super::ahead::Ahead;
-use super::drawing::{Drawing, State};
+use super::drawing::{Drawing, Presence};
 use super::input::{Showing, Unplaced};
-use super::spelling::{Line, Piece, Prompt, squeezed, words};
-use crate::output::printed::{Erasure, Printed};
+use super::spelling::{InputLine, Piece, Prompt, squeezed, words};
+use crate::output::printed::{Erasure, PrintedLine};
 use crate::term::Place;
 
 /// An input is taken to have at most this many earlier lines.
@@ -18,7 +18,7 @@ const MAX_LINES: usize = 256;
 #[derive(Default)]
 pub(super) struct Judge {
     /// The input's lines, of which there is at least one, and the text of them all.
-    pub(super) lines: Vec<Line>,
+    pub(super) lines: Vec<InputLine>,
     pub(super) typed: String,
     pub(super) showing: Showing,
     pub(super) drawing: Drawing,
@@ -30,7 +30,7 @@ pub(super) enum Verdict<'a> {
     Answer,
     /// A bit of the input in its place, as when its first word is coloured.
     Fragment,
-    /// A further row of the drawing, which had this much left before it.
+    /// A further row of the drawing. So many bytes of the typed text were still to be drawn before it.
     Row(Piece<'a>, usize),
     /// The start of a new drawing.
     Opening(Piece<'a>, Trust),
@@ -40,8 +40,8 @@ pub(super) enum Verdict<'a> {
         is_guess: bool,
     },
     /// The first drawing by a prompt that is not at the cursor.
-    Found(Piece<'a>, Line),
-    /// The start of the drawing of this line that was typed ahead.
+    Found(Piece<'a>, InputLine),
+    /// The start of a drawing of the line at this index among those that were typed ahead.
     Due(usize, Piece<'a>),
 }
 
@@ -56,12 +56,12 @@ pub(in crate::output) enum Trust {
 
 impl Judge {
     /// The line that is being typed.
-    pub(super) fn line(&self) -> &Line {
+    pub(super) fn line(&self) -> &InputLine {
         &self.lines[self.lines.len() - 1]
     }
 
     /// Takes this for the input's last line, on these rows, with this much of it still to be drawn.
-    pub(super) fn add_line(&mut self, line: Line, rows: Range<usize>, left: usize) {
+    pub(super) fn add_line(&mut self, line: InputLine, rows: Range<usize>, left: usize) {
         self.lines
             .drain(..self.lines.len().saturating_sub(MAX_LINES));
         let top = rows.start.saturating_sub(self.lines.len());
@@ -75,7 +75,8 @@ impl Judge {
         words(text).all(|word| self.lines.iter().any(|line| line.prompt.has(word)))
     }
 
-    /// A prompt for more of the input says nothing. A number does, though the prompt may have one too.
+    /// Whether the text is an answer, and not just a prompt for more of the input. A number is an answer, though the
+    /// prompt may have one too.
     pub(super) fn says_something(&self, text: &str) -> bool {
         let is_prompt = text.contains(char::is_alphabetic) && self.covers(text);
         text.contains(char::is_alphanumeric) && !is_prompt
@@ -89,21 +90,24 @@ impl Judge {
         left > 0 && left == left_before && left == self.line().typed.len()
     }
 
-    /// Whether some of it has, and not all.
+    /// Whether some of the last line has been drawn, but not all.
     pub(super) fn is_under_way(&self) -> bool {
         self.drawing.left > 0 && !self.is_unshown()
     }
 
-    pub(super) fn verdict<'a>(&self, text: &'a str, at: &Printed) -> Verdict<'a> {
+    pub(super) fn verdict<'a>(&self, text: &'a str, at: &PrintedLine) -> Verdict<'a> {
         let Drawing { state, rows, .. } = &self.drawing;
         let is_beneath = self.drawing.is_beneath(at);
         let is_in_place = rows.contains(&at.place.row);
-        let is_near = !is_beneath && *state <= State::Erased(Erasure::FromTop);
+        let is_near = !is_beneath && *state <= Presence::Erased(Erasure::FromTop);
         let after_prompt = self.line().prompt.strip(text);
         if !at.has_text {
-            let is_its_row = is_in_place && *state <= State::Erased(Erasure::Rows);
+            let is_its_row = is_in_place && *state <= Presence::Erased(Erasure::Rows);
             return echo_if(at.is_carried_over || is_its_row);
-        } else if let Some(verdict) = self.found(text, at).or_else(|| self.row(text, at)) {
+        } else if let Some(verdict) = self
+            .found_elsewhere(text, at)
+            .or_else(|| self.row(text, at))
+        {
             return verdict;
         }
         let opening = if is_beneath {
@@ -129,8 +133,8 @@ impl Judge {
     }
 
     /// Whether an unfinished line is echo, or could be the start of a drawing of the input.
-    pub(super) fn may_become_echo(&self, text: &str, at: &Printed) -> bool {
-        let Line { prompt, typed } = self.line();
+    pub(super) fn may_become_echo(&self, text: &str, at: &PrintedLine) -> bool {
+        let InputLine { prompt, typed } = self.line();
         let is_near = !self.drawing.is_beneath(at);
         // A prompt in another style, as in a summary, may be wider.
         let begins_prompt = text.trim().width() <= 2 * prompt.head.width()
@@ -144,23 +148,24 @@ impl Judge {
     }
 
     /// Whether a piece is only a part of a prompt, as the `3` of `In [3]:` is.
-    fn is_in_prompt(&self, text: &str, piece: &Piece<'_>, at: &Printed) -> bool {
+    fn is_in_prompt(&self, text: &str, piece: &Piece<'_>, at: &PrintedLine) -> bool {
         let col = at.place.col + piece.head.trim_start().width();
         let end = col + text[piece.place.clone()].width().max(1);
         let mut prompts = self.lines.iter().map(|line| &line.prompt);
         prompts.any(|it| end <= it.head.trim_end().width() && it.strip(text).is_some())
     }
 
-    /// A row that has gained the start of the line and no other words, away from the cursor or after an erasure.
-    fn found<'a>(&self, text: &'a str, at: &Printed) -> Option<Verdict<'a>> {
+    /// Finds the input where the prompt is not at the cursor: a row has gained the start of the line and no other
+    /// words, away from the cursor or after an erasure.
+    fn found_elsewhere<'a>(&self, text: &'a str, at: &PrintedLine) -> Option<Verdict<'a>> {
         let Unplaced { screen, earlier } = self.unplaced.as_ref()?;
         let old = Prompt::new(&screen.row(at.place.row), "");
         let is_over = match self.drawing.state {
-            State::Standing if at.place.row == screen.cursor() => false,
-            State::Standing => {
+            Presence::Standing if at.place.row == screen.cursor() => false,
+            Presence::Standing => {
                 at.place.row < screen.cursor() || !old.is_blank() || screen.screen.is_alternate()
             }
-            state => state == State::Erased(Erasure::Rows),
+            state => state == Presence::Erased(Erasure::Rows),
         };
         let new = &self.line().typed;
         let whole = earlier.clone() + &self.line().typed;
@@ -172,12 +177,12 @@ impl Judge {
         [whole, new.clone()].into_iter().find_map(|typed| {
             let piece = Piece::find(text, &typed, |it| !it.place.is_empty() && is_gain(it))?;
             let prompt = Prompt::new(piece.head, piece.tail);
-            Some(Verdict::Found(piece, Line { prompt, typed }))
+            Some(Verdict::Found(piece, InputLine { prompt, typed }))
         })
     }
 
     /// The next row of a drawing that is under way, or its last row once more.
-    fn row<'a>(&self, text: &'a str, at: &Printed) -> Option<Verdict<'a>> {
+    fn row<'a>(&self, text: &'a str, at: &PrintedLine) -> Option<Verdict<'a>> {
         let drawing = &self.drawing;
         let row = at.place.row;
         // An editor may draw the last character of a row again as it wraps.
@@ -186,7 +191,9 @@ impl Judge {
             .next_back();
         let again = drawing.left + last.map_or(0, char::len_utf8);
         let lefts = match row + 1 {
-            _ if drawing.state > State::Erased(Erasure::Rows) || drawing.left == 0 => return None,
+            _ if drawing.state > Presence::Erased(Erasure::Rows) || drawing.left == 0 => {
+                return None;
+            }
             _ if drawing.is_guess && !at.is_edited => return None,
             end if end == drawing.rows.end => [drawing.left_before, drawing.left, again],
             _ if row >= drawing.rows.end && self.is_under_way() => {
@@ -208,10 +215,10 @@ impl Judge {
         Some(Verdict::Row(piece, left))
     }
 
-    /// A piece of one of the input's lines, which leaves the later ones unshown too.
+    /// Finds a piece of one of the input's lines. The lines after that one count as still to be drawn.
     fn in_any_line<'a, T>(
         &self,
-        find: impl Fn(&Line) -> Option<(Piece<'a>, T)>,
+        find: impl Fn(&InputLine) -> Option<(Piece<'a>, T)>,
     ) -> Option<(Piece<'a>, T)> {
         let mut lines = self.lines.iter().enumerate().rev();
         let (index, (mut piece, more)) = lines.find_map(|(at, line)| Some((at, find(line)?)))?;
@@ -221,8 +228,13 @@ impl Judge {
     }
 
     /// The start of a line, drawn again.
-    fn opening<'a>(&self, line: &Line, text: &'a str, at: &Printed) -> Option<(Piece<'a>, Trust)> {
-        use {Erasure::*, State::*, Trust::*};
+    fn opening<'a>(
+        &self,
+        line: &InputLine,
+        text: &'a str,
+        at: &PrintedLine,
+    ) -> Option<(Piece<'a>, Trust)> {
+        use {Erasure::*, Presence::*, Trust::*};
         let prompt = &line.prompt;
         let is_in_place = self.drawing.rows.contains(&at.place.row);
         // After the prompt and the whole line may come an editor's suggestion, or a complaint.
@@ -271,7 +283,8 @@ impl Judge {
         Some((piece, trust))
     }
 
-    fn is_fragment(&self, text: &str, at: &Printed) -> bool {
+    /// Whether the text is a bit of the input that an editor has drawn again in its place.
+    fn is_fragment(&self, text: &str, at: &PrintedLine) -> bool {
         let Place { row, col } = at.place;
         let drawing = &self.drawing;
         let longest = self.lines.iter().map(|line| line.typed.width()).max();
@@ -284,11 +297,11 @@ impl Judge {
         // An editor that scrolls a long line in a window of its own moves rows about as it goes.
         let is_moved = self.is_under_way() && at.is_edited && longest > Some(at.cols / 2);
         let is_possible = match drawing.state {
-            State::Standing => is_moved || (is_within && drawing.left < self.typed.len()),
-            State::Erased(Erasure::Rows) => {
+            Presence::Standing => is_moved || (is_within && drawing.left < self.typed.len()),
+            Presence::Erased(Erasure::Rows) => {
                 is_moved || (is_within && (is_long || row > drawing.first))
             }
-            state => is_moved && state == State::Erased(Erasure::FromTop),
+            state => is_moved && state == Presence::Erased(Erasure::FromTop),
         };
         is_possible && self.is_spelled(text)
     }
@@ -298,12 +311,13 @@ impl Judge {
         words(text).all(|word| self.typed.contains(word) || self.covers(word))
     }
 
-    fn window<'a>(&self, text: &'a str, at: &Printed) -> Option<Verdict<'a>> {
+    /// The middle of a long line, from an editor that scrolls it sideways.
+    fn window<'a>(&self, text: &'a str, at: &PrintedLine) -> Option<Verdict<'a>> {
         let Drawing {
             state, rows, left, ..
         } = &self.drawing;
-        let is_repaint = *state == State::Standing && *left == 0 && rows.contains(&at.place.row);
-        if is_repaint || (!at.is_edited && *state > State::Erased(Erasure::Rows)) {
+        let is_repaint = *state == Presence::Standing && *left == 0 && rows.contains(&at.place.row);
+        if is_repaint || (!at.is_edited && *state > Presence::Erased(Erasure::Rows)) {
             return None;
         }
         let (piece, ()) =

@@ -52,7 +52,7 @@ impl Prompt {
 
 /// One line of an input, with its text [`squeezed`].
 #[derive(Clone, Default)]
-pub(super) struct Line {
+pub(super) struct InputLine {
     pub(super) prompt: Prompt,
     pub(super) typed: String,
 }
@@ -62,7 +62,7 @@ pub(super) struct Piece<'a> {
     pub(super) head: &'a str,
     pub(super) tail: &'a str,
     pub(super) place: Range<usize>,
-    /// How many bytes of the typed text it leaves unshown.
+    /// How many bytes of the typed text are missing from it.
     pub(super) left: usize,
 }
 
@@ -77,7 +77,7 @@ impl<'a> Piece<'a> {
         pieces.filter(check).max_by_key(|it| typed.len() - it.left)
     }
 
-    /// Most of a row that is some of a long line, and not all of it.
+    /// Finds a row that an editor has filled with the middle of a long line, which it scrolls sideways.
     pub(super) fn window(text: &'a str, typed: &str, cols: usize) -> Option<Self> {
         let shown = text.trim_matches(|c: char| !c.is_alphanumeric());
         let from = (shown.width() > cols / 2).then(|| typed.find(&squeezed(shown)))??;
@@ -96,7 +96,8 @@ impl<'a> Piece<'a> {
             let Some(rest) = tail.trim_start().strip_prefix(c) else {
                 break;
             };
-            (tail, left) = (rest, left - c.len_utf8());
+            tail = rest;
+            left -= c.len_utf8();
         }
         let head = &text[..start];
         let place = start..text.len() - tail.len();

@@ -2,7 +2,7 @@ mod model;
 
 use std::sync::Arc;
 
-use super::{Input, Showing, Sight};
+use super::{InputLayout, Showing, Sight};
 use crate::output::{Finder, Form, Output, ReaderId, Visible, Weight};
 use crate::screen::{Grid, tests::feed};
 use crate::term::Terminal;
@@ -42,8 +42,8 @@ impl Desk {
         };
         self.drawn = self.output.ends().raw;
         let mut input = match showing {
-            Showing::Kernel => Input::for_kernel("", typed, &self.output.view),
-            _ => Input::for_child(&[], "", typed, &now),
+            Showing::Kernel => InputLayout::for_kernel("", typed, &self.output.view),
+            _ => InputLayout::for_child(&[], "", typed, &now),
         };
         input.is_behind = true;
         self.output.follow_line(input);

@@ -1,4 +1,4 @@
-//! The wait between two steps of an explorer, which is the wait before an input with no input.
+//! The wait between two steps of an explorer. It is the wait that comes before an input, but nothing is typed.
 
 use std::time::{Duration, Instant};
 
@@ -18,7 +18,7 @@ pub(crate) struct Answered {
 
 pub(crate) fn wait(call: &Call) -> Result<Answered, Cause> {
     let began = Instant::now();
-    let keys = call.engine().keyboard.turn(call.deadline())?;
+    let keys = call.engine().keyboard.lock(call.deadline())?;
     typing::await_escape(call, &keys, || false)?;
     drop(keys);
     Ok(Answered {

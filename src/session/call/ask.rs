@@ -9,7 +9,6 @@ use super::wait::{Call, Probe};
 use crate::cause::{Cause, Delay};
 use crate::output::{Finder, Showing};
 use crate::pattern::{Pattern, floor_boundary};
-use crate::pty::Source;
 use crate::screen::Answer;
 use crate::session::engine::Playhead;
 use crate::turn::{Purpose, Stage};
@@ -31,10 +30,9 @@ struct Draft<'a> {
 impl<'a> Draft<'a> {
     /// It goes on from the terminal's present state, on blank cells.
     fn new(call: &'a Call) -> Self {
-        let feed = &call.engine().feed;
-        let (mut terminal, from, resizes, typed_at) = feed.with(|outputs| {
-            let output = &outputs[Source::Terminal];
-            let terminal = outputs.terminal().without_replies();
+        let feed = call.feed();
+        let (mut terminal, from, resizes, typed_at) = feed.with_terminal(|output| {
+            let terminal = output.terminal().without_replies();
             (
                 terminal,
                 output.parsed_until(),
@@ -54,8 +52,8 @@ impl<'a> Draft<'a> {
     }
 
     fn is_current(&self) -> bool {
-        let feed = &self.call.engine().feed;
-        self.playhead.offset() >= feed.with(|it| it[Source::Terminal].whole_until())
+        let feed = self.call.feed();
+        self.playhead.offset() >= feed.with_terminal(|it| it.whole_until())
     }
 
     /// As [`Playhead::advance`].
@@ -65,7 +63,7 @@ impl<'a> Draft<'a> {
 }
 
 pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<String, Cause> {
-    let feed = &call.engine().feed;
+    let feed = call.feed();
     let mut draft = None;
     let entered = enter::enter(call, line, || draft = Some(Draft::new(call)))?;
     let mut draft = draft.expect("the line has been typed");
@@ -79,8 +77,8 @@ pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<Stri
     let answer = await_prompt(call, &mut draft, &entered, prompt);
     let answer = answer.map_err(|cause| cause.or_delay(Delay::Prompt(Arc::clone(prompt))))?;
     turn::note_progress(call);
-    let (is_shown, is_doubtful) = feed.with(|outputs| {
-        let echoes = &outputs[Source::Terminal].echoes;
+    let (is_shown, is_doubtful) = feed.with_terminal(|output| {
+        let echoes = &output.echoes;
         let echo = echoes.of(call.reader().id());
         let answer = entered.ends.text..u64::MAX;
         (
@@ -101,7 +99,7 @@ pub(crate) fn ask(call: &Call, line: &str, prompt: &Arc<Pattern>) -> Result<Stri
     }
 }
 
-/// Gives what comes before the prompt that follows the line's own answer.
+/// Waits for the prompt that follows the line's own answer, and gives what comes before it.
 fn await_prompt(
     call: &Call,
     draft: &mut Draft<'_>,
@@ -145,7 +143,7 @@ fn await_prompt(
             // An editor may have read the line, and be about to draw it.
             _ => until_idle.is_over()?,
         };
-        // Whose it is may have been judged by output that came after the answer was read.
+        // If more output has come since `answer` was drawn, `whose` may rest on it, so both are taken again.
         Ok(if is_done && draft.is_current() {
             Probe::Done(answer)
         } else {
@@ -162,16 +160,17 @@ enum Whose {
     Unknown,
 }
 
-/// An editor draws a line that was typed ahead, and the answer begins beneath that. In line mode nothing
-/// does, so it begins after one prompt for each line that was waiting.
+/// Cuts the answers to earlier lines off the text, for a line that was typed ahead. An editor draws such a line
+/// when it comes to it, and the answer begins beneath that. In line mode nothing draws it, so the answer begins
+/// after one prompt for each line that was waiting.
 fn own_part(
     call: &Call,
     mut text: String,
     showing: Showing,
     prompt: &Arc<Pattern>,
 ) -> Result<(String, Whose), Cause> {
-    let (mut count, last_prompt) = call.engine().feed.with(|outputs| {
-        let echo = outputs[Source::Terminal].echoes.of(call.reader().id());
+    let (mut count, last_prompt) = call.feed().with_terminal(|output| {
+        let echo = output.echoes.of(call.reader().id());
         let (count, last_prompt) = echo.map(|echo| echo.lines_ahead()).unwrap_or_default();
         (count, last_prompt.to_owned())
     });
@@ -182,7 +181,8 @@ fn own_part(
     call.bounded(prompt.could_be_slow(text.len()), move || {
         let mut start = 0;
         while let Some((_, found)) = (count > 0).then(|| finder.find(&text, start)).flatten() {
-            (start, count) = (found.end, count - 1);
+            start = found.end;
+            count -= 1;
         }
         let whose = match count {
             0 => Whose::Own,
@@ -199,8 +199,7 @@ fn prompt_before_cursor(
     draft: &mut Draft<'_>,
     prompt: &Arc<Pattern>,
 ) -> Result<Option<usize>, Cause> {
-    let (end, rows) = call.engine().feed.with(|outputs| {
-        let output = &outputs[Source::Terminal];
+    let (end, rows) = call.feed().with_terminal(|output| {
         (
             output.whole_until(),
             output

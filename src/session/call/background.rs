@@ -8,7 +8,7 @@ use std::task::{Poll, Waker};
 use parking_lot::Mutex;
 
 use super::text::Expectation;
-use super::wait::{Call, Report};
+use super::wait::{Call, CancelOnDrop, UntoldError};
 use super::worker;
 use crate::cause::Cause;
 use crate::error::Result;
@@ -24,7 +24,8 @@ pub(crate) async fn expect(call: Call, pattern: Arc<Pattern>) -> Result<Match> {
         let expectation = Expectation::new(&call.0, &pattern);
         let candidate = on_thread(&call.0, |call| expectation?.meet(call)).await?;
         if let Some(found) = candidate.take(&call.0) {
-            return Ok(call.succeed(found));
+            call.0.pass();
+            return Ok(found);
         }
     }
 }
@@ -35,28 +36,13 @@ pub(crate) async fn wait<T: Send + 'static>(
 ) -> Result<T> {
     let call = CancelOnDrop(Arc::new(call));
     let value = on_thread(&call.0, wait).await?;
-    Ok(call.succeed(value))
-}
-
-/// Ends the thread's wait when its future is dropped.
-struct CancelOnDrop(Arc<Call>);
-
-impl CancelOnDrop {
-    fn succeed<T>(&self, value: T) -> T {
-        self.0.pass();
-        value
-    }
-}
-
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        self.0.cancel();
-    }
+    call.0.pass();
+    Ok(value)
 }
 
 /// Where the thread leaves its result for the future.
 struct Slot<T> {
-    result: Option<Result<T, Report>>,
+    result: Option<Result<T, UntoldError>>,
     waker: Option<Waker>,
 }
 

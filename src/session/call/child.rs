@@ -9,14 +9,14 @@ use super::{look, turn};
 use crate::cause::Cause;
 use crate::pty::function::Function;
 use crate::pty::{Backend, Deadline};
-use crate::session::engine::{Backlog, Engine};
+use crate::session::engine::Backlog;
 use crate::turn::Purpose;
 
 /// Does something to the child that takes no time, such as sending it a signal.
 pub(crate) fn act(call: &Call, act: impl FnOnce(&Backend) -> io::Result<()>) -> Result<(), Cause> {
     // Reading may have failed, which must not keep a signal from the child.
     let _ = look::place_first_mark(call);
-    act(&call.engine().backend).map_err(|error| Cause::failed("the system call", error))
+    act(call.backend()).map_err(|error| Cause::failed("the system call", error))
 }
 
 #[cfg(unix)]
@@ -42,7 +42,7 @@ pub(crate) fn success(call: &Call) -> Result<(), Cause> {
 }
 
 fn await_exit(call: &Call) -> Result<ExitStatus, Cause> {
-    let feed = &call.engine().feed;
+    let feed = call.feed();
     turn::wait_on_child(call, |_| {
         Ok(feed.status().map_or(Probe::AfterExit, Probe::Done))
     })
@@ -50,7 +50,7 @@ fn await_exit(call: &Call) -> Result<ExitStatus, Cause> {
 
 /// Fails if the child is a function that has failed.
 pub(crate) fn check_function(call: &Call) -> Result<(), Cause> {
-    let failure = call.engine().backend.take_function_failure();
+    let failure = call.backend().take_function_failure();
     failure.map_or(Ok(()), |how| Err(Cause::FunctionFailed(how)))
 }
 
@@ -60,19 +60,17 @@ pub(crate) fn let_function_answer(call: &Call, function: &Function) {
     let _ = turn::wait(call, Purpose::LastAnswer);
 }
 
-/// Gives the function time to return, and fails unless it may be left then.
-pub(crate) fn hear_function(call: &Call, function: &Function) -> Result<(), Cause> {
+/// Gives the function time to return. It fails if the function has failed, or still runs and has to return.
+pub(crate) fn check_function_returned(call: &Call, function: &Function) -> Result<(), Cause> {
     let objection = function.objection(await_exit(call).ok());
     objection.map_or(Ok(()), |how| Err(Cause::FunctionFailed(how)))
 }
 
 /// Gives a child that is at work on its start or on the last input a moment to finish, and fails if it has
 /// crashed.
-pub(crate) fn hear_crash(call: &Call) -> Result<(), Cause> {
-    let Engine {
-        backend, observer, ..
-    } = call.engine();
-    let may_be_at_work = observer.dialogue().may_show_old_frame();
+pub(crate) fn check_no_crash(call: &Call) -> Result<(), Cause> {
+    let backend = call.backend();
+    let may_be_at_work = call.dialogue().may_show_old_frame();
     if may_be_at_work && backend.may_still_crash() {
         // A wait that fails has not found a crash, and Drop reports nothing else.
         let _ = turn::wait(call, Purpose::LastWork);
@@ -86,7 +84,7 @@ pub(crate) fn hear_crash(call: &Call) -> Result<(), Cause> {
 }
 
 pub(crate) fn quiet(call: &Call, length: Duration) -> Result<(), Cause> {
-    let feed = &call.engine().feed;
+    let feed = call.feed();
     let called = Instant::now();
     call.wait(|| {
         let now = Instant::now();
@@ -105,7 +103,7 @@ pub(crate) fn quiet(call: &Call, length: Duration) -> Result<(), Cause> {
 
 #[cfg(unix)]
 pub(crate) fn foreground(call: &Call, name: &str) -> Result<(), Cause> {
-    let backend = &call.engine().backend;
+    let backend = call.backend();
     let unknown = "this system does not show the terminal's foreground job";
     let mut names =
         (backend.foreground_names()).ok_or_else(|| Cause::Unsupported(unknown.into()))?;

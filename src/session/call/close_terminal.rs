@@ -7,21 +7,20 @@ use crate::session::engine::Backlog;
 use crate::turn::Purpose;
 
 pub(crate) fn close_terminal(call: &Call) -> Result<(), Cause> {
-    let feed = &call.engine().feed;
+    let feed = call.feed();
     // A child that is still starting would die of the hang-up, whatever it goes on to do about one.
     turn::wait(call, Purpose::UrgentKey)?;
     if cfg!(windows) {
         // ConPTY sends output a moment after it was written.
-        let briefly = call.until(call.patience(call.limits().half_second));
+        let briefly = call.until(call.soft_deadline(call.limits().half_second));
         let _ = child::quiet(&briefly, call.limits().quiet);
     }
     look::place_first_mark(call)?;
     let mut backlog = Backlog::new();
     call.wait(|| {
-        Ok(if feed.close_terminal(&mut backlog)? {
-            Probe::Done(())
-        } else {
-            Probe::AfterRoom
-        })
+        Ok(Probe::done_or(
+            feed.close_terminal(&mut backlog)?,
+            Probe::AfterRoom,
+        ))
     })
 }

@@ -6,8 +6,8 @@ use super::typing;
 use super::wait::{Call, Probe};
 use crate::cause::Cause;
 use crate::output::{Form, Offsets, Origin, Position, Progress, Showing, Sight, Stream};
-use crate::pty::{Deadline, Source};
-use crate::session::engine::{Engine, Turn};
+use crate::pty::Deadline;
+use crate::session::engine::{Engine, KeyboardGuard};
 use crate::turn::{InputKind, Observation, Purpose, Setting, Stage};
 
 const TEXT: Stream = Stream::terminal(Form::Text);
@@ -15,7 +15,7 @@ const TEXT: Stream = Stream::terminal(Form::Text);
 /// Where the input was when Enter was pressed.
 pub(crate) struct Entered {
     pub(super) showing: Showing,
-    /// The row beneath it, which counts those that have scrolled away.
+    /// The row beneath the input, counted from the first row that ever was on the screen.
     pub(super) row: usize,
     pub(super) has_prompt: bool,
     /// The child was seen to wait for input, so the line was not typed ahead.
@@ -35,11 +35,11 @@ pub(crate) fn enter(
     } else if call.reader().stream().form == Form::Raw {
         return Err(Cause::RawHasNoLines);
     }
-    let (mut turn, watch) = typing::turn(call, b"\r", InputKind::Other)?;
+    let (mut keyboard, watch) = typing::prepare(call, b"\r", InputKind::Other)?;
     let took_turn = watch.stage() >= Stage::Unseen;
     let was_listening = watch.seen().is_some_and(Observation::is_listening);
     let reader = call.reader().id();
-    let is_first_line = feed.with(|outputs| outputs[Source::Terminal].echoes.of(reader).is_none());
+    let is_first_line = feed.with_terminal(|it| it.echoes.of(reader).is_none());
     let is_reading = took_turn
         || (call.reader().setting() == Setting::Free && await_reading(call, is_first_line)?);
     let discipline = backend.discipline();
@@ -50,17 +50,15 @@ pub(crate) fn enter(
     call.catch_up()?;
     let is_key = line_mode.is_none() && line.chars().count() == 1;
     let before = is_key.then(|| sight(call)).transpose()?;
-    let start = feed.with(|outputs| outputs[Source::Terminal].ends());
+    let start = feed.with_terminal(|it| it.ends());
     before_typing();
-    line::follow(call, &mut turn, line, discipline, &watch, is_reading)?;
-    typing::write(call, &mut turn, line.as_bytes(), InputKind::Other)?;
+    line::follow(call, &mut keyboard, line, discipline, &watch, is_reading)?;
+    typing::write(call, &mut keyboard, line.as_bytes(), InputKind::Other)?;
     let progress = || {
         Ok(feed.change(|output| {
             output.decide_echoes();
-            output
-                .echoes
-                .latest()
-                .map_or(Progress::None, |it| it.progress())
+            let echo = output.echoes.latest();
+            echo.map_or(Progress::None, |it| it.progress())
         }))
     };
     let mut showing = match line_mode {
@@ -78,17 +76,14 @@ pub(crate) fn enter(
     }
     let (ends, row, has_prompt) = feed.change(|output| {
         output.enter_line(reader, showing);
-        let echo = output
-            .echoes
-            .of(reader)
-            .expect("it has just entered a line");
+        let echo = output.echoes.of(reader).expect("it has entered a line");
         (output.ends(), echo.rows.end, echo.has_prompt())
     });
     let offset = answer_at.unwrap_or(ends.text);
     let origin = Origin::Entered(call.step().caller);
     call.reader().pass_over(Position { offset, origin });
-    let pressed = press_enter(call, &mut turn, line);
-    turn.lines().note_followed();
+    let pressed = press_enter(call, &mut keyboard, line);
+    keyboard.lines().note_followed();
     if showing == Showing::Kernel {
         line::note_reading(call, is_reading && pressed.is_ok());
     }
@@ -102,8 +97,12 @@ pub(crate) fn enter(
     })
 }
 
-pub(super) fn press_enter(call: &Call, turn: &mut Turn<'_>, line: &str) -> Result<(), Cause> {
-    match typing::write(call, turn, typing::line_end(call), InputKind::Other) {
+pub(super) fn press_enter(
+    call: &Call,
+    keyboard: &mut KeyboardGuard<'_>,
+    line: &str,
+) -> Result<(), Cause> {
+    match typing::write(call, keyboard, typing::line_end(call), InputKind::Other) {
         // A prompt that takes a single key may have taken the line as its whole answer.
         Err(Cause::Exited(_)) if !line.is_empty() => Ok(()),
         outcome => outcome,
@@ -120,10 +119,12 @@ fn answer_to_key(
     let now = sight(call)?;
     let is_at_margin = before.screen.cursor().0 + 2 >= before.screen.size().0;
     let is_below = now.cursor() > before.cursor() + usize::from(is_at_margin);
-    if !is_below && !call.engine().backend.has_exited() {
+    if !is_below && !call.backend().has_exited() {
         return Ok(None);
     }
-    let text = (call.engine().feed).with(|it| it.tape(TEXT).since(start.text).to_owned());
+    let text = call
+        .feed()
+        .with(|it| it.tape(TEXT).since(start.text).to_owned());
     let rest = text.trim_start();
     let line = rest.split_inclusive('\n').next().unwrap_or_default();
     let is_shown = before.row(before.cursor()) != now.row(before.cursor()) && line.contains(key);
@@ -137,7 +138,7 @@ fn answer_to_key(
 /// A line editor shows a line that was typed ahead of it once more, after its prompt. Before the first
 /// line that prompt is not known yet, so a child that may still be starting gets longer.
 fn await_reading(call: &Call, is_first_line: bool) -> Result<bool, Cause> {
-    let backend = &call.engine().backend;
+    let backend = call.backend();
     let mut watch = turn::wait(call, Purpose::Pause)?;
     if is_first_line && watch.stage() < Stage::Unseen {
         watch = turn::wait_or(call, Purpose::FirstPrompt, |_, seen| {
@@ -166,7 +167,7 @@ pub(super) fn await_showing(
             return Ok(Showing::Kernel);
         }
     }
-    let limit = call.patience(call.limits().prompt);
+    let limit = call.soft_deadline(call.limits().prompt);
     let last_limit = call.halfway();
     let mut waiter = Waiter::new(call, Purpose::Idle);
     let mut asleep_until = None;
@@ -199,7 +200,7 @@ pub(super) fn await_showing(
             // ConPTY takes input whether or not the child reads it.
             Some(_) if !seen.has_read_all || cfg!(windows) => Showing::Unread,
             Some(_) => Showing::Late,
-            None if feed.with(|it| it[Source::Terminal].ends()) == start => Showing::Never,
+            None if feed.with_terminal(|it| it.ends()) == start => Showing::Never,
             None => Showing::Child,
         }))
     })

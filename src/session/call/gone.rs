@@ -39,7 +39,7 @@ pub(crate) fn expect(call: &Call, pattern: &Arc<Pattern>) -> Result<Screen, Caus
 }
 
 /// Gives the screen on which the child settles, unless the pattern is on that or on any frame after the
-/// raw offset. A child that animates can be caught within a repaint at every look, but not in its frames.
+/// raw offset. Frames are judged because every look at a child that animates could fall within a repaint.
 fn settled_without(
     call: &Call,
     pattern: &Arc<Pattern>,
@@ -57,7 +57,7 @@ fn settled_without(
     };
     let watch = turn::wait_or(call, Purpose::SettledScreen, |_, seen| comes_back(seen))?;
     let seen = watch.seen().expect("this wait always observes");
-    if let Some(end) = call.engine().feed.news().end_of(Source::Terminal) {
+    if let Some(end) = call.feed().news().end_of(Source::Terminal) {
         return Err(end);
     } else if comes_back(seen)? {
         return Ok(None);
@@ -76,19 +76,18 @@ fn settled_without(
 /// A child can listen or rest before it has drawn anything, as one that waits for a timer at its start does.
 fn await_start(call: &Call) -> Result<(), Cause> {
     let outcome = turn::wait_on_child(call, |_| {
-        Ok(if has_printed(call, u64::MAX) {
-            Probe::Done(())
-        } else {
-            Probe::AfterOutput
-        })
+        Ok(Probe::done_or(
+            has_printed(call, u64::MAX),
+            Probe::AfterOutput,
+        ))
     });
     outcome.map_err(|cause| cause.or_delay(Delay::NotIdle(Reason::NotStarted)))
 }
 
 /// Whether the text before this offset is more than blanks.
 fn has_printed(call: &Call, until: u64) -> bool {
-    call.engine().feed.with(|outputs| {
-        let text = outputs[Source::Terminal].tape(Form::Text);
+    call.feed().with_terminal(|output| {
+        let text = output.tape(Form::Text);
         text.start() > 0 || !text.between(0, until).trim_start().is_empty()
     })
 }

@@ -3,32 +3,28 @@
 use super::wait::Call;
 use super::{turn, typing};
 use crate::cause::Cause;
-use crate::output::{Echo, Input, Sight};
-use crate::pty::{LineDiscipline, Source};
-use crate::session::engine::{Engine, Turn};
+use crate::output::{Echo, InputLayout, Sight};
+use crate::pty::LineDiscipline;
+use crate::session::engine::{Engine, KeyboardGuard};
 use crate::turn::{InputKind, Observation, Purpose, Setting, Stage, Watch};
 
 /// The line and its Enter go in one write, since a program may read them as one burst.
 pub(crate) fn send_line(call: &Call, line: &[u8]) -> Result<(), Cause> {
-    let Engine {
-        feed,
-        backend,
-        spec,
-        ..
-    } = call.engine();
-    let (mut turn, watch) = typing::turn(call, b"\r", InputKind::Other)?;
+    let (mut keyboard, watch) = typing::prepare(call, b"\r", InputKind::Other)?;
     let bytes = [line, typing::line_end(call)].concat();
-    let is_free = call.reader().setting() == Setting::Free && spec.turns.lockstep == Some(false);
-    let discipline = backend.discipline();
+    let is_free = call.reader().setting() == Setting::Free
+        && call.engine().spec.turns.lockstep == Some(false);
+    let discipline = call.backend().discipline();
     if is_free || discipline.is_some_and(|now| now.line_mode && !now.echo) {
-        return typing::write(call, &mut turn, &bytes, InputKind::Other);
+        return typing::write(call, &mut keyboard, &bytes, InputKind::Other);
     }
     let is_reading = watch.stage() >= Stage::Unseen;
     let line = String::from_utf8_lossy(line);
-    follow(call, &mut turn, &line, discipline, &watch, is_reading)?;
-    feed.change(|output| output.echoes.latest().map(Echo::await_reading));
-    let sent = typing::write(call, &mut turn, &bytes, InputKind::Other);
-    turn.lines().note_followed();
+    follow(call, &mut keyboard, &line, discipline, &watch, is_reading)?;
+    call.feed()
+        .change(|output| output.echoes.latest().map(Echo::await_reading));
+    let sent = typing::write(call, &mut keyboard, &bytes, InputKind::Other);
+    keyboard.lines().note_followed();
     // ConPTY takes input whether or not the child reads it.
     note_reading(call, is_reading && sent.is_ok() && !cfg!(windows));
     sent
@@ -37,22 +33,22 @@ pub(crate) fn send_line(call: &Call, line: &[u8]) -> Result<(), Cause> {
 /// Begins to follow the echo of a line that is about to be typed.
 pub(super) fn follow(
     call: &Call,
-    turn: &mut Turn<'_>,
+    keyboard: &mut KeyboardGuard<'_>,
     line: &str,
     discipline: Option<LineDiscipline>,
     watch: &Watch,
     is_reading: bool,
 ) -> Result<(), Cause> {
     let Engine { feed, backend, .. } = call.engine();
-    let lines = turn.lines();
+    let lines = keyboard.lines();
     let mut input;
     if discipline.is_some_and(|now| now.line_mode) {
-        input = feed.with(|it| Input::for_kernel(lines.open(), line, &it[Source::Terminal].view));
+        input = feed.with_terminal(|it| InputLayout::for_kernel(lines.open(), line, &it.view));
         let was_listening = watch.seen().is_some_and(Observation::is_listening);
         input.is_behind = !was_listening && backend.has_unread_input();
     } else {
         call.catch_up()?;
-        input = Input::for_child(lines.unfollowed(), lines.open(), line, &sight(call)?);
+        input = InputLayout::for_child(lines.unfollowed(), lines.open(), line, &sight(call)?);
         // Out of line mode, earlier lines may wait in the child or behind it.
         input.is_behind = true;
     }
@@ -63,7 +59,7 @@ pub(super) fn follow(
     Ok(())
 }
 
-/// Tells the echo whether the child has read the line that has just been ended, if it may have.
+/// Tells the echo whether the child has read the line that has just been ended. Only one that `was_reading` can have.
 pub(super) fn note_reading(call: &Call, was_reading: bool) {
     let Engine { feed, backend, .. } = call.engine();
     // Asking makes the kernel take Enter now, before the test's next step can change the child's mode.
@@ -76,7 +72,7 @@ pub(super) fn note_reading(call: &Call, was_reading: bool) {
 /// Whether the child takes the line that has just been ended. One that only seemed to listen, as node
 /// does between two questions, sleeps on.
 pub(super) fn is_read_at_once(call: &Call, purpose: Purpose) -> Result<bool, Cause> {
-    let is_read = || !call.engine().backend.has_unread_input();
+    let is_read = || !call.backend().has_unread_input();
     if !is_read() {
         turn::wait_or(call, purpose, |_, _| Ok(is_read()))?;
     }
@@ -84,7 +80,7 @@ pub(super) fn is_read_at_once(call: &Call, purpose: Purpose) -> Result<bool, Cau
 }
 
 pub(super) fn sight(call: &Call) -> Result<Sight, Cause> {
-    let frame = call.engine().painter.frame(call.last_moment())?;
+    let frame = call.painter().frame(call.last_moment())?;
     Ok(Sight {
         screen: frame.screen,
         scrolled: frame.scrolled,

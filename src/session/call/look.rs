@@ -19,8 +19,7 @@ pub(super) fn prepare(call: &Call, purpose: Purpose) -> Result<(), Cause> {
 pub(crate) fn mark(call: &Call) -> Result<Mark, Cause> {
     let engine = call.engine();
     let source = call.reader().stream().source;
-    let is_first =
-        call.reader().setting() == Setting::Default && engine.observer.dialogue().is_first_call();
+    let is_first = call.reader().setting() == Setting::Default && call.dialogue().is_first_call();
     if !is_first {
         prepare(call, Purpose::ScreenLook)?;
     }
@@ -32,13 +31,12 @@ pub(crate) fn mark(call: &Call) -> Result<Mark, Cause> {
     })
 }
 
-/// Comes just before an input or a signal.
+/// Places a mark that was the session's first call. It is called just before an input or a signal.
 pub(crate) fn place_first_mark(call: &Call) -> Result<(), Cause> {
-    let engine = call.engine();
-    if engine.observer.dialogue().may_place_first_mark() {
+    if call.dialogue().may_place_first_mark() {
         call.freshen()?;
-        let ends = engine.feed.with(Outputs::ends);
-        engine.observer.dialogue().place_first_mark(ends);
+        let ends = call.feed().with(Outputs::ends);
+        call.dialogue().place_first_mark(ends);
     }
     Ok(())
 }
@@ -64,11 +62,7 @@ fn screen_for(call: &Call, purpose: Purpose) -> Result<Screen, Cause> {
 
 /// Notes a screen that a wait gives the test.
 pub(crate) fn give(call: &Call, screen: Screen) -> Screen {
-    keep(
-        call,
-        call.engine().feed.with(Extent::of),
-        Some(screen.clone()),
-    );
+    keep(call, call.feed().with(Extent::of), Some(screen.clone()));
     screen
 }
 
@@ -76,15 +70,15 @@ pub(crate) fn give(call: &Call, screen: Screen) -> Screen {
 pub(crate) fn give_result(call: &Call, outcome: Outcome) {
     // The text that was found may have come just after the wait.
     if let Outcome::Contains(true) = outcome {
-        call.note_seen(call.engine().feed.with(Extent::of));
+        call.note_seen(call.feed().with(Extent::of));
     }
     call.note_outcome(outcome);
     keep(call, call.seen(), None);
 }
 
 fn keep(call: &Call, extent: Extent, screen: Option<Screen>) {
-    let input_count = call.engine().observer.dialogue().input_count();
-    call.engine().journal.add_look(Look {
+    let input_count = call.dialogue().input_count();
+    call.journal().add_look(Look {
         step: call.step().clone(),
         extent,
         screen,

@@ -44,7 +44,8 @@ pub(crate) fn press_until(
             return Err(Cause::Timeout(Delay::Presses(rounds.presses)));
         }
         typing::press(part, key).map_err(|cause| rounds.explain(call, cause))?;
-        (rounds.presses, rounds.pressed_at) = (rounds.presses + 1, Some(Instant::now()));
+        rounds.presses += 1;
+        rounds.pressed_at = Some(Instant::now());
     }
 }
 
@@ -60,19 +61,19 @@ struct Rounds {
 }
 
 impl Rounds {
-    /// A screen does not show all of a program's state, so one that comes again proves nothing. They
-    /// must all have had two more turns, and there must have been many presses or, if a timer could
-    /// still bring something, much time.
+    /// A screen does not show all of a program's state, so one that comes again proves nothing. The screens have
+    /// come round only after twice as many presses as there are screens have brought no new one. Those presses
+    /// must also be many, or must have taken long if a timer could still bring something.
     fn have_come_round(&mut self, call: &Call, watch: &Watch, screen: u64) -> bool {
         self.repeats += 1;
         if self.seen.insert(screen) {
             self.repeats = 0;
-            self.limit = Some(call.patience(call.limits().repeating));
+            self.limit = Some(call.soft_deadline(call.limits().repeating));
         }
         let is_late = self.limit.is_some_and(Deadline::has_passed);
         if self.repeats <= 2 * self.seen.len()
             || (self.repeats < MANY_PRESSES && !is_late)
-            || call.reader().patience().is_some()
+            || call.reader().why_not_fail_early().is_some()
         {
             return false;
         }
@@ -85,11 +86,8 @@ impl Rounds {
 
     /// A deadline that cuts one of many presses short says nothing about that press.
     fn explain(&self, call: &Call, cause: Cause) -> Cause {
-        if self
-            .pressed_at
-            .is_some_and(|at| at.elapsed() < call.limits().half_second)
-            && self.presses > 1
-        {
+        let is_recent = |at: Instant| at.elapsed() < call.limits().half_second;
+        if self.presses > 1 && self.pressed_at.is_some_and(is_recent) {
             cause.or_delay(Delay::Presses(self.presses))
         } else {
             cause

@@ -30,8 +30,8 @@ pub(crate) struct Reader {
     id: ReaderId,
     position: Arc<Mutex<Position>>,
     timeout: Duration,
-    /// The test chose the timeout with `within`, and so means to wait it out.
-    is_patient: bool,
+    /// The test chose it with `within`, and so means to wait it out.
+    has_own_timeout: bool,
     setting: Setting,
 }
 
@@ -46,17 +46,14 @@ impl Reader {
             mark: None,
             id: ReaderId::default(),
             position: position_at(None),
-            is_patient: false,
+            has_own_timeout: false,
         }
     }
 
     /// A reader with a read position of its own, from the later of the two marks.
     pub(crate) fn branch(&self, stream: Stream, mark: Option<Mark>) -> Self {
-        let mark = self
-            .mark
-            .into_iter()
-            .chain(mark)
-            .max_by_key(|&mark| self.offsets_of(mark));
+        let marks = self.mark.into_iter().chain(mark);
+        let mark = marks.max_by_key(|&mark| self.offsets_of(mark));
         Self {
             stream,
             mark,
@@ -69,7 +66,7 @@ impl Reader {
     pub(crate) fn within(&self, timeout: Duration) -> Self {
         Self {
             timeout: self.engine.settings.scaled(timeout),
-            is_patient: true,
+            has_own_timeout: true,
             ..self.clone()
         }
     }
@@ -112,11 +109,12 @@ impl Reader {
         mark.offsets.unwrap_or_else(first)
     }
 
-    /// Why a wait may not fail as soon as nothing more can happen. Off the starting thread, it may be
-    /// watching while another types.
-    pub(super) fn patience(&self) -> Option<Reason> {
+    /// Why a wait must go on although the child can do nothing more. A wait on another thread than the one that
+    /// started the session may be watching while that one types.
+    pub(super) fn why_not_fail_early(&self) -> Option<Reason> {
         let is_elsewhere = thread::current().id() != self.engine.starter;
-        (self.is_patient.then_some(Reason::Within)).or(is_elsewhere.then_some(Reason::OtherThread))
+        (self.has_own_timeout.then_some(Reason::Within))
+            .or(is_elsewhere.then_some(Reason::OtherThread))
     }
 
     pub(crate) fn position(&self) -> Position {

@@ -4,7 +4,6 @@ use super::look;
 use super::wait::Call;
 use crate::cause::Cause;
 use crate::output::Form;
-use crate::pty::Source;
 use crate::screen::{Frames, Grid, Screen, Transcript};
 use crate::session::engine::Playhead;
 use crate::turn::Purpose;
@@ -14,7 +13,7 @@ pub(crate) fn frames(call: &Call) -> Result<Vec<Screen>, Cause> {
     if end <= call.reader().start().raw {
         return Ok(Vec::new());
     }
-    let mut frames = Frames::new(grid, call.engine().journal.secrets());
+    let mut frames = Frames::new(grid, call.journal().secrets());
     playhead.advance(&mut frames, end, true, || call.may_go_on())?;
     Ok(frames.finish()?)
 }
@@ -24,7 +23,7 @@ pub(crate) fn transcript(call: &Call) -> Result<Screen, Cause> {
     let mut transcript = Transcript::new(grid);
     transcript.start_at_cursor();
     playhead.advance(&mut transcript, end, true, || call.may_go_on())?;
-    Ok(transcript.screen(call.engine().journal.secrets())?)
+    Ok(transcript.screen(call.journal().secrets())?)
 }
 
 /// Waits as a look does. It gives the grid as it was at the reader's start, and the raw offset to draw up to.
@@ -33,13 +32,11 @@ fn grid_at_start(call: &Call) -> Result<(Grid, Playhead, u64), Cause> {
     look::prepare(call, Purpose::ScreenLook)?;
     let engine = call.engine();
     let start = call.reader().start().raw;
-    let oldest = engine
-        .feed
-        .with(|it| it[Source::Terminal].oldest(Form::Raw));
+    let oldest = engine.feed.with_terminal(|it| it.oldest(Form::Raw));
     if start < oldest {
         return Err(Cause::HistoryDropped);
     }
-    let end = engine.feed.with(|it| it[Source::Terminal].whole_until());
+    let end = engine.feed.with_terminal(|it| it.whole_until());
     let (mut grid, mut playhead) = engine.painter.fork(start, call.last_moment())?;
     playhead.advance(&mut grid, start, false, || call.may_go_on())?;
     Ok((grid, playhead, end))
@@ -74,6 +71,6 @@ impl<'a> Follower<'a> {
     }
 
     pub(super) fn screen(&self) -> Screen {
-        self.frames.screen(self.call.engine().journal.secrets())
+        self.frames.screen(self.call.journal().secrets())
     }
 }

@@ -9,7 +9,7 @@ use crate::output::Finder;
 use crate::pattern::Pattern;
 use crate::report::{MAX_MATCHES, Outcome};
 use crate::screen::{Screen, Watched};
-use crate::session::engine::{Engine, Painted};
+use crate::session::engine::Painted;
 use crate::term::Mouse;
 use crate::turn::{Input, InputKind, Purpose, Reply, Setting, Stage};
 
@@ -58,7 +58,7 @@ pub(super) fn search<T: Send + 'static>(
 
 /// The turn comes first, so that the click goes where the text is once earlier input has been dealt with.
 pub(crate) fn click_on(call: &Call, pattern: &Arc<Pattern>) -> Result<(), Cause> {
-    drop(typing::turn(call, b"\x1b[M", InputKind::Other)?.0);
+    drop(typing::prepare(call, b"\x1b[M", InputKind::Other)?.0);
     let Located { screen, at } = showing(call, pattern)?;
     typing::send_event(call, InputKind::Click, |pointer| {
         pointer.mouse(Mouse::Left, at)
@@ -72,18 +72,17 @@ pub(crate) fn click_on(call: &Call, pattern: &Arc<Pattern>) -> Result<(), Cause>
     Ok(())
 }
 
-/// Waits for a screen that `look` makes something of. The frame that the child goes on to finish takes its
-/// place, if `look` accepts that too. `is_typed` tells whether the echo of an input would be accepted.
+/// Waits for a screen for which `look` gives a value. If the child goes on to finish that screen and `look` accepts
+/// the finished one too, its value is taken. `is_typed` tells whether the echo of an input would be accepted.
 fn accepted<T>(
     call: &Call,
     is_typed: impl Fn(Arc<Input>) -> Result<bool, Cause>,
     mut look: impl FnMut(Screen) -> Result<Option<T>, Cause>,
 ) -> Result<T, Cause> {
     call.require_terminal()?;
-    let observer = &call.engine().observer;
     // An input that `look` itself sends does not count.
-    let input = observer.dialogue().last_input();
-    let may_be_old = observer.dialogue().may_show_old_frame();
+    let input = call.dialogue().last_input();
+    let may_be_old = call.dialogue().may_show_old_frame();
     let mut old_frame = may_be_old.then(|| turn::before_input(call)).transpose()?;
     loop {
         let (found, shown) = first(call, &mut look)?;
@@ -93,10 +92,8 @@ fn accepted<T>(
         let finished =
             is_finished.then(|| look(turn::shown(call, &watch).ok()?.screen.clone()).ok()?);
         let finished = finished.flatten();
-        let Some(old) = old_frame
-            .take()
-            .filter(|_| finished.is_none() || watch.stage() < Stage::Idle)
-        else {
+        let is_certain = finished.is_some() && watch.stage() >= Stage::Idle;
+        let Some(old) = old_frame.take().filter(|_| !is_certain) else {
             return Ok(finished.unwrap_or(found));
         };
         let takes_turns = call.reader().setting() != Setting::Free;
@@ -108,12 +105,14 @@ fn accepted<T>(
         }
         let shown = turn::watched(call, shown.screen, shown.scrolled)?;
         if input.reply(&old, &shown, true) == Reply::Answer && !is_typed(Arc::clone(&input))? {
-            observer.dialogue().note_progress(&input);
+            call.dialogue().note_progress(&input);
         }
         return Ok(finished.unwrap_or(found));
     }
 }
 
+/// Waits for the child to answer the last input, since the screen from before it would pass too.
+///
 /// By default, a timeout that is too short for the settle time is no failure, if the child has drawn an
 /// answer and listens again.
 fn outlast_old_frame(call: &Call, input: &Input, old: &Watched) -> Result<(), Cause> {
@@ -130,12 +129,12 @@ fn outlast_old_frame(call: &Call, input: &Input, old: &Watched) -> Result<(), Ca
     Err(cause.or_delay(Delay::OldFrame))
 }
 
-/// Waits for the first whole screen that `look` makes something of.
+/// Waits for the first whole screen for which `look` gives a value.
 pub(super) fn first<T>(
     call: &Call,
     mut look: impl FnMut(Screen) -> Result<Option<T>, Cause>,
 ) -> Result<(T, Painted), Cause> {
-    let painter = &call.engine().painter;
+    let painter = call.painter();
     let mut rejected = None;
     call.freshen()?;
     turn::wait_on_child(call, |_| {
@@ -157,11 +156,9 @@ pub(crate) fn resize(call: &Call, size: (u16, u16)) -> Result<(), Cause> {
     turn::wait(call, Purpose::Resize)?;
     call.require_open()?;
     call.catch_up()?;
-    let Engine {
-        painter, backend, ..
-    } = call.engine();
-    typing::noted(call, &[], InputKind::Resize, || {
-        painter.resize(backend, size, call.last_moment())
+    typing::as_input(call, &[], InputKind::Resize, || {
+        call.painter()
+            .resize(call.backend(), size, call.last_moment())
     })
 }
 
@@ -170,7 +167,7 @@ pub(crate) fn restored(call: &Call) -> Result<(), Cause> {
     look::prepare(call, Purpose::ScreenLook)?;
     let engine = call.engine();
     let mut left = engine.backend.unrestored_settings();
-    left.extend(engine.feed.with(|outputs| outputs.terminal().unrestored()));
+    left.extend(engine.feed.with_terminal(|it| it.terminal().unrestored()));
     if left.is_empty() {
         Ok(())
     } else {

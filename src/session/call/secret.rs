@@ -5,29 +5,24 @@ use super::wait::Call;
 use super::{child, enter, explain, turn, typing};
 use crate::cause::{Cause, Delay};
 use crate::output::{Form, Progress, Showing, Sight};
-use crate::pty::Source;
 use crate::turn::{InputKind, Purpose, Stage};
 
 /// So many characters of either end of a secret give it away, since a narrow field shows only a part.
 const REVEALING: usize = 12;
 
 pub(crate) fn send_secret(call: &Call, secret: &str) -> Result<(), Cause> {
-    let feed = &call.engine().feed;
+    let feed = call.feed();
     await_echo_off(call)?;
-    let (mut turn, watch) = typing::turn(call, b"\r", InputKind::Other)?;
+    let (mut keyboard, watch) = typing::prepare(call, b"\r", InputKind::Other)?;
     call.catch_up()?;
     let before = sight(call)?;
-    let start = feed.with(|outputs| outputs[Source::Terminal].ends());
-    let line_mode = (call.engine().backend.discipline()).is_some_and(|now| now.line_mode);
-    typing::write(call, &mut turn, secret.as_bytes(), InputKind::Other)?;
+    let start = feed.with_terminal(|it| it.ends());
+    let line_mode = (call.backend().discipline()).is_some_and(|now| now.line_mode);
+    typing::write(call, &mut keyboard, secret.as_bytes(), InputKind::Other)?;
     let is_shown = || {
         let now = sight(call)?;
-        let text = feed.with(|it| {
-            it[Source::Terminal]
-                .tape(Form::Text)
-                .since(start.text)
-                .to_owned()
-        });
+        let text =
+            feed.with_terminal(|output| output.tape(Form::Text).since(start.text).to_owned());
         Ok::<_, Cause>(is_revealed(secret, &before, &text, &now))
     };
     let progress = || {
@@ -44,14 +39,14 @@ pub(crate) fn send_secret(call: &Call, secret: &str) -> Result<(), Cause> {
     if is_shown()? {
         return Err(Cause::SecretShown);
     }
-    let pressed = enter::press_enter(call, &mut turn, secret);
+    let pressed = enter::press_enter(call, &mut keyboard, secret);
     // If the child prints it later, that is no echo.
-    turn.lines().note_followed();
+    keyboard.lines().note_followed();
     pressed
 }
 
 fn await_echo_off(call: &Call) -> Result<(), Cause> {
-    let backend = &call.engine().backend;
+    let backend = call.backend();
     call.require_terminal()?;
     // Echo that is off now may be left from the last prompt.
     turn::wait(call, Purpose::Input)?;

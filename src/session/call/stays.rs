@@ -9,16 +9,17 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::redraw::Follower;
-use super::wait::{Call, Probe};
+use super::wait::{Call, CancelOnDrop, Probe};
 use super::{look, turn};
 use crate::cause::Cause;
 use crate::pty::Deadline;
 use crate::screen::Screen;
 use crate::turn::{Purpose, Showing, Shown};
 
-/// The pause between observations while a screen is not finished, and while it is. Output cuts the second
-/// short, and it is there only so that a stall of the observing thread can be told from a silence.
+/// The pause between observations while the child is drawing a screen.
 const WHILE_DRAWING: Duration = Duration::from_millis(1);
+/// The same once it has finished. Output cuts this pause short. It has a limit only so that a stall of the
+/// observing thread can be told from a silence of the child.
 const WHILE_FINISHED: Duration = Duration::from_millis(10);
 
 /// What the observing thread has found, and how long after the duration began.
@@ -41,7 +42,7 @@ pub(crate) fn assert(
     let deadline = call.deadline().plus(duration);
     let judging = call.until(deadline);
     let observing = call.until(deadline);
-    let judge = Judge {
+    let checker = ScreenChecker {
         call: &judging,
         follower: Follower::new(&judging, start)?,
         passes,
@@ -49,22 +50,14 @@ pub(crate) fn assert(
     let showing = Showing::new(*call.limits(), watch.seen().cloned());
     let (sender, sightings) = mpsc::channel();
     thread::scope(|scope| {
+        // This ends the observing thread, also if the test's check panics.
         let _stop = CancelOnDrop(&observing);
         let thread = thread::Builder::new().name("expectty observer".into());
         thread
             .spawn_scoped(scope, || observe(&observing, showing, duration, sender))
             .map_err(|error| Cause::failed("starting a thread", error))?;
-        judge.run(&sightings, duration)
+        checker.run(&sightings, duration)
     })
-}
-
-/// Ends the observing thread, also if the test's check panics.
-struct CancelOnDrop<'a>(&'a Call);
-
-impl Drop for CancelOnDrop<'_> {
-    fn drop(&mut self) {
-        self.0.cancel();
-    }
 }
 
 /// Sends each change, and after the duration every observation. Last it sends why it has stopped.
@@ -93,20 +86,20 @@ fn observe(
     let _ = sender.send(stopped);
 }
 
-struct Judge<'a, F> {
+struct ScreenChecker<'a, F> {
     call: &'a Call,
     follower: Follower<'a>,
     passes: F,
 }
 
-impl<F: FnMut(&Screen) -> bool> Judge<'_, F> {
-    /// It goes on after the duration until a screen has been judged, or it could pass on none at all.
+impl<F: FnMut(&Screen) -> bool> ScreenChecker<'_, F> {
+    /// It goes on past the duration until a screen has been judged, since it must not pass without judging any.
     fn run(
         mut self,
         sightings: &Receiver<Result<Sighting, Cause>>,
         duration: Duration,
     ) -> Result<(), Cause> {
-        let patience = duration.saturating_add(self.call.limits().half_second);
+        let overtime = duration.saturating_add(self.call.limits().half_second);
         let mut frames = Vec::new();
         let mut judged = None;
         // The failure of a screen that the child may still be at work on, and that screen's offset.
@@ -134,7 +127,7 @@ impl<F: FnMut(&Screen) -> bool> Judge<'_, F> {
                 return Ok(());
             }
             // A child that never sleeps may have finished its screen long ago. If that passes, all is well.
-            if after >= patience && suspicion.as_ref().is_none_or(|it| it.1 != shown.offset) {
+            if after >= overtime && suspicion.as_ref().is_none_or(|it| it.1 != shown.offset) {
                 match self.check(self.follower.screen(), after) {
                     Ok(()) => return Ok(()),
                     Err(failure) => suspicion = Some((failure, shown.offset)),

@@ -95,13 +95,7 @@ fn call(view: &View, timeout: Duration) -> Call {
 
 #[track_caller]
 fn until(view: &View, mut is_so: impl FnMut() -> bool) {
-    let probe = || {
-        Ok(if is_so() {
-            Probe::Done(())
-        } else {
-            Probe::Soon
-        })
-    };
+    let probe = || Ok(Probe::done_or(is_so(), Probe::Soon));
     call(view, Duration::from_secs(60)).wait(probe).unwrap();
 }
 
@@ -142,8 +136,8 @@ fn a_drain_that_goes_on_after_the_childs_end_takes_its_last_words() {
 fn a_reply_does_not_land_inside_an_input() {
     require_pty!();
     let cat = Unread::new();
-    let mut turn = cat.engine().keyboard.turn(Deadline::NEVER).unwrap();
-    let mut delivery = turn.deliver(b"typed", Deadline::NEVER).unwrap();
+    let mut keyboard = cat.engine().keyboard.lock(Deadline::NEVER).unwrap();
+    let mut delivery = keyboard.deliver(b"typed", Deadline::NEVER).unwrap();
     cat.print("\x1b[5n>");
     cat.text_with(&[">"]);
     assert!(delivery.advance().unwrap());
@@ -155,7 +149,7 @@ fn a_reply_does_not_land_inside_an_input() {
 fn only_the_key_straight_after_escape_waits_for_it() {
     let cat = session!(Spec::new("cat"));
     let keyboard = &cat.reader.engine().keyboard;
-    let follows_escape = || keyboard.turn(Deadline::NEVER).unwrap().follows_escape();
+    let follows_escape = || keyboard.lock(Deadline::NEVER).unwrap().follows_escape();
     cat.press(Key::Esc);
     assert!(follows_escape());
     cat.send("x");
@@ -254,7 +248,7 @@ fn no_wait_fails_early_while_another_call_is_about_to_type() {
     let spec = Spec::new("cat").lockstep(true);
     let cat = session!(spec.timeout(Duration::from_millis(300)));
     cat.within(Duration::from_secs(60)).wait_idle();
-    let _turn = cat.reader.engine().keyboard.turn(Deadline::NEVER).unwrap();
+    let _keyboard = cat.reader.engine().keyboard.lock(Deadline::NEVER).unwrap();
     let error = cat.try_expect("never").unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Timeout);
 }

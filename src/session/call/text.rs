@@ -53,7 +53,7 @@ pub(super) struct Candidate {
 }
 
 /// What a look at the text has come to.
-enum Look {
+enum SearchResult {
     Found(Candidate),
     /// The next character could lengthen or undo the match.
     Unfinished,
@@ -65,7 +65,7 @@ enum Look {
 impl Expectation {
     pub(super) fn new(call: &Call, pattern: &Arc<Pattern>) -> Result<Self, Cause> {
         let from = call.reader().position().offset;
-        let hold = call.engine().feed.hold(call.reader().stream(), from);
+        let hold = call.feed().hold(call.reader().stream(), from);
         let mut expectation = Self {
             pattern: Arc::clone(pattern),
             from,
@@ -82,22 +82,18 @@ impl Expectation {
         let from = self.from;
         let form = call.reader().stream().form;
         self.with_visible(call, |output, visible| {
-            if from >= output.oldest(form) {
-                Ok(Search::new(
-                    Arc::clone(&self.pattern),
-                    visible,
-                    visible.offset_of(from),
-                    output.limit,
-                ))
-            } else {
-                Err(Cause::HistoryDropped)
+            if from < output.oldest(form) {
+                return Err(Cause::HistoryDropped);
             }
+            let pattern = Arc::clone(&self.pattern);
+            let from = visible.offset_of(from);
+            Ok(Search::new(pattern, visible, from, output.limit))
         })
     }
 
     fn with_visible<T>(&self, call: &Call, look: impl FnOnce(&Output, Visible<'_>) -> T) -> T {
         let reader = call.reader();
-        let feed = &call.engine().feed;
+        let feed = call.feed();
         feed.with(|outputs| look(&outputs[reader.stream().source], reader.visible(outputs)))
     }
 
@@ -109,19 +105,21 @@ impl Expectation {
             let mut is_decided = false;
             loop {
                 let look = self.look(call, is_last, takes_unfinished)?;
-                if matches!(look, Look::Nothing(_)) {
+                if matches!(look, SearchResult::Nothing(_)) {
                     finishing = None;
                 }
                 match look {
-                    Look::Found(candidate) => return Ok(Probe::Done(candidate)),
-                    Look::Unfinished => {
+                    SearchResult::Found(candidate) => return Ok(Probe::Done(candidate)),
+                    SearchResult::Unfinished => {
                         let new = || Waiter::new(call, Purpose::FinishedMatch);
                         takes_unfinished = finishing.get_or_insert_with(new).is_over()?;
                         if !takes_unfinished {
                             return Ok(Probe::Soon);
                         }
                     }
-                    Look::Nothing(probe) if !KeptBack::hides_text(call) => return Ok(probe),
+                    SearchResult::Nothing(probe) if !KeptBack::hides_text(call) => {
+                        return Ok(probe);
+                    }
                     _ if is_decided || !kept_back.decide(call)? => return Ok(Probe::Soon),
                     _ => is_decided = true,
                 }
@@ -143,19 +141,23 @@ impl Expectation {
     }
 
     /// Searches on to a match that counts, or to where the output ended when this began.
-    fn look(&mut self, call: &Call, is_last: bool, takes_unfinished: bool) -> Result<Look, Cause> {
+    fn look(
+        &mut self,
+        call: &Call,
+        is_last: bool,
+        takes_unfinished: bool,
+    ) -> Result<SearchResult, Cause> {
         let mut search = self.search.take().expect("each look puts it back");
         let seen = search.end;
         loop {
             let began = search.is_rescan().then(Instant::now);
             if began.is_some() && !is_last && !self.may_rescan(call, &search) {
                 self.search = Some(search);
-                return Ok(Look::Nothing(Probe::Soon));
+                return Ok(SearchResult::Nothing(Probe::Soon));
             }
             let needed = self.with_visible(call, |_, visible| {
-                search
-                    .fill(visible)
-                    .then(|| visible.real_offset(search.needs()))
+                let is_valid = search.fill(visible);
+                is_valid.then(|| visible.real_offset(search.needs()))
             });
             // Either the echo's gaps have changed, or cleanup has cut what was held.
             let Some(needed) = needed else {
@@ -178,7 +180,7 @@ impl Expectation {
             }
             if is_unfinished {
                 self.search = Some(search);
-                return Ok(Look::Unfinished);
+                return Ok(SearchResult::Unfinished);
             } else if search.has_found() {
                 let look = self.judge(call, &mut search)?;
                 if let Some(look) = look {
@@ -193,7 +195,7 @@ impl Expectation {
         let is_flood = search.end - search.from > FLOOD
             && (1..FLOOD).contains(&search.end.saturating_sub(seen));
         self.search = Some(search);
-        Ok(Look::Nothing(if is_flood {
+        Ok(SearchResult::Nothing(if is_flood {
             Probe::At(Deadline::after(FLOOD_PACE))
         } else {
             Probe::AfterOutput
@@ -201,14 +203,14 @@ impl Expectation {
     }
 
     /// Weighs what the search has found. It gives `None` if the search is to go on.
-    fn judge(&mut self, call: &Call, search: &mut Search) -> Result<Option<Look>, Cause> {
+    fn judge(&mut self, call: &Call, search: &mut Search) -> Result<Option<SearchResult>, Cause> {
         // Without a place, the reader's gaps have changed, and the search begins again.
         let Some(place) = self.with_visible(call, |_, visible| search.place(visible)) else {
             return Ok(None);
         };
         match weigh::weigh(call, &self.pattern, &place)? {
             Weight::Evidence => {}
-            Weight::Undecided => return Ok(Some(Look::Undecided)),
+            Weight::Undecided => return Ok(Some(SearchResult::Undecided)),
             Weight::Echo => {
                 search.pass_over();
                 return Ok(None);
@@ -219,7 +221,7 @@ impl Expectation {
                 return Ok(None);
             }
         }
-        let secrets = call.engine().journal.secrets();
+        let secrets = call.journal().secrets();
         let from = self.from;
         let end = place.end;
         Ok(self.with_visible(call, |output, visible| {
@@ -228,11 +230,11 @@ impl Expectation {
             if has_entered && output.echoes.has_doubt_in(&(from..place.start)) {
                 found = found.after_doubt();
             }
-            Some(Look::Found(Candidate { found, from, end }))
+            Some(SearchResult::Found(Candidate { found, from, end }))
         }))
     }
 
-    /// Keeps a pattern that every line nearly matches from taking a whole core.
+    /// Paces the scans of a long window, so that a flood costs linear time and a drip does not take a whole core.
     fn may_rescan(&self, call: &Call, search: &Search) -> bool {
         self.next_rescan.has_passed()
             || self.with_visible(call, |_, visible| search.is_outgrown(visible))
@@ -253,16 +255,15 @@ impl Candidate {
     }
 
     fn note_progress(&self, call: &Call) {
-        let engine = call.engine();
         let stream = call.reader().stream();
-        let input = engine.observer.dialogue().last_input();
-        let is_echo = engine.feed.with(|outputs| {
+        let input = call.dialogue().last_input();
+        let is_echo = call.feed().with(|outputs| {
             let since = outputs.tape(stream).between(input.offset(stream), self.end);
             since.is_empty()
                 || (stream.source == Source::Terminal && input.may_have_echoed(&self.found, since))
         });
         if !is_echo {
-            engine.observer.dialogue().note_progress(&input);
+            call.dialogue().note_progress(&input);
         }
     }
 }

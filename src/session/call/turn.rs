@@ -11,7 +11,7 @@ use crate::screen::{Screen, Watched};
 use crate::session::engine::{Engine, Idleness};
 use crate::turn::{Limit, Need, Observation, Purpose, Reason, Stage, Watch, Witness};
 
-/// Waits as the table says for this purpose, and tells how the child was found.
+/// Waits for as long as `turn::needs` allows for this purpose, and tells what the child was last seen doing.
 pub(crate) fn wait(call: &Call, purpose: Purpose) -> Result<Watch, Cause> {
     wait_or(call, purpose, |_, _| Ok(false))
 }
@@ -28,7 +28,7 @@ pub(super) fn wait_or(
     }
     let outcome = call.wait(|| {
         let is_over = waiter.is_over()?;
-        // The caller's own failure is not the child's doing, so it gets no reason below.
+        // A failure of `is_enough` is passed on as a value, so that it is not blamed on the child below.
         Ok(
             match (!is_over).then(|| is_enough(waiter.stage(), waiter.seen())) {
                 Some(Ok(false)) => Probe::Soon,
@@ -53,24 +53,24 @@ pub(super) fn wait_or(
     Ok(waiter.watch)
 }
 
-/// That wait, one look at a time, for a call that watches the output as well.
+/// The steps of `wait`, for a call that watches the output between them.
 pub(super) struct Waiter<'a> {
-    witness: Looker<'a>,
+    witness: CallWitness<'a>,
     need: Option<Need>,
     watch: Watch,
 }
 
 impl<'a> Waiter<'a> {
     pub(super) fn new(call: &'a Call, purpose: Purpose) -> Self {
-        let need = (call.engine().observer.dialogue()).need(purpose, call.reader().setting());
+        let need = (call.dialogue()).need(purpose, call.reader().setting());
         let limit = match need.map(|need| need.limit) {
             None | Some(Limit::Fails) => Deadline::NEVER,
             Some(Limit::Answers) => call.deadline(),
             Some(Limit::Half) => call.halfway(),
-            Some(Limit::After(limit)) => call.patience(limit),
+            Some(Limit::After(limit)) => call.soft_deadline(limit),
         };
         Self {
-            witness: Looker { call, limit },
+            witness: CallWitness { call, limit },
             need,
             watch: new_watch(call),
         }
@@ -78,14 +78,10 @@ impl<'a> Waiter<'a> {
 
     /// Observes the child, and tells whether it has reached the stage or the call goes on without that.
     pub(super) fn is_over(&mut self) -> Result<bool, Cause> {
-        let need = self
-            .need
-            .expect("a call that does not wait does not observe");
+        let need = self.need.expect("only a call that waits observes");
         let was_overdue = self.is_overdue();
-        match self
-            .watch
-            .take_in(glance(self.witness.call)?, need, &self.witness)
-        {
+        let seen = glance(self.witness.call)?;
+        match self.watch.take_in(seen, need, &self.witness) {
             // The screen can be too far behind a flood to be drawn in time.
             Err(Cause::Timeout(_)) if self.is_overdue() => Ok(true),
             is_met => Ok(is_met? || was_overdue),
@@ -107,12 +103,12 @@ impl<'a> Waiter<'a> {
 }
 
 /// Gets what a watch asks for, within the wait's limit.
-struct Looker<'a> {
+struct CallWitness<'a> {
     call: &'a Call,
     limit: Deadline,
 }
 
-impl Witness for Looker<'_> {
+impl Witness for CallWitness<'_> {
     type Error = Cause;
 
     fn screen_at(&self, offset: u64) -> Result<Arc<Watched>, Cause> {
@@ -134,24 +130,20 @@ impl Witness for Looker<'_> {
     fn rests(&self, seen: &Observation) -> bool {
         let call = self.call;
         seen.rests(call.limits(), call.reader().timeout(), || {
-            call.engine().backend.waker(&seen.activity)
+            call.backend().waker(&seen.activity)
         })
     }
 }
 
 fn new_watch(call: &Call) -> Watch {
-    let unanswered = call.engine().observer.dialogue().unanswered();
-    Watch::new(
-        *call.limits(),
-        call.reader().stream().source,
-        unanswered,
-        call.halfway(),
-    )
+    let unanswered = call.dialogue().unanswered();
+    let source = call.reader().stream().source;
+    Watch::new(*call.limits(), source, unanswered, call.halfway())
 }
 
-/// The call has passed on something that followed the last input.
+/// Records that the call has found something which the child did after the last input.
 pub(super) fn note_progress(call: &Call) {
-    let mut dialogue = call.engine().observer.dialogue();
+    let mut dialogue = call.dialogue();
     let input = dialogue.last_input();
     dialogue.note_progress(&input);
 }
@@ -169,7 +161,7 @@ pub(crate) fn glance(call: &Call) -> Result<Observation, Cause> {
     Ok(seen)
 }
 
-/// The screen that the child was found with. Later output is left out, as it may be half of a frame.
+/// The screen as it was when the wait ended. Later output is left out, as it may be half of a frame.
 pub(super) fn shown(call: &Call, watch: &Watch) -> Result<Arc<Watched>, Cause> {
     let is_finished = matches!(watch.stage(), Stage::Resting | Stage::MayPoll | Stage::Idle);
     match (watch.shown(), watch.seen()) {
@@ -184,12 +176,12 @@ pub(super) fn shown(call: &Call, watch: &Watch) -> Result<Arc<Watched>, Cause> {
 
 /// The screen at a raw offset, unless it is drawn further already.
 pub(super) fn draw(call: &Call, offset: u64, deadline: Deadline) -> Result<Arc<Watched>, Cause> {
-    let frame = call.engine().painter.frame_at(offset, deadline)?;
+    let frame = call.painter().frame_at(offset, deadline)?;
     watched(call, frame.screen, frame.scrolled)
 }
 
 pub(super) fn before_input(call: &Call) -> Result<Arc<Watched>, Cause> {
-    let (screen, scrolled) = call.engine().painter.before_input(call.last_moment())?;
+    let (screen, scrolled) = call.painter().before_input(call.last_moment())?;
     watched(call, screen, scrolled)
 }
 
@@ -208,7 +200,7 @@ pub(super) fn watched(call: &Call, screen: Screen, scrolled: usize) -> Result<Ar
 /// What could make the child do anything within the call's timeout, other than input. With `None` it is
 /// certain that nothing can.
 pub(super) fn hope(call: &Call, seen: &Observation) -> Option<Reason> {
-    let waker = || call.engine().backend.waker(&seen.activity);
+    let waker = || call.backend().waker(&seen.activity);
     seen.hope(call.limits(), call.reader().timeout(), waker)
 }
 
@@ -218,8 +210,9 @@ pub(super) fn wait_on_child<T>(
     call: &Call,
     probe: impl FnMut(bool) -> Result<Probe<T>, Cause>,
 ) -> Result<T, Cause> {
-    let patience = call.reader().patience().filter(|_| call.is_in_lockstep());
-    let may_fail_early = call.is_in_lockstep() && patience.is_none();
+    let reason_to_wait = call.reader().why_not_fail_early();
+    let reason_to_wait = reason_to_wait.filter(|_| call.is_in_lockstep());
+    let may_fail_early = call.is_in_lockstep() && reason_to_wait.is_none();
     let mut watch = new_watch(call);
     let mut is_stuck = || {
         let seen = glance(call)?;
@@ -228,17 +221,16 @@ pub(super) fn wait_on_child<T>(
         Ok(reason.map(|reason| watch.note(reason, &seen)).is_none())
     };
     let outcome = call.wait_unless(may_fail_early.then_some(&mut is_stuck), probe);
-    outcome.inspect_err(|_| call.note_hope(patience.or(watch.reason())))
+    outcome.inspect_err(|_| call.note_hope(reason_to_wait.or(watch.reason())))
 }
 
 /// Waits for something about a running child that the OS announces no event for.
 pub(super) fn poll(call: &Call, mut is_ready: impl FnMut() -> bool) -> Result<(), Cause> {
     wait_on_child(call, |_| {
         call.require_open()?;
-        Ok(if call.engine().backend.has_exited() {
-            Probe::AfterExit
-        } else {
-            Probe::poll(is_ready())
-        })
+        if call.backend().has_exited() {
+            return Ok(Probe::AfterExit);
+        }
+        Ok(Probe::done_or(is_ready(), Probe::Soon))
     })
 }

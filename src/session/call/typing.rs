@@ -6,8 +6,7 @@ use super::wait::{Call, Probe};
 use super::{look, turn};
 use crate::cause::{Cause, Delay};
 use crate::output::{Echo, Outputs};
-use crate::pty::Source;
-use crate::session::engine::{Engine, Turn};
+use crate::session::engine::{Engine, KeyboardGuard};
 use crate::term::{Key, Pointer, Terminal};
 use crate::turn::{EscapeGap, Input, InputKind, Purpose, Setting, Watch};
 
@@ -15,24 +14,20 @@ const CTRL_C: u8 = 3;
 
 pub(crate) fn send(call: &Call, bytes: &[u8]) -> Result<(), Cause> {
     let kind = InputKind::of_text(bytes);
-    write(call, &mut turn(call, bytes, kind)?.0, bytes, kind)
+    write(call, &mut prepare(call, bytes, kind)?.0, bytes, kind)
 }
 
 /// Sends a person's keys, which wait for nothing.
 pub(crate) fn pass_on(call: &Call, bytes: &[u8]) -> Result<(), Cause> {
-    let mut turn = call.engine().keyboard.turn(call.deadline())?;
-    write(
-        &call.with(Setting::Free),
-        &mut turn,
-        bytes,
-        InputKind::Other,
-    )
+    let mut keyboard = call.engine().keyboard.lock(call.deadline())?;
+    let call = &call.with(Setting::Free);
+    write(call, &mut keyboard, bytes, InputKind::Other)
 }
 
 /// What Enter sends after a line of text.
 pub(super) fn line_end(call: &Call) -> &'static [u8] {
-    let feed = &call.engine().feed;
-    if feed.with(|outputs| outputs.terminal().modes.new_line) {
+    let feed = call.feed();
+    if feed.with_terminal(|it| it.terminal().modes.new_line) {
         b"\r\n"
     } else {
         b"\r"
@@ -45,9 +40,9 @@ pub(crate) fn send_event(
     kind: InputKind,
     encode: impl FnOnce(Pointer) -> Result<Vec<u8>, String>,
 ) -> Result<(), Cause> {
-    let (mut turn, _) = turn(call, b"\x1b", kind)?;
+    let (mut keyboard, _) = prepare(call, b"\x1b", kind)?;
     let bytes = encoded(call, |terminal| encode(terminal.pointer()))?;
-    write(call, &mut turn, &bytes, kind)
+    write(call, &mut keyboard, &bytes, kind)
 }
 
 pub(crate) fn paste(call: &Call, text: &str) -> Result<(), Cause> {
@@ -55,45 +50,41 @@ pub(crate) fn paste(call: &Call, text: &str) -> Result<(), Cause> {
 }
 
 pub(crate) fn press(call: &Call, key: Key) -> Result<(), Cause> {
-    let feed = &call.engine().feed;
+    let feed = call.feed();
     // The child may change its modes before it listens, so the key is encoded again after the wait.
-    let early = feed.with(|outputs| key.encode(&outputs.terminal().modes));
+    let early = feed.with_terminal(|it| key.encode(&it.terminal().modes));
     let early = early.as_deref().unwrap_or("\x1b").as_bytes();
-    write_key(
-        call,
-        &mut turn(call, early, InputKind::of_key(early))?.0,
-        key,
-    )
+    let (mut keyboard, _) = prepare(call, early, InputKind::of_key(early))?;
+    write_key(call, &mut keyboard, key)
 }
 
-fn write_key(call: &Call, turn: &mut Turn<'_>, key: Key) -> Result<(), Cause> {
+fn write_key(call: &Call, keyboard: &mut KeyboardGuard<'_>, key: Key) -> Result<(), Cause> {
     let bytes = encoded(call, |terminal| Ok(key.encode(&terminal.modes)?.into()))?;
-    write(call, turn, &bytes, InputKind::of_key(&bytes))?;
+    write(call, keyboard, &bytes, InputKind::of_key(&bytes))?;
     if bytes.ends_with(b"\x1b") {
-        turn.note_escape();
+        keyboard.note_escape();
     }
     Ok(())
 }
 
 /// Types each character as a key of its own, and keeps the keyboard until the last.
 pub(crate) fn type_keys(call: &Call, text: &str) -> Result<(), Cause> {
-    let observer = &call.engine().observer;
     call.require_terminal()?;
-    let mut turn = call.engine().keyboard.turn(call.deadline())?;
+    let mut keyboard = call.engine().keyboard.lock(call.deadline())?;
     let mut part = call.with(Setting::Lockstep);
     for (count, c) in text.char_indices() {
         let bytes = &text.as_bytes()[count..][..c.len_utf8()];
         let kind = InputKind::of_key(bytes);
         let purpose = match call.reader().setting() {
             Setting::Free => Purpose::NextInput,
-            _ => observer.dialogue().purpose_of(kind),
+            _ => call.dialogue().purpose_of(kind),
         };
-        let typed = await_child(&part, &turn, bytes, purpose).and_then(|_| match c {
-            '\r' => write_key(&part, &mut turn, Key::Enter),
-            '\t' => write_key(&part, &mut turn, Key::Tab),
-            '\x1b' => write_key(&part, &mut turn, Key::Esc),
-            _ if c.is_control() => write(&part, &mut turn, bytes, kind),
-            _ => write_key(&part, &mut turn, Key::Char(c)),
+        let typed = await_child(&part, &keyboard, bytes, purpose).and_then(|_| match c {
+            '\r' => write_key(&part, &mut keyboard, Key::Enter),
+            '\t' => write_key(&part, &mut keyboard, Key::Tab),
+            '\x1b' => write_key(&part, &mut keyboard, Key::Esc),
+            _ if c.is_control() => write(&part, &mut keyboard, bytes, kind),
+            _ => write_key(&part, &mut keyboard, Key::Char(c)),
         });
         let length = text.len();
         typed.map_err(|cause| match count {
@@ -101,7 +92,7 @@ pub(crate) fn type_keys(call: &Call, text: &str) -> Result<(), Cause> {
             _ => cause.or_delay(Delay::Delivery { count, length }),
         })?;
         // A text that fits in the timeout where idleness is exact should fit where it is timed.
-        if observer.dialogue().timed().is_some() {
+        if call.dialogue().timed().is_some() {
             part = part.until(part.deadline().plus(call.limits().timed_settle));
         }
     }
@@ -113,40 +104,38 @@ fn encoded(
     encode: impl FnOnce(&Terminal) -> Result<Vec<u8>, String>,
 ) -> Result<Vec<u8>, Cause> {
     call.catch_up()?;
-    let feed = &call.engine().feed;
+    let feed = call.feed();
     match feed.status() {
         Some(status) => Err(Cause::Exited(status)),
         None => feed
-            .with(|outputs| encode(outputs.terminal()))
+            .with_terminal(|it| encode(it.terminal()))
             .map_err(Cause::Unsupported),
     }
 }
 
-/// Waits until the child can be given these bytes, or others like them, and tells how it was found.
-pub(super) fn turn<'a>(
+/// Takes the keyboard, and waits until the child can be given these bytes or others like them.
+pub(super) fn prepare<'a>(
     call: &'a Call,
     bytes: &[u8],
     kind: InputKind,
-) -> Result<(Turn<'a>, Watch), Cause> {
+) -> Result<(KeyboardGuard<'a>, Watch), Cause> {
     call.require_terminal()?;
-    let turn = call.engine().keyboard.turn(call.deadline())?;
-    let purpose = call.engine().observer.dialogue().purpose_of(kind);
-    let watch = await_child(call, &turn, bytes, purpose)?;
-    Ok((turn, watch))
+    let keyboard = call.engine().keyboard.lock(call.deadline())?;
+    let purpose = call.dialogue().purpose_of(kind);
+    let watch = await_child(call, &keyboard, bytes, purpose)?;
+    Ok((keyboard, watch))
 }
 
 fn await_child(
     call: &Call,
-    turn: &Turn<'_>,
+    keyboard: &KeyboardGuard<'_>,
     bytes: &[u8],
     purpose: Purpose,
 ) -> Result<Watch, Cause> {
     let Engine { backend, feed, .. } = call.engine();
     call.require_open()?;
     // The kernel acts on some keys itself, and a test sends them at a child that is not listening.
-    let is_control = bytes
-        .iter()
-        .all(|&byte| byte.is_ascii_control() && byte != b'\r');
+    let is_control = bytes.iter().all(u8::is_ascii_control) && !bytes.contains(&b'\r');
     let is_urgent = || {
         is_control
             && match backend.discipline() {
@@ -154,7 +143,7 @@ fn await_child(
                 None => bytes == [CTRL_C],
             }
     };
-    await_escape(call, turn, || bytes == [CTRL_C] || is_urgent())?;
+    await_escape(call, keyboard, || bytes == [CTRL_C] || is_urgent())?;
     let purpose = || {
         if is_urgent() {
             Purpose::UrgentKey
@@ -168,12 +157,7 @@ fn await_child(
     if watch.seen().is_some() && purpose() != first {
         watch = turn::wait(call, purpose())?;
     }
-    if feed.with(|outputs| {
-        outputs[Source::Terminal]
-            .echoes
-            .all()
-            .any(Echo::is_watching)
-    }) {
+    if feed.with_terminal(|output| output.echoes.all().any(Echo::is_watching)) {
         feed.change(|output| output.tell_echoes(Echo::finish_if_answered));
     }
     Ok(watch)
@@ -181,74 +165,64 @@ fn await_child(
 
 /// Gives the child an input through `give`, and keeps what later waits need to know of it. A resize
 /// has no bytes.
-pub(super) fn noted(
+pub(super) fn as_input(
     call: &Call,
     bytes: &[u8],
     kind: InputKind,
     give: impl FnOnce() -> Result<(), Cause>,
 ) -> Result<(), Cause> {
-    let engine = call.engine();
     look::place_first_mark(call)?;
-    engine.painter.note_input();
-    let input = Input::new(bytes, engine.feed.with(Outputs::ends));
-    engine
-        .observer
-        .dialogue()
-        .begin_input(input, kind, bytes.len());
+    call.painter().note_input();
+    let input = Input::new(bytes, call.feed().with(Outputs::ends));
+    call.dialogue().begin_input(input, kind, bytes.len());
     let outcome = give();
-    engine.observer.dialogue().end_input();
+    call.dialogue().end_input();
     outcome
 }
 
 /// If the last key was Escape, waits until the child has stopped waiting for the rest of a sequence.
 pub(super) fn await_escape(
     call: &Call,
-    turn: &Turn<'_>,
+    keyboard: &KeyboardGuard<'_>,
     is_urgent: impl Fn() -> bool,
 ) -> Result<(), Cause> {
-    if turn.follows_escape() {
+    if keyboard.follows_escape() {
         let mut gap = EscapeGap::default();
         let purpose = Purpose::AfterEscape {
             is_urgent: is_urgent(),
         };
-        turn::wait_or(
-            call,
-            purpose,
-            |_, seen| Ok(gap.is_over(seen, call.limits())),
-        )?;
+        let limits = call.limits();
+        turn::wait_or(call, purpose, |_, seen| Ok(gap.is_over(seen, limits)))?;
     }
     Ok(())
 }
 
 pub(super) fn write(
     call: &Call,
-    turn: &mut Turn<'_>,
+    keyboard: &mut KeyboardGuard<'_>,
     bytes: &[u8],
     kind: InputKind,
 ) -> Result<(), Cause> {
     if bytes.is_empty() {
-        return deliver(call, turn, bytes);
+        return deliver(call, keyboard, bytes);
     }
-    noted(call, bytes, kind, || deliver(call, turn, bytes))?;
-    // Whether a napping child takes the input tells whether it polls.
-    let observer = &call.engine().observer;
-    let is_on_trial = || observer.dialogue().habits().is_on_trial();
+    as_input(call, bytes, kind, || deliver(call, keyboard, bytes))?;
+    // A child that only sleeps for short times may be checking for keys in between. It is if it takes this input.
+    let is_on_trial = || call.dialogue().habits().is_on_trial();
     if is_on_trial() {
         let outcome = turn::wait_or(call, Purpose::Trial, |_, _| Ok(!is_on_trial()));
-        observer.dialogue().habits().end_trial();
+        call.dialogue().habits().end_trial();
         outcome?;
     }
     Ok(())
 }
 
-fn deliver(call: &Call, turn: &mut Turn<'_>, bytes: &[u8]) -> Result<(), Cause> {
-    let backend = &call.engine().backend;
-    let mut delivery = turn.deliver(bytes, call.deadline())?;
+fn deliver(call: &Call, keyboard: &mut KeyboardGuard<'_>, bytes: &[u8]) -> Result<(), Cause> {
+    let backend = call.backend();
+    let mut delivery = keyboard.deliver(bytes, call.deadline())?;
     // At a key that raises a signal, the kernel throws away the output that we have not read.
-    if backend
-        .discipline()
-        .is_some_and(|now| bytes.iter().any(|&byte| now.flushes_output(byte)))
-    {
+    let discipline = backend.discipline();
+    if discipline.is_some_and(|now| bytes.iter().any(|&byte| now.flushes_output(byte))) {
         call.catch_up()?;
     }
     let outcome = call.wait(|| {

@@ -1,9 +1,11 @@
 //! `Call`: one deadline, and the one loop in which every wait runs.
 
+use std::ops::Deref;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::explain::explain;
 use super::reader::Reader;
@@ -11,10 +13,10 @@ use super::worker;
 use crate::cause::Cause;
 use crate::error::{Error, ErrorKind, Result};
 use crate::output::Stream;
-use crate::pty::{Deadline, Source};
+use crate::pty::{Backend, Deadline, Source};
 use crate::report::{Extent, Failure, Outcome, Step, Taken};
-use crate::session::engine::{Backlog, Engine};
-use crate::turn::{Limits, Reason, Setting};
+use crate::session::engine::{Backlog, Engine, Feed, Journal, Painter};
+use crate::turn::{Dialogue, Limits, Reason, Setting};
 
 /// How long a call may go on looking at output that had arrived by its deadline.
 const LAST_LOOK: Duration = Duration::from_millis(200);
@@ -32,7 +34,7 @@ pub(crate) struct Call {
     began: Instant,
     deadline: Deadline,
     cancelled: AtomicBool,
-    /// What kept its last wait from failing early.
+    /// Why its last wait could not fail before the timeout.
     hope: Mutex<Option<Reason>>,
     /// How far the output had come when it last observed the child or caught up with it.
     seen: Mutex<Option<Extent>>,
@@ -58,19 +60,19 @@ pub(crate) enum Probe<T> {
 }
 
 impl Probe<()> {
-    pub(super) fn poll(is_done: bool) -> Self {
-        if is_done { Self::Done(()) } else { Self::Soon }
+    pub(super) fn done_or(is_done: bool, next: Self) -> Self {
+        if is_done { Self::Done(()) } else { next }
     }
 }
 
-/// An error that the test has not been given yet. That of a future which is dropped never reaches it.
-pub(super) struct Report {
+/// An error that the test has not been given yet, and never will be if its future is dropped.
+pub(super) struct UntoldError {
     error: Error,
     /// It says how the child ended.
     names_end: bool,
 }
 
-impl Report {
+impl UntoldError {
     pub(super) fn hand_over(self, engine: &Engine) -> Error {
         if self.names_end {
             engine.journal.note_end_told();
@@ -79,13 +81,20 @@ impl Report {
     }
 }
 
+/// Cancels a call that waits on another thread.
+pub(super) struct CancelOnDrop<C: Deref<Target = Call>>(pub(super) C);
+
+impl<C: Deref<Target = Call>> Drop for CancelOnDrop<C> {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
 impl Call {
-    /// A call that shows in the live log.
+    /// A call that shows in the live log. A `quiet` one does not.
     pub(crate) fn new(reader: &Reader, step: Step) -> Self {
-        reader
-            .engine()
-            .journal
-            .log(|log, secrets| log.step(&step, secrets));
+        let journal = &reader.engine().journal;
+        journal.log(|log, secrets| log.step(&step, secrets));
         Self::quiet(reader, step)
     }
 
@@ -119,11 +128,8 @@ impl Call {
 
     /// The same call on another stream.
     pub(super) fn on(&self, stream: Stream) -> Self {
-        Self::part(
-            self.reader.branch(stream, None),
-            self.step.clone(),
-            self.deadline,
-        )
+        let reader = self.reader.branch(stream, None);
+        Self::part(reader, self.step.clone(), self.deadline)
     }
 
     pub(super) fn limits(&self) -> &Limits {
@@ -132,6 +138,26 @@ impl Call {
 
     pub(crate) fn engine(&self) -> &Engine {
         self.reader.engine()
+    }
+
+    pub(crate) fn feed(&self) -> &Arc<Feed> {
+        &self.engine().feed
+    }
+
+    pub(crate) fn backend(&self) -> &Backend {
+        &self.engine().backend
+    }
+
+    pub(crate) fn painter(&self) -> &Painter {
+        &self.engine().painter
+    }
+
+    pub(crate) fn journal(&self) -> &Journal {
+        &self.engine().journal
+    }
+
+    pub(crate) fn dialogue(&self) -> MutexGuard<'_, Dialogue> {
+        self.engine().observer.dialogue()
     }
 
     pub(crate) fn reader(&self) -> &Reader {
@@ -156,12 +182,12 @@ impl Call {
     }
 
     /// The end of a wait that the call can do without: `limit` from now, or half its time if that is less.
-    pub(super) fn patience(&self, limit: Duration) -> Deadline {
+    pub(super) fn soft_deadline(&self, limit: Duration) -> Deadline {
         Deadline::after(limit.min(self.deadline.remaining() / 2))
     }
 
     pub(super) fn halfway(&self) -> Deadline {
-        self.patience(Duration::MAX)
+        self.soft_deadline(Duration::MAX)
     }
 
     /// Fails on a pipe's view, for a call that types or looks at the screen.
@@ -174,7 +200,7 @@ impl Call {
 
     /// Whether this is a view of the terminal, and the test has closed that.
     pub(super) fn is_closed(&self) -> bool {
-        let news = self.engine().feed.news();
+        let news = self.feed().news();
         news.is_closed(self.reader.stream().source)
     }
 
@@ -188,7 +214,7 @@ impl Call {
 
     pub(crate) fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);
-        self.engine().feed.alarm();
+        self.feed().alarm();
     }
 
     /// For a probe whose one look has many parts: fails if it must stop between two of them.
@@ -280,7 +306,7 @@ impl Call {
     /// How far the output had come when an immediate look stopped waiting. It has seen all of that.
     pub(super) fn seen(&self) -> Extent {
         let seen = *self.seen.lock();
-        seen.unwrap_or_else(|| self.engine().feed.with(Extent::of))
+        seen.unwrap_or_else(|| self.feed().with(Extent::of))
     }
 
     /// Runs a search within the call's time. One that could be slow needs a thread of its own for that.
@@ -296,7 +322,7 @@ impl Call {
         };
         outcome.map_err(|cause| match cause {
             Cause::Timeout(_) => cause,
-            fault => self.engine().feed.end(fault),
+            fault => self.feed().end(fault),
         })
     }
 
@@ -304,15 +330,14 @@ impl Call {
     pub(crate) fn catch_up(&self) -> Result<(), Cause> {
         let mut backlog = Backlog::new();
         self.wait(|| {
-            if self.engine().feed.drain(&mut backlog)? {
-                Ok(Probe::Done(()))
-            } else {
-                Ok(Probe::AfterRoom)
-            }
+            Ok(Probe::done_or(
+                self.feed().drain(&mut backlog)?,
+                Probe::AfterRoom,
+            ))
         })
     }
 
-    /// `catch_up` for an immediate look, which `EXPECTTY_SHAKE` leaves as stale as it is on Windows.
+    /// `catch_up` for an immediate look. Under `EXPECTTY_SHAKE` it leaves output behind, as Windows can.
     pub(super) fn freshen(&self) -> Result<(), Cause> {
         let Engine { feed, settings, .. } = self.engine();
         match settings.shake {
@@ -343,7 +368,7 @@ impl Call {
             waited: self.began.elapsed(),
         };
         let seen_until = outcome.is_look().then(|| self.seen().whole_until);
-        self.engine().journal.add_step(taken, seen_until);
+        self.journal().add_step(taken, seen_until);
     }
 
     /// Like `run`, for a call that is in the step log only if it fails.
@@ -356,21 +381,18 @@ impl Call {
         self.report(cause).hand_over(self.engine())
     }
 
-    pub(super) fn report(&self, cause: Cause) -> Report {
+    pub(super) fn report(&self, cause: Cause) -> UntoldError {
         let Engine { journal, spec, .. } = self.engine();
         let kind = cause.kind();
+        let hope = self.hope.lock().take();
         let failure = Failure {
             step: self.step.clone(),
             cause,
             timeout: self.reader.timeout(),
-            hope: self
-                .hope
-                .lock()
-                .take()
-                .filter(|_| kind == ErrorKind::Timeout),
+            hope: hope.filter(|_| kind == ErrorKind::Timeout),
         };
         if let Cause::Cancelled = failure.cause {
-            return Report {
+            return UntoldError {
                 error: Error::new(kind, failure.headline(spec, &journal.secrets())),
                 names_end: false,
             };
@@ -383,6 +405,6 @@ impl Call {
         let names_end = facts.child.status.is_some();
         let error = Error::with_text(kind, report, facts.into_text());
         journal.add_error(&error);
-        Report { error, names_end }
+        UntoldError { error, names_end }
     }
 }

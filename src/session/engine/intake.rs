@@ -1,4 +1,4 @@
-//! The stage between the back end and the feed. Under `EXPECTTY_SHAKE` it gives output up late and in
+//! The stage between the back end and the feed. Under `EXPECTTY_SHAKE` it passes output on late and in
 //! small pieces, and otherwise it passes it straight on.
 
 use std::collections::VecDeque;
@@ -29,7 +29,7 @@ struct Shaker {
     random: u64,
     /// One for each source.
     held: [VecDeque<u8>; 3],
-    /// How many bytes have been given up since nothing was held.
+    /// How many bytes have been passed on since nothing was held.
     burst: usize,
     /// The child has ended, so what comes now is left for the last drain.
     has_ended: bool,
@@ -79,13 +79,15 @@ impl Intake {
 
     /// For the reader thread.
     pub(super) fn read_piece(&self, source: Source, buffer: &mut [u8]) -> io::Result<usize> {
-        match self.shaker.as_ref().map(Mutex::lock) {
-            Some(mut shaker) if !shaker.is_stopped => shaker.read_piece(source, buffer),
-            shaker => {
-                drop(shaker);
-                self.read(source, buffer)
-            }
+        if let Some(mut shaker) = self
+            .shaker
+            .as_ref()
+            .map(Mutex::lock)
+            .filter(|it| !it.is_stopped)
+        {
+            return shaker.read_piece(source, buffer);
         }
+        self.read(source, buffer)
     }
 
     /// For a drain: gives as much as fits.
@@ -97,7 +99,7 @@ impl Intake {
         }
     }
 
-    /// While output is shaken, tells whether all of it has been given up.
+    /// While output is shaken, tells whether all of it has been passed on.
     pub(super) fn is_shaken_out(&self) -> Option<bool> {
         let shaker = self.shaker.as_ref()?.lock();
         let ready = self.backend.await_output(Deadline::after(Duration::ZERO));
@@ -140,14 +142,15 @@ impl Shaker {
             }
         }
         self.has_ended = has_ended;
-        let micros = match was_holding {
-            _ if !self.is_holding() => return Ok(None),
-            _ if self.is_stopped => 0,
-            true => 50 + self.up_to(200),
-            false => {
-                self.burst = 0;
-                1000 * (3 + self.up_to(12))
-            }
+        let micros = if !self.is_holding() {
+            return Ok(None);
+        } else if self.is_stopped {
+            0
+        } else if was_holding {
+            50 + self.up_to(200)
+        } else {
+            self.burst = 0;
+            1000 * (3 + self.up_to(12))
         };
         Ok(Some(Duration::from_micros(micros as u64)))
     }

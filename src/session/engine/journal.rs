@@ -25,11 +25,11 @@ pub(crate) struct Journal {
     test: String,
     started: Instant,
     log: Option<Log>,
-    recorder: Option<Recorder>,
+    recordings: Option<Recordings>,
     state: Mutex<State>,
 }
 
-struct Recorder {
+struct Recordings {
     dir: PathBuf,
     recording: Mutex<Recording>,
     timeline: Mutex<Timeline>,
@@ -52,20 +52,20 @@ impl Journal {
     pub(super) fn new(spec: &Spec, settings: &Settings) -> Self {
         let test = thread::current().name().unwrap_or("unnamed").to_owned();
         let started = Instant::now();
-        let recorder = settings.record.as_ref().map(|dir| Recorder {
+        let recordings = settings.record.as_ref().map(|dir| Recordings {
             dir: path::absolute(dir).unwrap_or_else(|_| dir.clone()),
             recording: Mutex::new(Recording::new(spec.size, started)),
             timeline: Mutex::default(),
             files: Mutex::default(),
         });
-        if recorder.is_some() {
+        if recordings.is_some() {
             panics::watch();
         }
         Self {
             log: settings.log.then(|| Log::new(&test, started)),
             test,
             started,
-            recorder,
+            recordings,
             state: Mutex::default(),
         }
     }
@@ -122,14 +122,14 @@ impl Journal {
     }
 
     fn record(&self, add: impl FnOnce(&mut Recording)) {
-        if let Some(recorder) = &self.recorder {
-            add(&mut recorder.recording.lock());
+        if let Some(recordings) = &self.recordings {
+            add(&mut recordings.recording.lock());
         }
     }
 
     fn trace(&self, add: impl FnOnce(&mut Timeline)) {
-        if let Some(recorder) = &self.recorder {
-            add(&mut recorder.timeline.lock());
+        if let Some(recordings) = &self.recordings {
+            add(&mut recordings.timeline.lock());
         }
     }
 
@@ -156,16 +156,16 @@ impl Journal {
 
     /// Writes the recording and the picture, over those of the session's earlier failure.
     pub(crate) fn save(&self, screen: Option<&Screen>) -> Option<Saved> {
-        let recorder = self.recorder.as_ref()?;
-        let recording = recorder.recording.lock().clone();
+        let recordings = self.recordings.as_ref()?;
+        let recording = recordings.recording.lock().clone();
         let cut = recording.cut;
         let cast = recording.into_cast(&self.test, &self.secrets());
         let screen = screen.filter(|screen| screen.filled_cells() <= MAX_PICTURE);
         let svg = screen.map(Screen::to_svg);
-        let mut files = recorder.files.lock();
+        let mut files = recordings.files.lock();
         let claimed = files
             .take()
-            .map_or_else(|| Files::claim(&recorder.dir, &self.test), Ok);
+            .map_or_else(|| Files::claim(&recordings.dir, &self.test), Ok);
         let saved = claimed.and_then(|claimed| {
             let files = files.insert(claimed);
             files.write(&cast, svg.as_deref())?;
@@ -178,20 +178,20 @@ impl Journal {
             })
         });
         Some(saved.unwrap_or_else(|error| Saved::Failed {
-            dir: recorder.dir.clone(),
+            dir: recordings.dir.clone(),
             error,
         }))
     }
 
     /// Gives `None` unless `save` has saved files, which a page can go with.
     pub(crate) fn timeline(&self) -> Option<Timeline> {
-        let recorder = self.recorder.as_ref()?;
-        let is_saved = recorder.files.lock().is_some();
-        is_saved.then(|| recorder.timeline.lock().clone())
+        let recordings = self.recordings.as_ref()?;
+        let is_saved = recordings.files.lock().is_some();
+        is_saved.then(|| recordings.timeline.lock().clone())
     }
 
     pub(crate) fn write_page(&self, html: &str) -> io::Result<()> {
-        let files = self.recorder.as_ref().map(|it| it.files.lock());
+        let files = self.recordings.as_ref().map(|it| it.files.lock());
         match files.as_deref() {
             Some(Some(files)) => fs::write(&files.page, html),
             _ => Ok(()),
@@ -226,7 +226,10 @@ impl Journal {
     /// Removes the saved files if the test expected each of its errors.
     pub(crate) fn discard_unneeded_files(&self) {
         if self.state.lock().receipts.iter().all(Receipt::was_handled) {
-            let files = self.recorder.as_ref().and_then(|it| it.files.lock().take());
+            let files = self
+                .recordings
+                .as_ref()
+                .and_then(|it| it.files.lock().take());
             files.into_iter().for_each(Files::remove);
         }
     }

@@ -19,15 +19,15 @@ pub(crate) struct Keyboard {
     backend: Arc<Backend>,
     journal: Arc<Journal>,
     /// Held by one call from its first wait to its last key.
-    turn: Mutex<Typed>,
+    earlier: Mutex<EarlierInput>,
     /// Held while one input or reply is being written, so that nothing lands inside it.
     wire: Mutex<()>,
     replies: Mutex<Replies>,
 }
 
-/// What earlier input means for the next.
+/// What the next input must know of the earlier ones.
 #[derive(Default)]
-struct Typed {
+struct EarlierInput {
     lines: TypedLines,
     ends_in_escape: bool,
 }
@@ -45,25 +45,25 @@ impl Keyboard {
         Self {
             backend,
             journal,
-            turn: Mutex::default(),
+            earlier: Mutex::default(),
             wire: Mutex::default(),
             replies: Mutex::default(),
         }
     }
 
-    pub(crate) fn turn(&self, deadline: Deadline) -> Result<Turn<'_>, Cause> {
-        let typed = deadline
-            .lock(&self.turn)
+    pub(crate) fn lock(&self, deadline: Deadline) -> Result<KeyboardGuard<'_>, Cause> {
+        let earlier = deadline
+            .lock(&self.earlier)
             .ok_or(Cause::Timeout(Delay::EarlierInput))?;
-        Ok(Turn {
+        Ok(KeyboardGuard {
             keyboard: self,
-            typed,
+            earlier,
         })
     }
 
     /// Whether a call is typing, or waiting to.
     pub(crate) fn is_in_use(&self) -> bool {
-        self.turn.is_locked()
+        self.earlier.is_locked()
     }
 
     pub(super) fn has_unsent_replies(&self) -> bool {
@@ -80,18 +80,16 @@ impl Keyboard {
         if replies.unsent.len() < MAX_REPLIES {
             replies.unsent.extend(bytes);
         }
-        if replies.is_writing
-            || self
-                .wire
-                .try_lock()
-                .is_some_and(|_wire| self.flush(&mut replies))
-        {
+        if replies.is_writing {
+            return Ok(());
+        }
+        let wire = self.wire.try_lock();
+        if wire.is_some_and(|_wire| self.flush(&mut replies)) {
             return Ok(());
         }
         let keyboard = Arc::clone(self);
-        let thread = thread::Builder::new();
-        let thread = thread.name("expectty replies".into());
-        replies.writer = Some(thread.spawn(move || keyboard.reply_patiently())?);
+        let thread = thread::Builder::new().name("expectty replies".into());
+        replies.writer = Some(thread.spawn(move || keyboard.write_replies_when_read())?);
         replies.is_writing = true;
         Ok(())
     }
@@ -106,7 +104,7 @@ impl Keyboard {
         replies.unsent.is_empty()
     }
 
-    fn reply_patiently(&self) {
+    fn write_replies_when_read(&self) {
         let wire = self.wire.lock();
         // Once the child is gone `is_writing` stays set, so that no further thread starts.
         while self.backend.await_writable(Deadline::NEVER).is_ok() && !self.backend.has_exited() {
@@ -125,24 +123,24 @@ impl Keyboard {
     }
 }
 
-/// One call's turn at the keyboard.
-pub(crate) struct Turn<'a> {
+/// One call's sole use of the keyboard.
+pub(crate) struct KeyboardGuard<'a> {
     keyboard: &'a Keyboard,
-    typed: MutexGuard<'a, Typed>,
+    earlier: MutexGuard<'a, EarlierInput>,
 }
 
-impl Turn<'_> {
+impl KeyboardGuard<'_> {
     /// Whether the last key was a lone Escape.
     pub(crate) fn follows_escape(&self) -> bool {
-        self.typed.ends_in_escape
+        self.earlier.ends_in_escape
     }
 
     pub(crate) fn lines(&mut self) -> &mut TypedLines {
-        &mut self.typed.lines
+        &mut self.earlier.lines
     }
 
     pub(crate) fn note_escape(&mut self) {
-        self.typed.ends_in_escape = true;
+        self.earlier.ends_in_escape = true;
     }
 
     /// Begins to deliver the bytes, unless the kernel would cut their line.
@@ -159,8 +157,8 @@ impl Turn<'_> {
             return Err(Cause::LineTooLong { length, limit });
         }
         keyboard.journal.input(bytes);
-        self.typed.ends_in_escape &= bytes.is_empty();
-        self.typed.lines.add(bytes);
+        self.earlier.ends_in_escape &= bytes.is_empty();
+        self.earlier.lines.add(bytes);
         Ok(Delivery {
             backend: &keyboard.backend,
             bytes,

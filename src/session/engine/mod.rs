@@ -1,6 +1,6 @@
 //! The owners of a session's shared state. Each has its own lock, and none waits on a call's behalf.
 //!
-//! Locks are taken in this order: the keyboard's turn, its wire, the painter, the feed, the
+//! Locks are taken in this order: the keyboard, its wire, the painter, the feed, the
 //! intake, the keyboard's replies, the journal. The observer's, and that of the screen before the
 //! last input, are held around no other.
 
@@ -19,13 +19,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::{self, ThreadId};
 
 pub(crate) use feed::{Backlog, Feed, Hold, panic_text};
-use journal::Journal;
+pub(crate) use journal::Journal;
 use keyboard::Keyboard;
-pub(crate) use keyboard::Turn;
+pub(crate) use keyboard::KeyboardGuard;
 use observer::Observer;
-pub(crate) use painter::Painted;
-use painter::Painter;
-pub(crate) use playhead::Playhead;
+pub(crate) use painter::{Painted, Painter};
+pub(crate) use playhead::{Playhead, StepBudget};
 pub(crate) use settings::{Idleness, Settings, is_on};
 
 use crate::error::Result;

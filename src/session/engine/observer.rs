@@ -55,8 +55,8 @@ impl Observer {
         let Self { backend, feed, .. } = self;
         let input_count = self.dialogue().input_count();
         let is_ticking = self.dialogue().habits().is_ticking();
-        // The order matters. Output that was read before `news` has had its replies queued, the check
-        // of the input makes the kernel deliver them, and whoever that wakes shows in the scans.
+        // The order matters. Output that was read before `news` has had its replies queued. Asking about unread
+        // input makes the kernel deliver those. A thread that they wake then shows as working in the scans.
         let at = Instant::now();
         let news = feed.news();
         let has_read_all = || !self.keyboard.has_unsent_replies() && !backend.has_unread_input();

@@ -7,14 +7,13 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::feed::Feed;
 use super::journal::Journal;
-use super::playhead::Playhead;
+use super::playhead::{Playhead, StepBudget};
 use crate::cause::Cause;
 use crate::output::{Form, Outputs};
 use crate::pty::{Backend, Deadline, Source};
 use crate::screen::{Grid, Screen};
 
-/// This many of the grid's steps are taken even past the deadline, so that a short output shows on a
-/// busy machine.
+/// This many of the grid's steps are taken even past the deadline.
 const MIN_STEPS: usize = 8;
 /// How long the reader thread keeps the grid from the calls.
 const READERS_SHARE: Duration = Duration::from_millis(10);
@@ -95,7 +94,7 @@ impl Version {
 impl Painter {
     pub(super) fn new(feed: Arc<Feed>, journal: Arc<Journal>) -> Self {
         let mut state = State {
-            grid: Grid::resume(feed.with(|outputs| outputs.terminal().without_replies())),
+            grid: Grid::resume(feed.with_terminal(|it| it.terminal().without_replies())),
             playhead: Playhead::new(&feed, 0, 0),
             checkpoints: Vec::new(),
             next_save: 0,
@@ -134,14 +133,11 @@ impl Painter {
         })
     }
 
-    /// An input or a resize is about to be given.
+    /// Is called just before an input or a resize.
     pub(crate) fn note_input(&self) {
-        let (offset, scrolled) = self.feed.with(|outputs| {
-            (
-                outputs[Source::Terminal].whole_until(),
-                outputs.terminal().cursor.scrolled,
-            )
-        });
+        let (offset, scrolled) = self
+            .feed
+            .with_terminal(|output| (output.whole_until(), output.terminal().cursor.scrolled));
         *self.before_input.lock() = BeforeInput {
             offset,
             scrolled,
@@ -223,9 +219,7 @@ impl Painter {
     ) -> Result<(), Cause> {
         let mut state = deadline.lock(&self.state).ok_or(Cause::TIMEOUT)?;
         let _pause = self.feed.pause()?;
-        let end = self
-            .feed
-            .with(|outputs| outputs[Source::Terminal].ends().raw);
+        let end = self.feed.with_terminal(|it| it.ends().raw);
         self.draw(&mut state, end, deadline)?;
         backend
             .resize(size)
@@ -243,26 +237,18 @@ impl Painter {
 impl State {
     /// Draws in stretches, and saves a copy of the grid after each.
     fn draw(&mut self, feed: &Feed, until: u64, deadline: Deadline) -> Result<(), Cause> {
-        let mut steps = 0;
-        let mut may_go_on = || {
-            steps += 1;
-            if steps > MIN_STEPS && deadline.has_passed() {
-                Err(Cause::TIMEOUT)
-            } else {
-                Ok(())
-            }
+        let mut budget = StepBudget {
+            deadline,
+            sure_steps: MIN_STEPS,
         };
         while self.playhead.offset() < until {
             let stop = self.next_save.max(self.playhead.offset() + RETRY);
-            let stop =
-                until.min(feed.with(|it| it[Source::Terminal].tape(Form::Raw).boundary(stop)));
+            let stop = until.min(feed.with_terminal(|it| it.tape(Form::Raw).boundary(stop)));
             self.playhead
-                .advance(&mut self.grid, stop, false, &mut may_go_on)?;
+                .advance(&mut self.grid, stop, false, || budget.take_step())?;
             if stop >= self.next_save {
-                let (oldest, kept) = feed.with(|outputs| {
-                    let output = &outputs[Source::Terminal];
-                    (output.tape(Form::Raw).start(), output.kept)
-                });
+                let (oldest, kept) =
+                    feed.with_terminal(|output| (output.tape(Form::Raw).start(), output.kept));
                 self.checkpoints.retain(|it| it.offset >= oldest);
                 self.save(kept / 2);
             }

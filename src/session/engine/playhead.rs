@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::feed::{Feed, Hold};
 use crate::cause::Cause;
 use crate::output::{Form, Stream};
-use crate::pty::Source;
+use crate::pty::Deadline;
 use crate::screen::{MAX_FRAME_BYTES, Surface, TooLong};
 
 /// How far a surface is drawn. It holds the history that is still to come.
@@ -49,9 +49,7 @@ impl Playhead {
     ) -> Result<(), Cause> {
         loop {
             let from = self.offset();
-            let resize = self
-                .feed
-                .with(|it| it[Source::Terminal].resizes.after(self.resizes));
+            let resize = self.feed.with_terminal(|it| it.resizes.after(self.resizes));
             let end = match resize {
                 Some(resize) if resize.offset <= from && (from < until || inclusive) => {
                     may_go_on()?;
@@ -75,6 +73,22 @@ impl Playhead {
             self.undrawn.advance(from + done as u64);
             outcome?;
         }
+    }
+}
+
+/// Lets a drawing go on until a deadline, and for some steps in any case, which a busy machine may need.
+pub(crate) struct StepBudget {
+    pub(crate) deadline: Deadline,
+    pub(crate) sure_steps: usize,
+}
+
+impl StepBudget {
+    pub(crate) fn take_step(&mut self) -> Result<(), Cause> {
+        if self.sure_steps == 0 && self.deadline.has_passed() {
+            return Err(Cause::TIMEOUT);
+        }
+        self.sure_steps = self.sure_steps.saturating_sub(1);
+        Ok(())
     }
 }
 

@@ -1,6 +1,7 @@
 //! The environment variables, which are read at each start.
 
 use std::env;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -15,7 +16,7 @@ pub(crate) struct Settings {
     pub(crate) log: bool,
     pub(crate) attach: bool,
     pub(crate) record: Option<PathBuf>,
-    /// The seed.
+    /// The seed of `EXPECTTY_SHAKE`.
     pub(crate) shake: Option<u64>,
     pub(crate) idleness: Idleness,
 }
@@ -30,46 +31,31 @@ pub(crate) enum Idleness {
 }
 
 pub(crate) fn is_on(name: &str) -> bool {
-    env::var_os(name).is_some_and(|value| {
-        !["", "0", "false"]
-            .iter()
-            .any(|off| value.eq_ignore_ascii_case(off))
-    })
+    given(name).is_some_and(|value| value != "0" && !value.eq_ignore_ascii_case("false"))
 }
 
 impl Settings {
     pub(crate) fn from_env(spec: &Spec) -> Result<Self> {
-        let given = |name| env::var_os(name).filter(|value| !value.is_empty());
-        let scale = given("EXPECTTY_TIMEOUT_SCALE").map_or(Ok(1.0), |value| {
-            let scale = value
-                .to_str()
-                .and_then(|text| text.trim().parse::<f64>().ok());
-            scale.filter(|scale| scale.is_finite() && *scale > 0.0).ok_or_else(|| {
-                Error::invalid(format!(
-                    "EXPECTTY_TIMEOUT_SCALE is {value:?}, but must be a number above 0, such as 2.5"
-                ))
-            })
+        let scale = parsed(
+            "EXPECTTY_TIMEOUT_SCALE",
+            "a number above 0, such as 2.5",
+            |text| {
+                text.trim()
+                    .parse()
+                    .ok()
+                    .filter(|it: &f64| it.is_finite() && *it > 0.0)
+            },
+        )?;
+        let scale = scale.unwrap_or(1.0);
+        let idleness = parsed("EXPECTTY_IDLE", "timed or exact", |text| match text {
+            "timed" => Some(Idleness::Timed),
+            "exact" => Some(Idleness::Exact),
+            _ => None,
         })?;
-        let seed = |value: std::ffi::OsString| {
-            let seed = value.to_str().and_then(|text| text.trim().parse().ok());
-            seed.ok_or_else(|| {
-                Error::invalid(format!(
-                    "EXPECTTY_SHAKE is {value:?}, but must be a whole number from 0, such as 7"
-                ))
-            })
-        };
-        let idleness = match given("EXPECTTY_IDLE") {
-            None => Idleness::Either,
-            Some(value) if value == "timed" => Idleness::Timed,
-            Some(value) if value == "exact" => Idleness::Exact,
-            Some(value) => {
-                let report = format!("EXPECTTY_IDLE is {value:?}, but must be timed or exact");
-                return Err(Error::invalid(report));
-            }
-        };
+        let seed = |text: &str| text.trim().parse().ok();
         Ok(Self {
-            idleness,
-            shake: given("EXPECTTY_SHAKE").map(seed).transpose()?,
+            idleness: idleness.unwrap_or(Idleness::Either),
+            shake: parsed("EXPECTTY_SHAKE", "a whole number from 0, such as 7", seed)?,
             scale,
             limits: Limits::new(spec.turns.settle_time, |limit| times(limit, scale)),
             log: is_on("EXPECTTY_LOG"),
@@ -81,6 +67,19 @@ impl Settings {
     pub(crate) fn scaled(&self, timeout: Duration) -> Duration {
         times(timeout, self.scale)
     }
+}
+
+fn given(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// A variable's value, if it is given. `wanted` says what `parse` accepts.
+fn parsed<T>(name: &str, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
+    let read = |value: OsString| {
+        let refusal = || Error::invalid(format!("{name} is {value:?}, but must be {wanted}"));
+        value.to_str().and_then(parse).ok_or_else(refusal)
+    };
+    given(name).map(read).transpose()
 }
 
 fn times(duration: Duration, scale: f64) -> Duration {

@@ -1,4 +1,4 @@
-//! What a prompt probably shows of all that has been typed, by any call.
+//! The lines that any call has typed, as a prompt probably shows them. The echo of the next line may repeat them.
 
 /// Older or longer typing than this is forgotten.
 const MAX_LINES: usize = 256;

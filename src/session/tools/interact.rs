@@ -5,7 +5,7 @@ use std::{io, mem, thread};
 
 use parking_lot::Mutex;
 
-use super::record::{self, Recorder};
+use super::record::{self, TestRecorder};
 use crate::cause::Cause;
 use crate::error::Error;
 use crate::output::{Form, Stream};
@@ -37,7 +37,7 @@ pub(super) fn attach_after(reader: &Reader, error: &Error) {
 
 /// Gives the test that repeats what the person does.
 pub(crate) fn record_test(call: &Call) -> Result<String, Cause> {
-    let mut recorder = Recorder::default();
+    let mut recorder = TestRecorder::default();
     attach(call, None, Some(&mut recorder))?;
     let test = recorder.into_test(call.engine());
     report::say(&format!(
@@ -49,7 +49,7 @@ pub(crate) fn record_test(call: &Call) -> Result<String, Cause> {
 fn attach(
     call: &Call,
     error: Option<&Error>,
-    mut recorder: Option<&mut Recorder>,
+    mut recorder: Option<&mut TestRecorder>,
 ) -> Result<(), Cause> {
     let Engine { feed, journal, .. } = call.engine();
     if !Console::is_present() {
@@ -67,14 +67,14 @@ fn attach(
     // The real terminal sees the child's queries, and answers them.
     let answer =
         |on| feed.change(|output| mem::replace(&mut output.view.terminal.queries.answered, on));
-    let size = feed.with(|outputs| outputs.terminal().size());
+    let size = feed.with_terminal(|it| it.terminal().size());
     let answered = answer(false);
 
     let outcome = relay(call, &console, recorder.as_deref_mut());
 
     answer(answered);
     let outcome = outcome.and_then(|()| recorder.map_or(Ok(()), |it| it.finish(&renewed(call))));
-    let undo = feed.with(|outputs| outputs.terminal().modes.to_undoing_escapes());
+    let undo = feed.with_terminal(|it| it.terminal().modes.to_undoing_escapes());
     let _ = console.write(&format!("{undo}\x1b[9999H\r\n"));
     outcome.and(follow_size(call, size, None))
 }
@@ -88,16 +88,13 @@ fn renewed(call: &Call) -> Call {
 fn follow_size(
     call: &Call,
     size: (u16, u16),
-    recorder: Option<&mut Recorder>,
+    recorder: Option<&mut TestRecorder>,
 ) -> Result<(), Cause> {
-    let Engine {
-        feed,
-        painter,
-        backend,
-        ..
-    } = call.engine();
-    if check_size(size).is_ok() && feed.with(|outputs| outputs.terminal().size()) != size {
-        let resize = || painter.resize(backend, size, renewed(call).deadline());
+    if check_size(size).is_ok() && call.feed().with_terminal(|it| it.terminal().size()) != size {
+        let resize = || {
+            call.painter()
+                .resize(call.backend(), size, renewed(call).deadline())
+        };
         match recorder {
             Some(recorder) => recorder.resize(&renewed(call), size, resize)?,
             None => _ = resize(),
@@ -106,19 +103,23 @@ fn follow_size(
     Ok(())
 }
 
-fn relay(call: &Call, console: &Console, mut recorder: Option<&mut Recorder>) -> Result<(), Cause> {
+fn relay(
+    call: &Call,
+    console: &Console,
+    mut recorder: Option<&mut TestRecorder>,
+) -> Result<(), Cause> {
     let Engine { feed, painter, .. } = call.engine();
     let mut size = console.size().map_err(console_failed)?;
     follow_size(call, size, recorder.as_deref_mut())?;
     let frame = painter.frame(renewed(call).deadline())?;
-    let modes = feed.with(|outputs| outputs.terminal().modes.to_escapes());
+    let modes = feed.with_terminal(|it| it.terminal().modes.to_escapes());
     // The newlines move what the person was reading into their scrollback.
     let picture = "\n".repeat(size.1.into()) + &modes + &frame.screen.to_escapes();
     console.write(&picture).map_err(console_failed)?;
 
     let showing = call.until(Deadline::NEVER);
     thread::scope(|scope| {
-        let shower = thread::Builder::new()
+        let output_thread = thread::Builder::new()
             .spawn_scoped(scope, || show(&showing, console, frame.drawn))
             .map_err(console_failed)?;
         let mut pass_keys = || loop {
@@ -137,7 +138,7 @@ fn relay(call: &Call, console: &Console, mut recorder: Option<&mut Recorder>) ->
                 // As on any terminal, keys that the child cannot take are lost.
                 (keys, None) => _ = typing::pass_on(&renewed(call), keys),
             }
-            if leave.is_some() || shower.is_finished() {
+            if leave.is_some() || output_thread.is_finished() {
                 return Ok(());
             }
         };
@@ -158,7 +159,7 @@ fn show(call: &Call, console: &Console, mut shown: u64) -> Result<(), Cause> {
         let text = feed.with(|outputs| {
             let raw = outputs.tape(Stream::terminal(Form::Raw));
             let kept = raw.since(0);
-            let from = raw.since(0).len() - raw.since(shown).len();
+            let from = kept.len() - raw.since(shown).len();
             let text = secrets.mask_part(kept, from..kept.len());
             let is_overdue = is_last || kept_back.is_some_and(Deadline::has_passed);
             (is_overdue || secrets.is_empty() || text == secrets.mask_live(kept, from)).then(|| {

@@ -1,6 +1,6 @@
 //! Follows what the person does during `record_test`, and what the screen shows at each key.
 
-use super::script::{self, Action, Decoded, Echoing, Event, Moment};
+use super::script::{self, Action, Decoded, Echoing, Moment, UserEvent};
 use crate::cause::Cause;
 use crate::screen::Screen;
 use crate::session::call::{Call, turn, typing};
@@ -8,8 +8,8 @@ use crate::session::engine::Engine;
 use crate::turn::Purpose;
 
 #[derive(Default)]
-pub(crate) struct Recorder {
-    events: Vec<Event>,
+pub(crate) struct TestRecorder {
+    events: Vec<UserEvent>,
     /// Input whose end has not come yet.
     unfinished: Vec<u8>,
     /// The screen at the last pause in the typing, if the child was listening then.
@@ -17,8 +17,8 @@ pub(crate) struct Recorder {
     end: Option<Moment>,
 }
 
-impl Recorder {
-    /// Passes the person's input on, one action at a time. It is empty for a pause in their typing.
+impl TestRecorder {
+    /// Passes the person's input on, one action at a time. An empty input stands for a pause in their typing.
     pub(super) fn pass_on(&mut self, call: impl Fn() -> Call, input: &[u8]) -> Result<(), Cause> {
         let mut all = std::mem::take(&mut self.unfinished);
         all.extend(input);
@@ -57,7 +57,7 @@ impl Recorder {
         Ok(())
     }
 
-    /// Comes when the person has left, and before the session's size is put back.
+    /// Is called when the person has left, and before the session's size is put back.
     pub(super) fn finish(&mut self, call: &Call) -> Result<(), Cause> {
         let_finish(call);
         self.end = Some(moment(call)?);
@@ -75,7 +75,7 @@ impl Recorder {
         test.source
     }
 
-    fn event(&mut self, call: &Call, action: Action) -> Result<Event, Cause> {
+    fn event(&mut self, call: &Call, action: Action) -> Result<UserEvent, Cause> {
         let is_text = |action: &Action| matches!(action, Action::TypeKeys(_) | Action::Paste(_));
         match self.events.last() {
             Some(last) if last.answer.is_some() => {}
@@ -86,7 +86,7 @@ impl Recorder {
             _ => let_finish(call),
         }
         self.paused_at = None;
-        Ok(Event {
+        Ok(UserEvent {
             action,
             before: moment(call)?,
             answer: None,
@@ -115,12 +115,9 @@ pub(super) fn let_finish(call: &Call) {
 }
 
 fn moment(call: &Call) -> Result<Moment, Cause> {
-    let Engine {
-        backend, painter, ..
-    } = call.engine();
     call.catch_up()?;
-    let frame = painter.frame(call.last_moment())?;
-    let line_mode = backend.discipline().filter(|it| it.line_mode);
+    let frame = call.painter().frame(call.last_moment())?;
+    let line_mode = call.backend().discipline().filter(|it| it.line_mode);
     Ok(Moment {
         screen: frame.screen,
         scrolled: frame.scrolled,

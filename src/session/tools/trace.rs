@@ -6,7 +6,7 @@ use crate::cause::Cause;
 use crate::pty::Deadline;
 use crate::report::{self, Facts, MAX_PICTURE, Page, Point};
 use crate::screen::{Grid, Screen};
-use crate::session::engine::{Engine, Playhead};
+use crate::session::engine::{Engine, Playhead, StepBudget};
 
 /// After more output than this between two steps, the drawing goes on from a checkpoint of the session's grid.
 const MAX_GAP: u64 = 256 << 10;
@@ -58,8 +58,7 @@ pub(crate) fn save(engine: &Engine, report: &str, facts: &Facts<'_>) {
 struct Redrawing<'a> {
     engine: &'a Engine,
     canvas: Option<Canvas>,
-    deadline: Deadline,
-    spare_steps: usize,
+    budget: StepBudget,
 }
 
 struct Canvas {
@@ -74,8 +73,10 @@ impl<'a> Redrawing<'a> {
         Self {
             engine,
             canvas: None,
-            deadline: Deadline::after(TIME_LIMIT + Duration::from_millis(screens as u64)),
-            spare_steps: MIN_STEPS * (screens + 32),
+            budget: StepBudget {
+                deadline: Deadline::after(TIME_LIMIT + Duration::from_millis(screens as u64)),
+                sure_steps: MIN_STEPS * (screens + 32),
+            },
         }
     }
 
@@ -86,7 +87,11 @@ impl<'a> Redrawing<'a> {
             .take()
             .filter(|it| point.offset - it.at.offset <= MAX_GAP);
         let mut canvas = near.or_else(|| {
-            let (grid, playhead) = self.engine.painter.fork(point.offset, self.deadline).ok()?;
+            let (grid, playhead) = self
+                .engine
+                .painter
+                .fork(point.offset, self.budget.deadline)
+                .ok()?;
             let at = Point {
                 offset: playhead.offset(),
                 resizes: 0,
@@ -94,27 +99,17 @@ impl<'a> Redrawing<'a> {
             Some(Canvas { grid, playhead, at })
         })?;
         let Canvas { grid, playhead, at } = &mut canvas;
-        let in_time = || {
-            self.spare_steps = self.spare_steps.saturating_sub(1);
-            if self.spare_steps == 0 && self.deadline.has_passed() {
-                Err(Cause::TIMEOUT)
-            } else {
-                Ok(())
-            }
-        };
+        let in_time = || self.budget.take_step();
         playhead.advance(grid, point.offset, false, in_time).ok()?;
-        // A later step may have resized at the same offset.
-        let mut made = if at.offset == point.offset {
+        // Several steps may have resized at this offset, so only this step's share of those resizes is made.
+        let made = if at.offset == point.offset {
             at.resizes
         } else {
             0
         };
-        let _ = playhead.advance(grid, point.offset, true, || {
-            made += 1;
-            (made <= point.resizes)
-                .then_some(())
-                .ok_or(Cause::Cancelled)
-        });
+        let mut due = made..point.resizes;
+        let is_due = || due.next().map(drop).ok_or(Cause::Cancelled);
+        let _ = playhead.advance(grid, point.offset, true, is_due);
         *at = point;
         let screen = grid.screen(self.engine.journal.secrets());
         self.canvas = Some(canvas);

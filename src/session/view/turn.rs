@@ -22,8 +22,8 @@ impl View {
             .look(|call| answer::screen(call, answered))
     }
 
-    /// A view whose next input does not wait for this answer again. Only an input in lockstep can
-    /// find out that a napping child polls.
+    /// A view whose next input does not wait for this answer again. It stays in lockstep for a child that was only
+    /// seen to sleep, since only such an input finds out whether the child checks for keys in between.
     pub(crate) fn after(&self, answered: &Answered) -> View {
         let count = self.reader.engine().observer.dialogue().input_count();
         let has_typed_since = answered.watch.input_count() != Some(count);
@@ -33,12 +33,12 @@ impl View {
     /// Whether a click on this cell could be sent now.
     pub(crate) fn takes_click(&self, at: (u16, u16)) -> bool {
         let feed = &self.reader.engine().feed;
-        let pointer = feed.with(|outputs| outputs.terminal().pointer());
+        let pointer = feed.with_terminal(|it| it.terminal().pointer());
         pointer.mouse(crate::Mouse::Left, at).is_ok()
     }
 
     pub(crate) fn size(&self) -> (u16, u16) {
-        (self.reader.engine().feed).with(|outputs| outputs.terminal().size())
+        (self.reader.engine().feed).with_terminal(|it| it.terminal().size())
     }
 
     /// The report of a failure that is no call's. It begins "tried to `verb`, but `reason`".

@@ -39,7 +39,8 @@ impl Model {
             let width = unicode_width::UnicodeWidthChar::width(c).unwrap();
             if col + width > self.cols {
                 drawn += if self.breaks_rows { "\r\n" } else { "" };
-                (col, self.below) = (0, self.below + 1);
+                col = 0;
+                self.below += 1;
             }
             drawn += ["", "", "", "\x1b[1m", "\x1b[0m"][self.random.usize(..5)];
             drawn.push(c);

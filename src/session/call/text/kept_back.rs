@@ -1,8 +1,8 @@
-//! Has the text that may be echo judged, once the child has stopped drawing it.
+//! Text that may be echo is kept back from a reader. This has it judged once the child has stopped drawing it.
 
 use crate::cause::Cause;
 use crate::output::{Echo, Offsets, Output};
-use crate::pty::{Deadline, Source};
+use crate::pty::Deadline;
 use crate::session::call::turn;
 use crate::session::call::wait::Call;
 
@@ -17,47 +17,39 @@ pub(super) struct KeptBack {
 impl KeptBack {
     /// Whether the reader has entered a line, and cannot see all the text because of that.
     pub(super) fn hides_text(call: &Call) -> bool {
-        call.engine().feed.with(|outputs| {
+        call.feed().with(|outputs| {
             let output = &outputs[call.reader().stream().source];
             let echo = output.echoes.of(call.reader().id());
             echo.is_some_and(|echo| echo.awaits_sleep(&output.view))
         })
     }
 
-    /// Tells whether it has decided.
+    /// Has the text judged if the child sleeps or has been quiet for long enough, and tells whether it did.
     pub(super) fn decide(&mut self, call: &Call) -> Result<bool, Cause> {
-        let feed = &call.engine().feed;
-        let (ends, start) = feed.with(|outputs| {
-            let output = &outputs[Source::Terminal];
-            (output.ends(), output.echoes.all().map(Echo::decided).min())
-        });
+        let feed = call.feed();
+        let (ends, start) = feed
+            .with_terminal(|output| (output.ends(), output.echoes.all().map(Echo::decided).min()));
         self.quiet.take_if(|quiet| quiet.0 != ends);
         self.limit.take_if(|limit| limit.0 != start);
-        let quiet = self
-            .quiet
-            .get_or_insert_with(|| (ends, call.patience(call.limits().quiet)))
-            .1;
-        let limit = self
-            .limit
-            .get_or_insert_with(|| (start, call.patience(call.limits().half_second)))
-            .1;
+        let quiet = call.soft_deadline(call.limits().quiet);
+        let limit = call.soft_deadline(call.limits().half_second);
+        let (_, quiet) = *self.quiet.get_or_insert((ends, quiet));
+        let (_, limit) = *self.limit.get_or_insert((start, limit));
         let seen = turn::glance(call)?;
         let is_quiet = quiet.has_passed() && feed.is_current()?;
         let is_due = |output: &Output| {
             let is_same = output.ends() == ends;
             let is_overdue = limit.has_passed();
-            let mut waiting = output
-                .echoes
-                .all()
-                .filter(|it| it.awaits_sleep(&output.view));
+            let view = &output.view;
+            let mut waiting = output.echoes.all().filter(|it| it.awaits_sleep(view));
             if seen.is_asleep && is_same {
                 (seen.is_listening() || is_quiet || is_overdue) && waiting.next().is_some()
             } else {
                 (is_overdue || (is_quiet && is_same))
-                    && waiting.map(|it| it.is_being_drawn(&output.view)).max() == Some(false)
+                    && waiting.map(|it| it.is_being_drawn(view)).max() == Some(false)
             }
         };
-        let is_decided = feed.with(|outputs| is_due(&outputs[Source::Terminal]))
+        let is_decided = feed.with_terminal(|it| is_due(it))
             && feed.change(|output| is_due(output).then(|| output.decide_echoes()).is_some());
         Ok(is_decided)
     }

@@ -33,7 +33,7 @@ fn read_now<T>(
     read: impl FnOnce(&Outputs, u64) -> T,
 ) -> Result<T, Cause> {
     let from = call.reader().start().of(stream.form);
-    call.engine().feed.with(|outputs| {
+    call.feed().with(|outputs| {
         if from < outputs[stream.source].oldest(stream.form) {
             return Err(Cause::HistoryDropped);
         }
@@ -55,7 +55,7 @@ pub(crate) fn contains(call: &Call, pattern: &Arc<Pattern>) -> Result<bool, Caus
             true_at = match search_all(call, pattern, Finder::could_be_undone)? {
                 (Some(Weight::Evidence), false) => Deadline::after(Duration::ZERO),
                 (Some(Weight::Evidence), true) => {
-                    true_at.min(call.patience(call.limits().half_second))
+                    true_at.min(call.soft_deadline(call.limits().half_second))
                 }
                 _ => Deadline::NEVER,
             };
@@ -104,12 +104,8 @@ pub(in crate::session::call) fn search_all<T: Send + 'static>(
         let tape = outputs.tape(stream);
         let context = tape.context(from);
         let typed = weigh::typed_in(call, outputs, &(from..tape.end()));
-        (
-            [context, tape.since(from)].concat(),
-            from,
-            context.len(),
-            typed,
-        )
+        let text = [context, tape.since(from)].concat();
+        (text, from, context.len(), typed)
     })?;
     let finder = Finder::new(Arc::clone(pattern));
     let its_finder = finder.clone();

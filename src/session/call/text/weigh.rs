@@ -28,16 +28,15 @@ pub(super) fn weigh(
     place: &Range<u64>,
 ) -> Result<Weight, Cause> {
     let reader = call.reader();
-    let copied = call.engine().feed.with(|outputs| {
+    let copied = call.feed().with(|outputs| {
         let echoes = &outputs[reader.stream().source].echoes;
         // A reader that has entered a line minds its echo under every setting.
         let typed = match echoes.of(reader.id()) {
             Some(_) => echoes.typed_in(place),
             None => typed_in(call, outputs, place),
         };
-        let text = outputs
-            .tape(reader.stream())
-            .between(place.start, place.end);
+        let tape = outputs.tape(reader.stream());
+        let text = tape.between(place.start, place.end);
         let is_kept = text.len() as u64 == place.end - place.start;
         (is_kept && !typed.is_empty()).then(|| (typed, text.to_owned()))
     });

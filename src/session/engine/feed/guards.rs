@@ -9,7 +9,7 @@ use crate::output::Stream;
 /// How much a hold copies at a time. The grid can skip nearly all of a plain piece.
 const PIECE: u64 = 512 << 10;
 
-/// Where a hold stands. Equal ones need not be told apart.
+/// Where a hold stands. It has no id, since two holds at the same place are interchangeable.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Held {
     pub(super) stream: Stream,
@@ -38,13 +38,11 @@ impl Hold {
     pub(crate) fn piece(&self, until: u64) -> Result<String, Cause> {
         self.feed.with(|outputs| {
             let tape = outputs.tape(self.held.stream);
-            if self.held.from >= tape.start() {
-                Ok(tape
-                    .between(self.held.from, until.min(self.held.from + PIECE))
-                    .into())
-            } else {
-                Err(Cause::HistoryDropped)
+            let from = self.held.from;
+            if from < tape.start() {
+                return Err(Cause::HistoryDropped);
             }
+            Ok(tape.between(from, until.min(from + PIECE)).into())
         })
     }
 

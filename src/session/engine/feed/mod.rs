@@ -26,7 +26,7 @@ use crate::output::{Form, Output, Outputs, Stream};
 use crate::pty::{Backend, Deadline, Source};
 use crate::spec::Spec;
 
-/// How far past a full history a drain may read. It is more than a terminal holds.
+/// How far past a full history a drain may read. It is more than the OS holds of a terminal's output.
 const DRAIN_ALLOWANCE: u64 = 256 << 10;
 /// ConPTY sends the parts of one frame closer together than this.
 const CONPTY_SILENCE: Duration = Duration::from_millis(50);
@@ -52,7 +52,8 @@ struct State {
     silences: Silences,
     news: News,
     holds: Vec<Held>,
-    /// The last change that a call has waited to see pass, and how many calls wait for an alarm.
+    /// The latest value of `News::changes` that a call has slept on, and how many calls wait for an alarm. The
+    /// intake uses both to pace shaken output.
     awaited: Option<u64>,
     alarm_waiters: usize,
     paused: bool,
@@ -95,7 +96,7 @@ impl Backlog {
 
     /// For a child that has ended. ConPTY's queue has no limit while the console closes, but it then
     /// stops growing.
-    fn last_words() -> Self {
+    fn after_exit() -> Self {
         if cfg!(windows) {
             Self([usize::MAX; 3])
         } else {
@@ -139,6 +140,11 @@ impl Feed {
     /// Looks at the output. Reading waits meanwhile, so `look` should copy rather than search.
     pub(crate) fn with<T>(&self, look: impl FnOnce(&Outputs) -> T) -> T {
         look(&self.state.lock().outputs)
+    }
+
+    /// The same for the terminal's output alone.
+    pub(crate) fn with_terminal<T>(&self, look: impl FnOnce(&Output) -> T) -> T {
+        self.with(|outputs| look(&outputs[Source::Terminal]))
     }
 
     /// Changes how the terminal takes further output, and wakes the waiters.
@@ -188,10 +194,10 @@ impl Feed {
 
     /// Wakes every waiter.
     pub(crate) fn alarm(&self) {
-        self.sound_alarm(&mut self.state.lock());
+        self.wake_all(&mut self.state.lock());
     }
 
-    fn sound_alarm(&self, state: &mut State) {
+    fn wake_all(&self, state: &mut State) {
         state.news.changes += 1;
         state.news.alarms += 1;
         self.changed.notify_all();
@@ -203,7 +209,7 @@ impl Feed {
     pub(crate) fn end(&self, cause: Cause) -> Cause {
         let mut state = self.state.lock();
         state.news.end.get_or_insert_with(|| cause.clone());
-        self.sound_alarm(&mut state);
+        self.wake_all(&mut state);
         cause
     }
 
@@ -248,13 +254,11 @@ impl Feed {
                 Some(Cause::Exited(_)) => return Ok(Ok(true)),
                 Some(fault) => return Ok(Err(fault.clone())),
             }
-            let ended = self
-                .backend
-                .await_output(Deadline::after(Duration::ZERO))?
-                .ended;
+            let at_once = Deadline::after(Duration::ZERO);
+            let ended = self.backend.await_output(at_once)?.ended;
             if ended {
                 // An earlier part of this drain may have been before the child's last words.
-                *backlog = Backlog::last_words();
+                *backlog = Backlog::after_exit();
             }
             let complete = self.read_backlog(&mut state, backlog)?;
             if ended && complete {
@@ -280,7 +284,7 @@ impl Feed {
             self.backend.close_terminal()?;
             self.finish(&mut state, Source::Terminal);
             state.news.is_terminal_closed = true;
-            self.sound_alarm(&mut state);
+            self.wake_all(&mut state);
             Ok(true)
         })
     }
@@ -298,13 +302,12 @@ impl Feed {
     /// The reader thread. `draw` draws some of the screen towards a raw offset that is about to be
     /// cut from the history, and tells whether it got there.
     pub(super) fn read_to_end(&self, draw: impl Fn(u64) -> bool) {
-        let mut last_words = Backlog::last_words();
+        let mut last_words = Backlog::after_exit();
         let mut silence = Deadline::NEVER;
         let _ = self.guard("reading the child's output", || {
             loop {
-                let ready = self
-                    .intake
-                    .await_output(silence, || self.state.lock().is_awaited())?;
+                let is_awaited = || self.state.lock().is_awaited();
+                let ready = self.intake.await_output(silence, is_awaited)?;
                 let mut state = self.state.lock();
                 self.make_room(&mut state, &draw);
                 if state.news.end.is_some() {
@@ -330,7 +333,7 @@ impl Feed {
     /// long enough. Until then, it tells when that will be.
     fn note_silence(&self, state: &mut State, had_output: bool) -> Deadline {
         let output = &mut state.outputs[Source::Terminal];
-        let (true, Some(last)) = (output.awaits_silence(), state.last_output) else {
+        let Some(last) = state.last_output.filter(|_| output.awaits_silence()) else {
             return Deadline::NEVER;
         };
         let due = Deadline::at(last, CONPTY_SILENCE);
@@ -347,9 +350,8 @@ impl Feed {
     fn read_backlog(&self, state: &mut State, backlog: &mut Backlog) -> io::Result<bool> {
         for (source, left) in Source::ALL.into_iter().zip(&mut backlog.0) {
             while *left > 0 {
-                if !state.closing
-                    && (state.paused || state.outputs[source].is_overfull(DRAIN_ALLOWANCE))
-                {
+                let is_full = state.outputs[source].is_overfull(DRAIN_ALLOWANCE);
+                if !state.closing && (state.paused || is_full) {
                     return Ok(false);
                 }
                 let count = self.intake.read(source, &mut state.buffer)?;
@@ -405,7 +407,7 @@ impl Feed {
         let status = self.backend.status()?;
         let status = status.ok_or_else(|| io::Error::other("it has no exit status"))?;
         state.news.end = Some(Cause::Exited(status));
-        self.sound_alarm(state);
+        self.wake_all(state);
         Ok(())
     }
 
@@ -444,13 +446,8 @@ impl Feed {
         let mut state = self.state.lock();
         while state.news.end.is_none() && deadline.wait(&self.alarmed, &mut state) {}
         drop(state);
-        while self.status().is_none()
-            && !deadline.has_passed()
-            && self
-                .backend
-                .await_output(deadline)
-                .is_ok_and(|ready| !ready.ended)
-        {
+        let has_more = || matches!(self.backend.await_output(deadline), Ok(it) if !it.ended);
+        while self.status().is_none() && !deadline.has_passed() && has_more() {
             for source in Source::ALL {
                 let _ = self.backend.read(source, &mut [0; 4096]);
             }

@@ -1,5 +1,5 @@
-//! Where the terminal's output last fell silent. What the screen showed there is a picture that the
-//! child had finished, which a look that comes later than the next one would miss.
+//! Where the terminal's output has lately fallen silent. The child had finished its screen at each such place, so
+//! a look that comes late can still learn of the screens that it has missed.
 
 use std::collections::VecDeque;
 use std::time::Duration;

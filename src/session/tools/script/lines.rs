@@ -32,7 +32,7 @@ pub(crate) struct Moment {
 }
 
 /// One thing that the person did.
-pub(crate) struct Event {
+pub(crate) struct UserEvent {
     pub(crate) action: Action,
     pub(crate) before: Moment,
     /// The screen when the child first was idle after it, if the person waited that long.
@@ -40,21 +40,21 @@ pub(crate) struct Event {
 }
 
 /// Text, and the keys that edited it.
-pub(super) struct Line<'a> {
-    pub(super) events: &'a [Event],
+pub(super) struct TypedLine<'a> {
+    pub(super) events: &'a [UserEvent],
     /// The moment after its last key.
     after: &'a Moment,
     pub(super) is_entered: bool,
 }
 
-impl<'a> Line<'a> {
+impl<'a> TypedLine<'a> {
     /// The line that `events` begin with, if they begin with text. `end` is the moment after them all.
-    pub(super) fn first_of(events: &'a [Event], end: &'a Moment) -> Option<Self> {
+    pub(super) fn first_of(events: &'a [UserEvent], end: &'a Moment) -> Option<Self> {
         let first = events.first()?;
         text_of(&first.action)?;
-        let moment = |index| events.get(index).map_or(end, |it: &Event| &it.before);
+        let moment = |index| events.get(index).map_or(end, |it: &UserEvent| &it.before);
         let is_unechoed = first.before.echoing == Echoing::Nobody;
-        let goes_on = |event: &&Event| {
+        let goes_on = |event: &&UserEvent| {
             if is_unechoed {
                 !ends_line(&event.action)
             } else {
@@ -66,7 +66,8 @@ impl<'a> Line<'a> {
         } else {
             events.iter().take_while(goes_on).count()
         };
-        let is_enter = |it: &Event| matches!(it.action, Action::Press(Key::Enter | Key::Ctrl('j')));
+        let is_enter =
+            |it: &UserEvent| matches!(it.action, Action::Press(Key::Enter | Key::Ctrl('j')));
         Some(Self {
             events: &events[..count],
             after: moment(count),
@@ -75,7 +76,7 @@ impl<'a> Line<'a> {
         })
     }
 
-    /// The forms in which the child may have got it: as typed, and less what Backspace or Ctrl-U erased.
+    /// The two forms in which the child may have got it: as typed, and without what Backspace or Ctrl-U erased.
     pub(super) fn readings(&self) -> [String; 2] {
         let mut left = String::new();
         for event in self.events {
@@ -130,7 +131,7 @@ impl<'a> Line<'a> {
 
     /// Whether its longest run of text had appeared by the key that followed that run.
     fn was_shown(&self) -> bool {
-        let is_text = |event: &Event| text_of(&event.action).is_some();
+        let is_text = |event: &UserEvent| text_of(&event.action).is_some();
         let mut longest = (0, false);
         let mut index = 0;
         for run in self.events.chunk_by(|a, b| is_text(a) && is_text(b)) {
@@ -168,7 +169,7 @@ fn ends_line(action: &Action) -> bool {
     )
 }
 
-/// Any key does but those that end the line or move to another field.
+/// Every key edits a line, except those that end it or move to another field.
 fn edits_line(action: &Action) -> bool {
     use Key::{BackTab, Down, Esc, F, PageDown, PageUp, Tab, Up};
     match action {
@@ -179,8 +180,8 @@ fn edits_line(action: &Action) -> bool {
 }
 
 /// Whether one key took the child to its next prompt, as the `y` at a confirmation does.
-fn is_answered_at_once(event: &Event, after: &Moment) -> bool {
-    let Event { action, before, .. } = event;
+fn is_answered_at_once(event: &UserEvent, after: &Moment) -> bool {
+    let UserEvent { action, before, .. } = event;
     let row = |it: &Moment| it.scrolled + usize::from(it.screen.cursor().1);
     let may_wrap = before.screen.cursor().0 + 2 >= before.screen.size().0;
     matches!(action, Action::TypeKeys(key) if key.chars().count() == 1)
@@ -206,11 +207,8 @@ fn appears(text: &str, before: &Moment, after: &Moment) -> bool {
             let found = it.screen.find_all(sample.as_str()).into_iter();
             // A placeholder that is typed over stays in its place, and changes its style.
             let place = |(col, row)| {
-                (
-                    col,
-                    it.scrolled + usize::from(row),
-                    it.screen.cell(col, row),
-                )
+                let cell = it.screen.cell(col, row);
+                (col, it.scrolled + usize::from(row), cell)
             };
             found.map(place).collect()
         };

@@ -9,5 +9,5 @@ mod write;
 
 pub(crate) use action::Action;
 pub(crate) use decode::{Decoded, decode};
-pub(crate) use lines::{Echoing, Event, Moment};
+pub(crate) use lines::{Echoing, Moment, UserEvent};
 pub(crate) use write::write_test;

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::process::ExitStatus;
 
 use super::action::Action;
-use super::lines::{Event, Line, Moment};
+use super::lines::{Moment, TypedLine, UserEvent};
 use crate::screen::Screen;
 use crate::secrets::Secrets;
 use crate::term::{Key, Mouse};
@@ -20,7 +20,7 @@ pub(crate) struct Test {
 
 /// `status` is how the child ended, if it has. `known` are the secrets that the session had before.
 pub(crate) fn write_test(
-    events: Vec<Event>,
+    events: Vec<UserEvent>,
     end: &Moment,
     status: Option<ExitStatus>,
     known: &Secrets,
@@ -53,7 +53,7 @@ fn holds_any(text: &str, secrets: &[String]) -> bool {
 }
 
 /// Leaves out the hovers and changes of focus that the screen took no notice of.
-fn without_idle_moves(events: Vec<Event>, end: &Moment) -> Vec<Event> {
+fn without_idle_moves(events: Vec<UserEvent>, end: &Moment) -> Vec<UserEvent> {
     let mut kept = Vec::new();
     let mut events = events.into_iter().peekable();
     while let Some(event) = events.next() {
@@ -69,11 +69,11 @@ fn without_idle_moves(events: Vec<Event>, end: &Moment) -> Vec<Event> {
     kept
 }
 
-fn actions(mut events: &[Event], end: &Moment) -> (Vec<Action>, Vec<String>) {
+fn actions(mut events: &[UserEvent], end: &Moment) -> (Vec<Action>, Vec<String>) {
     let mut actions = Vec::new();
     let mut secrets = Vec::new();
     while !events.is_empty() {
-        let count = match Line::first_of(events, end) {
+        let count = match TypedLine::first_of(events, end) {
             Some(line) if line.is_secret() => {
                 secrets.extend(line.readings());
                 actions.push(if line.is_entered {
@@ -103,7 +103,7 @@ fn actions(mut events: &[Event], end: &Moment) -> (Vec<Action>, Vec<String>) {
 }
 
 /// Adds the calls for a line that is no secret, and tells how many of `events` they stand for.
-fn push_line(actions: &mut Vec<Action>, line: &Line<'_>, events: &[Event]) -> usize {
+fn push_line(actions: &mut Vec<Action>, line: &TypedLine<'_>, events: &[UserEvent]) -> usize {
     let count = line.events.len();
     let by_enter = line.is_entered && events[count].action == Action::Press(Key::Enter);
     match line.corrected() {
