@@ -230,3 +230,12 @@ fn an_answer_is_whole_and_has_no_echo_wherever_the_input_goes() {
         assert_eq!(app.ask("80", "Port: "), answer, "{after:?}");
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn an_escape_sequence_that_is_unfinished_at_the_input_is_no_part_of_the_answer() {
+    let script = r"stty raw -echo; printf '> \033[3'; head -c 3 >/dev/null; printf '1m\r\nred\r\n> '; read x";
+    let app = session!(crate::support::sh(script));
+    app.expect("> ");
+    assert_eq!(app.ask("go", "> "), "red\n");
+}
