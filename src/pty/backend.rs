@@ -7,7 +7,7 @@ use std::process::ExitStatus;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::crash::Excuses;
+use super::crash::Interventions;
 use super::function::Function;
 use super::home::Home;
 use super::prepared::Prepared;
@@ -19,26 +19,26 @@ pub(crate) struct Backend {
     system: sys::Backend,
     home: Option<Home>,
     function: Option<Function>,
-    excuses: Arc<Excuses>,
+    interventions: Arc<Interventions>,
 }
 
 impl Backend {
     pub(crate) fn start(Prepared { spec, home }: Prepared) -> Result<Self> {
-        let excuses = Arc::default();
-        let function = Function::prepare(&spec, &excuses)?;
+        let interventions = Arc::default();
+        let function = Function::prepare(&spec, &interventions)?;
         let mut spec = spec.sparing_shell_history(home.as_ref().map(Home::path));
         if let Some(function) = &function {
-            spec = function.adopt(&spec);
+            spec = function.apply_to(&spec);
         }
         if let Some(home) = &home {
-            spec = home.adopt(&spec)?;
+            spec = home.apply_to(&spec)?;
         }
         program::check_dir(&spec)?;
         Ok(Self {
             system: sys::Backend::start(&spec)?,
             home,
             function,
-            excuses,
+            interventions,
         })
     }
 
@@ -65,13 +65,13 @@ impl Backend {
 
     /// Whether the child is running, and the test has not begun to end it.
     pub(crate) fn may_still_crash(&self) -> bool {
-        !self.excuses.is_being_ended() && !self.has_exited()
+        !self.interventions.is_being_ended() && !self.has_exited()
     }
 
     /// The child's status, if it has crashed.
     pub(crate) fn crash(&self) -> Option<ExitStatus> {
         let status = self.status().ok()??;
-        self.excuses.crash(status).map(|_| status)
+        self.interventions.crash(status).map(|_| status)
     }
 
     /// Gives 0 when there is no room now.
@@ -83,7 +83,7 @@ impl Backend {
     #[cfg(unix)]
     pub(crate) fn signal(&self, signal: i32) -> io::Result<()> {
         if !self.has_exited() {
-            self.excuses.note_signal(signal);
+            self.interventions.note_signal(signal);
             self.function.iter().for_each(Function::note_interruption);
         }
         self.system.signal(signal)
@@ -126,7 +126,7 @@ impl Backend {
     /// A child that has ended already was not ended by the test.
     fn note_ending(&self) {
         if self.may_still_crash() {
-            self.excuses.note_ending();
+            self.interventions.note_ending();
             self.function.iter().for_each(Function::note_interruption);
         }
     }

@@ -29,7 +29,7 @@ pub(super) enum Crash {
 
 /// What the test has done to the live child that keeps an end from being a crash.
 #[derive(Default)]
-pub(super) struct Excuses {
+pub(super) struct Interventions {
     /// A hang-up, a kill or the cleanup has begun. A program may well panic over a terminal that is gone.
     is_being_ended: AtomicBool,
     /// The fault's signals that the test has sent.
@@ -37,7 +37,7 @@ pub(super) struct Excuses {
     signals: Mutex<Vec<i32>>,
 }
 
-impl Excuses {
+impl Interventions {
     pub(super) fn note_ending(&self) {
         self.is_being_ended.store(true, Ordering::Relaxed);
     }

@@ -85,21 +85,21 @@ impl Home {
     }
 
     /// The plain `Spec` that starts the program in this home.
-    pub(super) fn adopt(&self, spec: &Spec) -> Result<Spec> {
-        let mut adopted = spec.at_home(&self.path);
+    pub(super) fn apply_to(&self, spec: &Spec) -> Result<Spec> {
+        let mut applied = spec.at_home(&self.path);
         if spec.dir.is_none() {
             // The child changes directory first, and would look for a relative program in its home.
             match locate(spec) {
                 Ok(file) if file.is_relative() => {
                     let file = path::absolute(file).map_err(|cause| cannot_start(spec, cause))?;
-                    adopted.program = file.into();
+                    applied.program = file.into();
                 }
                 // `configure` may yet change `PATH`.
                 Err(error) if !spec.is_configured() => return Err(error),
                 _ => {}
             }
         }
-        Ok(adopted)
+        Ok(applied)
     }
 
     /// Removes a home that was made for this start.

@@ -131,10 +131,11 @@ fn run_later_constructors(own: &'static Constructor) {
     use std::ffi::{CString, c_char, c_int};
     use std::os::unix::ffi::OsStringExt;
 
-    type Entry = Option<unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_char)>;
+    type InitFunction =
+        Option<unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_char)>;
     unsafe extern "C" {
-        static __init_array_start: [Entry; 0];
-        static __init_array_end: [Entry; 0];
+        static __init_array_start: [InitFunction; 0];
+        static __init_array_end: [InitFunction; 0];
         static environ: *const *const c_char;
     }
     // glibc passes each one the arguments of `main`, which must last as long as the process.

@@ -6,11 +6,11 @@
 
 mod entry;
 mod macros;
+mod outcome;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
 mod ticket;
-mod watch;
 
 pub use entry::{Constructor, run_if_named};
 pub use macros::{function_spec, must_capture_nothing};
-pub(crate) use watch::{Function, LAST_ANSWER};
+pub(crate) use outcome::{Function, LAST_ANSWER};

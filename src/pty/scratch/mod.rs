@@ -31,10 +31,10 @@ static OWN: Mutex<BTreeSet<OsString>> = Mutex::new(BTreeSet::new());
 /// A new folder that only this user can enter. Drop removes it.
 pub(super) struct Scratch {
     path: PathBuf,
-    state: Mutex<State>,
+    state: Mutex<FolderState>,
 }
 
-enum State {
+enum FolderState {
     Locked(Lock),
     /// Its name keeps every sweep away.
     Unlocked,
@@ -66,17 +66,17 @@ impl Scratch {
             // A sweep may get there first. The folder is still empty, so nothing is lost.
             match Lock::take(&path, None) {
                 Ok(lock) if Lock::take(&path, None).is_err() => {
-                    sweep(temp, &host, &lock);
-                    return Ok(Self::own(path, State::Locked(lock)));
+                    remove_stale_in(temp, &host, &lock);
+                    return Ok(Self::own(path, FolderState::Locked(lock)));
                 }
                 _ => _ = fs::remove_dir(&path),
             }
         }
         let path = create_in(temp, || name::unsigned(digits))?;
-        Ok(Self::own(path, State::Unlocked))
+        Ok(Self::own(path, FolderState::Unlocked))
     }
 
-    fn own(path: PathBuf, state: State) -> Self {
+    fn own(path: PathBuf, state: FolderState) -> Self {
         OWN.lock().extend(path.file_name().map(OsString::from));
         let state = Mutex::new(state);
         Self { path, state }
@@ -88,10 +88,10 @@ impl Scratch {
 
     /// What this fails to remove is stale from then on.
     pub(super) fn remove(&self) -> io::Result<()> {
-        let lock = match std::mem::replace(&mut *self.state.lock(), State::Removed) {
-            State::Locked(lock) => Some(lock),
-            State::Unlocked => None,
-            State::Removed => return Ok(()),
+        let lock = match std::mem::replace(&mut *self.state.lock(), FolderState::Removed) {
+            FolderState::Locked(lock) => Some(lock),
+            FolderState::Unlocked => None,
+            FolderState::Removed => return Ok(()),
         };
         OWN.lock().remove(self.path.file_name().unwrap_or_default());
         let outcome = removal::remove(&self.path);
@@ -108,7 +108,7 @@ impl Drop for Scratch {
 
 /// Removes each folder that has a signed name, has the same owner as `own`, and is not locked. What
 /// cannot be removed now is left for the next sweep.
-fn sweep(temp: &Path, host: &[u8], own: &Lock) {
+fn remove_stale_in(temp: &Path, host: &[u8], own: &Lock) {
     let Ok(owner) = own.owner() else { return };
     for entry in fs::read_dir(temp).into_iter().flatten().flatten() {
         let name = entry.file_name();

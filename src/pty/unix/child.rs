@@ -173,11 +173,11 @@ impl Child {
     /// Dismisses the keeper. It gives the child's status, or `None` if that still runs.
     pub(super) fn release(&self) -> io::Result<Option<ExitStatus>> {
         let _life = self.life.lock();
-        let dismissed = self.keeper.dismiss();
+        let finished = self.keeper.finish();
         match self.keeper.status() {
             // The keeper has given up on it too.
-            Err(_) if dismissed.is_ok() => Ok(None),
-            status => dismissed.and(status),
+            Err(_) if finished.is_ok() => Ok(None),
+            status => finished.and(status),
         }
     }
 

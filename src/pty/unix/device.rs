@@ -21,7 +21,7 @@ use portable_pty::{PtyPair, PtySize};
 
 use super::master::Master;
 use super::poll;
-use super::settings::Settings;
+use super::settings::TerminalSettings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pty::{Deadline, host};
 
@@ -34,28 +34,30 @@ pub(super) struct Device {
     /// Held open, so that the terminal and its unread output outlive the child's own descriptors.
     pub(super) slave: ManuallyDrop<File>,
     pub(super) name: PathBuf,
-    at_start: Settings,
+    at_start: TerminalSettings,
     /// Set once the master is closed, after which the system no longer shows the settings.
-    at_disconnection: OnceLock<Settings>,
+    at_disconnection: OnceLock<TerminalSettings>,
 }
 
 /// On macOS, closing one terminal while another is being opened can hang up the new one.
-fn take_turn() -> Option<MutexGuard<'static, ()>> {
-    static TURN: Mutex<()> = Mutex::new(());
-    cfg!(target_os = "macos").then(|| TURN.lock())
+fn lock_opening_and_closing() -> Option<MutexGuard<'static, ()>> {
+    static LOCK: Mutex<()> = Mutex::new(());
+    cfg!(target_os = "macos").then(|| LOCK.lock())
 }
 
 impl Device {
     pub(super) fn open(size: (u16, u16), echo: bool) -> Result<Self> {
         let limit = Deadline::after(SHORTAGE_LIMIT);
         loop {
-            let turn = take_turn();
+            let lock = lock_opening_and_closing();
             let cause = match open_pair(size) {
-                Ok(pair) => return Self::adopt(&pair, echo).map_err(|cause| cannot_open(&cause)),
+                Ok(pair) => {
+                    return Self::from_pair(&pair, echo).map_err(|cause| cannot_open(&cause));
+                }
                 Err(cause) => cause,
             };
             // Only closing a terminal can free one, and that needs the turn too.
-            drop(turn);
+            drop(lock);
             match cause.raw_os_error() {
                 Some(libc::ENXIO) if cfg!(target_os = "macos") && !limit.has_passed() => {
                     thread::sleep(Duration::from_millis(10));
@@ -72,7 +74,7 @@ impl Device {
     }
 
     /// Takes descriptors of our own: portable-pty's writer types Enter and Ctrl-D when dropped.
-    fn adopt(pair: &PtyPair, echo: bool) -> io::Result<Self> {
+    fn from_pair(pair: &PtyPair, echo: bool) -> io::Result<Self> {
         let (master, name) = (pair.master.as_raw_fd().zip(pair.master.tty_name()))
             .ok_or_else(|| io::Error::other("it has no device name"))?;
         // SAFETY: `pair` keeps the descriptor open for this call.
@@ -105,8 +107,8 @@ impl Device {
         Ok(())
     }
 
-    pub(super) fn settings(&self) -> io::Result<Settings> {
-        Settings::of(self.master.file())
+    pub(super) fn settings(&self) -> io::Result<TerminalSettings> {
+        TerminalSettings::of(self.master.file())
             .or_else(|error| self.at_disconnection.get().copied().ok_or(error))
     }
 
@@ -166,7 +168,7 @@ impl Device {
     /// Closes the master, as closing a terminal's window does. Other threads may be using its
     /// descriptor, so that is pointed at `/dev/null` and not freed.
     pub(super) fn disconnect(&self) -> io::Result<()> {
-        let _turn = take_turn();
+        let _lock = lock_opening_and_closing();
         let null = File::open("/dev/null")?;
         let master = self.master.file().as_raw_fd();
         let settings = self.settings().unwrap_or(self.at_start);
@@ -203,7 +205,7 @@ impl Device {
     /// a moment. Only Linux is known to show when that is over, and `poll` would say so too early.
     pub(super) fn await_hang_up(&self, deadline: Deadline) {
         while cfg!(target_os = "linux")
-            && Settings::of(&*self.slave).is_ok()
+            && TerminalSettings::of(&*self.slave).is_ok()
             && !deadline.has_passed()
         {
             thread::sleep(Duration::from_micros(100));
@@ -213,7 +215,7 @@ impl Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
-        let _turn = take_turn();
+        let _lock = lock_opening_and_closing();
         // SAFETY: neither is used again. The master goes first, so the slave has nothing to flush.
         unsafe {
             ManuallyDrop::drop(&mut self.master);
@@ -222,7 +224,7 @@ impl Drop for Device {
     }
 }
 
-fn configure(slave: &File, echo: bool) -> io::Result<Settings> {
+fn configure(slave: &File, echo: bool) -> io::Result<TerminalSettings> {
     let mut settings = tcgetattr(slave)?;
     // Without this, Backspace in line mode erases one byte of a character.
     #[cfg(any(target_os = "linux", target_os = "macos"))]
@@ -231,7 +233,7 @@ fn configure(slave: &File, echo: bool) -> io::Result<Settings> {
         .insert(nix::sys::termios::InputFlags::IUTF8);
     settings.local_flags.set(LocalFlags::ECHO, echo);
     tcsetattr(slave, SetArg::TCSANOW, &settings)?;
-    Settings::of(slave)
+    TerminalSettings::of(slave)
 }
 
 fn open_pair((cols, rows): (u16, u16)) -> io::Result<PtyPair> {

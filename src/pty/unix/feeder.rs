@@ -12,7 +12,7 @@ use std::time::Duration;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::poll::PollFlags;
 
-use super::outlet::is_passing;
+use super::outlet::is_transient;
 use super::poll;
 use crate::pty::Deadline;
 
@@ -89,7 +89,7 @@ fn feed(mut pipe: &File, mut bytes: &[u8], stopped: &UnixStream) -> io::Result<(
             break;
         }
         match pipe.write(bytes) {
-            Err(error) if is_passing(&error) => {}
+            Err(error) if is_transient(&error) => {}
             count => bytes = &bytes[count?..],
         }
     }

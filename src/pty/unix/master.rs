@@ -1,8 +1,8 @@
 //! Our end of the terminal, and what passing through it tells about the kernel's state.
 //!
-//! It is in packet mode: each read begins with a byte that is 0 before output, and otherwise is news
+//! It is in packet mode: each read begins with a byte that is 0 before output, and otherwise is status
 //! that the terminal was flushed, stopped or started. Older versions of gVisor lack that mode, and so
-//! give no such news.
+//! give no such status.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -11,8 +11,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
-use super::outlet::{Outlet, is_passing};
-use super::settings::Settings;
+use super::outlet::{Outlet, is_transient};
+use super::settings::TerminalSettings;
 use crate::pty::LongLine;
 
 const MAX_LINE: usize = if cfg!(target_os = "linux") {
@@ -34,14 +34,14 @@ pub(super) struct Master {
     /// Linux tells a second reader that there is nothing to read, which would end a drain early.
     reading: Mutex<()>,
     is_stopped: AtomicBool,
-    line: Mutex<Line>,
+    line: Mutex<PendingLine>,
 }
 
 /// The unfinished line that the kernel is collecting. No call shows it, so it is followed here.
 #[derive(Default)]
-struct Line {
+struct PendingLine {
     length: usize,
-    /// We typed a key such as Ctrl-C, and have counted its flush before the news of it comes.
+    /// We typed a key such as Ctrl-C, and have counted its flush before the status of it comes.
     expects_flush: bool,
 }
 
@@ -78,9 +78,9 @@ impl Master {
         self.is_stopped.load(Ordering::Relaxed)
     }
 
-    /// Gives 0 when there is nothing to read now. With no room for output it takes only the news.
+    /// Gives 0 when there is nothing to read now. With no room for output it takes only the status.
     pub(super) fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
-        let _turn = self.reading.lock();
+        let _reading = self.reading.lock();
         match self.has_packets {
             true => {}
             false if buffer.is_empty() => return Ok(0),
@@ -97,17 +97,17 @@ impl Master {
                     buffer[..output.len()].copy_from_slice(output);
                     return Ok(output.len());
                 }
-                [news, ..] => self.note(*news),
+                [status, ..] => self.apply_status(*status),
             }
         }
     }
 
-    fn note(&self, news: u8) {
-        if news & (OUTPUT_STOPPED | OUTPUT_STARTED) != 0 {
+    fn apply_status(&self, status: u8) {
+        if status & (OUTPUT_STOPPED | OUTPUT_STARTED) != 0 {
             self.is_stopped
-                .store(news & OUTPUT_STOPPED != 0, Ordering::Relaxed);
+                .store(status & OUTPUT_STOPPED != 0, Ordering::Relaxed);
         }
-        if news & INPUT_FLUSHED != 0 {
+        if status & INPUT_FLUSHED != 0 {
             let mut line = self.line.lock();
             if !std::mem::take(&mut line.expects_flush) {
                 line.length = 0;
@@ -118,13 +118,13 @@ impl Master {
     /// Gives 0 when there is no room now.
     pub(super) fn write(&self, bytes: &[u8]) -> io::Result<usize> {
         if !bytes.ends_with(b"\r") {
-            // Late news of an earlier flush must not be taken to discard the line that this begins.
+            // Late status of an earlier flush must not be taken to discard the line that this begins.
             self.read(&mut [])?;
         }
-        let settings = Settings::of(self.file());
+        let settings = TerminalSettings::of(self.file());
         let mut line = self.line.lock();
         let count = match self.file().write(bytes) {
-            Err(error) if is_passing(&error) => return Ok(0),
+            Err(error) if is_transient(&error) => return Ok(0),
             // macOS revokes the terminal of an exiting child before the exit can be seen. A master
             // that was disconnected is not open for writing.
             Err(error) if matches!(error.raw_os_error(), Some(libc::EIO | libc::EBADF)) => {
@@ -149,7 +149,7 @@ impl Master {
             return None;
         }
         let _ = self.read(&mut []);
-        let settings = Settings::of(self.file()).ok()?;
+        let settings = TerminalSettings::of(self.file()).ok()?;
         let typed = self.line.lock().length;
         let length = settings.typing(typed, bytes).longest;
         (length > MAX_LINE).then_some(LongLine {

@@ -158,7 +158,7 @@ impl Backend {
         } = self;
         let is_over = end.has_passed()
             || child.keeper.was_child_last()
-            || (self.inspector).do_leftovers_rest(end.remaining(), child, device, pipes);
+            || (self.inspector).do_helpers_rest(end.remaining(), child, device, pipes);
         if is_over {
             *last_call = Some(Deadline::after(Duration::ZERO));
             return Ok(false);
@@ -267,9 +267,9 @@ impl Backend {
             // Ours goes first, since only an open terminal shows its settings.
             self.device.disconnect()?;
             if is_foreign {
-                self.child.keeper.ask(Request::Resign);
+                self.child.keeper.request(Request::GiveUpTerminal);
             }
-            self.child.keeper.ask(Request::CloseMaster);
+            self.child.keeper.request(Request::CloseMaster);
             self.device.await_hang_up(Deadline::after(self.half_second));
             Ok(())
         })

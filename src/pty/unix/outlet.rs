@@ -36,7 +36,7 @@ impl Outlet {
     pub(super) fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
         match (&self.file).read(buffer) {
             Ok(count @ 1..) => Ok(count),
-            Err(error) if is_passing(&error) => Ok(0),
+            Err(error) if is_transient(&error) => Ok(0),
             Err(error) if error.raw_os_error() != Some(libc::EIO) => Err(error),
             _ => {
                 self.at_end.store(true, Ordering::Relaxed);
@@ -46,7 +46,7 @@ impl Outlet {
     }
 }
 
-pub(super) fn is_passing(error: &io::Error) -> bool {
+pub(super) fn is_transient(error: &io::Error) -> bool {
     matches!(
         error.kind(),
         io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted

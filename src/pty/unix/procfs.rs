@@ -8,7 +8,7 @@ use libc::pid_t;
 /// The contents of a `stat` file.
 pub(super) struct Stat {
     pub(super) name: String,
-    pub(super) state: State,
+    pub(super) state: RunState,
     pub(super) parent: pid_t,
     pub(super) threads: usize,
     pub(super) started: u64,
@@ -22,7 +22,7 @@ pub(super) struct Stat {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum State {
+pub(super) enum RunState {
     /// Runnable, or waiting for the disk.
     AtWork,
     Asleep,
@@ -30,7 +30,7 @@ pub(super) enum State {
     Ended,
 }
 
-impl State {
+impl RunState {
     fn named(letter: &str) -> Self {
         match letter {
             "R" | "D" => Self::AtWork,
@@ -42,10 +42,10 @@ impl State {
 }
 
 /// A thread's state alone, which is far quicker to parse than all of its `stat` file.
-pub(super) fn state(folder: &str) -> io::Result<State> {
+pub(super) fn state(folder: &str) -> io::Result<RunState> {
     let line = read_line(&format!("{folder}/stat"))?;
     let letter = memchr::memrchr(b')', line.as_bytes()).and_then(|end| line.get(end + 2..end + 3));
-    Ok(State::named(letter.ok_or(nix::Error::ESRCH)?))
+    Ok(RunState::named(letter.ok_or(nix::Error::ESRCH)?))
 }
 
 impl Stat {
@@ -66,7 +66,7 @@ impl Stat {
         let field = |number: usize| fields.get(number - 2).copied();
         Some(Self {
             name: head.split_once('(')?.1.to_owned(),
-            state: State::named(field(3)?),
+            state: RunState::named(field(3)?),
             parent: field(4)?.parse().ok()?,
             threads: field(20)?.parse().ok()?,
             started: field(22)?.parse().ok()?,
@@ -79,7 +79,7 @@ impl Stat {
 
     /// A process whose first thread has ended shows as a zombie while the others run.
     pub(super) fn is_live_process(&self) -> bool {
-        self.is_first_thread && (self.state != State::Ended || self.threads > 1)
+        self.is_first_thread && (self.state != RunState::Ended || self.threads > 1)
     }
 }
 

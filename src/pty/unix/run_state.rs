@@ -37,7 +37,7 @@ impl Inspector {
     }
 
     /// Only their end can be seen.
-    pub(super) fn do_leftovers_rest(
+    pub(super) fn do_helpers_rest(
         &self,
         _: Duration,
         child: &Child,

@@ -9,7 +9,7 @@ use crate::pty::LineDiscipline;
 
 /// The terminal's settings at one moment.
 #[derive(Clone, Copy)]
-pub(super) struct Settings(libc::termios);
+pub(super) struct TerminalSettings(libc::termios);
 
 /// What typing some bytes does to the line that the kernel is collecting.
 #[derive(Default)]
@@ -22,7 +22,7 @@ pub(super) struct Typing {
     pub(super) flushes: bool,
 }
 
-impl Settings {
+impl TerminalSettings {
     pub(super) fn of(terminal: impl AsFd) -> io::Result<Self> {
         Ok(Self(tcgetattr(terminal)?.into()))
     }
@@ -121,7 +121,7 @@ impl Settings {
             });
         }
         let is_raw = !self.local(libc::ICANON);
-        type Has = fn(&Settings, libc::tcflag_t) -> bool;
+        type Has = fn(&TerminalSettings, libc::tcflag_t) -> bool;
         let lost = |has: Has, flag| has(start, flag) && !has(self, flag);
         let gained = |has: Has, flag| !has(start, flag) && has(self, flag);
         let moved = |index| self.key(index) != start.key(index);

@@ -9,7 +9,7 @@ use std::{io, mem};
 
 use libc::pid_t;
 
-use super::keeper::{Keeper, Reach};
+use super::keeper::{Keeper, SearchArea};
 use super::signal;
 use super::table::{self, Process, group_of, session_of};
 use crate::pty::{Deadline, KILL_LIMIT};
@@ -51,9 +51,9 @@ impl Tree {
     /// Lists the tree anew. After an error it has the members that it found until then.
     pub(super) fn discover(&mut self, keeper: &Keeper) -> io::Result<()> {
         let earlier = mem::take(&mut self.members);
-        let reach = keeper.reach();
+        let area = keeper.search_area();
         self.groups.clear();
-        if reach == Reach::Nowhere {
+        if area == SearchArea::Nowhere {
             return Ok(());
         }
         table::check()?;
@@ -65,7 +65,7 @@ impl Tree {
         if self.holds(keeper.child) {
             self.descend(keeper.child, None, &mut seen)?;
         }
-        let parent = (reach == Reach::Below && !self.keeps_daemons).then_some(keeper.pid);
+        let parent = (area == SearchArea::BelowKeeper && !self.keeps_daemons).then_some(keeper.pid);
         let mut asked = seen.clone();
         for _ in 0..MOST_ROUNDS {
             let sessions = self.sessions.len();

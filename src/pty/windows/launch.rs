@@ -77,7 +77,7 @@ pub(super) fn launch(
     // The console closes only when both of its halves are dropped.
     drop(pair.slave);
     let started = started.map_err(AnyError::from).and_then(|mut child| {
-        let adopted = adopt(&*child);
+        let adopted = put_in_job(&*child);
         adopted.inspect_err(|_| drop(child.kill()))
     });
     // ConPTY holds the child until the relay answers its handshake, so it is in its job in time.
@@ -97,7 +97,7 @@ pub(super) fn launch(
     }
 }
 
-fn adopt(child: &dyn portable_pty::Child) -> Result<(u32, Arc<Job>), AnyError> {
+fn put_in_job(child: &dyn portable_pty::Child) -> Result<(u32, Arc<Job>), AnyError> {
     let (pid, handle) = child
         .process_id()
         .zip(child.as_raw_handle())

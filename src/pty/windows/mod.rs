@@ -117,7 +117,7 @@ impl Backend {
             // What the child wrote last, and its end, are still to be taken in.
             return Activity::only(Doing::Working, None);
         }
-        match threads::find_worker(&self.job.pids_with_console_host()) {
+        match threads::find_busy(&self.job.pids_with_console_host()) {
             Some(worker) => Activity::only(
                 Doing::Working,
                 (worker.pid != self.pid).then_some(worker.name),

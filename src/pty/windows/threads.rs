@@ -19,7 +19,7 @@ const INITIALIZED: u32 = 0;
 /// `WrVirtualMemory` and `WrPageOut`.
 const PAGING: [u32; 6] = [1, 2, 8, 9, 18, 19];
 
-pub(super) struct Worker {
+pub(super) struct BusyProcess {
     pub(super) pid: u32,
     pub(super) name: String,
 }
@@ -33,7 +33,7 @@ fn is_at_work(state: u32, wait_reason: u32) -> bool {
 }
 
 /// The first of these processes that has a thread at work.
-pub(super) fn find_worker(pids: &[u32]) -> Option<Worker> {
+pub(super) fn find_busy(pids: &[u32]) -> Option<BusyProcess> {
     let table = process_table()?;
     let mut entry = table.as_ptr().cast::<SYSTEM_PROCESS_INFORMATION>();
     // SAFETY: the system wrote a chain of entries, each followed by its threads and pointing to its
@@ -50,7 +50,7 @@ pub(super) fn find_worker(pids: &[u32]) -> Option<Worker> {
                 let units = (0..usize::from(name.Length / 2))
                     .map(|index| name.Buffer.add(index).read_unaligned());
                 let name = String::from_utf16_lossy(&units.collect::<Vec<_>>());
-                return Some(Worker { pid, name });
+                return Some(BusyProcess { pid, name });
             }
             match process.NextEntryOffset {
                 0 => return None,

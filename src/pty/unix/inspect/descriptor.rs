@@ -28,8 +28,8 @@ impl From<Metadata> for FileId {
 }
 
 /// One thing that a thread waits on.
-pub(super) struct Watch {
-    pub(super) target: Target,
+pub(super) struct WatchedFd {
+    pub(super) target: FdTarget,
     pub(super) reads: bool,
     pub(super) writes: bool,
     /// It asks only for changes. Runtimes ask for those in both directions, needed or not.
@@ -37,7 +37,7 @@ pub(super) struct Watch {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Target {
+pub(super) enum FdTarget {
     /// `/dev/tty`, which is the process's controlling terminal.
     ControllingTerminal,
     /// `/dev/ptmx`: the far end of a terminal that the process made.
@@ -58,7 +58,7 @@ pub(super) enum Target {
     Other,
 }
 
-impl Target {
+impl FdTarget {
     /// The kind of a descriptor that is no device, from its link in `/proc`.
     fn named(link: &str) -> Self {
         let inode = |label| link.strip_prefix(label)?.strip_suffix(']')?.parse().ok();
@@ -78,7 +78,7 @@ impl Target {
 }
 
 /// Looks up the interests of the thread with this folder. An `epoll` gives way to what is in it.
-pub(super) fn resolve(folder: &str, interests: &[Interest]) -> io::Result<Vec<Watch>> {
+pub(super) fn resolve(folder: &str, interests: &[Interest]) -> io::Result<Vec<WatchedFd>> {
     let mut table = Table {
         folder,
         watches: Vec::new(),
@@ -92,8 +92,8 @@ pub(super) fn resolve(folder: &str, interests: &[Interest]) -> io::Result<Vec<Wa
 /// One direction of something that a process has open. Devices and files are `Other`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum End {
-    Reading(Target),
-    Writing(Target),
+    Reading(FdTarget),
+    Writing(FdTarget),
 }
 
 /// All that the process or thread with this folder has open.
@@ -104,7 +104,7 @@ pub(super) fn held_by(folder: &str) -> io::Result<Vec<End>> {
             continue;
         };
         // The link's own permissions tell how the descriptor was opened.
-        let target = Target::named(&link.to_string_lossy());
+        let target = FdTarget::named(&link.to_string_lossy());
         let has = |bit| metadata.mode() & bit != 0;
         ends.extend(has(libc::S_IRUSR).then_some(End::Reading(target)));
         ends.extend(has(libc::S_IWUSR).then_some(End::Writing(target)));
@@ -115,7 +115,7 @@ pub(super) fn held_by(folder: &str) -> io::Result<Vec<End>> {
 /// A thread's table of descriptors, and what has been looked up in it.
 struct Table<'a> {
     folder: &'a str,
-    watches: Vec<Watch>,
+    watches: Vec<WatchedFd>,
 }
 
 /// What an `epoll` says of one of its entries.
@@ -128,8 +128,8 @@ struct Entry {
 impl Table<'_> {
     fn add(&mut self, interest: Interest, entry: Option<Entry>, depth: usize) -> io::Result<()> {
         let target = self.target(interest.descriptor, entry.and_then(|entry| entry.inode))?;
-        if target != Target::Epoll || depth == DEEPEST {
-            self.watches.push(Watch {
+        if target != FdTarget::Epoll || depth == DEEPEST {
+            self.watches.push(WatchedFd {
                 target,
                 reads: interest.reads,
                 writes: interest.writes,
@@ -156,34 +156,34 @@ impl Table<'_> {
         Ok(())
     }
 
-    fn target(&self, descriptor: RawFd, inode: Option<u64>) -> io::Result<Target> {
+    fn target(&self, descriptor: RawFd, inode: Option<u64>) -> io::Result<FdTarget> {
         let path = format!("{}/fd/{descriptor}", self.folder);
         let metadata = match fs::metadata(&path) {
             Ok(metadata) if inode.is_none_or(|inode| inode == metadata.ino()) => metadata,
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-            _ => return Ok(Target::Opaque),
+            _ => return Ok(FdTarget::Opaque),
         };
         if metadata.file_type().is_char_device() {
             let number = metadata.rdev();
             return Ok(match (libc::major(number), libc::minor(number)) {
-                (5, 0) => Target::ControllingTerminal,
-                (5, 2) => Target::PtyMaster,
-                _ => Target::Device(metadata.into()),
+                (5, 0) => FdTarget::ControllingTerminal,
+                (5, 2) => FdTarget::PtyMaster,
+                _ => FdTarget::Device(metadata.into()),
             });
         }
         Ok(
-            match Target::named(&fs::read_link(path)?.to_string_lossy()) {
-                Target::Timerfd(_) => {
-                    time_left(&self.info(descriptor)?).map_or(Target::Other, |left| {
-                        Target::Timerfd(
+            match FdTarget::named(&fs::read_link(path)?.to_string_lossy()) {
+                FdTarget::Timerfd(_) => {
+                    time_left(&self.info(descriptor)?).map_or(FdTarget::Other, |left| {
+                        FdTarget::Timerfd(
                             (!left.is_zero()).then(|| Timeout::Left(left, Instant::now())),
                         )
                     })
                 }
-                Target::Pidfd(_) => {
+                FdTarget::Pidfd(_) => {
                     let pid = word_after(&self.info(descriptor)?, "Pid:")
                         .and_then(|pid| pid.parse().ok());
-                    pid.map_or(Target::Other, Target::Pidfd)
+                    pid.map_or(FdTarget::Other, FdTarget::Pidfd)
                 }
                 target => target,
             },

@@ -19,21 +19,21 @@ use verdict::Surroundings;
 
 use super::child::Child;
 use super::device::Device;
-use super::keeper::Reach;
+use super::keeper::SearchArea;
 use super::pipes::Pipes;
 use crate::pty::{Activity, Doing, Waker};
 
 #[derive(Default)]
-pub(super) struct Inspector(Mutex<Known>);
+pub(super) struct Inspector(Mutex<LastScan>);
 
 /// What one scan leaves for the next.
 #[derive(Default)]
-struct Known {
+struct LastScan {
     scan: Scan,
     sockets: Sockets,
 }
 
-impl Known {
+impl LastScan {
     fn update(&mut self, child: &Child, scope: Scope) {
         self.scan = Scan::of(&child.keeper, scope, mem::take(&mut self.scan));
         self.sockets.update(&self.scan);
@@ -78,7 +78,7 @@ impl Inspector {
     }
 
     /// Whether all that the child has left behind have ended, or will do nothing by themselves within `time`.
-    pub(super) fn do_leftovers_rest(
+    pub(super) fn do_helpers_rest(
         &self,
         time: Duration,
         child: &Child,
@@ -86,14 +86,15 @@ impl Inspector {
         pipes: &Pipes,
     ) -> bool {
         let mut known = self.0.lock();
-        known.update(child, Scope::Leftovers);
+        known.update(child, Scope::Helpers);
         if known.scan.threads.is_empty() {
             // A process can fork and end between a listing and the look at it, so an empty scan proves little.
             // A keeper that adopts orphans knows for certain: it exits with the last of them.
-            return child.keeper.reach() != Reach::Below && child.processes().is_empty();
+            return child.keeper.search_area() != SearchArea::BelowKeeper
+                && child.processes().is_empty();
         }
         let activity = Surroundings::new(child, device, pipes, &known.sockets).judge(&known.scan);
-        let waker = || known.waker(&activity, child, Scope::Leftovers, device, pipes);
+        let waker = || known.waker(&activity, child, Scope::Helpers, device, pipes);
         activity.doing != Doing::Working && activity.rests(time, waker)
     }
 }

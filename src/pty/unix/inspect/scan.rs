@@ -6,11 +6,11 @@ use std::time::Instant;
 
 use libc::pid_t;
 
-use super::descriptor::{self, Watch};
-use super::syscall::{self, Kind, Syscall, Timeout};
+use super::descriptor::{self, WatchedFd};
+use super::syscall::{self, Syscall, Timeout, WaitKind};
 use crate::pty::activity::ThreadRuns;
-use crate::pty::unix::keeper::{Keeper, Reach};
-use crate::pty::unix::procfs::{self, Stat, State};
+use crate::pty::unix::keeper::{Keeper, SearchArea};
+use crate::pty::unix::procfs::{self, RunState, Stat};
 use crate::pty::unix::table::{self, session_of};
 use crate::pty::{Doubt, TimerSignal};
 
@@ -29,13 +29,13 @@ pub(super) struct Thread {
     pub(super) name: String,
     pub(super) folder: String,
     pub(super) runs: ThreadRuns,
-    pub(super) status: Status,
+    pub(super) status: ThreadStatus,
     /// A moment at which it was not yet in this wait, if an earlier scan shows one.
     pub(super) not_before: Option<Instant>,
     has_children: bool,
 }
 
-pub(super) enum Status {
+pub(super) enum ThreadStatus {
     /// With the number of its writes, if the kernel counts them.
     AtWork(Option<u64>),
     Stopped,
@@ -45,21 +45,21 @@ pub(super) enum Status {
 }
 
 pub(super) struct Wait {
-    pub(super) watches: Vec<Watch>,
+    pub(super) watches: Vec<WatchedFd>,
     pub(super) timeout: Option<Timeout>,
     pub(super) is_restarted: bool,
-    pub(super) kind: Kind,
+    pub(super) kind: WaitKind,
 }
 
 impl Thread {
     pub(super) fn wait(&self) -> Option<&Wait> {
         match &self.status {
-            Status::Waiting(wait) => Some(wait),
+            ThreadStatus::Waiting(wait) => Some(wait),
             _ => None,
         }
     }
 
-    pub(super) fn watches(&self) -> &[Watch] {
+    pub(super) fn watches(&self) -> &[WatchedFd] {
         self.wait().map_or(&[], |wait| &wait.watches)
     }
 }
@@ -70,7 +70,7 @@ pub(super) enum Scope {
     /// The child and its descendants. A daemon's work is not the child's, and may never end.
     Child,
     /// All that a child has left behind.
-    Leftovers,
+    Helpers,
 }
 
 #[derive(Default)]
@@ -147,17 +147,17 @@ impl Scan {
         // A process that keeps forking and exiting can be gone each time that it is looked at.
         self.saw_an_exit |= !orphans.is_empty() && !self.unseen_orphans(keeper, scope)?.is_empty();
         // While a member may be inside `fork`, a pid that was handed out may be yet to appear.
-        let is_at_work = |thread: &Thread| matches!(thread.status, Status::AtWork(_));
+        let is_at_work = |thread: &Thread| matches!(thread.status, ThreadStatus::AtWork(_));
         let is_sure = !self.saw_an_exit && !self.has_orphans && self.doubt.is_none();
         self.newest_pid = newest_pid.filter(|_| is_sure && !self.threads.iter().any(is_at_work));
         Ok(())
     }
 
     fn unseen_orphans(&self, keeper: &Keeper, scope: Scope) -> io::Result<Vec<pid_t>> {
-        let are_descendants = keeper.reach() == Reach::Below;
+        let are_descendants = keeper.search_area() == SearchArea::BelowKeeper;
         let is_member = |pid| match session_of(pid) {
             Some(session) if self.sessions.contains(&session) => true,
-            Some(_) => are_descendants && scope == Scope::Leftovers,
+            Some(_) => are_descendants && scope == Scope::Helpers,
             // It is gone, and may have been one.
             None => are_descendants,
         };
@@ -197,7 +197,7 @@ impl Scan {
                 runs: 0,
                 queued: 0,
             },
-            status: Status::Hidden(doubt),
+            status: ThreadStatus::Hidden(doubt),
             not_before: None,
             has_children: false,
         });
@@ -228,7 +228,8 @@ impl Scan {
         });
         for (runs, state) in threads {
             let earlier = self.earlier.remove(&runs.id);
-            let earlier = earlier.filter(|earlier| state == State::Asleep && earlier.runs == runs);
+            let earlier =
+                earlier.filter(|earlier| state == RunState::Asleep && earlier.runs == runs);
             let not_before = match &earlier {
                 Some(earlier) => earlier.not_before,
                 None => self.earlier_began.filter(|_| runs.runs > 0),
@@ -262,7 +263,7 @@ impl Scan {
                 }
                 thread.has_children = children.len() > count;
             }
-            if runs.runs == 0 && state == State::Asleep {
+            if runs.runs == 0 && state == RunState::Asleep {
                 self.doubt.get_or_insert(NO_COUNTS);
             }
             self.threads.push(thread);
@@ -272,7 +273,11 @@ impl Scan {
 
     /// The count is read after the state. So a thread that is asleep, with the same count as in an
     /// earlier scan, has slept all the time in between.
-    fn list_threads(&mut self, pid: pid_t, process: &Stat) -> io::Result<Vec<(ThreadRuns, State)>> {
+    fn list_threads(
+        &mut self,
+        pid: pid_t,
+        process: &Stat,
+    ) -> io::Result<Vec<(ThreadRuns, RunState)>> {
         let ids = match process.threads {
             1 => vec![pid],
             _ => procfs::numbers_in(&format!("/proc/{pid}/task"))?,
@@ -286,7 +291,7 @@ impl Scan {
             } else {
                 procfs::state(&folder)?
             };
-            if state != State::Ended {
+            if state != RunState::Ended {
                 threads.push((thread_runs(id, &folder), state));
             }
         }
@@ -313,10 +318,10 @@ fn thread_runs(id: pid_t, folder: &str) -> ThreadRuns {
 }
 
 /// From a line such as `syscw: 12`.
-fn at_work(folder: &str) -> Status {
+fn at_work(folder: &str) -> ThreadStatus {
     let counts = procfs::read_line(&format!("{folder}/io")).unwrap_or_default();
     let writes = counts.lines().find_map(|line| line.strip_prefix("syscw: "));
-    Status::AtWork(writes.and_then(|count| count.parse().ok()))
+    ThreadStatus::AtWork(writes.and_then(|count| count.parse().ok()))
 }
 
 /// A process blocks `SIGALRM` to take it through `sigwait` or a `signalfd`.
@@ -331,18 +336,18 @@ fn timer_signal(pid: pid_t, process: &Stat) -> Option<TimerSignal> {
     })
 }
 
-fn status(state: State, process: &Stat, folder: &str, runs: ThreadRuns) -> Status {
+fn status(state: RunState, process: &Stat, folder: &str, runs: ThreadRuns) -> ThreadStatus {
     match state {
-        State::AtWork | State::Ended => at_work(folder),
-        State::Stopped => Status::Stopped,
-        State::Asleep if !syscall::are_shown() => Status::Hidden(NO_CALLS),
+        RunState::AtWork | RunState::Ended => at_work(folder),
+        RunState::Stopped => ThreadStatus::Stopped,
+        RunState::Asleep if !syscall::are_shown() => ThreadStatus::Hidden(NO_CALLS),
         // Only a 32-bit process has so low a stack, and its calls have other numbers.
-        State::Asleep if (1..1 << 32).contains(&process.stack) => Status::Hidden(NO_CALLS),
-        State::Asleep => match wait(folder, runs) {
-            Ok(Some(wait)) => Status::Waiting(wait),
+        RunState::Asleep if (1..1 << 32).contains(&process.stack) => ThreadStatus::Hidden(NO_CALLS),
+        RunState::Asleep => match wait(folder, runs) {
+            Ok(Some(wait)) => ThreadStatus::Waiting(wait),
             Ok(None) => at_work(folder),
             Err(error) if procfs::is_gone(&error) => at_work(folder),
-            Err(_) => Status::Hidden(Doubt::Hidden),
+            Err(_) => ThreadStatus::Hidden(Doubt::Hidden),
         },
     }
 }
@@ -353,7 +358,7 @@ fn steady_call(folder: &str, mut runs_before: ThreadRuns) -> io::Result<Option<S
     for _ in 0..MOST_READINGS {
         let call = syscall::read(folder);
         // A read has no arguments in memory.
-        if matches!(&call, Ok(Some(call)) if call.kind == Kind::Read) {
+        if matches!(&call, Ok(Some(call)) if call.kind == WaitKind::Read) {
             return call;
         }
         let runs = thread_runs(runs_before.id, folder);

@@ -8,7 +8,7 @@ use std::os::fd::FromRawFd;
 use libc::pid_t;
 use nix::errno::Errno;
 
-use super::descriptor::{self, End, Target, Watch};
+use super::descriptor::{self, End, FdTarget, WatchedFd};
 use super::scan::Scan;
 
 /// Past this many sockets, those that are no longer waited on are forgotten.
@@ -41,9 +41,9 @@ pub(super) struct Sockets {
 }
 
 impl Sockets {
-    pub(super) fn peer(&self, target: Target) -> Option<Peer> {
+    pub(super) fn peer(&self, target: FdTarget) -> Option<Peer> {
         match target {
-            Target::Socket(inode) => self.peers.get(&inode).copied(),
+            FdTarget::Socket(inode) => self.peers.get(&inode).copied(),
             _ => None,
         }
     }
@@ -51,7 +51,7 @@ impl Sockets {
     /// Looking a socket up is slow. So that is done once while the tree has the same processes, except
     /// for a Unix socket whose other end may yet be passed into the tree.
     pub(super) fn update(&mut self, scan: &Scan) {
-        let is_socket = |watch: &Watch| matches!(watch.target, Target::Socket(_));
+        let is_socket = |watch: &WatchedFd| matches!(watch.target, FdTarget::Socket(_));
         if !scan
             .threads
             .iter()
@@ -69,12 +69,12 @@ impl Sockets {
         let mut listed = None;
         for thread in &scan.threads {
             for watch in thread.watches() {
-                let Target::Socket(inode) = watch.target else {
+                let FdTarget::Socket(inode) = watch.target else {
                     continue;
                 };
                 let mut is_held = |other| {
                     let held = held.get_or_insert_with(|| held_by_all(&self.pids));
-                    held.contains(&End::Reading(Target::Socket(other)))
+                    held.contains(&End::Reading(FdTarget::Socket(other)))
                 };
                 let known = self.peers.get(&inode).copied();
                 let peer = known
@@ -96,7 +96,7 @@ impl Sockets {
     pub(super) fn are_held_beside(&self, pid: pid_t) -> bool {
         let others: Vec<_> = self.pids.iter().copied().filter(|&it| it != pid).collect();
         let mut held = held_by_all(&others).into_iter();
-        held.any(|end| matches!(end, End::Reading(Target::Socket(_))))
+        held.any(|end| matches!(end, End::Reading(FdTarget::Socket(_))))
     }
 }
 

@@ -21,11 +21,11 @@ pub(super) struct Syscall {
     pub(super) timeout: Option<Timeout>,
     /// It goes on after a stop, so its timeout began before the thread last ran.
     pub(super) is_restarted: bool,
-    pub(super) kind: Kind,
+    pub(super) kind: WaitKind,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum WaitKind {
     /// It waits for nothing but its descriptors, its timeout, signals, threads and child processes.
     #[default]
     Plain,
@@ -129,17 +129,17 @@ impl Sleeper<'_> {
         };
         let first = Interest::read(args[0]);
         Ok(match number {
-            libc::SYS_read | libc::SYS_readv | libc::SYS_preadv2 => on(first, Kind::Read),
+            libc::SYS_read | libc::SYS_readv | libc::SYS_preadv2 => on(first, WaitKind::Read),
             libc::SYS_write | libc::SYS_writev | libc::SYS_pwritev2 => {
-                on(Interest::write(args[0]), Kind::Plain)
+                on(Interest::write(args[0]), WaitKind::Plain)
             }
             // A socket can have a timeout of its own, and a copy can be stuck at its other end.
-            libc::SYS_recvfrom | libc::SYS_recvmsg | libc::SYS_splice => on(first, Kind::Other),
+            libc::SYS_recvfrom | libc::SYS_recvmsg | libc::SYS_splice => on(first, WaitKind::Other),
             libc::SYS_sendto | libc::SYS_sendmsg | libc::SYS_connect => {
-                on(Interest::write(args[0]), Kind::Other)
+                on(Interest::write(args[0]), WaitKind::Other)
             }
-            libc::SYS_accept | libc::SYS_accept4 => on(first, Kind::Plain),
-            libc::SYS_sendfile => on(Interest::read(args[1]), Kind::Other),
+            libc::SYS_accept | libc::SYS_accept4 => on(first, WaitKind::Plain),
+            libc::SYS_sendfile => on(Interest::read(args[1]), WaitKind::Other),
             #[cfg(target_arch = "x86_64")]
             libc::SYS_poll => timed(self.polled(args)?, millis(args[2])),
             libc::SYS_ppoll => timed(self.polled(args)?, self.lasts(args[2], 1)?),
@@ -165,10 +165,10 @@ impl Sleeper<'_> {
                     is_restarted: true,
                     ..self.decode(number, args)?
                 },
-                None => of_kind(Kind::Opaque),
+                None => of_kind(WaitKind::Opaque),
             },
-            libc::SYS_io_uring_enter | libc::SYS_io_getevents => of_kind(Kind::Opaque),
-            _ => of_kind(Kind::Other),
+            libc::SYS_io_uring_enter | libc::SYS_io_getevents => of_kind(WaitKind::Opaque),
+            _ => of_kind(WaitKind::Other),
         })
     }
 
@@ -191,9 +191,9 @@ impl Sleeper<'_> {
     fn futex(&self, [address, operation, _, time, ..]: [u64; 6]) -> io::Result<Syscall> {
         let has = |flag| operation as i32 & flag != 0;
         let mut kind = if has(libc::FUTEX_PRIVATE_FLAG) {
-            Kind::Plain
+            WaitKind::Plain
         } else {
-            Kind::SharedFutex(address)
+            WaitKind::SharedFutex(address)
         };
         let timeout = match operation as i32 & libc::FUTEX_CMD_MASK {
             libc::FUTEX_WAIT => self.lasts(time, 1)?,
@@ -202,7 +202,7 @@ impl Sleeper<'_> {
             }
             libc::FUTEX_WAIT_BITSET => self.ends(time, libc::CLOCK_MONOTONIC)?,
             _ => {
-                kind = Kind::Other;
+                kind = WaitKind::Other;
                 None
             }
         };

@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use libc::pid_t;
 
-use super::descriptor::{FileId, Target, Watch};
-use super::scan::{Scan, Status, Thread, Wait};
+use super::descriptor::{FdTarget, FileId, WatchedFd};
+use super::scan::{Scan, Thread, ThreadStatus, Wait};
 use super::sockets::{Peer, Sockets};
-use super::syscall::{Kind, Timeout};
+use super::syscall::{Timeout, WaitKind};
 use crate::pty::unix::child::Child;
 use crate::pty::unix::device::Device;
 use crate::pty::unix::pipes::Pipes;
-use crate::pty::unix::settings::Settings;
+use crate::pty::unix::settings::TerminalSettings;
 use crate::pty::unix::table::{group_of, session_of};
 use crate::pty::{Activity, Doing, Doubt, Source, Timer, Worker};
 
@@ -26,7 +26,7 @@ pub(super) struct Surroundings<'a> {
     pipes: &'a Pipes,
     pub(super) sockets: &'a Sockets,
     pub(super) terminal: Option<FileId>,
-    settings: Option<Settings>,
+    settings: Option<TerminalSettings>,
     /// An error means that the system does not tell.
     foreground: nix::Result<Option<pid_t>>,
 }
@@ -62,7 +62,7 @@ impl<'a> Surroundings<'a> {
             activity.timers.extend(self.timer(thread, doing));
             activity.awaits_socket |= thread.watches().iter().any(|it| self.is_connection(it));
             activity.has_reader |= doing == Doing::WaitingForInput;
-            if let Status::AtWork(Some(writes)) = thread.status {
+            if let ThreadStatus::AtWork(Some(writes)) = thread.status {
                 let id = thread.runs.id;
                 activity.workers.push(Worker { id, writes });
             }
@@ -97,11 +97,11 @@ impl<'a> Surroundings<'a> {
     fn doing(&self, thread: &Thread) -> Doing {
         let is_in_foreground = || self.is_in_foreground(thread.pid);
         let wait = match &thread.status {
-            Status::AtWork(_) => return Doing::Working,
-            Status::Stopped => return Doing::Stopped,
-            Status::Hidden(_) if is_in_foreground() => return Doing::Unknown,
-            Status::Hidden(_) => return Doing::Sleeping,
-            Status::Waiting(wait) => wait,
+            ThreadStatus::AtWork(_) => return Doing::Working,
+            ThreadStatus::Stopped => return Doing::Stopped,
+            ThreadStatus::Hidden(_) if is_in_foreground() => return Doing::Unknown,
+            ThreadStatus::Hidden(_) => return Doing::Sleeping,
+            ThreadStatus::Waiting(wait) => wait,
         };
         let doings = wait.watches.iter();
         let doing = doings.map(|watch| self.doing_with(watch, thread.pid)).min();
@@ -124,12 +124,14 @@ impl<'a> Surroundings<'a> {
         (self.settings).is_some_and(|settings| !settings.discipline().line_mode)
     }
 
-    fn doing_with(&self, watch: &Watch, pid: pid_t) -> Doing {
+    fn doing_with(&self, watch: &WatchedFd, pid: pid_t) -> Doing {
         let is_blocked_write = watch.writes && !watch.is_edge_triggered;
         match watch.target {
-            Target::Pipe(inode) if is_blocked_write && self.is_output_pipe(inode) => Doing::Working,
+            FdTarget::Pipe(inode) if is_blocked_write && self.is_output_pipe(inode) => {
+                Doing::Working
+            }
             // We are about to write more, or to close the pipe.
-            Target::Pipe(inode)
+            FdTarget::Pipe(inode)
                 if watch.reads && !watch.is_edge_triggered && self.is_input_pipe(inode) =>
             {
                 Doing::Working
@@ -142,10 +144,10 @@ impl<'a> Surroundings<'a> {
         }
     }
 
-    pub(super) fn is_terminal(&self, target: Target, pid: pid_t) -> bool {
+    pub(super) fn is_terminal(&self, target: FdTarget, pid: pid_t) -> bool {
         match target {
-            Target::Device(device) => Some(device) == self.terminal,
-            Target::ControllingTerminal => session_of(pid) == Some(self.child.keeper.pid),
+            FdTarget::Device(device) => Some(device) == self.terminal,
+            FdTarget::ControllingTerminal => session_of(pid) == Some(self.child.keeper.pid),
             _ => false,
         }
     }
@@ -173,7 +175,7 @@ impl<'a> Surroundings<'a> {
         pipes.any(|pipe| pipe.file().metadata().is_ok_and(|pipe| pipe.ino() == inode))
     }
 
-    fn is_connection(&self, watch: &Watch) -> bool {
+    fn is_connection(&self, watch: &WatchedFd) -> bool {
         let peer = self.sockets.peer(watch.target);
         (watch.reads || watch.writes)
             && matches!(peer, Some(Peer::Outside | Peer::Unknown | Peer::Network))
@@ -197,9 +199,11 @@ impl<'a> Surroundings<'a> {
     }
 
     fn timeouts(&self, thread: &Thread) -> impl Iterator<Item = Timeout> {
-        let is_read = thread.wait().is_some_and(|wait| wait.kind == Kind::Read);
-        let of_watch = move |watch: &Watch| match watch.target {
-            Target::Timerfd(timeout) => timeout,
+        let is_read = thread
+            .wait()
+            .is_some_and(|wait| wait.kind == WaitKind::Read);
+        let of_watch = move |watch: &WatchedFd| match watch.target {
+            FdTarget::Timerfd(timeout) => timeout,
             target if is_read && self.is_terminal(target, thread.pid) => {
                 self.settings?.read_timeout().map(Timeout::Lasts)
             }
@@ -240,11 +244,11 @@ impl<'a> Surroundings<'a> {
 
 fn doubt_about(thread: &Thread) -> Option<Doubt> {
     match &thread.status {
-        Status::Hidden(doubt) => Some(*doubt),
-        Status::Waiting(wait) if is_opaque(wait) => Some(Doubt::UnknownWait),
-        Status::Waiting(wait) if wait.timeout == Some(Timeout::Unknown) => Some(Doubt::Missing(
-            "the clock that a timer runs on, as in a time namespace",
-        )),
+        ThreadStatus::Hidden(doubt) => Some(*doubt),
+        ThreadStatus::Waiting(wait) if is_opaque(wait) => Some(Doubt::UnknownWait),
+        ThreadStatus::Waiting(wait) if wait.timeout == Some(Timeout::Unknown) => Some(
+            Doubt::Missing("the clock that a timer runs on, as in a time namespace"),
+        ),
         _ => None,
     }
 }
@@ -252,13 +256,13 @@ fn doubt_about(thread: &Thread) -> Option<Doubt> {
 /// A program such as `script` copies to and from a terminal of its own. While the kernel carries bytes
 /// through that one, every thread is asleep, and nothing shows that they are on their way.
 fn relays_to_a_terminal(thread: &Thread) -> bool {
-    (thread.watches().iter()).any(|watch| watch.target == Target::PtyMaster)
+    (thread.watches().iter()).any(|watch| watch.target == FdTarget::PtyMaster)
 }
 
 fn is_opaque(wait: &Wait) -> bool {
-    wait.kind == Kind::Opaque
+    wait.kind == WaitKind::Opaque
         || wait
             .watches
             .iter()
-            .any(|watch| watch.target == Target::Opaque)
+            .any(|watch| watch.target == FdTarget::Opaque)
 }

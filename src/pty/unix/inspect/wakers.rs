@@ -5,10 +5,10 @@ use std::{fs, io};
 
 use libc::pid_t;
 
-use super::descriptor::{self, End, FileId, Target};
-use super::scan::{Scan, Status, Thread};
+use super::descriptor::{self, End, FdTarget, FileId};
+use super::scan::{Scan, Thread, ThreadStatus};
 use super::sockets::Peer;
-use super::syscall::Kind;
+use super::syscall::WaitKind;
 use super::verdict::Surroundings;
 use crate::pty::Waker;
 use crate::pty::unix::table::{self, session_of};
@@ -63,30 +63,34 @@ struct Holdings<'a> {
 impl Holdings<'_> {
     fn wakers_of(&self, thread: &Thread) -> Vec<Waker> {
         let wait = match &thread.status {
-            Status::Waiting(wait) => wait,
-            Status::Stopped => return Vec::new(),
-            Status::AtWork(_) | Status::Hidden(_) => return vec![Waker::Work],
+            ThreadStatus::Waiting(wait) => wait,
+            ThreadStatus::Stopped => return Vec::new(),
+            ThreadStatus::AtWork(_) | ThreadStatus::Hidden(_) => return vec![Waker::Work],
         };
         let targets = wait.watches.iter().map(|watch| watch.target);
-        let is_socket = |target| matches!(target, Target::Socket(_));
+        let is_socket = |target| matches!(target, FdTarget::Socket(_));
         match wait.kind {
             // A socket can have a timeout of its own for reads, which nothing shows.
-            Kind::Read | Kind::Other if targets.clone().any(is_socket) => vec![Waker::Socket],
-            Kind::Plain | Kind::Read => targets
+            WaitKind::Read | WaitKind::Other if targets.clone().any(is_socket) => {
+                vec![Waker::Socket]
+            }
+            WaitKind::Plain | WaitKind::Read => targets
                 .filter_map(|it| self.waker_at(it, thread.pid))
                 .collect(),
-            Kind::SharedFutex(address) if is_private_memory(&thread.folder, address) => Vec::new(),
-            Kind::SharedFutex(_) | Kind::Other | Kind::Opaque => vec![Waker::OtherWait],
+            WaitKind::SharedFutex(address) if is_private_memory(&thread.folder, address) => {
+                Vec::new()
+            }
+            WaitKind::SharedFutex(_) | WaitKind::Other | WaitKind::Opaque => vec![Waker::OtherWait],
         }
     }
 
-    fn waker_at(&self, target: Target, pid: pid_t) -> Option<Waker> {
+    fn waker_at(&self, target: FdTarget, pid: pid_t) -> Option<Waker> {
         let only_tree_has = |end| self.of_tree.contains(&end) && !self.of_test.contains(&end);
         let is_own = match target {
-            Target::Socket(_) => {
+            FdTarget::Socket(_) => {
                 return match self.surroundings.sockets.peer(target) {
                     Some(Peer::Inside(peer))
-                        if only_tree_has(End::Reading(Target::Socket(peer))) =>
+                        if only_tree_has(End::Reading(FdTarget::Socket(peer))) =>
                     {
                         None
                     }
@@ -95,14 +99,14 @@ impl Holdings<'_> {
                     _ => Some(Waker::Socket),
                 };
             }
-            Target::Inotify => return Some(Waker::FileChange),
-            Target::Pipe(_) => {
+            FdTarget::Inotify => return Some(Waker::FileChange),
+            FdTarget::Pipe(_) => {
                 only_tree_has(End::Reading(target)) && only_tree_has(End::Writing(target))
             }
             // An `io_uring` can be told to signal one.
-            Target::Eventfd => !self.of_tree.contains(&End::Reading(Target::Opaque)),
-            Target::Signalfd | Target::Timerfd(_) => true,
-            Target::Pidfd(pid) => self.pids.contains(&pid),
+            FdTarget::Eventfd => !self.of_tree.contains(&End::Reading(FdTarget::Opaque)),
+            FdTarget::Signalfd | FdTarget::Timerfd(_) => true,
+            FdTarget::Pidfd(pid) => self.pids.contains(&pid),
             _ => self.surroundings.is_terminal(target, pid),
         };
         (!is_own).then_some(Waker::Descriptor)

@@ -6,7 +6,7 @@ use std::{mem, ptr};
 
 use libc::pid_t;
 
-use super::link::{self, Exit, Orders, Request};
+use super::link::{self, Exit, KeeperConfig, Request};
 use super::sweep::Sweep;
 use super::{children, descriptors};
 use crate::pty::Deadline;
@@ -21,42 +21,42 @@ const MASTER: RawFd = 1;
 const LONGEST_GRACE: Duration = Duration::from_secs(1);
 const LONGEST_KILL: Duration = Duration::from_secs(3);
 
-struct Post {
+struct KeeperState {
     /// `None` once it is reaped, since an orphan may come to have its pid.
     child: Option<pid_t>,
     adopts: bool,
     sweep: Sweep,
 }
 
-pub(super) fn perform(child: pid_t, orders: Orders, adopts: bool) {
-    move_in(orders);
-    let mut post = Post {
+pub(super) fn run(child: pid_t, config: KeeperConfig, adopts: bool) {
+    release_inherited(config);
+    let mut state = KeeperState {
         child: Some(child),
         adopts,
-        sweep: Sweep::new(child, orders.keeps_daemons),
+        sweep: Sweep::new(child, config.keeps_daemons),
     };
-    while !post.has_tree_ended() {
-        match await_link_or_exit().then(|| link::hear_request(LINK)) {
+    while !state.has_tree_ended() {
+        match await_link_or_exit().then(|| link::receive_request(LINK)) {
             None => {}
             // The number stays taken, so that nothing else comes to be read in the terminal's place.
             Some(Some(Request::CloseMaster)) => drop(nix::unistd::dup2(LINK, MASTER)),
-            Some(Some(Request::Resign)) => resign(),
-            Some(Some(Request::Leave)) => return post.kill_tree(),
+            Some(Some(Request::GiveUpTerminal)) => give_up_terminal(),
+            Some(Some(Request::KillTree)) => return state.kill_tree(),
             Some(None) => {
-                post.hang_up(orders.grace.min(LONGEST_GRACE));
-                return post.kill_tree();
+                state.hang_up(config.grace.min(LONGEST_GRACE));
+                return state.kill_tree();
             }
         }
     }
 }
 
 /// Lets go of all that is the test's or the child's.
-fn move_in(orders: Orders) {
+fn release_inherited(config: KeeperConfig) {
     extern "C" fn wake(_: libc::c_int) {}
     // SAFETY: the pointers are to a literal and to a handler that does nothing.
     unsafe {
-        libc::dup2(orders.link, LINK);
-        libc::dup2(orders.master, MASTER);
+        libc::dup2(config.link, LINK);
+        libc::dup2(config.master, MASTER);
         libc::close(2);
         libc::chdir(c"/".as_ptr());
         libc::signal(libc::SIGCHLD, wake as *const () as libc::sighandler_t);
@@ -66,7 +66,7 @@ fn move_in(orders: Orders) {
     // The test's `spawn` returns at this.
     descriptors::close_the_rest();
     #[cfg(target_os = "linux")]
-    super::memory::shed();
+    super::memory::release_heap();
 }
 
 /// Sleeps until a child of the keeper has changed or the link is readable, and tells whether it is.
@@ -83,7 +83,7 @@ fn await_link_or_exit() -> bool {
     }
 }
 
-fn resign() {
+fn give_up_terminal() {
     // SAFETY: the only pointer is to a literal.
     unsafe {
         let terminal = libc::open(c"/dev/tty".as_ptr(), libc::O_RDWR | libc::O_NONBLOCK);
@@ -92,7 +92,7 @@ fn resign() {
     }
 }
 
-impl Post {
+impl KeeperState {
     /// Reaps those that have ended, and tells whether that was all.
     fn has_tree_ended(&mut self) -> bool {
         let mut of_child = None;
@@ -109,7 +109,7 @@ impl Post {
         };
         let is_last = is_childless && (self.adopts || self.sweep.signal(0) == 0);
         if let Some(status) = of_child {
-            link::tell_exit(LINK, Exit { status, is_last });
+            link::send_exit(LINK, Exit { status, is_last });
         }
         is_last
     }

@@ -13,7 +13,7 @@ use nix::errno::Errno;
 
 /// What the keeper is started with.
 #[derive(Clone, Copy)]
-pub(super) struct Orders {
+pub(super) struct KeeperConfig {
     pub(super) link: RawFd,
     pub(super) master: RawFd,
     pub(super) slave: RawFd,
@@ -26,30 +26,34 @@ pub(crate) enum Request {
     /// To close its copy of the master.
     CloseMaster = 1,
     /// To give up the terminal, at which Linux hangs up on the foreground job, whoever owns that.
-    Resign,
+    GiveUpTerminal,
     /// To kill what is left of the tree, and end.
-    Leave,
+    KillTree,
 }
 
-pub(super) fn ask(link: &UnixStream, request: Request) {
+pub(super) fn send_request(link: &UnixStream, request: Request) {
     send(link.as_raw_fd(), &[request as u8]);
 }
 
 /// Gives `None` once the test has gone.
-pub(super) fn hear_request(link: RawFd) -> Option<Request> {
+pub(super) fn receive_request(link: RawFd) -> Option<Request> {
     let mut byte = [0];
     nix::unistd::read(link, &mut byte).ok()?;
-    let requests = [Request::CloseMaster, Request::Resign, Request::Leave];
+    let requests = [
+        Request::CloseMaster,
+        Request::GiveUpTerminal,
+        Request::KillTree,
+    ];
     requests.into_iter().find(|&it| it as u8 == byte[0])
 }
 
-pub(super) fn tell_start(link: RawFd, child: pid_t, adopts: bool) {
-    tell(link, child, adopts);
+pub(super) fn send_start(link: RawFd, child: pid_t, adopts: bool) {
+    send_message(link, child, adopts);
 }
 
 /// The child's pid, and whether the keeper adopts orphans.
-pub(super) fn hear_start(link: &UnixStream) -> io::Result<(pid_t, bool)> {
-    hear(link, 0)
+pub(super) fn receive_start(link: &UnixStream) -> io::Result<(pid_t, bool)> {
+    receive_message(link, 0)
 }
 
 /// How the child has ended.
@@ -61,22 +65,22 @@ pub(super) struct Exit {
     pub(super) is_last: bool,
 }
 
-pub(super) fn tell_exit(link: RawFd, exit: Exit) {
-    tell(link, exit.status, exit.is_last);
+pub(super) fn send_exit(link: RawFd, exit: Exit) {
+    send_message(link, exit.status, exit.is_last);
 }
 
 /// It leaves the news unread, so that the link stays readable.
-pub(super) fn hear_exit(link: &UnixStream) -> io::Result<Exit> {
-    let (status, is_last) = hear(link, libc::MSG_PEEK)?;
+pub(super) fn receive_exit(link: &UnixStream) -> io::Result<Exit> {
+    let (status, is_last) = receive_message(link, libc::MSG_PEEK)?;
     Ok(Exit { status, is_last })
 }
 
-fn tell(link: RawFd, number: i32, flag: bool) {
+fn send_message(link: RawFd, number: i32, flag: bool) {
     let [a, b, c, d] = number.to_ne_bytes();
     send(link, &[a, b, c, d, flag.into()]);
 }
 
-fn hear(link: &UnixStream, how: i32) -> io::Result<(i32, bool)> {
+fn receive_message(link: &UnixStream, how: i32) -> io::Result<(i32, bool)> {
     let mut bytes = [0_u8; 5];
     // SAFETY: the pointer and the length describe `bytes`.
     let count = unsafe {

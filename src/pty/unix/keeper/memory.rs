@@ -16,7 +16,7 @@ const SMALL_KIB: libc::c_long = 64 << 10;
 /// the stack, the thread's own variables, and the ends of a mapping, with which a library's can have merged.
 const PIECE: usize = 1 << 20;
 
-pub(super) fn shed() {
+pub(super) fn release_heap() {
     // SAFETY: an `rusage` is plain data, and the call writes one.
     let resident = unsafe {
         let mut usage: libc::rusage = mem::zeroed();

@@ -27,7 +27,7 @@ use std::{mem, ptr, thread};
 
 use libc::pid_t;
 pub(super) use link::Request;
-use link::{Exit, Orders};
+use link::{Exit, KeeperConfig};
 use parking_lot::Mutex;
 
 use super::device::Device;
@@ -52,9 +52,9 @@ pub(super) struct Keeper {
 
 /// Where the child's descendants are to be found.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Reach {
+pub(super) enum SearchArea {
     /// Each is below the keeper.
-    Below,
+    BelowKeeper,
     /// The keeper does not adopt, or was killed. Those that stayed in its process session can be found.
     Session,
     /// None is left, or the session's id may be another's by now.
@@ -72,15 +72,15 @@ impl Plan {
     pub(super) fn new(command: &mut Command, spec: &Spec, device: &Device) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
         ours.set_nonblocking(true)?;
-        let orders = Orders {
+        let config = KeeperConfig {
             link: theirs.as_raw_fd(),
             master: device.master.file().as_raw_fd(),
             slave: device.slave.as_raw_fd(),
             grace: spec.grace,
             keeps_daemons: spec.keeps_daemons,
         };
-        // SAFETY: `split` allocates nothing and makes only async-signal-safe calls.
-        unsafe { command.pre_exec(move || start::split(orders)) };
+        // SAFETY: the function allocates nothing and makes only async-signal-safe calls.
+        unsafe { command.pre_exec(move || start::fork_keeper_and_child(config)) };
         Ok(Self { ours, theirs })
     }
 
@@ -107,7 +107,7 @@ impl Plan {
             exit: OnceLock::new(),
             process: Mutex::new(Some(process)),
         };
-        (keeper.child, keeper.adopts) = link::hear_start(&keeper.link)
+        (keeper.child, keeper.adopts) = link::receive_start(&keeper.link)
             .map_err(|_| io::Error::other("it was killed before it could run"))?;
         Ok(keeper)
     }
@@ -145,44 +145,46 @@ impl Keeper {
 
     fn exit(&self) -> io::Result<Option<Exit>> {
         let heard = self.exit.get().copied();
-        match heard.map_or_else(|| link::hear_exit(&self.link), Ok) {
+        match heard.map_or_else(|| link::receive_exit(&self.link), Ok) {
             Ok(exit) => Ok(Some(*self.exit.get_or_init(|| exit))),
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(None),
-            Err(_) => Err(self.loss()),
+            Err(_) => Err(self.killed_error()),
         }
     }
 
-    fn loss(&self) -> io::Error {
+    fn killed_error(&self) -> io::Error {
         io::Error::other(format!(
             "the child's parent, which is the session's keeper (pid {}), was killed",
             self.pid
         ))
     }
 
-    pub(super) fn reach(&self) -> Reach {
+    pub(super) fn search_area(&self) -> SearchArea {
         let process = self.process.lock();
         match process.as_ref().map(|_| children::outcome(self.pid)) {
-            _ if self.adopts && self.exit.get().is_some_and(|exit| exit.is_last) => Reach::Nowhere,
+            _ if self.adopts && self.exit.get().is_some_and(|exit| exit.is_last) => {
+                SearchArea::Nowhere
+            }
             // Other code in this process may have reaped it.
-            None | Some(Err(_)) => Reach::Nowhere,
-            Some(Ok(None)) if self.adopts => Reach::Below,
-            Some(Ok(Some(true))) if self.adopts => Reach::Nowhere,
-            Some(Ok(_)) => Reach::Session,
+            None | Some(Err(_)) => SearchArea::Nowhere,
+            Some(Ok(None)) if self.adopts => SearchArea::BelowKeeper,
+            Some(Ok(Some(true))) if self.adopts => SearchArea::Nowhere,
+            Some(Ok(_)) => SearchArea::Session,
         }
     }
 
     /// Pids among which are the child's descendants that have lost their parents.
     pub(super) fn orphans(&self) -> io::Result<Vec<pid_t>> {
-        match self.reach() {
-            Reach::Below => table::children(self.pid, true),
-            Reach::Session => table::pids(),
-            Reach::Nowhere => Ok(Vec::new()),
+        match self.search_area() {
+            SearchArea::BelowKeeper => table::children(self.pid, true),
+            SearchArea::Session => table::pids(),
+            SearchArea::Nowhere => Ok(Vec::new()),
         }
     }
 
     /// A keeper that is gone takes no request.
-    pub(super) fn ask(&self, request: Request) {
-        link::ask(&self.link, request);
+    pub(super) fn request(&self, request: Request) {
+        link::send_request(&self.link, request);
     }
 
     /// Only `SIGSTOP` can have stopped it.
@@ -194,11 +196,11 @@ impl Keeper {
     }
 
     /// Has it end what is left of the tree, and reaps it. It fails if the keeper was killed.
-    pub(super) fn dismiss(&self) -> io::Result<()> {
+    pub(super) fn finish(&self) -> io::Result<()> {
         let Some(mut process) = self.process.lock().take() else {
             return Ok(());
         };
-        self.ask(Request::Leave);
+        self.request(Request::KillTree);
         let mut has_ended = |limit| {
             let limit = Deadline::after(limit);
             while matches!(process.try_wait(), Ok(None)) && !limit.has_passed() {
@@ -207,10 +209,10 @@ impl Keeper {
             process.try_wait()
         };
         match has_ended(KILL_LIMIT) {
-            Ok(Some(status)) if !status.success() => Err(self.loss()),
+            Ok(Some(status)) if !status.success() => Err(self.killed_error()),
             Ok(None) => {
                 let _ = signal::to_pid(self.pid, libc::SIGKILL);
-                has_ended(KILL_LIMIT).and(Err(self.loss()))
+                has_ended(KILL_LIMIT).and(Err(self.killed_error()))
             }
             _ => Ok(()),
         }
@@ -219,7 +221,7 @@ impl Keeper {
 
 impl Drop for Keeper {
     fn drop(&mut self) {
-        let _ = self.dismiss();
+        let _ = self.finish();
     }
 }
 

@@ -5,14 +5,14 @@ use std::{io, mem, ptr};
 
 use nix::errno::Errno;
 
-use super::link::{self, Orders};
+use super::link::{self, KeeperConfig};
 use super::{descriptors, duties};
 
-/// The orders, and whether the keeper adopts. It is set only in a fork, so each keeper has its own.
-static POST: OnceLock<(Orders, bool)> = OnceLock::new();
+/// The config, and whether the keeper adopts. It is set only in a fork, so each keeper has its own.
+static CONFIG: OnceLock<(KeeperConfig, bool)> = OnceLock::new();
 
 /// It returns only in the child, or with the error that kept one from starting.
-pub(super) fn split(orders: Orders) -> io::Result<()> {
+pub(super) fn fork_keeper_and_child(config: KeeperConfig) -> io::Result<()> {
     // SAFETY: the only pointers are to a local signal set, and null.
     unsafe {
         let mut signals = mem::zeroed();
@@ -24,16 +24,16 @@ pub(super) fn split(orders: Orders) -> io::Result<()> {
             libc::signal(signal, libc::SIG_DFL);
         }
         Errno::result(libc::setsid())?;
-        Errno::result(libc::ioctl(orders.slave, libc::TIOCSCTTY as _, 0))?;
+        Errno::result(libc::ioctl(config.slave, libc::TIOCSCTTY as _, 0))?;
         let adopts = adopt_orphans();
         #[cfg(target_os = "linux")]
         arrange_resumption();
-        let _ = POST.set((orders, adopts));
+        let _ = CONFIG.set((config, adopts));
 
         Errno::result(fork_child())?;
         Errno::result(libc::setpgid(0, 0))?;
-        Errno::result(libc::tcsetpgrp(orders.slave, libc::getpid()))?;
-        link::tell_start(orders.link, libc::getpid(), adopts);
+        Errno::result(libc::tcsetpgrp(config.slave, libc::getpid()))?;
+        link::send_start(config.link, libc::getpid(), adopts);
         libc::sigemptyset(&mut signals);
         libc::sigprocmask(libc::SIG_SETMASK, &signals, ptr::null_mut());
     }
@@ -95,15 +95,15 @@ fn fork_child() -> libc::pid_t {
     #[cfg(not(target_os = "linux"))]
     let child = unsafe { libc::fork() };
     if child > 0 {
-        keep(child);
+        become_keeper(child);
     }
     child
 }
 
 #[inline(never)]
-fn keep(child: libc::pid_t) -> ! {
-    if let Some(&(orders, adopts)) = POST.get() {
-        duties::perform(child, orders, adopts);
+fn become_keeper(child: libc::pid_t) -> ! {
+    if let Some(&(config, adopts)) = CONFIG.get() {
+        duties::run(child, config, adopts);
     }
     // SAFETY: it takes no pointers.
     unsafe { libc::_exit(0) }

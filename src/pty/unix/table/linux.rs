@@ -71,7 +71,7 @@ pub(crate) fn process(pid: pid_t) -> io::Result<Option<Process>> {
         parent: stat.parent,
         started: Some(stat.started),
         name: stat.name,
-        is_stopped: stat.state == procfs::State::Stopped,
+        is_stopped: stat.state == procfs::RunState::Stopped,
         has_one_thread: stat.threads == 1,
     }))
 }
@@ -117,7 +117,8 @@ fn unless_gone(listed: io::Result<Vec<pid_t>>) -> io::Result<Vec<pid_t>> {
 
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn runs_if_asleep(pid: pid_t) -> Option<u64> {
-    let is_at_work = |thread: String| matches!(procfs::state(&thread), Ok(procfs::State::AtWork));
+    let is_at_work =
+        |thread: String| matches!(procfs::state(&thread), Ok(procfs::RunState::AtWork));
     (!thread_folders(pid).into_iter().flatten().any(is_at_work)).then_some(0)
 }
 

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use super::ticket::{Record, Ticket, VARIABLE, append};
 use crate::error::{Error, Result};
-use crate::pty::crash::{Crash, Excuses};
+use crate::pty::crash::{Crash, Interventions};
 use crate::pty::describe_exit;
 use crate::pty::program::cannot_start;
 use crate::pty::scratch::Scratch;
@@ -33,14 +33,17 @@ pub(crate) struct Function {
     sealed: Mutex<Option<Ticket>>,
     /// The test has done something that is meant to end it.
     was_interrupted: AtomicBool,
-    excuses: Arc<Excuses>,
+    interventions: Arc<Interventions>,
     /// The test has been given its failure, or has closed the session.
     is_settled: AtomicBool,
 }
 
 impl Function {
     /// Writes the ticket, if `spec` is for a function.
-    pub(in crate::pty) fn prepare(spec: &Spec, excuses: &Arc<Excuses>) -> Result<Option<Self>> {
+    pub(in crate::pty) fn prepare(
+        spec: &Spec,
+        interventions: &Arc<Interventions>,
+    ) -> Result<Option<Self>> {
         let Some(id) = &spec.function else {
             return Ok(None);
         };
@@ -56,7 +59,7 @@ impl Function {
                 executable: env::current_exe()?,
                 sealed: Mutex::default(),
                 was_interrupted: AtomicBool::new(false),
-                excuses: Arc::clone(excuses),
+                interventions: Arc::clone(interventions),
                 is_settled: AtomicBool::new(false),
             };
             let file = File::create_new(function.ticket_path())?;
@@ -72,16 +75,16 @@ impl Function {
     }
 
     /// The plain `Spec` that runs it.
-    pub(in crate::pty) fn adopt(&self, spec: &Spec) -> Spec {
+    pub(in crate::pty) fn apply_to(&self, spec: &Spec) -> Spec {
         let path = self.ticket_path();
-        let mut adopted = spec.clone().env(VARIABLE, &path);
-        adopted.program = self.executable.clone().into();
+        let mut applied = spec.clone().env(VARIABLE, &path);
+        applied.program = self.executable.clone().into();
         // Without the variable the child would run all the tests.
         #[cfg(unix)]
         if spec.is_configured() {
-            return adopted.configure(move |command| _ = command.env(VARIABLE, &path));
+            return applied.configure(move |command| _ = command.env(VARIABLE, &path));
         }
-        adopted
+        applied
     }
 
     fn ticket_path(&self) -> PathBuf {
@@ -135,7 +138,7 @@ impl Function {
     pub(crate) fn failure(&self, status: Option<ExitStatus>) -> Option<String> {
         let was_interrupted = self.was_interrupted.load(Ordering::Relaxed);
         // A panic is in the ticket, so the code of one alone is from `process::exit`.
-        let is_crash = |status| self.excuses.crash(status) == Some(Crash::Fault);
+        let is_crash = |status| self.interventions.crash(status) == Some(Crash::Fault);
         self.with_ticket(|ticket| {
             if ticket.has(Record::Passed) && !ticket.has(Record::Failed) {
                 return None;
