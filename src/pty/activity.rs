@@ -7,10 +7,12 @@
 
 use std::time::Duration;
 
-/// If the threads differ, the one that comes first here stands for the tree.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// What a thread or the tree is doing. If the threads differ, the case that is listed first stands for the
+/// tree.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Doing {
     /// Running, waiting for the disk, or waiting for us to take output or give piped input.
+    #[default]
     Working,
     /// Nothing is seen at work, and what could be reading the terminal cannot be seen.
     Unknown,
@@ -24,7 +26,8 @@ pub(crate) enum Doing {
     Sleeping,
 }
 
-#[derive(Clone, Debug)]
+/// The result of one scan.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Activity {
     pub(crate) doing: Doing,
     /// The name of the process that `doing` is about, unless that is the child itself.
@@ -141,17 +144,11 @@ impl Activity {
             doing,
             descendant,
             doubt: (doing == Doing::Unknown).then_some(Doubt::System),
-            timers: Vec::new(),
-            timer_signals: Vec::new(),
-            awaits_socket: false,
-            has_reader: false,
-            workers: Vec::new(),
-            threads: Vec::new(),
-            is_alone: false,
+            ..Self::default()
         }
     }
 
-    /// As much of it as macOS would show.
+    /// Leaves out what the threads wait for, so that only as much is left as macOS would show.
     pub(crate) fn without_waits(self) -> Self {
         let seen = match self.doing {
             Doing::Working | Doing::Stopped => Self::only(self.doing, self.descendant),

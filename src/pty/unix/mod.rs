@@ -42,7 +42,7 @@ pub(crate) struct Backend {
     device: Device,
     pipes: pipes::Pipes,
     child: Child,
-    inspector: Inspector,
+    inspector: Mutex<Inspector>,
     grace: Duration,
     half_second: Duration,
     /// Until when helpers are heard, from the moment that the child is seen to have ended.
@@ -64,7 +64,7 @@ impl Backend {
         })?;
         let (child, pipes) = launch::launch(spec, &device)?;
         Ok(Self {
-            inspector: Inspector::default(),
+            inspector: Mutex::default(),
             device,
             pipes,
             child,
@@ -150,15 +150,9 @@ impl Backend {
             poll::exit_or(survivor.pid, &output, deadline.min(farewell))?;
             return Ok(true);
         }
-        let Self {
-            child,
-            device,
-            pipes,
-            ..
-        } = self;
         let is_over = end.has_passed()
-            || child.keeper.was_child_last()
-            || (self.inspector).do_helpers_rest(end.remaining(), child, device, pipes);
+            || self.child.keeper.was_child_last()
+            || self.inspector.lock().do_helpers_rest(self, end.remaining());
         if is_over {
             *last_call = Some(Deadline::after(Duration::ZERO));
             return Ok(false);
@@ -219,11 +213,10 @@ impl Backend {
             // What the child wrote last, and its end, are still to be taken in.
             return Activity::only(Doing::Working, None);
         }
-        let mut activity = self
-            .inspector
-            .activity(&self.child, &self.device, &self.pipes);
+        let mut activity = self.inspector.lock().activity(self);
         if self.pipes.stdin.as_ref().is_some_and(Feeder::is_due) {
-            (activity.doing, activity.descendant) = (Doing::Working, None);
+            activity.doing = Doing::Working;
+            activity.descendant = None;
         }
         activity
     }
@@ -231,8 +224,7 @@ impl Backend {
     /// Gives `None` only if the tree is as `activity` saw it, and can be woken by nothing but input
     /// and its timers. A waker that could answer comes before any other. It costs more than a scan.
     pub(crate) fn waker(&self, activity: &Activity) -> Option<Waker> {
-        self.inspector
-            .waker(activity, &self.child, &self.device, &self.pipes)
+        self.inspector.lock().waker(self, activity)
     }
 
     /// The names that the programs of the foreground job go by, if the system tells which job that is.

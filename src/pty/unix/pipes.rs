@@ -18,4 +18,16 @@ impl Pipes {
             Source::Stderr => self.stderr.as_ref(),
         }
     }
+
+    #[cfg(target_os = "linux")]
+    pub(super) fn is_input(&self, inode: u64) -> bool {
+        self.stdin.as_ref().is_some_and(|it| it.inode == inode)
+    }
+
+    #[cfg(target_os = "linux")]
+    pub(super) fn is_output(&self, inode: u64) -> bool {
+        use std::os::unix::fs::MetadataExt;
+        let mut pipes = self.stdout.iter().chain(&self.stderr);
+        pipes.any(|pipe| pipe.file().metadata().is_ok_and(|it| it.ino() == inode))
+    }
 }

@@ -2,9 +2,7 @@
 
 use std::time::Duration;
 
-use super::child::Child;
-use super::device::Device;
-use super::pipes::Pipes;
+use super::Backend;
 use super::table::{self, Process};
 use crate::pty::activity::ThreadRuns;
 use crate::pty::{Activity, Doing, Waker};
@@ -13,15 +11,15 @@ use crate::pty::{Activity, Doing, Waker};
 pub(super) struct Inspector {}
 
 impl Inspector {
-    pub(super) fn activity(&self, child: &Child, _: &Device, _: &Pipes) -> Activity {
-        let processes = child.processes();
+    pub(super) fn activity(&mut self, backend: &Backend) -> Activity {
+        let processes = backend.child.processes();
         let mut activity = Activity::only(Doing::Unknown, None);
         if !processes.is_empty() && processes.iter().all(|it| it.is_stopped) {
             activity.doing = Doing::Stopped;
         }
         for Process { pid, name, .. } in processes {
             let Some(runs) = table::runs_if_asleep(pid) else {
-                return Activity::only(Doing::Working, (pid != child.pid).then_some(name));
+                return Activity::only(Doing::Working, (pid != backend.child.pid).then_some(name));
             };
             activity.threads.push(ThreadRuns {
                 id: pid,
@@ -32,18 +30,12 @@ impl Inspector {
         activity
     }
 
-    pub(super) fn waker(&self, _: &Activity, _: &Child, _: &Device, _: &Pipes) -> Option<Waker> {
+    pub(super) fn waker(&mut self, _: &Backend, _: &Activity) -> Option<Waker> {
         Some(Waker::OtherWait)
     }
 
-    /// Only their end can be seen.
-    pub(super) fn do_helpers_rest(
-        &self,
-        _: Duration,
-        child: &Child,
-        _: &Device,
-        _: &Pipes,
-    ) -> bool {
-        child.processes().is_empty()
+    /// These systems do not show that a helper rests, so it must have ended.
+    pub(super) fn do_helpers_rest(&mut self, backend: &Backend, _: Duration) -> bool {
+        backend.child.processes().is_empty()
     }
 }

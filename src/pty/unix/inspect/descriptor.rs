@@ -1,5 +1,6 @@
 //! What the descriptors of a wait lead to.
 
+use std::collections::HashSet;
 use std::fs::{self, Metadata};
 use std::io;
 use std::os::fd::RawFd;
@@ -32,7 +33,8 @@ pub(super) struct WatchedFd {
     pub(super) target: FdTarget,
     pub(super) reads: bool,
     pub(super) writes: bool,
-    /// It asks only for changes. Runtimes ask for those in both directions, needed or not.
+    /// The wait is only for changes. Runtimes ask for those in both directions, whether or not they have
+    /// anything to write, so this is no sign of a blocked write.
     pub(super) is_edge_triggered: bool,
 }
 
@@ -77,16 +79,31 @@ impl FdTarget {
     }
 }
 
-/// Looks up the interests of the thread with this folder. An `epoll` gives way to what is in it.
-pub(super) fn resolve(folder: &str, interests: &[Interest]) -> io::Result<Vec<WatchedFd>> {
-    let mut table = Table {
-        folder,
-        watches: Vec::new(),
-    };
-    for &interest in interests {
-        table.add(interest, None, 0)?;
+/// Looks up the interests of the thread with this folder. An `epoll` is replaced by the entries in it.
+pub(super) fn resolve(
+    folder: &str,
+    interests: &[Interest],
+    depth: usize,
+) -> io::Result<Vec<WatchedFd>> {
+    let mut watches = Vec::new();
+    for interest in interests {
+        let target = target(folder, interest)?;
+        if target == FdTarget::Epoll && depth < DEEPEST {
+            let entries = fdinfo(folder, interest.descriptor)?;
+            let entries: Vec<_> = entries.lines().filter_map(epoll_entry).collect();
+            watches.extend(resolve(folder, &entries, depth + 1)?);
+        } else {
+            // `epoll` uses the same bits as `poll`.
+            let has = |events| interest.events & events != 0;
+            watches.push(WatchedFd {
+                target,
+                reads: has(libc::EPOLLIN | libc::EPOLLRDNORM),
+                writes: has(libc::EPOLLOUT | libc::EPOLLWRNORM),
+                is_edge_triggered: has(libc::EPOLLET),
+            });
+        }
     }
-    Ok(table.watches)
+    Ok(watches)
 }
 
 /// One direction of something that a process has open. Devices and files are `Other`.
@@ -97,8 +114,8 @@ pub(super) enum End {
 }
 
 /// All that the process or thread with this folder has open.
-pub(super) fn held_by(folder: &str) -> io::Result<Vec<End>> {
-    let mut ends = Vec::new();
+pub(super) fn held_by(folder: &str) -> io::Result<HashSet<End>> {
+    let mut ends = HashSet::new();
     for entry in fs::read_dir(format!("{folder}/fd"))?.flatten() {
         let (Ok(link), Ok(metadata)) = (fs::read_link(entry.path()), entry.metadata()) else {
             continue;
@@ -112,94 +129,56 @@ pub(super) fn held_by(folder: &str) -> io::Result<Vec<End>> {
     Ok(ends)
 }
 
-/// A thread's table of descriptors, and what has been looked up in it.
-struct Table<'a> {
-    folder: &'a str,
-    watches: Vec<WatchedFd>,
+/// Parses a line such as `tfd: 5 events: 19 data: 0 pos:0 ino:61af sdev:7`.
+fn epoll_entry(line: &str) -> Option<Interest> {
+    let hex = |label| u64::from_str_radix(word_after(line, label)?, 16).ok();
+    Some(Interest {
+        descriptor: word_after(line, "tfd:")?.parse().ok()?,
+        events: hex("events:")? as i32,
+        inode: hex("ino:"),
+    })
 }
 
-/// What an `epoll` says of one of its entries.
-#[derive(Clone, Copy)]
-struct Entry {
-    inode: Option<u64>,
-    is_edge_triggered: bool,
+fn target(folder: &str, interest: &Interest) -> io::Result<FdTarget> {
+    let path = format!("{folder}/fd/{}", interest.descriptor);
+    let metadata = match fs::metadata(&path) {
+        Ok(metadata) if interest.inode.is_none_or(|inode| inode == metadata.ino()) => metadata,
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+        _ => return Ok(FdTarget::Opaque),
+    };
+    if metadata.file_type().is_char_device() {
+        let number = metadata.rdev();
+        return Ok(match (libc::major(number), libc::minor(number)) {
+            (5, 0) => FdTarget::ControllingTerminal,
+            (5, 2) => FdTarget::PtyMaster,
+            _ => FdTarget::Device(metadata.into()),
+        });
+    }
+    let info = || fdinfo(folder, interest.descriptor);
+    let target = match FdTarget::named(&fs::read_link(path)?.to_string_lossy()) {
+        FdTarget::Timerfd(_) => match time_left(&info()?) {
+            Some(Duration::ZERO) => FdTarget::Timerfd(None),
+            Some(left) => FdTarget::Timerfd(Some(Timeout::Left(left, Instant::now()))),
+            None => FdTarget::Other,
+        },
+        FdTarget::Pidfd(_) => {
+            let pid = word_after(&info()?, "Pid:").and_then(|pid| pid.parse().ok());
+            pid.map_or(FdTarget::Other, FdTarget::Pidfd)
+        }
+        target => target,
+    };
+    Ok(target)
 }
 
-impl Table<'_> {
-    fn add(&mut self, interest: Interest, entry: Option<Entry>, depth: usize) -> io::Result<()> {
-        let target = self.target(interest.descriptor, entry.and_then(|entry| entry.inode))?;
-        if target != FdTarget::Epoll || depth == DEEPEST {
-            self.watches.push(WatchedFd {
-                target,
-                reads: interest.reads,
-                writes: interest.writes,
-                is_edge_triggered: entry.is_some_and(|entry| entry.is_edge_triggered),
-            });
-            return Ok(());
-        }
-        // Each entry is a line such as `tfd: 5 events: 19 data: 0 pos:0 ino:61af sdev:7`.
-        for line in self.info(interest.descriptor)?.lines() {
-            let hex = |label| u64::from_str_radix(word_after(line, label)?, 16).ok();
-            let descriptor = word_after(line, "tfd:").and_then(|word| word.parse().ok());
-            if let Some((descriptor, events)) = descriptor.zip(hex("events:")) {
-                let entry = Entry {
-                    inode: hex("ino:"),
-                    is_edge_triggered: events as i32 & libc::EPOLLET != 0,
-                };
-                self.add(
-                    Interest::of_events(descriptor, events as i16),
-                    Some(entry),
-                    depth + 1,
-                )?;
-            }
-        }
-        Ok(())
-    }
-
-    fn target(&self, descriptor: RawFd, inode: Option<u64>) -> io::Result<FdTarget> {
-        let path = format!("{}/fd/{descriptor}", self.folder);
-        let metadata = match fs::metadata(&path) {
-            Ok(metadata) if inode.is_none_or(|inode| inode == metadata.ino()) => metadata,
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-            _ => return Ok(FdTarget::Opaque),
-        };
-        if metadata.file_type().is_char_device() {
-            let number = metadata.rdev();
-            return Ok(match (libc::major(number), libc::minor(number)) {
-                (5, 0) => FdTarget::ControllingTerminal,
-                (5, 2) => FdTarget::PtyMaster,
-                _ => FdTarget::Device(metadata.into()),
-            });
-        }
-        Ok(
-            match FdTarget::named(&fs::read_link(path)?.to_string_lossy()) {
-                FdTarget::Timerfd(_) => {
-                    time_left(&self.info(descriptor)?).map_or(FdTarget::Other, |left| {
-                        FdTarget::Timerfd(
-                            (!left.is_zero()).then(|| Timeout::Left(left, Instant::now())),
-                        )
-                    })
-                }
-                FdTarget::Pidfd(_) => {
-                    let pid = word_after(&self.info(descriptor)?, "Pid:")
-                        .and_then(|pid| pid.parse().ok());
-                    pid.map_or(FdTarget::Other, FdTarget::Pidfd)
-                }
-                target => target,
-            },
-        )
-    }
-
-    fn info(&self, descriptor: RawFd) -> io::Result<String> {
-        fs::read_to_string(format!("{}/fdinfo/{descriptor}", self.folder))
-    }
+fn fdinfo(folder: &str, descriptor: RawFd) -> io::Result<String> {
+    fs::read_to_string(format!("{folder}/fdinfo/{descriptor}"))
 }
 
 fn word_after<'a>(text: &'a str, label: &str) -> Option<&'a str> {
     text.split_once(label)?.1.split_ascii_whitespace().next()
 }
 
-/// From a line such as `it_value: (2, 500000000)`.
+/// Parses a line such as `it_value: (2, 500000000)`.
 fn time_left(info: &str) -> Option<Duration> {
     let (value, _) = info.split_once("it_value: (")?.1.split_once(')')?;
     let (seconds, nanos) = value.split_once(", ")?;

@@ -6,8 +6,8 @@ use std::time::Instant;
 
 use libc::pid_t;
 
-use super::descriptor::{self, WatchedFd};
-use super::syscall::{self, Syscall, Timeout, WaitKind};
+use super::descriptor::{self, FdTarget, WatchedFd};
+use super::syscall::{self, Syscall, WaitKind};
 use crate::pty::activity::ThreadRuns;
 use crate::pty::unix::keeper::{Keeper, SearchArea};
 use crate::pty::unix::procfs::{self, RunState, Stat};
@@ -20,7 +20,7 @@ const NO_PROCESSES: Doubt = Doubt::Missing("the child's processes (/proc)");
 const NO_CALLS: Doubt = Doubt::Missing("what a thread waits for (/proc/PID/syscall)");
 /// How often one scan tries to read a thread's system call.
 const MOST_READINGS: usize = 3;
-/// How many pids one scan asks about, where a process may be in no list.
+/// How many pids one scan tries, when it looks for a process that no list shows.
 const MOST_TRIED: usize = 8192;
 
 pub(super) struct Thread {
@@ -30,7 +30,7 @@ pub(super) struct Thread {
     pub(super) folder: String,
     pub(super) runs: ThreadRuns,
     pub(super) status: ThreadStatus,
-    /// A moment at which it was not yet in this wait, if an earlier scan shows one.
+    /// The thread began its wait after this moment. It is `None` if no earlier scan shows that.
     pub(super) not_before: Option<Instant>,
     has_children: bool,
 }
@@ -44,11 +44,18 @@ pub(super) enum ThreadStatus {
     Waiting(Wait),
 }
 
+/// A system call that a thread sleeps in, and what its descriptors lead to.
 pub(super) struct Wait {
+    pub(super) call: Syscall,
     pub(super) watches: Vec<WatchedFd>,
-    pub(super) timeout: Option<Timeout>,
-    pub(super) is_restarted: bool,
-    pub(super) kind: WaitKind,
+}
+
+impl Wait {
+    /// Whether it could be a wait for anything, even for the terminal.
+    pub(super) fn is_opaque(&self) -> bool {
+        let mut targets = self.watches.iter().map(|watch| watch.target);
+        self.call.kind == WaitKind::Opaque || targets.any(|it| it == FdTarget::Opaque)
+    }
 }
 
 impl Thread {
@@ -79,11 +86,11 @@ pub(super) struct Scan {
     pub(super) threads: Vec<Thread>,
     pub(super) timer_signals: Vec<TimerSignal>,
     pub(super) has_orphans: bool,
-    /// A process or a thread ended under our eyes.
+    /// A process or a thread ended during the scan, so the scan may have missed something.
     pub(super) saw_an_exit: bool,
     /// The tree was one thread at the last complete scan, and no pid has been handed out since.
     pub(super) is_alone: bool,
-    /// What it lacked, apart from the waits of hidden threads.
+    /// What the kernel did not show, apart from the waits of hidden threads.
     pub(super) doubt: Option<Doubt>,
     /// The pid that was handed out last before the last complete scan.
     newest_pid: Option<pid_t>,
@@ -102,7 +109,8 @@ impl Scan {
         let newest_pid = earlier.newest_pid;
         if earlier.threads.len() == 1 && newest_pid.is_some() && scope == Scope::Child {
             let mut scan = earlier.next();
-            (scan.is_alone, scan.newest_pid) = (true, newest_pid);
+            scan.is_alone = true;
+            scan.newest_pid = newest_pid;
             if scan.descend(keeper.child).is_ok()
                 && table::newest_pid() == newest_pid
                 && scan.threads.len() == 1
@@ -112,7 +120,7 @@ impl Scan {
             earlier = scan;
         }
         let mut scan = earlier.next();
-        if table::check().is_err() || scan.cover(keeper, scope).is_err() {
+        if table::check().is_err() || scan.add_tree(keeper, scope).is_err() {
             scan.add_hidden(keeper.child, NO_PROCESSES);
         }
         scan
@@ -133,20 +141,20 @@ impl Scan {
         }
     }
 
-    fn cover(&mut self, keeper: &Keeper, scope: Scope) -> io::Result<()> {
+    fn add_tree(&mut self, keeper: &Keeper, scope: Scope) -> io::Result<()> {
         let newest_pid = table::newest_pid();
         self.sessions.push(keeper.pid);
         if scope == Scope::Child {
             self.descend(keeper.child)?;
         }
-        // They are listed last, since one that was missed on the way down has come to the keeper by now.
+        // Orphans are listed last. If a parent ended during the descent, the keeper has its children by now.
         let orphans = self.unseen_orphans(keeper, scope)?;
         for &pid in &orphans {
             self.has_orphans |= self.descend(pid)?;
         }
         // A process that keeps forking and exiting can be gone each time that it is looked at.
         self.saw_an_exit |= !orphans.is_empty() && !self.unseen_orphans(keeper, scope)?.is_empty();
-        // While a member may be inside `fork`, a pid that was handed out may be yet to appear.
+        // A thread at work may be inside `fork`, with a pid handed out for a process that is not yet listed.
         let is_at_work = |thread: &Thread| matches!(thread.status, ThreadStatus::AtWork(_));
         let is_sure = !self.saw_an_exit && !self.has_orphans && self.doubt.is_none();
         self.newest_pid = newest_pid.filter(|_| is_sure && !self.threads.iter().any(is_at_work));
@@ -158,7 +166,7 @@ impl Scan {
         let is_member = |pid| match session_of(pid) {
             Some(session) if self.sessions.contains(&session) => true,
             Some(_) => are_descendants && scope == Scope::Helpers,
-            // It is gone, and may have been one.
+            // The process is gone, and may have been a member.
             None => are_descendants,
         };
         let mut pids = keeper.orphans()?;
@@ -307,8 +315,8 @@ fn thread_folder(pid: pid_t, process: &Stat, id: pid_t) -> String {
     }
 }
 
-/// The sum of its time on a CPU, its time in the queue for one, and its turns. Some kernels lack the
-/// file, and some fill it with zeros.
+/// Adds up the thread's time on a processor, its time in the queue for one, and how often it was scheduled.
+/// Some kernels lack the file, and some fill it with zeros.
 fn thread_runs(id: pid_t, folder: &str) -> ThreadRuns {
     let counts = procfs::read_line(&format!("{folder}/schedstat")).unwrap_or_default();
     let mut counts = counts.split(' ').map(|count| count.parse().unwrap_or(0));
@@ -317,7 +325,7 @@ fn thread_runs(id: pid_t, folder: &str) -> ThreadRuns {
     ThreadRuns { id, runs, queued }
 }
 
-/// From a line such as `syscw: 12`.
+/// The number of writes is in a line such as `syscw: 12`.
 fn at_work(folder: &str) -> ThreadStatus {
     let counts = procfs::read_line(&format!("{folder}/io")).unwrap_or_default();
     let writes = counts.lines().find_map(|line| line.strip_prefix("syscw: "));
@@ -354,31 +362,20 @@ fn status(state: RunState, process: &Stat, folder: &str, runs: ThreadRuns) -> Th
 
 /// A thread that wakes can overwrite its call's arguments, as `select` empties its sets. So a reading
 /// counts only if the thread has not run during it, and one that keeps running is at work.
-fn steady_call(folder: &str, mut runs_before: ThreadRuns) -> io::Result<Option<Syscall>> {
+fn wait(folder: &str, mut runs: ThreadRuns) -> io::Result<Option<Wait>> {
     for _ in 0..MOST_READINGS {
         let call = syscall::read(folder);
         // A read has no arguments in memory.
-        if matches!(&call, Ok(Some(call)) if call.kind == WaitKind::Read) {
-            return call;
+        let is_read = matches!(&call, Ok(Some(call)) if call.kind == WaitKind::Read);
+        let runs_before = runs;
+        if !is_read {
+            runs = thread_runs(runs.id, folder);
         }
-        let runs = thread_runs(runs_before.id, folder);
         if runs == runs_before {
-            return call;
+            let Some(call) = call? else { break };
+            let watches = descriptor::resolve(folder, &call.interests, 0)?;
+            return Ok(Some(Wait { call, watches }));
         }
-        runs_before = runs;
     }
     Ok(None)
-}
-
-fn wait(folder: &str, runs: ThreadRuns) -> io::Result<Option<Wait>> {
-    let Some(call) = steady_call(folder, runs)? else {
-        return Ok(None);
-    };
-    let watches = descriptor::resolve(folder, &call.interests)?;
-    Ok(Some(Wait {
-        watches,
-        timeout: call.timeout,
-        is_restarted: call.is_restarted,
-        kind: call.kind,
-    }))
 }

@@ -1,14 +1,14 @@
 //! Where the sockets that the tree waits on lead.
 
+use std::cell::{LazyCell, OnceCell};
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::os::fd::FromRawFd;
 
 use libc::pid_t;
-use nix::errno::Errno;
 
-use super::descriptor::{self, End, FdTarget, WatchedFd};
+use super::descriptor::{self, End, FdTarget};
 use super::scan::Scan;
 
 /// Past this many sockets, those that are no longer waited on are forgotten.
@@ -19,8 +19,8 @@ const PEER_ATTRIBUTE: u16 = 2;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Peer {
-    /// A process of the tree holds the other end, which has this inode.
-    Inside(u64),
+    /// A process of the tree holds the other end, which is this socket.
+    Inside(FdTarget),
     Outside,
     /// It is a Unix socket, and the kernel does not tell its other end.
     Unknown,
@@ -51,12 +51,15 @@ impl Sockets {
     /// Looking a socket up is slow. So that is done once while the tree has the same processes, except
     /// for a Unix socket whose other end may yet be passed into the tree.
     pub(super) fn update(&mut self, scan: &Scan) {
-        let is_socket = |watch: &WatchedFd| matches!(watch.target, FdTarget::Socket(_));
-        if !scan
-            .threads
-            .iter()
-            .any(|thread| thread.watches().iter().any(is_socket))
-        {
+        let mut waits = Vec::new();
+        for thread in &scan.threads {
+            for watch in thread.watches() {
+                if let FdTarget::Socket(inode) = watch.target {
+                    waits.push((thread.pid, inode));
+                }
+            }
+        }
+        if waits.is_empty() {
             return;
         }
         let mut pids: Vec<_> = scan.threads.iter().map(|thread| thread.pid).collect();
@@ -65,28 +68,15 @@ impl Sockets {
             self.peers.clear();
         }
         self.pids = pids;
-        let mut held = None;
-        let mut listed = None;
-        for thread in &scan.threads {
-            for watch in thread.watches() {
-                let FdTarget::Socket(inode) = watch.target else {
-                    continue;
+        let held = LazyCell::new(|| held_by_all(&self.pids));
+        let listed = OnceCell::new();
+        for (pid, inode) in waits {
+            if matches!(self.peers.get(&inode), None | Some(Peer::Outside)) {
+                let peer = match other_end(inode).map(FdTarget::Socket) {
+                    Some(other) if held.contains(&End::Reading(other)) => Peer::Inside(other),
+                    Some(_) => Peer::Outside,
+                    None => *(listed.get_or_init(|| list(pid)).get(&inode)).unwrap_or(&Peer::None),
                 };
-                let mut is_held = |other| {
-                    let held = held.get_or_insert_with(|| held_by_all(&self.pids));
-                    held.contains(&End::Reading(FdTarget::Socket(other)))
-                };
-                let known = self.peers.get(&inode).copied();
-                let peer = known
-                    .filter(|&peer| peer != Peer::Outside)
-                    .unwrap_or_else(|| match other_end(inode) {
-                        Some(other) if is_held(other) => Peer::Inside(other),
-                        Some(_) => Peer::Outside,
-                        None => {
-                            let listed = listed.get_or_insert_with(|| list(thread.pid));
-                            listed.get(&inode).copied().unwrap_or(Peer::None)
-                        }
-                    });
                 self.peers.insert(inode, peer);
             }
         }
@@ -130,17 +120,10 @@ fn list(pid: pid_t) -> HashMap<u64, Peer> {
 /// for one that is not connected, and on a kernel without this interface. The layout is in sock_diag(7).
 fn other_end(inode: u64) -> Option<u64> {
     let kind = libc::SOCK_DGRAM | libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK;
-    // SAFETY: the call takes no pointers, and a descriptor that it returns is new.
-    let mut kernel = unsafe {
-        File::from_raw_fd(
-            Errno::result(libc::socket(
-                libc::AF_NETLINK,
-                kind,
-                libc::NETLINK_SOCK_DIAG,
-            ))
-            .ok()?,
-        )
-    };
+    // SAFETY: the call takes no pointers.
+    let socket = unsafe { libc::socket(libc::AF_NETLINK, kind, libc::NETLINK_SOCK_DIAG) };
+    // SAFETY: a descriptor that `socket` returns is new.
+    let mut kernel = (socket >= 0).then(|| unsafe { File::from_raw_fd(socket) })?;
     let request = [
         // The header: length, type, flags, and no sequence number or sender.
         &40_u32.to_ne_bytes()[..],

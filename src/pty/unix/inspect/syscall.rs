@@ -2,16 +2,18 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::ops::RangeInclusive;
 use std::os::fd::RawFd;
 use std::os::unix::fs::FileExt;
 use std::time::{Duration, Instant};
 
-use libc::c_long;
+use libc::{POLLIN, POLLOUT, POLLPRI, c_long};
 use nix::time::{ClockId, clock_gettime};
 
 use crate::pty::unix::procfs;
 
-/// More than a process may have open, unless it asks for more. It bounds what a stale count costs.
+/// This is more than a process may have open by default. It limits the memory that is read if a count is
+/// garbage.
 const MOST_DESCRIPTORS: u64 = 1 << 20;
 
 /// What can end a thread's wait.
@@ -43,8 +45,10 @@ pub(super) enum WaitKind {
 #[derive(Clone, Copy)]
 pub(super) struct Interest {
     pub(super) descriptor: RawFd,
-    pub(super) reads: bool,
-    pub(super) writes: bool,
+    /// The bits of `poll` or `epoll`.
+    pub(super) events: i32,
+    /// An `epoll` names the file too, because the descriptor may have been closed or reused since.
+    pub(super) inode: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -58,20 +62,25 @@ pub(super) enum Timeout {
 }
 
 impl Interest {
-    fn read(descriptor: u64) -> Self {
-        Self::of_events(descriptor as RawFd, libc::POLLIN)
-    }
-
-    fn write(descriptor: u64) -> Self {
-        Self::of_events(descriptor as RawFd, libc::POLLOUT)
-    }
-
-    /// `epoll` uses the same bits as `poll`.
-    pub(super) fn of_events(descriptor: RawFd, events: i16) -> Self {
+    fn new(descriptor: RawFd, events: i16) -> Self {
         Self {
             descriptor,
-            reads: events & (libc::POLLIN | libc::POLLRDNORM) != 0,
-            writes: events & (libc::POLLOUT | libc::POLLWRNORM) != 0,
+            events: (events as u16).into(),
+            inode: None,
+        }
+    }
+}
+
+impl Timeout {
+    /// The least and the most that may be left of it.
+    pub(super) fn left(self, waited_at_most: Duration) -> RangeInclusive<Duration> {
+        match self {
+            Self::Lasts(whole) => whole.saturating_sub(waited_at_most)..=whole,
+            Self::Left(left, seen) => {
+                let left = left.saturating_sub(seen.elapsed());
+                left..=left
+            }
+            Self::Unknown => Duration::ZERO..=Duration::MAX,
         }
     }
 }
@@ -103,60 +112,68 @@ pub(super) fn read(folder: &str) -> io::Result<Option<Syscall>> {
     for (arg, word) in args.iter_mut().zip(words) {
         *arg = u64::from_str_radix(word.get(2..).unwrap_or(""), 16).map_err(io::Error::other)?;
     }
-    Sleeper { folder }.decode(number, args).map(Some)
+    SleepingThread { folder }.decode(number, args).map(Some)
 }
 
 /// A sleeping thread, by its folder in `/proc`.
-struct Sleeper<'a> {
+struct SleepingThread<'a> {
     folder: &'a str,
 }
 
-impl Sleeper<'_> {
+impl SleepingThread<'_> {
     fn decode(&self, number: c_long, args: [u64; 6]) -> io::Result<Syscall> {
-        let on = |interest, kind| Syscall {
-            interests: vec![interest],
-            kind,
-            ..Syscall::default()
-        };
-        let timed = |interests, timeout| Syscall {
+        use WaitKind::{Opaque, Other, Plain, Read};
+        let reads = |arg: usize| vec![Interest::new(args[arg] as RawFd, POLLIN)];
+        let writes = || vec![Interest::new(args[0] as RawFd, POLLOUT)];
+        let call = |interests, timeout, kind| Syscall {
             interests,
             timeout,
-            ..Syscall::default()
-        };
-        let of_kind = |kind| Syscall {
+            is_restarted: false,
             kind,
-            ..Syscall::default()
         };
-        let first = Interest::read(args[0]);
         Ok(match number {
-            libc::SYS_read | libc::SYS_readv | libc::SYS_preadv2 => on(first, WaitKind::Read),
-            libc::SYS_write | libc::SYS_writev | libc::SYS_pwritev2 => {
-                on(Interest::write(args[0]), WaitKind::Plain)
-            }
+            libc::SYS_read | libc::SYS_readv | libc::SYS_preadv2 => call(reads(0), None, Read),
+            libc::SYS_write | libc::SYS_writev | libc::SYS_pwritev2 => call(writes(), None, Plain),
             // A socket can have a timeout of its own, and a copy can be stuck at its other end.
-            libc::SYS_recvfrom | libc::SYS_recvmsg | libc::SYS_splice => on(first, WaitKind::Other),
-            libc::SYS_sendto | libc::SYS_sendmsg | libc::SYS_connect => {
-                on(Interest::write(args[0]), WaitKind::Other)
+            libc::SYS_recvfrom | libc::SYS_recvmsg | libc::SYS_splice => {
+                call(reads(0), None, Other)
             }
-            libc::SYS_accept | libc::SYS_accept4 => on(first, WaitKind::Plain),
-            libc::SYS_sendfile => on(Interest::read(args[1]), WaitKind::Other),
+            libc::SYS_sendto | libc::SYS_sendmsg | libc::SYS_connect => call(writes(), None, Other),
+            libc::SYS_accept | libc::SYS_accept4 => call(reads(0), None, Plain),
+            libc::SYS_sendfile => call(reads(1), None, Other),
             #[cfg(target_arch = "x86_64")]
-            libc::SYS_poll => timed(self.polled(args)?, millis(args[2])),
-            libc::SYS_ppoll => timed(self.polled(args)?, self.lasts(args[2], 1)?),
+            libc::SYS_poll => call(self.polled(args)?, millis(args[2]), Plain),
+            libc::SYS_ppoll => call(self.polled(args)?, self.relative(args[2], 1)?, Plain),
             #[cfg(target_arch = "x86_64")]
-            libc::SYS_select => timed(self.selected(args)?, self.lasts(args[4], 1000)?),
-            libc::SYS_pselect6 => timed(self.selected(args)?, self.lasts(args[4], 1)?),
+            libc::SYS_select => call(self.selected(args)?, self.relative(args[4], 1000)?, Plain),
+            libc::SYS_pselect6 => call(self.selected(args)?, self.relative(args[4], 1)?, Plain),
             #[cfg(target_arch = "x86_64")]
-            libc::SYS_epoll_wait => timed(vec![first], millis(args[3])),
-            libc::SYS_epoll_pwait => timed(vec![first], millis(args[3])),
-            libc::SYS_epoll_pwait2 => timed(vec![first], self.lasts(args[3], 1)?),
-            libc::SYS_nanosleep => timed(Vec::new(), self.lasts(args[0], 1)?),
+            libc::SYS_epoll_wait => call(reads(0), millis(args[3]), Plain),
+            libc::SYS_epoll_pwait => call(reads(0), millis(args[3]), Plain),
+            libc::SYS_epoll_pwait2 => call(reads(0), self.relative(args[3], 1)?, Plain),
+            libc::SYS_nanosleep => call(Vec::new(), self.relative(args[0], 1)?, Plain),
             libc::SYS_clock_nanosleep if args[1] as i32 & libc::TIMER_ABSTIME != 0 => {
-                timed(Vec::new(), self.ends(args[2], args[0] as i32)?)
+                call(Vec::new(), self.absolute(args[2], args[0] as i32)?, Plain)
             }
-            libc::SYS_clock_nanosleep => timed(Vec::new(), self.lasts(args[2], 1)?),
-            libc::SYS_rt_sigtimedwait => timed(Vec::new(), self.lasts(args[2], 1)?),
-            libc::SYS_futex => self.futex(args)?,
+            libc::SYS_clock_nanosleep => call(Vec::new(), self.relative(args[2], 1)?, Plain),
+            libc::SYS_rt_sigtimedwait => call(Vec::new(), self.relative(args[2], 1)?, Plain),
+            libc::SYS_futex => {
+                let has = |flag| args[1] as i32 & flag != 0;
+                let kind = if has(libc::FUTEX_PRIVATE_FLAG) {
+                    Plain
+                } else {
+                    WaitKind::SharedFutex(args[0])
+                };
+                let timeout = match args[1] as i32 & libc::FUTEX_CMD_MASK {
+                    libc::FUTEX_WAIT => self.relative(args[3], 1)?,
+                    libc::FUTEX_WAIT_BITSET if has(libc::FUTEX_CLOCK_REALTIME) => {
+                        self.absolute(args[3], libc::CLOCK_REALTIME)?
+                    }
+                    libc::FUTEX_WAIT_BITSET => self.absolute(args[3], libc::CLOCK_MONOTONIC)?,
+                    _ => return Ok(call(Vec::new(), None, Other)),
+                };
+                call(Vec::new(), timeout, kind)
+            }
             #[cfg(target_arch = "x86_64")]
             libc::SYS_pause => Syscall::default(),
             libc::SYS_rt_sigsuspend | libc::SYS_wait4 | libc::SYS_waitid => Syscall::default(),
@@ -165,10 +182,10 @@ impl Sleeper<'_> {
                     is_restarted: true,
                     ..self.decode(number, args)?
                 },
-                None => of_kind(WaitKind::Opaque),
+                None => call(Vec::new(), None, Opaque),
             },
-            libc::SYS_io_uring_enter | libc::SYS_io_getevents => of_kind(WaitKind::Opaque),
-            _ => of_kind(WaitKind::Other),
+            libc::SYS_io_uring_enter | libc::SYS_io_getevents => call(Vec::new(), None, Opaque),
+            _ => call(Vec::new(), None, Other),
         })
     }
 
@@ -188,70 +205,32 @@ impl Sleeper<'_> {
         }
     }
 
-    fn futex(&self, [address, operation, _, time, ..]: [u64; 6]) -> io::Result<Syscall> {
-        let has = |flag| operation as i32 & flag != 0;
-        let mut kind = if has(libc::FUTEX_PRIVATE_FLAG) {
-            WaitKind::Plain
-        } else {
-            WaitKind::SharedFutex(address)
-        };
-        let timeout = match operation as i32 & libc::FUTEX_CMD_MASK {
-            libc::FUTEX_WAIT => self.lasts(time, 1)?,
-            libc::FUTEX_WAIT_BITSET if has(libc::FUTEX_CLOCK_REALTIME) => {
-                self.ends(time, libc::CLOCK_REALTIME)?
-            }
-            libc::FUTEX_WAIT_BITSET => self.ends(time, libc::CLOCK_MONOTONIC)?,
-            _ => {
-                kind = WaitKind::Other;
-                None
-            }
-        };
-        Ok(Syscall {
-            timeout,
-            kind,
-            ..Syscall::default()
-        })
-    }
-
-    /// From an array of `pollfd`: a descriptor of four bytes, then two bytes of events.
+    /// Reads an array of `pollfd`: a descriptor of four bytes, then two bytes of events.
     fn polled(&self, [array, count, ..]: [u64; 6]) -> io::Result<Vec<Interest>> {
         let entries = self.memory(array, u64::from(count as u32).min(MOST_DESCRIPTORS) * 8)?;
         let interests = entries.chunks_exact(8).map(|entry| {
             let descriptor = RawFd::from_ne_bytes([entry[0], entry[1], entry[2], entry[3]]);
-            Interest::of_events(descriptor, i16::from_ne_bytes([entry[4], entry[5]]))
+            Interest::new(descriptor, i16::from_ne_bytes([entry[4], entry[5]]))
         });
-        Ok(interests
-            .filter(|interest| interest.descriptor >= 0)
-            .collect())
+        Ok(interests.filter(|it| it.descriptor >= 0).collect())
     }
 
-    /// From three sets with a bit for each descriptor.
-    fn selected(
-        &self,
-        [count, reads, writes, exceptions, ..]: [u64; 6],
-    ) -> io::Result<Vec<Interest>> {
+    /// Reads three sets that have a bit for each descriptor.
+    fn selected(&self, [count, reads, writes, others, ..]: [u64; 6]) -> io::Result<Vec<Interest>> {
         let count = u64::from(count as u32).min(MOST_DESCRIPTORS);
         let mut interests = Vec::new();
-        for (set, events) in [
-            (reads, libc::POLLIN),
-            (writes, libc::POLLOUT),
-            (exceptions, libc::POLLPRI),
-        ] {
+        for (set, events) in [(reads, POLLIN), (writes, POLLOUT), (others, POLLPRI)] {
             let bits = self.memory(set, count.div_ceil(8))?;
             for (index, byte) in (0..).zip(bits).filter(|(_, byte)| *byte != 0) {
-                let members = (0..8)
-                    .filter(|bit| byte >> bit & 1 != 0)
-                    .map(|bit| index * 8 + bit);
-                let members = members.filter(|&descriptor| descriptor < count);
-                interests.extend(
-                    members.map(|descriptor| Interest::of_events(descriptor as RawFd, events)),
-                );
+                let all = index * 8..count.min(index * 8 + 8);
+                let members = all.filter(|descriptor| byte >> (descriptor % 8) & 1 != 0);
+                interests.extend(members.map(|it| Interest::new(it as RawFd, events)));
             }
         }
         Ok(interests)
     }
 
-    /// From a `timespec` or a `timeval`, whose second field counts units of so many nanoseconds.
+    /// Reads a `timespec` or a `timeval`, whose second field counts units of so many nanoseconds.
     fn time(&self, address: u64, unit: u64) -> io::Result<Option<Duration>> {
         let bytes = self.memory(address, 16)?;
         let fields = bytes.first_chunk().zip(bytes.last_chunk());
@@ -262,15 +241,15 @@ impl Sleeper<'_> {
         }))
     }
 
-    fn lasts(&self, address: u64, unit: u64) -> io::Result<Option<Timeout>> {
+    fn relative(&self, address: u64, unit: u64) -> io::Result<Option<Timeout>> {
         Ok(self.time(address, unit)?.map(Timeout::Lasts))
     }
 
-    fn ends(&self, address: u64, clock: libc::clockid_t) -> io::Result<Option<Timeout>> {
+    fn absolute(&self, address: u64, clock: libc::clockid_t) -> io::Result<Option<Timeout>> {
         let Some(end) = self.time(address, 1)? else {
             return Ok(None);
         };
-        if !self.shares(clock) {
+        if !self.shares_clock(clock) {
             return Ok(Some(Timeout::Unknown));
         }
         let now = clock_gettime(ClockId::from_raw(clock))?;
@@ -279,7 +258,7 @@ impl Sleeper<'_> {
     }
 
     /// Whether the clock reads the same for the thread as for us. A time namespace shifts some.
-    fn shares(&self, clock: libc::clockid_t) -> bool {
+    fn shares_clock(&self, clock: libc::clockid_t) -> bool {
         let namespace = |folder| fs::read_link(format!("{folder}/ns/time")).ok();
         match clock {
             libc::CLOCK_REALTIME | libc::CLOCK_TAI => true,

@@ -6,24 +6,31 @@ use std::{fs, io};
 use libc::pid_t;
 
 use super::descriptor::{self, End, FdTarget, FileId};
-use super::scan::{Scan, Thread, ThreadStatus};
+use super::scan::{Thread, ThreadStatus};
 use super::sockets::Peer;
 use super::syscall::WaitKind;
-use super::verdict::Surroundings;
-use crate::pty::Waker;
+use super::verdict::Judge;
 use crate::pty::unix::table::{self, session_of};
+use crate::pty::{Activity, Waker};
 
-/// Gives `None` if every wait is on the terminal, or on something that only the tree itself can signal.
-pub(super) fn find(
-    scan: &Scan,
-    surroundings: &Surroundings<'_>,
-    keeper: pid_t,
-) -> io::Result<Option<Waker>> {
+/// Gives `None` if the tree is still as `earlier` saw it, and every wait is on the terminal or on something
+/// that only the tree itself can signal.
+pub(super) fn find(judge: &Judge<'_>, earlier: &Activity) -> Option<Waker> {
+    let now = judge.activity();
+    if now.doing != earlier.doing || !now.nothing_ran_since(earlier) {
+        return Some(Waker::Work);
+    }
+    let missing = Waker::Missing("the child's descriptors (/proc/PID/fd)");
+    find_in_waits(judge).unwrap_or(Some(missing))
+}
+
+fn find_in_waits(judge: &Judge<'_>) -> io::Result<Option<Waker>> {
+    let scan = judge.scan;
     let mut holdings = Holdings {
-        surroundings,
+        judge,
         pids: HashSet::new(),
         of_tree: HashSet::new(),
-        of_test: descriptor::held_by("/proc/self")?.into_iter().collect(),
+        of_test: descriptor::held_by("/proc/self")?,
     };
     for thread in &scan.threads {
         if holdings.pids.insert(thread.pid) {
@@ -31,30 +38,24 @@ pub(super) fn find(
             holdings.of_tree.extend(held);
         }
     }
-    let mut wakers: Vec<_> = scan
-        .threads
-        .iter()
-        .flat_map(|it| holdings.wakers_of(it))
-        .collect();
-    wakers.extend(
-        scan.timer_signals
-            .iter()
-            .filter_map(|process| match process.posix_timers {
-                Some(0) => None,
-                // A POSIX timer does not show when it will fire.
-                Some(_) => Some(Waker::PosixTimer),
-                None => Some(Waker::HiddenTimers),
-            }),
-    );
-    let waker = wakers.into_iter().max_by_key(|it| it.could_answer());
-    let has_orphan =
-        waker.is_none() && (scan.has_orphans || has_daemon(scan, surroundings, keeper)?);
+    let of_threads = scan.threads.iter().flat_map(|it| holdings.wakers_of(it));
+    let timer_counts = scan.timer_signals.iter().map(|it| it.posix_timers);
+    let of_timers = timer_counts.filter_map(|count| match count {
+        Some(0) => None,
+        // A POSIX timer does not show when it will fire.
+        Some(_) => Some(Waker::PosixTimer),
+        None => Some(Waker::HiddenTimers),
+    });
+    let waker = of_threads
+        .chain(of_timers)
+        .max_by_key(|it| it.could_answer());
+    let has_orphan = waker.is_none() && (scan.has_orphans || is_terminal_shared(judge)?);
     Ok(waker.or(has_orphan.then_some(Waker::Orphan)))
 }
 
 /// The tree's processes, and the descriptors that they and the test have open.
 struct Holdings<'a> {
-    surroundings: &'a Surroundings<'a>,
+    judge: &'a Judge<'a>,
     pids: HashSet<pid_t>,
     of_tree: HashSet<End>,
     of_test: HashSet<End>,
@@ -69,7 +70,7 @@ impl Holdings<'_> {
         };
         let targets = wait.watches.iter().map(|watch| watch.target);
         let is_socket = |target| matches!(target, FdTarget::Socket(_));
-        match wait.kind {
+        match wait.call.kind {
             // A socket can have a timeout of its own for reads, which nothing shows.
             WaitKind::Read | WaitKind::Other if targets.clone().any(is_socket) => {
                 vec![Waker::Socket]
@@ -87,18 +88,12 @@ impl Holdings<'_> {
     fn waker_at(&self, target: FdTarget, pid: pid_t) -> Option<Waker> {
         let only_tree_has = |end| self.of_tree.contains(&end) && !self.of_test.contains(&end);
         let is_own = match target {
-            FdTarget::Socket(_) => {
-                return match self.surroundings.sockets.peer(target) {
-                    Some(Peer::Inside(peer))
-                        if only_tree_has(End::Reading(FdTarget::Socket(peer))) =>
-                    {
-                        None
-                    }
-                    Some(Peer::Listening) => Some(Waker::Connection),
-                    Some(Peer::Unknown) => Some(Waker::Missing("where a Unix socket leads")),
-                    _ => Some(Waker::Socket),
-                };
-            }
+            FdTarget::Socket(_) => match self.judge.sockets.peer(target) {
+                Some(Peer::Inside(peer)) if only_tree_has(End::Reading(peer)) => true,
+                Some(Peer::Listening) => return Some(Waker::Connection),
+                Some(Peer::Unknown) => return Some(Waker::Missing("where a Unix socket leads")),
+                _ => return Some(Waker::Socket),
+            },
             FdTarget::Inotify => return Some(Waker::FileChange),
             FdTarget::Pipe(_) => {
                 only_tree_has(End::Reading(target)) && only_tree_has(End::Writing(target))
@@ -107,7 +102,7 @@ impl Holdings<'_> {
             FdTarget::Eventfd => !self.of_tree.contains(&End::Reading(FdTarget::Opaque)),
             FdTarget::Signalfd | FdTarget::Timerfd(_) => true,
             FdTarget::Pidfd(pid) => self.pids.contains(&pid),
-            _ => self.surroundings.is_terminal(target, pid),
+            _ => self.judge.is_terminal(target, pid),
         };
         (!is_own).then_some(Waker::Descriptor)
     }
@@ -116,34 +111,30 @@ impl Holdings<'_> {
 /// Each line of `maps` begins like `7f00-7f80 rw-p`, where `p` stands for private.
 fn is_private_memory(folder: &str, address: u64) -> bool {
     let maps = fs::read(format!("{folder}/maps")).unwrap_or_default();
+    let maps = String::from_utf8_lossy(&maps);
     let covers = |line: &str| {
         let mut words = line.split([' ', '-']);
         let mut bound = || u64::from_str_radix(words.next()?, 16).ok();
         let is_within = (bound()?..bound()?).contains(&address);
         Some(is_within && line.split(' ').nth(1)?.ends_with('p'))
     };
-    String::from_utf8_lossy(&maps)
-        .lines()
-        .any(|line| covers(line) == Some(true))
+    maps.lines().any(|line| covers(line) == Some(true))
 }
 
-/// Whether a process that has left the tree still has the terminal as a standard stream.
-fn has_daemon(scan: &Scan, surroundings: &Surroundings<'_>, keeper: pid_t) -> io::Result<bool> {
-    // Only one that started after the keeper is likely to. Pids go up, until they start again from the bottom.
-    let oldest = table::newest_pid().filter(|&newest| newest > keeper);
-    let oldest = oldest.map_or(0, |_| keeper);
+/// Whether a process outside the scan has the terminal as a standard stream. That may be a daemon, or a
+/// process that the test has pointed at the terminal, so the keeper's descendants are not enough.
+fn is_terminal_shared(judge: &Judge<'_>) -> io::Result<bool> {
+    // Only one that started after the keeper is likely to, and so has a higher pid unless pids have wrapped.
+    let may_have_wrapped = table::newest_pid().is_none_or(|newest| newest <= judge.keeper);
     let is_outside = |&pid: &pid_t| {
-        pid > oldest
+        (pid > judge.keeper || may_have_wrapped)
             && session_of(pid).is_some()
-            && !scan.threads.iter().any(|thread| thread.runs.id == pid)
+            && !judge.scan.threads.iter().any(|it| it.runs.id == pid)
     };
     let has_terminal = |pid| {
-        let mut streams =
-            (0..3).filter_map(|stream| fs::metadata(format!("/proc/{pid}/fd/{stream}")).ok());
-        streams.any(|stream| Some(FileId::from(stream)) == surroundings.terminal)
+        let mut streams = (0..3).flat_map(|fd| fs::metadata(format!("/proc/{pid}/fd/{fd}")));
+        streams.any(|stream| Some(FileId::from(stream)) == judge.terminal)
     };
-    Ok(table::pids()?
-        .into_iter()
-        .filter(is_outside)
-        .any(has_terminal))
+    let pids = table::pids()?.into_iter();
+    Ok(pids.filter(is_outside).any(has_terminal))
 }
