@@ -12,7 +12,7 @@ use super::function::Function;
 use super::home::Home;
 use super::prepared::Prepared;
 use super::{Deadline, program, sys};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// The system's back end, whose calls it has too, and what is the same on every system.
 pub(crate) struct Backend {
@@ -78,6 +78,11 @@ impl Backend {
     pub(crate) fn write(&self, bytes: &[u8]) -> io::Result<usize> {
         self.function.iter().for_each(|it| it.note_input(bytes));
         self.system.write(bytes)
+    }
+
+    pub(crate) fn resize(&self, size: (u16, u16)) -> Result<()> {
+        let resized = self.system.resize(size);
+        resized.map_err(|cause| Error::io("resize the terminal", cause))
     }
 
     #[cfg(unix)]

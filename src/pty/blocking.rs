@@ -10,7 +10,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::function::{Function, LAST_ANSWER};
 use super::prepared::Prepared;
-use super::{Backend, Deadline, Doing, Source};
+use super::{Backend, Deadline, Doing, Source, broken_pipe};
 use crate::error::{Error, ErrorKind, Result};
 use crate::spec::{Spec, check_size};
 
@@ -243,10 +243,7 @@ impl Write for &Pty {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         loop {
             if self.backend.has_exited() {
-                return Err(io::Error::new(
-                    io::ErrorKind::BrokenPipe,
-                    "the child has ended",
-                ));
+                return Err(broken_pipe("the child has ended"));
             }
             match self.backend.write(bytes)? {
                 0 if !bytes.is_empty() => self.backend.await_writable(Deadline::NEVER)?,

@@ -26,6 +26,7 @@ mod unix;
 mod windows;
 
 use std::fmt::Display;
+use std::io;
 use std::process::ExitStatus;
 use std::time::Duration;
 
@@ -80,6 +81,10 @@ impl Ready {
 }
 
 impl sys::Backend {
+    pub(crate) fn has_exited(&self) -> bool {
+        !matches!(self.status(), Ok(None))
+    }
+
     /// Ends the whole process tree.
     fn close(&self, grace: Duration, await_end: impl Fn(Deadline)) -> Result<ExitStatus> {
         let grace = Deadline::after(grace);
@@ -103,6 +108,18 @@ impl sys::Backend {
             Err(cause) => Err(Error::io("get the child's exit status", cause)),
         }
     }
+}
+
+fn pty_size((cols, rows): (u16, u16)) -> portable_pty::PtySize {
+    portable_pty::PtySize {
+        cols,
+        rows,
+        ..Default::default()
+    }
+}
+
+fn broken_pipe(why: &str) -> io::Error {
+    io::Error::new(io::ErrorKind::BrokenPipe, why)
 }
 
 fn outlived_a_kill(pid: impl Display) -> Error {

@@ -2,51 +2,33 @@
 
 use std::io;
 use std::process::ExitStatus;
-use std::time::{Duration, Instant};
 
 use libc::pid_t;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::keeper::Keeper;
 use super::signal::{self, HANG_UP};
 use super::table::{self, Process, group_of, session_of};
 use super::tree::Tree;
-use crate::pty::{Deadline, KILL_LIMIT};
 
+/// The child, with its keeper and its descendants.
 pub(super) struct Child {
     pub(super) pid: pid_t,
     pub(super) keeper: Keeper,
-    /// A moment just before the child started.
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-    pub(super) born: Instant,
     /// Signals are sent under this lock, so the keeper is not reaped meanwhile.
-    life: Mutex<Life>,
-}
-
-struct Life {
-    tree: Tree,
-    /// Why some descendants may be unknown.
-    unlisted: Option<io::Error>,
-    /// After a hang-up, the descendants have until then for their last words.
-    farewell: Option<Deadline>,
+    tree: Mutex<Tree>,
 }
 
 impl Child {
-    pub(super) fn new(keeper: Keeper, born: Instant, keeps_daemons: bool) -> Self {
-        let life = Life {
-            tree: Tree::new(keeps_daemons),
-            unlisted: None,
-            farewell: None,
-        };
+    pub(super) fn new(keeper: Keeper, keeps_daemons: bool) -> Self {
         Self {
             pid: keeper.child,
             keeper,
-            born,
-            life: Mutex::new(life),
+            tree: Mutex::new(Tree::new(keeps_daemons)),
         }
     }
 
-    /// The news of its exit comes a moment after its pid is free, so the system is asked too.
+    /// The keeper reports the exit a moment after the child's pid is free, so the system is asked too.
     fn is_running(&self) -> bool {
         let keeper = self.keeper.pid;
         let has_keeper_for_parent =
@@ -58,14 +40,16 @@ impl Child {
     /// The child and its descendants as they are now, parents first, and without daemons.
     pub(super) fn processes(&self) -> Vec<Process> {
         let mut tree = Tree::new(true);
-        let _ = tree.discover(&self.keeper);
+        tree.update(&self.keeper);
         tree.members().to_vec()
     }
 
-    fn discover(&self, life: &mut Life) {
-        if let Err(error) = life.tree.discover(&self.keeper) {
-            life.unlisted = Some(error);
-        }
+    /// Lists the tree before it is hung up on. A stopped keeper would not report the child's exit.
+    fn list_for_hang_up(&self) -> MutexGuard<'_, Tree> {
+        let mut tree = self.tree.lock();
+        self.keeper.resume();
+        tree.update(&self.keeper);
+        tree
     }
 
     fn signal_child(&self, signals: &[i32]) -> io::Result<()> {
@@ -74,9 +58,9 @@ impl Child {
 
     /// `SIGCONT` goes to the whole job, as Ctrl-Z does.
     pub(super) fn signal(&self, signal: i32) -> io::Result<()> {
-        let mut life = self.life.lock();
+        let mut tree = self.tree.lock();
         // Where orphans are not adopted, a descendant in another session can only be traced while its parent lives.
-        self.discover(&mut life);
+        tree.update(&self.keeper);
         if signal == libc::SIGCONT && self.is_running() && signal::to_group(self.pid, signal) {
             return Ok(());
         }
@@ -87,47 +71,39 @@ impl Child {
     ///
     /// The terminal stays open: last words can still be read, and a line editor sees no
     /// end-of-file, which would submit a half-typed line.
-    pub(super) fn hang_up(&self, grace: Duration) -> io::Result<bool> {
-        let mut life = self.life.lock();
-        self.keeper.resume();
-        self.discover(&mut life);
-        life.farewell = Some(Deadline::after(grace.min(KILL_LIMIT)));
+    pub(super) fn hang_up(&self) -> io::Result<bool> {
+        let tree = self.list_for_hang_up();
         let is_running = self.is_running();
-        let members = life.tree.members();
         let outcome = self.signal_child(&HANG_UP);
-        for member in members
-            .iter()
-            .filter(|it| !is_running || it.pid != self.pid)
-        {
+        let members = tree.members();
+        let is_other = |member: &&Process| !is_running || member.pid != self.pid;
+        for member in members.iter().filter(is_other) {
             let _ = signal::to_process(member, &HANG_UP);
         }
-        outcome.map(|()| is_running || life.unlisted.is_some() || !members.is_empty())
+        outcome.map(|()| is_running || tree.failure().is_some() || !members.is_empty())
     }
 
-    /// Does `close` to the terminal, and hangs up on the child's job and on the one in the foreground, as a
-    /// shell would. They are stopped meanwhile, so they meet both at once, as if the kernel had done both.
-    /// `close` is told whether a process is another user's.
+    /// Closes the terminal with `close`, and hangs up on the child's job and on the foreground job, as a shell
+    /// would. The jobs are stopped meanwhile, so that they see both events at once, as if the kernel had done
+    /// both. `close` is told whether a process of the tree is another user's.
     pub(super) fn hang_up_jobs<T>(
         &self,
         foreground: Option<pid_t>,
         close: impl FnOnce(bool) -> T,
     ) -> T {
-        let mut life = self.life.lock();
-        self.keeper.resume();
-        self.discover(&mut life);
-        let members = life.tree.members();
+        let tree = self.list_for_hang_up();
+        let is_ours = |member: &&Process| session_of(member.pid) == Some(self.keeper.pid);
         let has_member = |&job: &pid_t| {
-            let mut ours =
-                (members.iter()).filter(|it| session_of(it.pid) == Some(self.keeper.pid));
+            let mut ours = tree.members().iter().filter(is_ours);
             ours.any(|it| group_of(it.pid) == Some(job))
         };
         let own = Some(self.pid).filter(|job| self.is_running() || has_member(job));
         let other = foreground.filter(|&job| job != self.pid && has_member(&job));
-        // A shell is stopped before its job and continued after it, so it never sees that stopped.
+        // A shell is stopped before its job and continued after it, so it never sees the job stopped.
         for job in [own, other].into_iter().flatten() {
             signal::to_group(job, libc::SIGSTOP);
         }
-        let closed = close(self.is_any_foreign(&life));
+        let closed = close(self.is_any_foreign(&tree));
         for job in [other, own].into_iter().flatten() {
             for signal in HANG_UP {
                 signal::to_group(job, signal);
@@ -137,12 +113,10 @@ impl Child {
     }
 
     pub(super) fn kill(&self) -> io::Result<()> {
-        let mut life = self.life.lock();
+        let mut tree = self.tree.lock();
         self.keeper.resume();
-        if let Err(error) = life.tree.kill(&self.keeper) {
-            life.unlisted = Some(error);
-        }
-        // This much can be done without a listing.
+        tree.kill(&self.keeper);
+        // The child's own group can be killed even if the listing has failed.
         if self.is_running() {
             signal::to_group(self.pid, libc::SIGKILL);
         }
@@ -151,38 +125,33 @@ impl Child {
 
     /// Whether the child or a listed descendant belongs to another user, and so takes no signal from us.
     pub(super) fn has_foreign_process(&self) -> bool {
-        self.is_any_foreign(&self.life.lock())
+        self.is_any_foreign(&self.tree.lock())
     }
 
-    fn is_any_foreign(&self, life: &Life) -> bool {
-        let members = life.tree.members().iter().map(|it| it.pid);
+    fn is_any_foreign(&self, tree: &Tree) -> bool {
+        let members = tree.members().iter().map(|it| it.pid);
         let mut pids = members.chain(self.is_running().then_some(self.pid));
         pids.any(signal::is_refused)
     }
 
     /// One of the listed members that is still alive.
     pub(super) fn survivor(&self) -> Option<Process> {
-        self.life.lock().tree.survivor()
+        self.tree.lock().survivor()
     }
 
-    /// When the time for last words runs out, if there was a hang-up and it has not yet.
-    pub(super) fn farewell(&self) -> Option<Deadline> {
-        self.life.lock().farewell.filter(|end| !end.has_passed())
-    }
-
-    /// Dismisses the keeper. It gives the child's status, or `None` if that still runs.
+    /// Ends the keeper, and gives the child's status, or `None` if the child is still running.
     pub(super) fn release(&self) -> io::Result<Option<ExitStatus>> {
-        let _life = self.life.lock();
+        let _tree = self.tree.lock();
         let finished = self.keeper.finish();
         match self.keeper.status() {
-            // The keeper has given up on it too.
+            // The keeper has exited without a status, because it could not kill the child either.
             Err(_) if finished.is_ok() => Ok(None),
             status => finished.and(status),
         }
     }
 
     /// Why some descendants may be unknown.
-    pub(super) fn unlisted(&self) -> Option<String> {
-        self.life.lock().unlisted.as_ref().map(ToString::to_string)
+    pub(super) fn listing_failure(&self) -> Option<String> {
+        self.tree.lock().failure()
     }
 }

@@ -5,25 +5,26 @@ use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::thread;
 use std::time::Duration;
 
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+use nix::poll::PollFlags;
 use nix::sys::termios::{
     FlowArg, FlushArg, LocalFlags, SetArg, tcflow, tcflush, tcgetattr, tcsetattr,
 };
 use nix::unistd::{dup2, tcgetpgrp};
 use parking_lot::{Mutex, MutexGuard};
-use portable_pty::{PtyPair, PtySize};
+use portable_pty::PtyPair;
 
 use super::master::Master;
 use super::poll;
 use super::settings::TerminalSettings;
-use crate::error::{Error, ErrorKind, Result};
-use crate::pty::{Deadline, host};
+use crate::error::{Error, Result};
+use crate::pty::{Deadline, host, pty_size};
 
 /// macOS refuses to open a terminal while others are closing, for tens of milliseconds among many
 /// threads, and gives the same error when all are in use.
@@ -52,11 +53,11 @@ impl Device {
             let lock = lock_opening_and_closing();
             let cause = match open_pair(size) {
                 Ok(pair) => {
-                    return Self::from_pair(&pair, echo).map_err(|cause| cannot_open(&cause));
+                    return Self::from_pair(&pair, echo).map_err(cannot_open);
                 }
                 Err(cause) => cause,
             };
-            // Only closing a terminal can free one, and that needs the turn too.
+            // Only closing a terminal can free one, and that needs the lock too.
             drop(lock);
             match cause.raw_os_error() {
                 Some(libc::ENXIO) if cfg!(target_os = "macos") && !limit.has_passed() => {
@@ -66,9 +67,9 @@ impl Device {
                     return Err(host::blocked(&format!("opening /dev/ptmx failed: {cause}")));
                 }
                 Some(libc::ENOSPC | libc::ENXIO) => {
-                    return Err(cannot_open(&format!("all are in use: {cause}")));
+                    return Err(cannot_open(format!("all are in use: {cause}")));
                 }
-                _ => return Err(cannot_open(&cause)),
+                _ => return Err(cannot_open(cause)),
             }
         }
     }
@@ -79,11 +80,7 @@ impl Device {
             .ok_or_else(|| io::Error::other("it has no device name"))?;
         // SAFETY: `pair` keeps the descriptor open for this call.
         let master = unsafe { BorrowedFd::borrow_raw(master) }.try_clone_to_owned()?;
-        let slave = File::options()
-            .read(true)
-            .write(true)
-            .custom_flags(libc::O_NOCTTY)
-            .open(&name)?;
+        let slave = open_slave(&name, 0)?;
         Ok(Self {
             at_start: configure(&slave, echo)?,
             at_disconnection: OnceLock::new(),
@@ -100,10 +97,9 @@ impl Device {
             ws_xpixel: 0,
             ws_ypixel: 0,
         };
+        let master = self.master.file().as_raw_fd();
         // SAFETY: TIOCSWINSZ reads one `winsize`.
-        Errno::result(unsafe {
-            libc::ioctl(self.master.file().as_raw_fd(), libc::TIOCSWINSZ as _, &size)
-        })?;
+        Errno::result(unsafe { libc::ioctl(master, libc::TIOCSWINSZ as _, &size) })?;
         Ok(())
     }
 
@@ -120,10 +116,8 @@ impl Device {
     /// Whether a read by the child would return now. Linux delivers typed bytes through a worker
     /// thread, and `poll` waits for that one.
     pub(super) fn is_readable(&self) -> bool {
-        let mut slave = [poll::readable(self.slave.as_fd())];
-        let _ = poll::any(&mut slave, Deadline::after(Duration::ZERO));
         // A terminal that was hung up gives end-of-file, which is no input.
-        slave[0].revents() == Some(nix::poll::PollFlags::POLLIN)
+        poll::now(poll::readable(self.slave.as_fd())) == Some(PollFlags::POLLIN)
     }
 
     /// In line mode, the bytes of an unfinished line are not counted.
@@ -134,10 +128,12 @@ impl Device {
         count as usize
     }
 
-    /// Linux hands a line to its reader before it sends the echo, so a child can exit in between. Either
-    /// question waits for that worker: the first if no input is left, and the second if some is.
+    /// Waits until typed bytes have been echoed. Linux's worker thread hands a line to its reader before it
+    /// sends the echo, so a child can exit in between. `poll` waits for that thread if no input is left, and
+    /// `FIONREAD` does if some is.
     pub(super) fn finish_echo(&self) {
-        let _ = (self.is_readable(), self.unread_bytes());
+        self.is_readable();
+        self.unread_bytes();
     }
 
     /// It fails on a system that does not tell, as gVisor does not.
@@ -158,7 +154,8 @@ impl Device {
         }
     }
 
-    /// The same holds for the keeper's exit, and by then nothing reads what a helper has written.
+    /// On macOS and FreeBSD the keeper's exit waits until the output is read, and by then nothing reads what a
+    /// helper has written.
     pub(super) fn discard_output(&self) {
         if cfg!(not(target_os = "linux")) {
             let _ = tcflush(&*self.slave, FlushArg::TCOFLUSH);
@@ -172,29 +169,23 @@ impl Device {
         let null = File::open("/dev/null")?;
         let master = self.master.file().as_raw_fd();
         let settings = self.settings().unwrap_or(self.at_start);
-        if self.at_disconnection.set(settings).is_err() {
-            return Ok(());
-        }
+        let _ = self.at_disconnection.set(settings);
         dup2(null.as_raw_fd(), master)?;
         fcntl(master, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
-        // It fails if no thread had the master, which is then closed already.
+        // This fails if no thread was polling, since the master is then closed already.
         let _ = self.wake_pollers();
         Ok(())
     }
 
-    /// A thread in `poll` keeps the master open until something wakes it, as a flush does. Without packet
-    /// mode that wakes only a writer, so a reader gets a byte. A write through `slave` could block.
+    /// A thread in `poll` keeps the master open until something wakes it, as a flush does. Without packet mode
+    /// a flush wakes only a writer, so a reader is sent a byte. The slave is opened again for that, because a
+    /// write through our own descriptor could block.
     fn wake_pollers(&self) -> io::Result<()> {
         let flushed = tcflush(&*self.slave, FlushArg::TCIOFLUSH);
         if self.master.has_packets() {
             return Ok(flushed?);
         }
-        let flags = libc::O_NOCTTY | libc::O_NONBLOCK;
-        let mut slave = File::options()
-            .write(true)
-            .custom_flags(flags)
-            .open(&self.name)?;
-        slave.write_all(&[0])
+        open_slave(&self.name, libc::O_NONBLOCK)?.write_all(&[0])
     }
 
     pub(super) fn is_disconnected(&self) -> bool {
@@ -224,6 +215,12 @@ impl Drop for Device {
     }
 }
 
+fn open_slave(name: &Path, flags: i32) -> io::Result<File> {
+    let mut options = File::options();
+    options.read(true).write(true);
+    options.custom_flags(libc::O_NOCTTY | flags).open(name)
+}
+
 fn configure(slave: &File, echo: bool) -> io::Result<TerminalSettings> {
     let mut settings = tcgetattr(slave)?;
     // Without this, Backspace in line mode erases one byte of a character.
@@ -236,13 +233,8 @@ fn configure(slave: &File, echo: bool) -> io::Result<TerminalSettings> {
     TerminalSettings::of(slave)
 }
 
-fn open_pair((cols, rows): (u16, u16)) -> io::Result<PtyPair> {
-    let size = PtySize {
-        cols,
-        rows,
-        ..PtySize::default()
-    };
-    let pair = portable_pty::native_pty_system().openpty(size);
+fn open_pair(size: (u16, u16)) -> io::Result<PtyPair> {
+    let pair = portable_pty::native_pty_system().openpty(pty_size(size));
     pair.map_err(|error| match host::os_code(&error.to_string()) {
         // macOS can give a negative code.
         Some(code) => io::Error::from_raw_os_error(code.abs()),
@@ -250,11 +242,8 @@ fn open_pair((cols, rows): (u16, u16)) -> io::Result<PtyPair> {
     })
 }
 
-fn cannot_open(cause: &dyn std::fmt::Display) -> Error {
-    Error::new(
-        ErrorKind::Io,
-        format!("could not open a pseudo-terminal: {cause}"),
-    )
+fn cannot_open(cause: impl std::fmt::Display) -> Error {
+    Error::io("open a pseudo-terminal", cause)
 }
 
 #[cfg(all(test, target_os = "linux"))]

@@ -7,7 +7,6 @@ use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
 
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::poll::PollFlags;
@@ -16,9 +15,9 @@ use super::outlet::is_transient;
 use super::poll;
 use crate::pty::Deadline;
 
-/// The thread ends with the bytes, or at the latest when this is dropped.
+/// Writes to the child's standard input. Its thread ends when all is written, or when this is dropped.
 pub(super) struct Feeder {
-    /// The thread owns the pipe, so that its end is the child's end-of-file.
+    /// The thread owns the pipe, so the child gets end-of-file when the thread ends.
     pipe: Weak<File>,
     /// The child's end, where it can be opened again. It is only polled.
     far_end: Option<File>,
@@ -49,24 +48,14 @@ impl Feeder {
 
     /// Whether more bytes, or their end, are about to reach the child.
     pub(super) fn is_due(&self) -> bool {
-        self.has_room_for_more() || self.is_empty_and_open()
-    }
-
-    /// Closing our end is not yet end-of-file. A process that another thread has just forked holds a
-    /// copy until it runs its program.
-    fn is_empty_and_open(&self) -> bool {
-        self.far_end.as_ref().is_some_and(|pipe| {
-            let mut watched = [poll::readable(pipe.as_fd())];
-            poll::any(&mut watched, Deadline::after(Duration::ZERO)).is_ok_and(|any| !any)
-        })
-    }
-
-    fn has_room_for_more(&self) -> bool {
-        self.pipe.upgrade().is_some_and(|pipe| {
-            let mut watched = [poll::writable(pipe.as_fd())];
-            let _ = poll::any(&mut watched, Deadline::after(Duration::ZERO));
-            watched[0].revents() == Some(PollFlags::POLLOUT)
-        })
+        let has_room =
+            |pipe: Arc<File>| poll::now(poll::writable(pipe.as_fd())) == Some(PollFlags::POLLOUT);
+        // Closing our end is not yet end-of-file. A process that another thread has just forked holds a
+        // copy until it runs its program.
+        let is_empty_and_open =
+            |pipe: &File| poll::now(poll::readable(pipe.as_fd())) == Some(PollFlags::empty());
+        self.pipe.upgrade().is_some_and(has_room)
+            || self.far_end.as_ref().is_some_and(is_empty_and_open)
     }
 }
 
@@ -96,7 +85,7 @@ fn feed(mut pipe: &File, mut bytes: &[u8], stopped: &UnixStream) -> io::Result<(
     Ok(())
 }
 
-/// The signal goes to the thread that wrote, and one that is blocked ends with its thread.
+/// `SIGPIPE` goes to the thread that wrote. If it is blocked there, it is discarded when the thread ends.
 #[cfg(not(target_os = "macos"))]
 fn silence_sigpipe(_: &File) {
     // SAFETY: a signal set is plain data, and the pointers are to a local one and null.

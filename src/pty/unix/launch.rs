@@ -4,52 +4,45 @@
 //! fails, and changes the environment and the directory.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::process::{ChildStdin, Command, Stdio};
-use std::time::Instant;
+use std::process::{self, Command, Stdio};
 
-use super::child::Child;
 use super::device::Device;
 use super::feeder::Feeder;
-use super::keeper::Plan;
+use super::keeper::Keeper;
 use super::outlet::Outlet;
 use super::pipes::Pipes;
 use crate::error::{Error, Result};
 use crate::pty::program::{cannot_start, locate};
 use crate::spec::{Opaque, Source, Spec};
 
-pub(super) fn launch(spec: &Spec, device: &Device) -> Result<(Child, Pipes)> {
-    let failed = |cause| explain(spec, cause);
-    let mut command = command(spec, device).map_err(failed)?;
-    let plan = Plan::new(&mut command, spec, device).map_err(failed)?;
-    for configure in &spec.configurers {
-        configure.0(&mut command);
-    }
-    let born = Instant::now();
-    let mut keeper = plan.spawn(command).map_err(failed)?;
-    let (stdin, stdout, stderr) = keeper.take_pipes();
-    let child = Child::new(keeper, born, spec.keeps_daemons);
-    let as_specified = stdin.is_some() == spec.stdin.is_some()
-        && stdout.is_some() == spec.is_piped(Source::Stdout)
-        && stderr.is_some() == spec.is_piped(Source::Stderr);
-    let feed = |(pipe, bytes): (ChildStdin, Opaque<_>)| Feeder::start(pipe.into(), bytes.0);
-    let pipes = || {
-        Ok(Pipes {
-            stdout: stdout.map(Outlet::new).transpose()?,
-            stderr: stderr.map(Outlet::new).transpose()?,
-            stdin: stdin.zip(spec.stdin.clone()).map(feed).transpose()?,
-        })
-    };
-    let pipes = if as_specified {
-        pipes().map_err(failed)
-    } else {
-        Err(Error::invalid(
+pub(super) fn launch(spec: &Spec, device: &Device) -> Result<Keeper> {
+    let keeper = command(spec, device).and_then(|command| Keeper::spawn(command, spec, device));
+    keeper.map_err(|cause| explain(spec, cause))
+}
+
+/// Takes our ends of the child's pipes out of the process that was spawned.
+pub(super) fn take_pipes(spec: &Spec, process: &mut process::Child) -> Result<Pipes> {
+    if process.stdin.is_some() != spec.stdin.is_some()
+        || process.stdout.is_some() != spec.is_piped(Source::Stdout)
+        || process.stderr.is_some() != spec.is_piped(Source::Stderr)
+    {
+        return Err(Error::invalid(
             "Spec::configure changed which streams are pipes: leave that to pipe_stdin, pipe_stdout and pipe_stderr",
-        ))
-    };
-    Ok((child, pipes?))
+        ));
+    }
+    let input = process.stdin.take().zip(spec.stdin.clone());
+    let stdin = input.map(|(pipe, Opaque(bytes))| Feeder::start(pipe.into(), bytes));
+    let stdout = process.stdout.take().map(Outlet::new);
+    let stderr = process.stderr.take().map(Outlet::new);
+    let failed = |cause| explain(spec, cause);
+    Ok(Pipes {
+        stdin: stdin.transpose().map_err(failed)?,
+        stdout: stdout.transpose().map_err(failed)?,
+        stderr: stderr.transpose().map_err(failed)?,
+    })
 }
 
 fn explain(spec: &Spec, cause: io::Error) -> Error {
@@ -98,36 +91,27 @@ fn command(spec: &Spec, device: &Device) -> io::Result<Command> {
 /// Names what is wrong with the program's file. `exec` says "not found" for an interpreter too.
 pub(super) fn check_program(spec: &Spec) -> Result<()> {
     let file = locate(spec)?;
-    if file
-        .metadata()
-        .is_ok_and(|metadata| metadata.permissions().mode() & 0o111 == 0)
-    {
-        return Err(cannot_start(
-            spec,
-            format!("{} is not executable", file.display()),
-        ));
-    }
-    let Some(interpreter) = interpreter(&file) else {
-        return Ok(());
+    let mode = file.metadata().map(|it| it.permissions().mode());
+    let why = match interpreter(&file) {
+        _ if mode.is_ok_and(|mode| mode & 0o111 == 0) => {
+            format!("{} is not executable", file.display())
+        }
+        Some(interpreter) if interpreter.ends_with('\r') => {
+            format!("its #! line names {interpreter:?}: the file has CRLF line ends")
+        }
+        Some(interpreter) if !Path::new(&interpreter).is_file() => {
+            format!("its #! line names {interpreter:?}, and there is no such file")
+        }
+        _ => return Ok(()),
     };
-    if interpreter.ends_with('\r') {
-        let why = format!("its #! line names {interpreter:?}: the file has CRLF line ends");
-        return Err(cannot_start(spec, why));
-    }
-    if !Path::new(&interpreter).is_file() {
-        let why = format!("its #! line names {interpreter:?}, and there is no such file");
-        return Err(cannot_start(spec, why));
-    }
-    Ok(())
+    Err(cannot_start(spec, why))
 }
 
 fn interpreter(file: &Path) -> Option<String> {
-    let mut first = Vec::new();
-    BufReader::new(File::open(file).ok()?.take(512))
-        .read_until(b'\n', &mut first)
-        .ok()?;
-    let line = String::from_utf8_lossy(first.strip_prefix(b"#!")?);
-    line.split([' ', '\t', '\n'])
-        .find(|word| !word.is_empty())
-        .map(str::to_owned)
+    let mut start = Vec::new();
+    let mut file = File::open(file).ok()?.take(512);
+    file.read_to_end(&mut start).ok()?;
+    let start = String::from_utf8_lossy(start.strip_prefix(b"#!")?);
+    let mut words = start.split('\n').next()?.split([' ', '\t']);
+    words.find(|word| !word.is_empty()).map(str::to_owned)
 }

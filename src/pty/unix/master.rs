@@ -1,8 +1,7 @@
-//! Our end of the terminal, and what passing through it tells about the kernel's state.
+//! The terminal's master. It follows the line that is being typed, and whether Ctrl-S has stopped the output.
 //!
-//! It is in packet mode: each read begins with a byte that is 0 before output, and otherwise is status
-//! that the terminal was flushed, stopped or started. Older versions of gVisor lack that mode, and so
-//! give no such status.
+//! It is in packet mode: each read begins with a byte that is 0 before output. Any other value is a status,
+//! which tells that the terminal was flushed, stopped or started. Older versions of gVisor lack that mode.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -13,7 +12,7 @@ use parking_lot::Mutex;
 
 use super::outlet::{Outlet, is_transient};
 use super::settings::TerminalSettings;
-use crate::pty::LongLine;
+use crate::pty::{LongLine, broken_pipe};
 
 const MAX_LINE: usize = if cfg!(target_os = "linux") {
     4095
@@ -41,7 +40,7 @@ pub(super) struct Master {
 #[derive(Default)]
 struct PendingLine {
     length: usize,
-    /// We typed a key such as Ctrl-C, and have counted its flush before the status of it comes.
+    /// We typed a key such as Ctrl-C, and have counted its flush before the status that reports it has come.
     expects_flush: bool,
 }
 
@@ -78,13 +77,13 @@ impl Master {
         self.is_stopped.load(Ordering::Relaxed)
     }
 
-    /// Gives 0 when there is nothing to read now. With no room for output it takes only the status.
+    /// Gives 0 when there is nothing to read now. With an empty buffer it reads only statuses.
     pub(super) fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
         let _reading = self.reading.lock();
-        match self.has_packets {
-            true => {}
-            false if buffer.is_empty() => return Ok(0),
-            false => return self.outlet.read(buffer),
+        if !self.has_packets && buffer.is_empty() {
+            return Ok(0);
+        } else if !self.has_packets {
+            return self.outlet.read(buffer);
         }
         // Before Linux 5.10.20, `readv` would read a packet for each of two buffers.
         let mut packet = [0; 1 + MAX_READ];
@@ -118,7 +117,8 @@ impl Master {
     /// Gives 0 when there is no room now.
     pub(super) fn write(&self, bytes: &[u8]) -> io::Result<usize> {
         if !bytes.ends_with(b"\r") {
-            // Late status of an earlier flush must not be taken to discard the line that this begins.
+            // The status of an earlier flush is read first, or it would seem to discard the line that this
+            // write begins.
             self.read(&mut [])?;
         }
         let settings = TerminalSettings::of(self.file());
@@ -128,10 +128,7 @@ impl Master {
             // macOS revokes the terminal of an exiting child before the exit can be seen. A master
             // that was disconnected is not open for writing.
             Err(error) if matches!(error.raw_os_error(), Some(libc::EIO | libc::EBADF)) => {
-                return Err(io::Error::new(
-                    io::ErrorKind::BrokenPipe,
-                    "the terminal is closed",
-                ));
+                return Err(broken_pipe("the terminal is closed"));
             }
             count => count?,
         };

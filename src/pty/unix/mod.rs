@@ -24,7 +24,7 @@ use std::io;
 use std::os::fd::BorrowedFd;
 use std::path::Path;
 use std::process::ExitStatus;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use child::Child;
 pub(crate) use console::Console;
@@ -33,20 +33,29 @@ use feeder::Feeder;
 use inspect::Inspector;
 use keeper::Request;
 use parking_lot::Mutex;
+use pipes::Pipes;
 
-use super::{Activity, Deadline, Doing, LineDiscipline, LongLine, Ready, Source, Waker};
+use super::{
+    Activity, Deadline, Doing, KILL_LIMIT, LineDiscipline, LongLine, Ready, Source, Waker,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::spec::Spec;
 
+/// The terminal, the child on it, and the pipes of the child.
 pub(crate) struct Backend {
     device: Device,
-    pipes: pipes::Pipes,
+    pipes: Pipes,
     child: Child,
     inspector: Mutex<Inspector>,
     grace: Duration,
     half_second: Duration,
-    /// Until when helpers are heard, from the moment that the child is seen to have ended.
-    last_call: Mutex<Option<Deadline>>,
+    /// A moment just before the child started.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    started: Instant,
+    /// Until when the output of helpers is read. It is set when the child is first seen to have ended.
+    helper_deadline: Mutex<Option<Deadline>>,
+    /// When the grace after a hang-up runs out.
+    grace_deadline: Mutex<Option<Deadline>>,
 }
 
 pub(super) fn probe() -> Result<()> {
@@ -62,15 +71,19 @@ impl Backend {
             }
             Err(error)
         })?;
-        let (child, pipes) = launch::launch(spec, &device)?;
+        let started = Instant::now();
+        let mut keeper = launch::launch(spec, &device)?;
+        let pipes = launch::take_pipes(spec, keeper.process())?;
         Ok(Self {
             inspector: Mutex::default(),
             device,
             pipes,
-            child,
+            child: Child::new(keeper, spec.keeps_daemons),
+            started,
             grace: spec.grace,
             half_second: spec.half_second,
-            last_call: Mutex::default(),
+            helper_deadline: Mutex::default(),
+            grace_deadline: Mutex::default(),
         })
     }
 
@@ -134,30 +147,28 @@ impl Backend {
         })
     }
 
-    /// If a process that the child has left behind may have more to say, this waits a while for output, and
-    /// returns `true`.
+    /// Tells whether a process that the child has left behind may still print. If so, it first waits a while
+    /// for output.
     fn await_helpers(&self, deadline: Deadline) -> io::Result<bool> {
         let open = Source::ALL.map(|source| self.descriptor(source).map(poll::readable));
         let mut output: Vec<_> = open.into_iter().flatten().collect();
-        let mut last_call = self.last_call.lock();
-        let end = *last_call.get_or_insert_with(|| Deadline::after(self.half_second));
-        // A shell dies of a hang-up at once, while the program that it ran is still saying goodbye.
-        let farewell = self.child.farewell();
-        if let Some((farewell, survivor)) =
-            farewell.and_then(|it| Some((it, self.child.survivor()?)))
-        {
-            drop(last_call);
-            poll::exit_or(survivor.pid, &output, deadline.min(farewell))?;
+        let mut helper_deadline = self.helper_deadline.lock();
+        let end = *helper_deadline.get_or_insert_with(|| Deadline::after(self.half_second));
+        // A shell dies of a hang-up at once, while the program that it ran may still print its last output.
+        let grace = self.grace_deadline.lock().filter(|it| !it.has_passed());
+        if let Some((grace, survivor)) = grace.and_then(|it| Some((it, self.child.survivor()?))) {
+            drop(helper_deadline);
+            poll::exit_or(survivor.pid, &output, deadline.min(grace))?;
             return Ok(true);
         }
-        let is_over = end.has_passed()
+        if end.has_passed()
             || self.child.keeper.was_child_last()
-            || self.inspector.lock().do_helpers_rest(self, end.remaining());
-        if is_over {
-            *last_call = Some(Deadline::after(Duration::ZERO));
+            || self.inspector.lock().do_helpers_rest(self, end.remaining())
+        {
+            *helper_deadline = Some(Deadline::after(Duration::ZERO));
             return Ok(false);
         }
-        drop(last_call);
+        drop(helper_deadline);
         poll::any(&mut output, deadline.min(Deadline::after(poll::STEP)))?;
         Ok(true)
     }
@@ -172,18 +183,12 @@ impl Backend {
         poll::any(&mut [master, exit], deadline).map(drop)
     }
 
-    pub(crate) fn has_exited(&self) -> bool {
-        !matches!(self.status(), Ok(None))
-    }
-
     pub(crate) fn status(&self) -> io::Result<Option<ExitStatus>> {
         self.child.keeper.status()
     }
 
-    pub(crate) fn resize(&self, size: (u16, u16)) -> Result<()> {
-        self.device
-            .resize(size)
-            .map_err(|cause| Error::io("resize the terminal", cause))
+    pub(super) fn resize(&self, size: (u16, u16)) -> io::Result<()> {
+        self.device.resize(size)
     }
 
     pub(crate) fn discipline(&self) -> Option<LineDiscipline> {
@@ -241,7 +246,8 @@ impl Backend {
 
     /// Tells whether there may have been anyone left to hang up on.
     pub(crate) fn hang_up(&self) -> io::Result<bool> {
-        self.child.hang_up(self.grace)
+        *self.grace_deadline.lock() = Some(Deadline::after(self.grace.min(KILL_LIMIT)));
+        self.child.hang_up()
     }
 
     pub(crate) fn kill(&self) -> io::Result<()> {
@@ -249,14 +255,15 @@ impl Backend {
         self.child.kill()
     }
 
-    /// Unread output goes with the terminal.
+    /// Output that has not been read is lost. A second call does nothing.
     pub(super) fn close_terminal(&self) -> io::Result<()> {
         if self.device.is_disconnected() {
             return Ok(());
         }
         let foreground = self.device.foreground_group().ok().flatten();
         self.child.hang_up_jobs(foreground, |is_foreign| {
-            // Ours goes first, since only an open terminal shows its settings.
+            // Our copy of the master is closed first, because `disconnect` saves the settings, which only an
+            // open terminal shows.
             self.device.disconnect()?;
             if is_foreign {
                 self.child.keeper.request(Request::GiveUpTerminal);
@@ -267,8 +274,8 @@ impl Backend {
         })
     }
 
-    /// Another user's process takes no signal from us, but the kernel hangs up on it when the
-    /// terminal closes. `take_output` runs first, because unread output goes with the terminal.
+    /// Another user's process takes no signal from us, but the kernel hangs up on it when the terminal closes.
+    /// `take_output` runs first, because output that has not been read is then lost.
     pub(super) fn disconnect_if_refused(&self, take_output: impl FnOnce()) {
         if self.child.has_foreign_process() {
             take_output();
@@ -290,17 +297,11 @@ impl Backend {
     /// Fails if a descendant is still there, or may be.
     pub(super) fn check_tree_is_gone(&self) -> Result<()> {
         if let Some(table::Process { pid, name, .. }) = self.child.survivor() {
-            return Err(super::outlived_a_kill(format_args!(
-                "{pid} ({})",
-                name.escape_debug()
-            )));
+            let name = name.escape_debug();
+            return Err(super::outlived_a_kill(format_args!("{pid} ({name})")));
         }
-        match self.child.unlisted() {
-            Some(cause) => Err(Error::io(
-                "list the child's descendants, so some may still run",
-                cause,
-            )),
-            None => Ok(()),
-        }
+        let action = "list the child's descendants, so some may still run";
+        let failure = self.child.listing_failure();
+        failure.map_or(Ok(()), |cause| Err(Error::io(action, cause)))
     }
 }

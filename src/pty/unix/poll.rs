@@ -25,6 +25,13 @@ pub(super) fn fired(watched: PollFd<'_>) -> bool {
     watched.any() != Some(false)
 }
 
+/// The events that the descriptor has now.
+pub(super) fn now(watched: PollFd<'_>) -> Option<PollFlags> {
+    let mut watched = [watched];
+    any(&mut watched, Deadline::after(Duration::ZERO)).ok()?;
+    watched[0].revents()
+}
+
 /// Waits until any descriptor has its event, and returns `false` if the deadline came first.
 pub(super) fn any(watched: &mut [PollFd<'_>], deadline: Deadline) -> io::Result<bool> {
     loop {

@@ -96,12 +96,9 @@ pub(super) fn read_line(path: &str) -> io::Result<String> {
 
 /// The entries of a folder that have a number for a name.
 pub(super) fn numbers_in(folder: &str) -> io::Result<Vec<pid_t>> {
-    let names = fs::read_dir(folder)?
-        .flatten()
-        .map(|entry| entry.file_name());
-    Ok(names
-        .filter_map(|name| name.to_str()?.parse().ok())
-        .collect())
+    let entries = fs::read_dir(folder)?.flatten();
+    let numbers = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    Ok(numbers.collect())
 }
 
 /// The processes that a thread has started. Some kernels are built without this file.

@@ -71,13 +71,11 @@ impl TerminalSettings {
     /// Types `bytes` after an unfinished line of `length` bytes.
     pub(super) fn typing(&self, length: usize, bytes: &[u8]) -> Typing {
         let discipline = self.discipline();
-        let mut typing = Typing {
-            length,
-            ..Typing::default()
-        };
+        let mut typing = Typing::default();
         if !discipline.line_mode {
-            return Typing::default();
+            return typing;
         }
+        typing.length = length;
         let carriage_return = self.input(libc::ICRNL).then_some(b'\r');
         // A table, because searching the keys for each byte would slow a large paste many times over.
         let mut ends_line = [false; 256];
@@ -88,10 +86,7 @@ impl TerminalSettings {
             self.key(libc::VEOL),
             self.key(libc::VKILL),
         ];
-        let flushers = discipline
-            .signal_keys
-            .into_iter()
-            .filter(|_| discipline.signals_flush);
+        let flushers = (discipline.signal_keys).map(|key| key.filter(|_| discipline.signals_flush));
         for key in enders.into_iter().chain(flushers).flatten() {
             ends_line[usize::from(key)] = true;
         }
@@ -112,42 +107,29 @@ impl TerminalSettings {
 
     /// Names the changes since `start` that would harm the next program, mostly as `stty` does.
     pub(super) fn harmful_changes(&self, start: &Self) -> Vec<&'static str> {
-        let mut names = Vec::new();
-        if self.local(libc::ECHO) != start.local(libc::ECHO) {
-            names.push(if self.local(libc::ECHO) {
-                "echo on"
-            } else {
-                "echo off"
-            });
-        }
+        let echoes = self.local(libc::ECHO);
+        let opost = self.output(libc::OPOST);
         let is_raw = !self.local(libc::ICANON);
         type Has = fn(&TerminalSettings, libc::tcflag_t) -> bool;
         let lost = |has: Has, flag| has(start, flag) && !has(self, flag);
         let gained = |has: Has, flag| !has(start, flag) && has(self, flag);
         let moved = |index| self.key(index) != start.key(index);
         let changes = [
+            ("echo on", gained(Self::local, libc::ECHO)),
+            ("echo off", lost(Self::local, libc::ECHO)),
             ("raw mode", is_raw),
-            // Raw mode stands for these.
+            // Raw mode implies these four, so they are named only without it.
             ("isig off", !is_raw && lost(Self::local, libc::ISIG)),
             ("iexten off", !is_raw && lost(Self::local, libc::IEXTEN)),
             ("opost off", !is_raw && lost(Self::output, libc::OPOST)),
             ("icrnl off", !is_raw && lost(Self::input, libc::ICRNL)),
             // These two mean nothing without `opost`.
-            (
-                "onlcr off",
-                self.output(libc::OPOST) && lost(Self::output, libc::ONLCR),
-            ),
-            (
-                "ocrnl on",
-                self.output(libc::OPOST) && gained(Self::output, libc::OCRNL),
-            ),
+            ("onlcr off", opost && lost(Self::output, libc::ONLCR)),
+            ("ocrnl on", opost && gained(Self::output, libc::OCRNL)),
             ("inlcr on", gained(Self::input, libc::INLCR)),
             ("igncr on", gained(Self::input, libc::IGNCR)),
             ("istrip on", gained(Self::input, libc::ISTRIP)),
-            (
-                "echoe off",
-                self.local(libc::ECHO) && lost(Self::local, libc::ECHOE),
-            ),
+            ("echoe off", echoes && lost(Self::local, libc::ECHOE)),
             ("tostop on", gained(Self::local, libc::TOSTOP)),
             ("noflsh on", gained(Self::local, libc::NOFLSH)),
             ("extproc on", gained(Self::local, libc::EXTPROC)),
@@ -161,11 +143,7 @@ impl TerminalSettings {
             ("another erase key", moved(libc::VERASE)),
             ("another kill key", moved(libc::VKILL)),
         ];
-        names.extend(
-            changes
-                .into_iter()
-                .filter_map(|(name, changed)| changed.then_some(name)),
-        );
-        names
+        let changed = changes.into_iter().filter(|&(_, is_changed)| is_changed);
+        changed.map(|(name, _)| name).collect()
     }
 }

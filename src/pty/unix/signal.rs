@@ -21,20 +21,19 @@ fn may_signal_group(group: pid_t) -> bool {
     group > 1 && group != getpgrp().as_raw()
 }
 
-/// For a process whose pid cannot change hands. One that is gone is no error.
+/// Signals a process whose pid cannot be reused meanwhile. It is no error if the process is gone.
 pub(super) fn to_pid(pid: pid_t, signal: i32) -> io::Result<()> {
     if !may_signal(pid) {
-        return Err(io::Error::other(format!(
-            "pid {pid} is not a child on a terminal"
-        )));
+        let why = format!("pid {pid} is not a child on a terminal");
+        return Err(io::Error::other(why));
     }
     // SAFETY: it takes no pointers.
     unless_gone(Errno::result(unsafe { libc::kill(pid, signal) }).map(drop))
 }
 
-/// For any other, after a check that the pid still names it.
+/// Signals a process whose pid may have been reused, if `is_it` finds that the pid still names it.
 pub(super) fn to_pid_if(pid: pid_t, signals: &[i32], is_it: impl Fn() -> bool) -> io::Result<()> {
-    // Opened before the check, a handle cannot come to mean another process.
+    // The handle is opened before the check, so it cannot name a later process with the same pid.
     let handle = table::handle(pid);
     let send = |&signal| match &handle {
         #[cfg(target_os = "linux")]

@@ -1,8 +1,8 @@
 //! Finds and signals the child and its descendants.
 //!
-//! They are all that is below the keeper. Where it does not adopt orphans, they are the members of its
-//! process session, their descendants, and the members of each session that one of those started. Daemons
-//! that are to be kept are told from the rest in the same way.
+//! If the keeper adopts orphans, the tree is every process below it. Otherwise the tree is the members of its
+//! process session, their descendants, and the members of each session that one of those started. That rule
+//! also applies with `keep_daemons`, since it leaves daemons out.
 
 use std::collections::BTreeSet;
 use std::{io, mem};
@@ -18,21 +18,22 @@ use crate::pty::{Deadline, KILL_LIMIT};
 const MOST_ROUNDS: usize = 32;
 
 /// The tree as it was last listed.
+#[derive(Default)]
 pub(super) struct Tree {
     keeps_daemons: bool,
     sessions: BTreeSet<pid_t>,
     groups: BTreeSet<pid_t>,
     /// Parents come before their children.
     members: Vec<Process>,
+    /// Why a listing has failed, so that some descendants may be unknown.
+    failure: Option<String>,
 }
 
 impl Tree {
     pub(super) fn new(keeps_daemons: bool) -> Self {
         Self {
             keeps_daemons,
-            sessions: BTreeSet::new(),
-            groups: BTreeSet::new(),
-            members: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -48,8 +49,20 @@ impl Tree {
         self.members.last().cloned()
     }
 
-    /// Lists the tree anew. After an error it has the members that it found until then.
-    pub(super) fn discover(&mut self, keeper: &Keeper) -> io::Result<()> {
+    pub(super) fn failure(&self) -> Option<String> {
+        self.failure.clone()
+    }
+
+    /// Lists the tree anew, and tells whether that worked. If not, it has the members found until then.
+    pub(super) fn update(&mut self, keeper: &Keeper) -> bool {
+        let listed = self.list(keeper);
+        if let Err(error) = &listed {
+            self.failure = Some(error.to_string());
+        }
+        listed.is_ok()
+    }
+
+    fn list(&mut self, keeper: &Keeper) -> io::Result<()> {
         let earlier = mem::take(&mut self.members);
         let area = keeper.search_area();
         self.groups.clear();
@@ -62,7 +75,7 @@ impl Tree {
         self.sessions = BTreeSet::from_iter(alive.filter_map(|member| session_of(member.pid)));
         self.sessions.insert(keeper.pid);
         let mut seen = BTreeSet::from([keeper.pid]);
-        if self.holds(keeper.child) {
+        if self.is_in_session(keeper.child) {
             self.descend(keeper.child, None, &mut seen)?;
         }
         let parent = (area == SearchArea::BelowKeeper && !self.keeps_daemons).then_some(keeper.pid);
@@ -75,18 +88,20 @@ impl Tree {
                 break;
             }
             for top in tops {
-                if parent.is_some() || self.holds(top) {
+                if parent.is_some() || self.is_in_session(top) {
                     self.descend(top, parent, &mut seen)?;
                 }
             }
             if self.sessions.len() > sessions {
+                // A process that was passed over may be in a session that has only now become known.
                 asked.clone_from(&seen);
             }
         }
         Ok(())
     }
 
-    /// Takes in a process and all below it.
+    /// Adds a process and all below it. `parent` is the parent that it must have, unless it is in a known
+    /// session.
     fn descend(
         &mut self,
         top: pid_t,
@@ -101,10 +116,12 @@ impl Tree {
             let session = session_of(pid);
             let group = group_of(pid);
             let process = table::process(pid)?;
-            // It is asked again, in case the pid has changed hands since it was listed.
-            if self.holds(pid) || process.as_ref().is_some_and(|it| Some(it.parent) == parent) {
+            // Its session or parent is checked, in case the pid was reused since it was listed.
+            if self.is_in_session(pid)
+                || process.as_ref().is_some_and(|it| Some(it.parent) == parent)
+            {
                 self.sessions.extend(session);
-                // The group of one that has just ended may hold the one that it forked.
+                // Even if the process has just ended, its group may hold a process that it forked.
                 self.groups.extend(group);
             } else if process.is_some() {
                 continue;
@@ -119,30 +136,26 @@ impl Tree {
         Ok(())
     }
 
-    fn holds(&self, pid: pid_t) -> bool {
+    fn is_in_session(&self, pid: pid_t) -> bool {
         session_of(pid).is_some_and(|session| self.sessions.contains(&session))
     }
 
     /// Kills every member. It stops them first, so that none can lose its parent or fork away between the
     /// listing and the kill.
-    pub(super) fn kill(&mut self, keeper: &Keeper) -> io::Result<()> {
+    pub(super) fn kill(&mut self, keeper: &Keeper) {
         let mut stopped = BTreeSet::new();
         let limit = Deadline::after(KILL_LIMIT);
         loop {
-            let listed = self.discover(keeper);
+            let is_listed = self.update(keeper);
             let before = stopped.len();
-            stopped.extend(
-                self.members
-                    .iter()
-                    .map(|member| (member.pid, member.started)),
-            );
-            let is_last = stopped.len() == before || listed.is_err() || limit.has_passed();
+            stopped.extend(self.members.iter().map(|it| (it.pid, it.started)));
+            let is_last = stopped.len() == before || !is_listed || limit.has_passed();
             let signal = if is_last {
                 libc::SIGKILL
             } else {
                 libc::SIGSTOP
             };
-            // A process can join the keeper's group.
+            // A member may have joined the keeper's group, and the keeper must be spared.
             for &group in self.groups.iter().filter(|&&group| group != keeper.pid) {
                 signal::to_group(group, signal);
             }
@@ -150,7 +163,7 @@ impl Tree {
                 let _ = signal::to_process(member, &[signal]);
             }
             if is_last {
-                return listed;
+                return;
             }
         }
     }

@@ -6,7 +6,7 @@ use std::path::{self, Path};
 use std::sync::Arc;
 use std::time::Duration;
 
-use portable_pty::{CommandBuilder, PtySize};
+use portable_pty::CommandBuilder;
 use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
 use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleW, GetProcAddress};
 use windows_sys::{s, w};
@@ -14,7 +14,7 @@ use windows_sys::{s, w};
 use super::{Backend, Job, Relay};
 use crate::error::{Error, Result};
 use crate::pty::batch::{self, Batch};
-use crate::pty::{Deadline, describe_exit, host, program};
+use crate::pty::{Deadline, describe_exit, host, program, pty_size};
 use crate::spec::Spec;
 
 /// portable-pty's errors are only strings.
@@ -58,18 +58,11 @@ pub(in crate::pty) fn probe() -> Result<()> {
     Ok(())
 }
 
-pub(super) fn launch(
-    command: CommandBuilder,
-    (cols, rows): (u16, u16),
-) -> Result<Backend, AnyError> {
+pub(super) fn launch(command: CommandBuilder, size: (u16, u16)) -> Result<Backend, AnyError> {
     // CI runners pass down a flag that makes every descendant ignore Ctrl-C.
     // SAFETY: it takes no pointers.
     unsafe { SetConsoleCtrlHandler(None, 0) };
-    let pair = portable_pty::native_pty_system().openpty(PtySize {
-        cols,
-        rows,
-        ..PtySize::default()
-    })?;
+    let pair = portable_pty::native_pty_system().openpty(pty_size(size))?;
     let output = pair.master.try_clone_reader()?;
     let input = pair.master.take_writer()?;
     let relay = Relay::new(pair.master);

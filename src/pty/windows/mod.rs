@@ -18,7 +18,7 @@ use relay::Relay;
 use super::{
     Activity, Deadline, Doing, LineDiscipline, LongLine, Ready, Source, Waker, host, program,
 };
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::spec::Spec;
 
 pub(crate) struct Backend {
@@ -76,18 +76,12 @@ impl Backend {
         Ok(())
     }
 
-    pub(crate) fn has_exited(&self) -> bool {
-        !matches!(self.status(), Ok(None))
-    }
-
     pub(crate) fn status(&self) -> io::Result<Option<ExitStatus>> {
         self.job.status()
     }
 
-    pub(crate) fn resize(&self, size: (u16, u16)) -> Result<()> {
-        self.relay
-            .resize(size)
-            .map_err(|cause| Error::io("resize the terminal", cause))
+    pub(super) fn resize(&self, size: (u16, u16)) -> Result<(), String> {
+        self.relay.resize(size)
     }
 
     /// Console modes belong to the child's handles, which ConPTY does not show.

@@ -8,11 +8,11 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
-use portable_pty::{MasterPty, PtySize};
+use portable_pty::MasterPty;
 
 use super::Job;
 use crate::pty::handshake::Handshake;
-use crate::pty::{Deadline, Ready};
+use crate::pty::{Deadline, Ready, broken_pipe, pty_size};
 
 const OUTPUT_LIMIT: usize = 64 << 10;
 const INPUT_LIMIT: usize = 4 << 10;
@@ -144,10 +144,7 @@ impl Relay {
     pub(super) fn write(&self, bytes: &[u8]) -> io::Result<usize> {
         self.update(|queues| {
             if queues.input_failed {
-                return Err(io::Error::new(
-                    io::ErrorKind::BrokenPipe,
-                    "the console is closed",
-                ));
+                return Err(broken_pipe("the console is closed"));
             }
             let count = INPUT_LIMIT
                 .saturating_sub(queues.input.len())
@@ -187,17 +184,11 @@ impl Relay {
         }));
     }
 
-    pub(super) fn resize(&self, (cols, rows): (u16, u16)) -> Result<(), String> {
-        let Some(console) = &*self.console.lock() else {
-            return Ok(());
-        };
-        console
-            .resize(PtySize {
-                cols,
-                rows,
-                ..PtySize::default()
-            })
-            .map_err(|cause| cause.to_string())
+    pub(super) fn resize(&self, size: (u16, u16)) -> Result<(), String> {
+        match &*self.console.lock() {
+            Some(console) => console.resize(pty_size(size)).map_err(|it| it.to_string()),
+            None => Ok(()),
+        }
     }
 
     /// Closes it on another thread, because that can block until the child is gone.

@@ -184,7 +184,7 @@ impl<'a> Judge<'a> {
     fn timer(&self, thread: &Thread, doing: Doing) -> Option<Timer> {
         let is_restarted = thread.wait()?.call.is_restarted;
         let not_before = thread.not_before.filter(|_| !is_restarted);
-        let waited_at_most = not_before.unwrap_or(self.backend.child.born).elapsed();
+        let waited_at_most = not_before.unwrap_or(self.backend.started).elapsed();
         let bounds = || self.timeouts(thread).map(|it| it.left(waited_at_most));
         Some(Timer {
             at_most: bounds().map(|left| *left.end()).min()?,

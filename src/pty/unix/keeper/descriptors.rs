@@ -30,8 +30,8 @@ fn close_range(flags: libc::c_uint) -> bool {
     unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, flags) == 0 }
 }
 
-/// For systems that have no one call for it. Under gVisor a call for each number would take seconds,
-/// so on Linux `poll` first tells which of a batch are open. That of macOS does not know terminals.
+/// This is for systems without `close_range`. Under gVisor a call for each number would take seconds, so on
+/// Linux `poll` first tells which of a batch are open. On macOS `poll` does not work on terminals.
 fn for_each_open(act: impl Fn(RawFd)) {
     // SAFETY: the call takes no arguments.
     let end = unsafe { libc::getdtablesize() }.min(16_384);

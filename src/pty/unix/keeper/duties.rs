@@ -6,8 +6,8 @@ use std::{mem, ptr};
 
 use libc::pid_t;
 
-use super::link::{self, Exit, KeeperConfig, Request};
-use super::sweep::Sweep;
+use super::broadcast::Broadcast;
+use super::link::{Exit, KeeperConfig, Request};
 use super::{children, descriptors};
 use crate::pty::Deadline;
 use crate::pty::unix::signal::HANG_UP;
@@ -22,27 +22,29 @@ const LONGEST_GRACE: Duration = Duration::from_secs(1);
 const LONGEST_KILL: Duration = Duration::from_secs(3);
 
 struct KeeperState {
-    /// `None` once it is reaped, since an orphan may come to have its pid.
+    /// This is `None` once the child is reaped, since an orphan may then get its pid.
     child: Option<pid_t>,
     adopts: bool,
-    sweep: Sweep,
+    broadcast: Broadcast,
 }
 
-pub(super) fn run(child: pid_t, config: KeeperConfig, adopts: bool) {
+pub(super) fn run(child: pid_t, config: KeeperConfig) {
     release_inherited(config);
     let mut state = KeeperState {
         child: Some(child),
-        adopts,
-        sweep: Sweep::new(child, config.keeps_daemons),
+        adopts: config.adopts,
+        broadcast: Broadcast::new(child, config.keeps_daemons),
     };
-    while !state.has_tree_ended() {
-        match await_link_or_exit().then(|| link::receive_request(LINK)) {
-            None => {}
-            // The number stays taken, so that nothing else comes to be read in the terminal's place.
-            Some(Some(Request::CloseMaster)) => drop(nix::unistd::dup2(LINK, MASTER)),
-            Some(Some(Request::GiveUpTerminal)) => give_up_terminal(),
-            Some(Some(Request::KillTree)) => return state.kill_tree(),
-            Some(None) => {
+    while !state.reap() {
+        if !await_link_or_exit() {
+            continue;
+        }
+        match Request::receive(LINK) {
+            // The descriptor's number stays in use, so that no other file is read in the terminal's place.
+            Some(Request::CloseMaster) => drop(nix::unistd::dup2(LINK, MASTER)),
+            Some(Request::GiveUpTerminal) => give_up_terminal(),
+            Some(Request::KillTree) => return state.kill_tree(),
+            None => {
                 state.hang_up(config.grace.min(LONGEST_GRACE));
                 return state.kill_tree();
             }
@@ -50,7 +52,7 @@ pub(super) fn run(child: pid_t, config: KeeperConfig, adopts: bool) {
     }
 }
 
-/// Lets go of all that is the test's or the child's.
+/// Releases the descriptors, the working directory and the memory that the keeper has inherited from the test.
 fn release_inherited(config: KeeperConfig) {
     extern "C" fn wake(_: libc::c_int) {}
     // SAFETY: the pointers are to a literal and to a handler that does nothing.
@@ -63,7 +65,7 @@ fn release_inherited(config: KeeperConfig) {
     }
     #[cfg(target_os = "linux")]
     let _ = nix::sys::prctl::set_name(c"expectty-keeper");
-    // The test's `spawn` returns at this.
+    // This closes the pipe that the test's `spawn` waits on, so that call returns here.
     descriptors::close_the_rest();
     #[cfg(target_os = "linux")]
     super::memory::release_heap();
@@ -93,54 +95,56 @@ fn give_up_terminal() {
 }
 
 impl KeeperState {
-    /// Reaps those that have ended, and tells whether that was all.
-    fn has_tree_ended(&mut self) -> bool {
+    /// Reaps the processes that have ended, and tells whether the whole tree has.
+    fn reap(&mut self) -> bool {
         let mut of_child = None;
         let is_childless = loop {
             let mut status = 0;
             // SAFETY: it writes one integer.
             match unsafe { libc::waitpid(-1, &mut status, libc::WNOHANG) } {
                 pid @ 1.. if self.child == Some(pid) => {
-                    (self.child, of_child) = (None, Some(status))
+                    self.child = None;
+                    of_child = Some(status);
                 }
                 1.. => {}
                 outcome => break outcome < 0,
             }
         };
-        let is_last = is_childless && (self.adopts || self.sweep.signal(0) == 0);
+        let is_last = is_childless && (self.adopts || self.broadcast.signal(0) == 0);
         if let Some(status) = of_child {
-            link::send_exit(LINK, Exit { status, is_last });
+            Exit { status, is_last }.send(LINK);
         }
         is_last
     }
 
     fn hang_up(&mut self, grace: Duration) {
         for signal in HANG_UP {
-            self.sweep.signal(signal);
+            self.broadcast.signal(signal);
         }
         let limit = Deadline::after(grace);
-        while !self.has_tree_ended() && self.sweep.signal(0) > 0 && !limit.has_passed() {
+        while !self.reap() && self.broadcast.signal(0) > 0 && !limit.has_passed() {
             discard_output_a_while();
         }
     }
 
-    /// It goes on while the death of a child of the keeper's could bring it further ones, and while it meets
-    /// new processes. Those that it only meets again are waiting for another process to reap them.
+    /// Kills in rounds, because a killed process may leave orphans to the keeper. It stops when the keeper has
+    /// no children and a round finds the same processes as the one before: those are zombies that another
+    /// process has yet to reap.
     fn kill_tree(&mut self) {
         let limit = Deadline::after(LONGEST_KILL);
         let mut last = 0;
-        while let met @ 1.. = self.sweep.signal(libc::SIGKILL) {
+        while let met @ 1.. = self.broadcast.signal(libc::SIGKILL) {
             let is_new = mem::replace(&mut last, met) != met;
             if !(is_new || children::has(libc::P_ALL, 0)) || limit.has_passed() {
                 return;
             }
             discard_output_a_while();
-            self.has_tree_ended();
+            self.reap();
         }
     }
 }
 
-/// A child that cannot write cannot finish.
+/// The output must be read, because a child that is blocked in a write cannot finish.
 fn discard_output_a_while() {
     let pause = Deadline::after(Duration::from_millis(10));
     let mut output = [0; 4096];

@@ -1,7 +1,7 @@
 //! What passes between the test and the keeper.
 //!
-//! The socket between them carries the child's pid and then its status to the test, and requests the
-//! other way. Its end tells each that the other is gone.
+//! A socket carries the child's pid and then its status to the test, and requests to the keeper. When it
+//! closes, each side knows that the other is gone.
 
 use std::io;
 use std::os::fd::{AsRawFd, RawFd};
@@ -19,60 +19,72 @@ pub(super) struct KeeperConfig {
     pub(super) slave: RawFd,
     pub(super) grace: Duration,
     pub(super) keeps_daemons: bool,
+    /// Whether the system lets it adopt orphans. The keeper fills this in itself.
+    pub(super) adopts: bool,
 }
 
+/// What the test asks the keeper to do.
 #[derive(Clone, Copy)]
 pub(crate) enum Request {
-    /// To close its copy of the master.
+    /// Close its copy of the master.
     CloseMaster = 1,
-    /// To give up the terminal, at which Linux hangs up on the foreground job, whoever owns that.
+    /// Give up the terminal. Linux then hangs up on the foreground job, even if that is another user's.
     GiveUpTerminal,
-    /// To kill what is left of the tree, and end.
+    /// Kill what is left of the tree, and exit.
     KillTree,
 }
 
-pub(super) fn send_request(link: &UnixStream, request: Request) {
-    send(link.as_raw_fd(), &[request as u8]);
+impl Request {
+    pub(super) fn send(self, link: &UnixStream) {
+        send(link.as_raw_fd(), &[self as u8]);
+    }
+
+    /// Gives `None` once the test has gone.
+    pub(super) fn receive(link: RawFd) -> Option<Self> {
+        let mut byte = [0];
+        nix::unistd::read(link, &mut byte).ok()?;
+        let requests = [Self::CloseMaster, Self::GiveUpTerminal, Self::KillTree];
+        requests.into_iter().find(|&it| it as u8 == byte[0])
+    }
 }
 
-/// Gives `None` once the test has gone.
-pub(super) fn receive_request(link: RawFd) -> Option<Request> {
-    let mut byte = [0];
-    nix::unistd::read(link, &mut byte).ok()?;
-    let requests = [
-        Request::CloseMaster,
-        Request::GiveUpTerminal,
-        Request::KillTree,
-    ];
-    requests.into_iter().find(|&it| it as u8 == byte[0])
+/// The first message to the test.
+#[derive(Clone, Copy)]
+pub(super) struct Start {
+    pub(super) child: pid_t,
+    /// Whether the keeper adopts orphans.
+    pub(super) adopts: bool,
 }
 
-pub(super) fn send_start(link: RawFd, child: pid_t, adopts: bool) {
-    send_message(link, child, adopts);
+impl Start {
+    pub(super) fn send(self, link: RawFd) {
+        send_message(link, self.child, self.adopts);
+    }
+
+    pub(super) fn receive(link: &UnixStream) -> Option<Self> {
+        receive_message(link, 0, |child, adopts| Self { child, adopts }).ok()
+    }
 }
 
-/// The child's pid, and whether the keeper adopts orphans.
-pub(super) fn receive_start(link: &UnixStream) -> io::Result<(pid_t, bool)> {
-    receive_message(link, 0)
-}
-
-/// How the child has ended.
+/// The second message, which tells how the child has ended.
 #[derive(Clone, Copy)]
 pub(super) struct Exit {
     /// As `waitpid` gives it.
     pub(super) status: i32,
-    /// It has left no process behind.
+    /// The child has left no process behind.
     pub(super) is_last: bool,
 }
 
-pub(super) fn send_exit(link: RawFd, exit: Exit) {
-    send_message(link, exit.status, exit.is_last);
-}
+impl Exit {
+    pub(super) fn send(self, link: RawFd) {
+        send_message(link, self.status, self.is_last);
+    }
 
-/// It leaves the news unread, so that the link stays readable.
-pub(super) fn receive_exit(link: &UnixStream) -> io::Result<Exit> {
-    let (status, is_last) = receive_message(link, libc::MSG_PEEK)?;
-    Ok(Exit { status, is_last })
+    /// It leaves the message unread, so that the link stays readable.
+    pub(super) fn peek(link: &UnixStream) -> io::Result<Self> {
+        let exit = |status, is_last| Self { status, is_last };
+        receive_message(link, libc::MSG_PEEK, exit)
+    }
 }
 
 fn send_message(link: RawFd, number: i32, flag: bool) {
@@ -80,25 +92,18 @@ fn send_message(link: RawFd, number: i32, flag: bool) {
     send(link, &[a, b, c, d, flag.into()]);
 }
 
-fn receive_message(link: &UnixStream, how: i32) -> io::Result<(i32, bool)> {
+fn receive_message<T>(link: &UnixStream, flags: i32, make: fn(i32, bool) -> T) -> io::Result<T> {
     let mut bytes = [0_u8; 5];
     // SAFETY: the pointer and the length describe `bytes`.
-    let count = unsafe {
-        libc::recv(
-            link.as_raw_fd(),
-            bytes.as_mut_ptr().cast(),
-            bytes.len(),
-            how,
-        )
-    };
+    let count = unsafe { libc::recv(link.as_raw_fd(), bytes.as_mut_ptr().cast(), 5, flags) };
     let [number @ .., flag] = bytes;
     match Errno::result(count)? {
-        5 => Ok((i32::from_ne_bytes(number), flag != 0)),
+        5 => Ok(make(i32::from_ne_bytes(number), flag != 0)),
         _ => Err(io::ErrorKind::UnexpectedEof.into()),
     }
 }
 
-/// The socket always has room for so little, and an end that is gone needs no news.
+/// Errors are ignored: the socket always has room for so little, so the other side can only be gone.
 fn send(link: RawFd, bytes: &[u8]) {
     // SAFETY: the pointer and the length describe `bytes`.
     unsafe { libc::send(link, bytes.as_ptr().cast(), bytes.len(), libc::MSG_NOSIGNAL) };

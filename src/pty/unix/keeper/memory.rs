@@ -10,10 +10,11 @@ use nix::fcntl::{OFlag, open};
 use nix::sys::stat::Mode;
 use nix::unistd::{close, read};
 
-/// A copy of fewer KiB is not worth the search.
+/// A process with fewer resident KiB than this is not worth the search.
 const SMALL_KIB: libc::c_long = 64 << 10;
-/// Memory goes in pieces of this size, and as much stays around all that the keeper or the C library may need:
-/// the stack, the thread's own variables, and the ends of a mapping, with which a library's can have merged.
+/// Memory is released in pieces of this size. As much is kept around all that the keeper or the C library may
+/// need: the stack, the thread-local variables, and both ends of a mapping, which may have merged with a
+/// library's.
 const PIECE: usize = 1 << 20;
 
 pub(super) fn release_heap() {
@@ -41,7 +42,7 @@ pub(super) fn release_heap() {
     let _ = close(maps);
 }
 
-/// From a line such as `7f00-7f80 rw-p 00000000 00:00 0`, which is private memory with no file behind it.
+/// Parses a line such as `7f00-7f80 rw-p 00000000 00:00 0`, which is private memory with no file behind it.
 fn heap(line: &[u8]) -> Option<Range<usize>> {
     let (range, rest) = std::str::from_utf8(line).ok()?.split_once(' ')?;
     let (start, end) = range.split_once('-')?;
@@ -52,10 +53,8 @@ fn heap(line: &[u8]) -> Option<Range<usize>> {
 
 fn discard(mapping: Range<usize>) {
     // SAFETY: the call only gives an address.
-    let needed = [
-        (&raw const mapping).addr(),
-        unsafe { libc::__errno_location() }.addr(),
-    ];
+    let thread_local = unsafe { libc::__errno_location() };
+    let needed = [(&raw const mapping).addr(), thread_local.addr()];
     for start in (mapping.start + PIECE..mapping.end.saturating_sub(2 * PIECE)).step_by(PIECE) {
         let near = start - PIECE..start + 2 * PIECE;
         if !needed.iter().any(|address| near.contains(address)) {

@@ -1,12 +1,13 @@
-//! The keeper: a process between the test and the child, which stands where a shell would.
+//! The keeper: a process between the test and the child, which does what a shell would.
 //!
 //! It leads the terminal's process session, and runs the child as the foreground job. Where the system
 //! allows, it adopts every descendant that loses its parent, so the tree is all that is below it. It ends
 //! when the tree has ended, and it ends the tree when its link to the test closes.
 //!
-//! This file is the test's side. The others run in a fork of the test, where another thread may have held
+//! This file is the test's side. The other files run in a fork of the test, where another thread may have held
 //! any lock. So they allocate nothing, and make only async-signal-safe calls.
 
+mod broadcast;
 mod children;
 mod descriptors;
 mod duties;
@@ -14,7 +15,6 @@ mod link;
 #[cfg(target_os = "linux")]
 mod memory;
 mod start;
-mod sweep;
 
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
@@ -27,7 +27,7 @@ use std::{mem, ptr, thread};
 
 use libc::pid_t;
 pub(super) use link::Request;
-use link::{Exit, KeeperConfig};
+use link::{Exit, KeeperConfig, Start};
 use parking_lot::Mutex;
 
 use super::device::Device;
@@ -39,7 +39,8 @@ use crate::spec::Spec;
 /// every process that another thread forked meanwhile, until that one runs its own program.
 const BUSY_LIMIT: Duration = Duration::from_secs(1);
 
-/// It is reaped last of all. Until then its pid, which is also its session's id, cannot be reused.
+/// The test's handle on a keeper. The keeper is reaped last of all, so that until then its pid, which is also
+/// its process session's id, cannot be reused.
 pub(super) struct Keeper {
     pub(super) pid: pid_t,
     pub(super) child: pid_t,
@@ -53,7 +54,7 @@ pub(super) struct Keeper {
 /// Where the child's descendants are to be found.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum SearchArea {
-    /// Each is below the keeper.
+    /// Each descendant is below the keeper.
     BelowKeeper,
     /// The keeper does not adopt, or was killed. Those that stayed in its process session can be found.
     Session,
@@ -61,71 +62,58 @@ pub(super) enum SearchArea {
     Nowhere,
 }
 
-/// The link to a keeper that is yet to start.
-pub(super) struct Plan {
-    ours: UnixStream,
-    theirs: UnixStream,
-}
-
-impl Plan {
-    /// Makes the command start a keeper. Its program, and each later `pre_exec`, run in the child.
-    pub(super) fn new(command: &mut Command, spec: &Spec, device: &Device) -> io::Result<Self> {
-        let (ours, theirs) = UnixStream::pair()?;
-        ours.set_nonblocking(true)?;
+impl Keeper {
+    /// Starts a keeper. The command's program, and each `pre_exec` of `Spec::configure`, run in the child.
+    pub(super) fn spawn(mut command: Command, spec: &Spec, device: &Device) -> io::Result<Self> {
+        let (link, keepers_end) = UnixStream::pair()?;
+        link.set_nonblocking(true)?;
         let config = KeeperConfig {
-            link: theirs.as_raw_fd(),
+            link: keepers_end.as_raw_fd(),
             master: device.master.file().as_raw_fd(),
             slave: device.slave.as_raw_fd(),
             grace: spec.grace,
             keeps_daemons: spec.keeps_daemons,
+            adopts: false,
         };
         // SAFETY: the function allocates nothing and makes only async-signal-safe calls.
         unsafe { command.pre_exec(move || start::fork_keeper_and_child(config)) };
-        Ok(Self { ours, theirs })
-    }
-
-    pub(super) fn spawn(self, mut command: Command) -> io::Result<Keeper> {
+        for configure in &spec.configurers {
+            configure.0(&mut command);
+        }
         keep_exit_statuses();
         let limit = Deadline::after(BUSY_LIMIT);
+        let is_busy = |error: &io::Error| error.kind() == io::ErrorKind::ExecutableFileBusy;
         let process = loop {
             match command.spawn() {
-                Err(error)
-                    if error.kind() == io::ErrorKind::ExecutableFileBusy && !limit.has_passed() =>
-                {
-                    let _ = io::copy(&mut &self.ours, &mut io::sink());
+                Err(error) if is_busy(&error) && !limit.has_passed() => {
+                    // The messages of the attempt that failed are thrown away.
+                    let _ = io::copy(&mut &link, &mut io::sink());
                     thread::sleep(Duration::from_millis(2));
                 }
                 outcome => break outcome?,
             }
         };
-        drop(self.theirs);
-        let mut keeper = Keeper {
+        drop(keepers_end);
+        let start = Start::receive(&link);
+        // It is made even after a failure, because its Drop reaps the process.
+        let keeper = Self {
             pid: process.id() as pid_t,
-            child: 0,
-            adopts: false,
-            link: self.ours,
+            child: start.map_or(0, |it| it.child),
+            adopts: start.is_some_and(|it| it.adopts),
+            link,
             exit: OnceLock::new(),
             process: Mutex::new(Some(process)),
         };
-        (keeper.child, keeper.adopts) = link::receive_start(&keeper.link)
-            .map_err(|_| io::Error::other("it was killed before it could run"))?;
+        start.ok_or_else(|| io::Error::other("it was killed before it could run"))?;
         Ok(keeper)
     }
-}
 
-impl Keeper {
-    /// Our ends of the child's pipes.
-    pub(super) fn take_pipes(
-        &mut self,
-    ) -> (
-        Option<process::ChildStdin>,
-        Option<process::ChildStdout>,
-        Option<process::ChildStderr>,
-    ) {
-        let process = self.process.get_mut().as_mut();
-        process.map_or((None, None, None), |it| {
-            (it.stdin.take(), it.stdout.take(), it.stderr.take())
-        })
+    /// The process as it was spawned, which holds our ends of the child's pipes.
+    pub(super) fn process(&mut self) -> &mut process::Child {
+        self.process
+            .get_mut()
+            .as_mut()
+            .expect("it is not yet reaped")
     }
 
     /// Readable from the child's exit on, and once the keeper is gone.
@@ -133,7 +121,7 @@ impl Keeper {
         self.link.as_fd()
     }
 
-    /// The child's.
+    /// The child's exit status, if it has ended.
     pub(super) fn status(&self) -> io::Result<Option<ExitStatus>> {
         Ok(self.exit()?.map(|exit| ExitStatus::from_raw(exit.status)))
     }
@@ -144,8 +132,8 @@ impl Keeper {
     }
 
     fn exit(&self) -> io::Result<Option<Exit>> {
-        let heard = self.exit.get().copied();
-        match heard.map_or_else(|| link::receive_exit(&self.link), Ok) {
+        let known = self.exit.get().copied();
+        match known.map_or_else(|| Exit::peek(&self.link), Ok) {
             Ok(exit) => Ok(Some(*self.exit.get_or_init(|| exit))),
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(None),
             Err(_) => Err(self.killed_error()),
@@ -173,7 +161,7 @@ impl Keeper {
         }
     }
 
-    /// Pids among which are the child's descendants that have lost their parents.
+    /// Pids that include those of the child's descendants that have lost their parents.
     pub(super) fn orphans(&self) -> io::Result<Vec<pid_t>> {
         match self.search_area() {
             SearchArea::BelowKeeper => table::children(self.pid, true),
@@ -182,12 +170,13 @@ impl Keeper {
         }
     }
 
-    /// A keeper that is gone takes no request.
+    /// Nothing happens if the keeper is gone.
     pub(super) fn request(&self, request: Request) {
-        link::send_request(&self.link, request);
+        request.send(&self.link);
     }
 
-    /// Only `SIGSTOP` can have stopped it.
+    /// Continues the keeper if it is stopped. It blocks every signal that it can, but `SIGSTOP` cannot be
+    /// blocked.
     pub(super) fn resume(&self) {
         let process = self.process.lock();
         if process.is_some() && children::is_stopped(self.pid) {
@@ -195,7 +184,7 @@ impl Keeper {
         }
     }
 
-    /// Has it end what is left of the tree, and reaps it. It fails if the keeper was killed.
+    /// Asks the keeper to kill what is left of the tree, and reaps it. It fails if the keeper was killed.
     pub(super) fn finish(&self) -> io::Result<()> {
         let Some(mut process) = self.process.lock().take() else {
             return Ok(());

@@ -5,11 +5,12 @@ use std::{io, mem, ptr};
 
 use nix::errno::Errno;
 
-use super::link::{self, KeeperConfig};
+use super::link::{KeeperConfig, Start};
 use super::{descriptors, duties};
 
-/// The config, and whether the keeper adopts. It is set only in a fork, so each keeper has its own.
-static CONFIG: OnceLock<(KeeperConfig, bool)> = OnceLock::new();
+/// After `vfork` the keeper cannot rely on its stack, so its settings are here. This is set only in a fork, so
+/// each keeper has its own.
+static CONFIG: OnceLock<KeeperConfig> = OnceLock::new();
 
 /// It returns only in the child, or with the error that kept one from starting.
 pub(super) fn fork_keeper_and_child(config: KeeperConfig) -> io::Result<()> {
@@ -27,13 +28,14 @@ pub(super) fn fork_keeper_and_child(config: KeeperConfig) -> io::Result<()> {
         Errno::result(libc::ioctl(config.slave, libc::TIOCSCTTY as _, 0))?;
         let adopts = adopt_orphans();
         #[cfg(target_os = "linux")]
-        arrange_resumption();
-        let _ = CONFIG.set((config, adopts));
+        schedule_sigcont();
+        let _ = CONFIG.set(KeeperConfig { adopts, ..config });
 
         Errno::result(fork_child())?;
         Errno::result(libc::setpgid(0, 0))?;
         Errno::result(libc::tcsetpgrp(config.slave, libc::getpid()))?;
-        link::send_start(config.link, libc::getpid(), adopts);
+        let child = libc::getpid();
+        Start { child, adopts }.send(config.link);
         libc::sigemptyset(&mut signals);
         libc::sigprocmask(libc::SIG_SETMASK, &signals, ptr::null_mut());
     }
@@ -53,30 +55,22 @@ fn adopt_orphans() -> bool {
     false
 }
 
-/// The test resumes a keeper that something has stopped, but not while it is still in `spawn`, which waits
-/// for the keeper, nor once it is dead. So `SIGCONT` comes after a second, and at the test's death.
+/// If something stops the keeper, the test continues it. The test cannot do that while it waits for the keeper
+/// in `spawn`, or once it is dead. So the kernel is asked for a `SIGCONT` after a second, and at the test's
+/// death.
 #[cfg(target_os = "linux")]
-fn arrange_resumption() {
-    let (once_in_a_second, mut timer): ([libc::c_long; 4], libc::c_int) = ([0, 0, 1, 0], 0);
+fn schedule_sigcont() {
+    use libc::{CLOCK_MONOTONIC, SYS_timer_create, SYS_timer_settime};
+    let once_in_a_second: [libc::c_long; 4] = [0, 0, 1, 0];
+    let mut timer: libc::c_int = 0;
     // SAFETY: a `sigevent` is plain data, and the pointers are to what these calls take, or null. The C
     // library's own `timer_create` may allocate.
     unsafe {
         let mut event: libc::sigevent = mem::zeroed();
-        (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_SIGNAL, libc::SIGCONT);
-        if libc::syscall(
-            libc::SYS_timer_create,
-            libc::CLOCK_MONOTONIC,
-            &event,
-            &mut timer,
-        ) == 0
-        {
-            libc::syscall(
-                libc::SYS_timer_settime,
-                timer,
-                0,
-                &once_in_a_second,
-                0_usize,
-            );
+        event.sigev_notify = libc::SIGEV_SIGNAL;
+        event.sigev_signo = libc::SIGCONT;
+        if libc::syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &mut timer) == 0 {
+            libc::syscall(SYS_timer_settime, timer, 0, &once_in_a_second, 0_usize);
         }
         libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGCONT as libc::c_ulong);
     }
@@ -102,8 +96,8 @@ fn fork_child() -> libc::pid_t {
 
 #[inline(never)]
 fn become_keeper(child: libc::pid_t) -> ! {
-    if let Some(&(config, adopts)) = CONFIG.get() {
-        duties::run(child, config, adopts);
+    if let Some(&config) = CONFIG.get() {
+        duties::run(child, config);
     }
     // SAFETY: it takes no pointers.
     unsafe { libc::_exit(0) }

@@ -1,6 +1,5 @@
 //! The process table, from `sysctl`.
 
-use std::os::fd::OwnedFd;
 use std::{io, ptr};
 
 use libc::{CTL_KERN, KERN_PROC, c_int, kinfo_proc, pid_t};
@@ -8,18 +7,10 @@ use libc::{CTL_KERN, KERN_PROC, c_int, kinfo_proc, pid_t};
 use super::Process;
 
 fn query(name: &[c_int]) -> Vec<kinfo_proc> {
+    let length = name.len() as _;
     let ask = |buffer: *mut kinfo_proc, bytes: &mut usize| {
         // SAFETY: `buffer` is null, or has room for `bytes`.
-        unsafe {
-            libc::sysctl(
-                name.as_ptr(),
-                name.len() as _,
-                buffer.cast(),
-                bytes,
-                ptr::null(),
-                0,
-            ) == 0
-        }
+        unsafe { libc::sysctl(name.as_ptr(), length, buffer.cast(), bytes, ptr::null(), 0) == 0 }
     };
     let mut bytes = 0;
     if !ask(ptr::null_mut(), &mut bytes) {
@@ -38,10 +29,6 @@ fn query(name: &[c_int]) -> Vec<kinfo_proc> {
 fn all() -> impl Iterator<Item = kinfo_proc> {
     let all = query(&[CTL_KERN, KERN_PROC, libc::KERN_PROC_PROC]);
     all.into_iter().filter(|entry| entry.ki_pid > 0)
-}
-
-pub(crate) fn check() -> io::Result<()> {
-    Ok(())
 }
 
 pub(crate) fn pids() -> io::Result<Vec<pid_t>> {
@@ -84,8 +71,4 @@ pub(crate) fn runs_if_asleep(pid: pid_t) -> Option<u64> {
 
 pub(crate) fn names(process: &Process) -> Vec<String> {
     vec![process.name.clone()]
-}
-
-pub(crate) fn handle(_: pid_t) -> Option<OwnedFd> {
-    None
 }

@@ -1,7 +1,8 @@
 //! The process table, from `/proc`.
 
 use std::ffi::CStr;
-use std::os::fd::OwnedFd;
+#[cfg(target_os = "linux")]
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::sync::LazyLock;
 use std::{fs, io};
 
@@ -32,15 +33,11 @@ pub(crate) fn for_each_pid(mut visit: impl FnMut(pid_t)) {
         return;
     };
     let mut buffer = [0_u8; 4096];
-    // SAFETY: the pointer and the length describe `buffer`.
-    while let length @ 1.. = unsafe {
-        libc::syscall(
-            libc::SYS_getdents64,
-            folder,
-            buffer.as_mut_ptr(),
-            buffer.len(),
-        )
-    } {
+    // SAFETY: the pointer and the length describe the slice.
+    let read = |into: &mut [u8]| unsafe {
+        libc::syscall(libc::SYS_getdents64, folder, into.as_mut_ptr(), into.len())
+    };
+    while let length @ 1.. = read(&mut buffer) {
         // An entry has its length at byte 16, and its name from byte 19.
         let mut entries = &buffer[..length as usize];
         while let Some(&[low, high]) = entries.get(16..18) {
@@ -58,10 +55,8 @@ pub(crate) fn for_each_pid(mut visit: impl FnMut(pid_t)) {
 /// The pid that was handed out last.
 #[cfg(target_os = "linux")]
 pub(crate) fn newest_pid() -> Option<pid_t> {
-    procfs::read_line("/proc/sys/kernel/ns_last_pid")
-        .ok()?
-        .parse()
-        .ok()
+    let pid = procfs::read_line("/proc/sys/kernel/ns_last_pid");
+    pid.ok()?.parse().ok()
 }
 
 pub(crate) fn process(pid: pid_t) -> io::Result<Option<Process>> {
@@ -81,7 +76,7 @@ fn thread_folders(pid: pid_t) -> io::Result<impl Iterator<Item = String>> {
     Ok(threads.map(move |thread| format!("/proc/{pid}/task/{thread}")))
 }
 
-/// They are quicker to find for a process that is known to have one thread.
+/// The process's children. They are quicker to find if it is known to have one thread.
 pub(crate) fn children(pid: pid_t, has_one_thread: bool) -> io::Result<Vec<pid_t>> {
     static ARE_LISTED: LazyLock<bool> = LazyLock::new(|| {
         !procfs::children("/proc/thread-self").is_err_and(|error| procfs::is_gone(&error))
@@ -95,6 +90,7 @@ pub(crate) fn children(pid: pid_t, has_one_thread: bool) -> io::Result<Vec<pid_t
         }
         return Ok(children);
     }
+    // This kernel lists no children, so each process outside the test's session is asked for its parent.
     let own_session = super::session_of(0);
     for other in pids()? {
         if super::session_of(other).is_some_and(|session| Some(session) != own_session) {
@@ -107,12 +103,11 @@ pub(crate) fn children(pid: pid_t, has_one_thread: bool) -> io::Result<Vec<pid_t
 
 /// `/proc` can be mounted to hide another user's process, or to refuse it.
 fn unless_gone(listed: io::Result<Vec<pid_t>>) -> io::Result<Vec<pid_t>> {
-    listed.or_else(|error| {
-        let is_hidden = error.kind() == io::ErrorKind::PermissionDenied;
-        (procfs::is_gone(&error) || is_hidden)
-            .then(Vec::new)
-            .ok_or(error)
-    })
+    match listed {
+        Err(error) if procfs::is_gone(&error) => Ok(Vec::new()),
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(Vec::new()),
+        listed => listed,
+    }
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -126,26 +121,21 @@ pub(crate) fn runs_if_asleep(pid: pid_t) -> Option<u64> {
 pub(crate) fn names(process: &Process) -> Vec<String> {
     let arguments = fs::read(format!("/proc/{}/cmdline", process.pid)).unwrap_or_default();
     let arguments = String::from_utf8_lossy(&arguments);
-    let mut files = arguments
-        .split('\0')
-        .filter_map(|word| word.rsplit('/').next());
+    let words = arguments.split('\0');
+    let mut files = words.filter_map(|word| word.rsplit('/').next());
     let first = files.next().filter(|name| !name.is_empty());
     // A script's own name follows its interpreter's.
     let uncut = files
         .take(2)
         .find(|name| process.name.len() == 15 && name.starts_with(&process.name));
-    [Some(&*process.name), first, uncut]
-        .into_iter()
-        .flatten()
-        .map(str::to_owned)
-        .collect()
+    let names = [Some(&*process.name), first, uncut];
+    names.into_iter().flatten().map(str::to_owned).collect()
 }
 
 /// A descriptor that names the process for good, and is readable once it exits. Linux has them
 /// from 5.3 on, where no sandbox forbids them.
 #[cfg(target_os = "linux")]
 pub(crate) fn handle(pid: pid_t) -> Option<OwnedFd> {
-    use std::os::fd::FromRawFd;
     // SAFETY: the call takes no pointers, and a descriptor that it returns is new.
     unsafe {
         let handle = Errno::result(libc::syscall(libc::SYS_pidfd_open, pid, 0) as _).ok()?;
@@ -153,24 +143,11 @@ pub(crate) fn handle(pid: pid_t) -> Option<OwnedFd> {
     }
 }
 
-#[cfg(not(target_os = "linux"))]
-pub(crate) fn handle(_: pid_t) -> Option<OwnedFd> {
-    None
-}
-
 #[cfg(target_os = "linux")]
 pub(crate) fn signal(handle: &OwnedFd, signal: i32) -> nix::Result<()> {
-    use std::os::fd::AsRawFd;
+    let handle = handle.as_raw_fd();
     let no_info = std::ptr::null::<libc::siginfo_t>();
     // SAFETY: the call allows a null `siginfo_t`.
-    let sent = unsafe {
-        libc::syscall(
-            libc::SYS_pidfd_send_signal,
-            handle.as_raw_fd(),
-            signal,
-            no_info,
-            0,
-        )
-    };
+    let sent = unsafe { libc::syscall(libc::SYS_pidfd_send_signal, handle, signal, no_info, 0) };
     Errno::result(sent).map(drop)
 }

@@ -1,6 +1,5 @@
 //! The process table, from libproc.
 
-use std::os::fd::OwnedFd;
 use std::{io, mem, ptr};
 
 use libc::{c_int, c_void, pid_t};
@@ -27,10 +26,6 @@ unsafe fn info<T>(pid: pid_t, flavor: c_int) -> Option<T> {
     }
 }
 
-pub(crate) fn check() -> io::Result<()> {
-    Ok(())
-}
-
 pub(crate) fn pids() -> io::Result<Vec<pid_t>> {
     // SAFETY: `list` passes a buffer with its size.
     Ok(list(|buffer, size| unsafe {
@@ -48,14 +43,10 @@ pub(crate) fn for_each_pid(visit: impl FnMut(pid_t)) {
 }
 
 pub(crate) fn process(pid: pid_t) -> io::Result<Option<Process>> {
-    // SAFETY: each flavor goes with its structure.
-    let (short, full) = unsafe {
-        (
-            info::<libc::proc_bsdshortinfo>(pid, libc::PROC_PIDT_SHORTBSDINFO),
-            // This one is refused for another user's process.
-            info::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO),
-        )
-    };
+    // SAFETY: the flavor goes with the structure.
+    let short = unsafe { info::<libc::proc_bsdshortinfo>(pid, libc::PROC_PIDT_SHORTBSDINFO) };
+    // SAFETY: the same. This flavor is refused for another user's process.
+    let full = unsafe { info::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO) };
     let long_name = full
         .map(|full| c_text(&full.pbi_name))
         .filter(|name| !name.is_empty());
@@ -110,18 +101,10 @@ pub(crate) fn names(process: &Process) -> Vec<String> {
 /// It is empty for another user's process.
 fn arguments(pid: pid_t) -> Vec<u8> {
     let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, pid];
-    let mut ask = |buffer: *mut u8, size: &mut usize| {
+    let name = name.as_mut_ptr();
+    let ask = |buffer: *mut u8, size: &mut usize| {
         // SAFETY: `buffer` is null, or has room for `size` bytes.
-        unsafe {
-            libc::sysctl(
-                name.as_mut_ptr(),
-                3,
-                buffer.cast(),
-                size,
-                ptr::null_mut(),
-                0,
-            ) == 0
-        }
+        unsafe { libc::sysctl(name, 3, buffer.cast(), size, ptr::null_mut(), 0) == 0 }
     };
     // A buffer that is too small gets the end of the block, not its start.
     let mut size = 0;
@@ -133,8 +116,4 @@ fn arguments(pid: pid_t) -> Vec<u8> {
     }
     block.truncate(size);
     block
-}
-
-pub(crate) fn handle(_: pid_t) -> Option<OwnedFd> {
-    None
 }

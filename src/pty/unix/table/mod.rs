@@ -32,6 +32,18 @@ impl Process {
     }
 }
 
+/// Only `/proc` can be missing, or belong to another pid namespace.
+#[cfg(any(target_os = "macos", target_os = "freebsd"))]
+pub(super) fn check() -> std::io::Result<()> {
+    Ok(())
+}
+
+/// Only Linux has descriptors for processes.
+#[cfg(not(target_os = "linux"))]
+pub(super) fn handle(_: pid_t) -> Option<std::os::fd::OwnedFd> {
+    None
+}
+
 /// Kernel threads, init and processes from outside the pid namespace give `None`.
 pub(super) fn session_of(pid: pid_t) -> Option<pid_t> {
     match getsid(Some(Pid::from_raw(pid))) {

@@ -1,4 +1,4 @@
-//! How the keeper signals the tree, with no memory to list it in.
+//! Signals the tree from within the keeper, which may not allocate a list of it.
 //!
 //! It asks the kernel about each pid, and takes those in its own process session and its own children. A
 //! daemon's descendants become its children in turn, as their parents are killed.
@@ -10,14 +10,14 @@ use super::children;
 use crate::pty::unix::signal;
 use crate::pty::unix::table::{self, group_of, session_of};
 
-pub(super) struct Sweep {
+pub(super) struct Broadcast {
     keeper: pid_t,
     /// The child's process group.
     job: pid_t,
     keeps_daemons: bool,
 }
 
-impl Sweep {
+impl Broadcast {
     pub(super) fn new(job: pid_t, keeps_daemons: bool) -> Self {
         Self {
             keeper: getpid().as_raw(),
@@ -26,10 +26,11 @@ impl Sweep {
         }
     }
 
-    /// Gives the sum of the ids that took the signal, by which two sweeps can be compared. As with `kill`,
+    /// Gives the sum of the ids that took the signal, by which two broadcasts can be compared. As with `kill`,
     /// 0 only asks who would.
     pub(super) fn signal(&self, signal: i32) -> i64 {
-        // This much can be done where pids cannot be listed. A child in the group shows that its id is still ours.
+        // The child's group can be signalled even where pids cannot be listed. That the keeper has a child in
+        // the group shows that its id has not been reused.
         let has_job = children::has(libc::P_PGID, self.job) && signal::to_group(self.job, signal);
         let mut sum = if has_job { self.job.into() } else { 0 };
         table::for_each_pid(|pid| {
