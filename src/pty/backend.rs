@@ -1,4 +1,4 @@
-//! A started child, with what was made for it.
+//! A started child, with its isolated home and the function that it runs, if any.
 
 use std::io;
 use std::ops::Deref;
@@ -14,7 +14,7 @@ use super::prepared::Prepared;
 use super::{Deadline, program, sys};
 use crate::error::{Error, Result};
 
-/// The system's back end, whose calls it has too, and what is the same on every system.
+/// Adds what is the same on every system to the system's back end, which it dereferences to.
 pub(crate) struct Backend {
     system: sys::Backend,
     home: Option<Home>,
@@ -71,12 +71,15 @@ impl Backend {
     /// The child's status, if it has crashed.
     pub(crate) fn crash(&self) -> Option<ExitStatus> {
         let status = self.status().ok()??;
-        self.interventions.crash(status).map(|_| status)
+        self.interventions.is_crash(status).then_some(status)
     }
 
     /// Gives 0 when there is no room now.
     pub(crate) fn write(&self, bytes: &[u8]) -> io::Result<usize> {
-        self.function.iter().for_each(|it| it.note_input(bytes));
+        // The search takes time, and only a function is judged by its result.
+        if self.function.is_some() {
+            self.interventions.note_input(bytes);
+        }
         self.system.write(bytes)
     }
 
@@ -89,7 +92,6 @@ impl Backend {
     pub(crate) fn signal(&self, signal: i32) -> io::Result<()> {
         if !self.has_exited() {
             self.interventions.note_signal(signal);
-            self.function.iter().for_each(Function::note_interruption);
         }
         self.system.signal(signal)
     }
@@ -104,7 +106,7 @@ impl Backend {
         self.note_ending();
         // A panic over a read or a write that fails from here on is not the function's fault.
         if !self.has_exited() {
-            self.function.iter().for_each(Function::seal);
+            self.function.iter().for_each(Function::freeze_ticket);
         }
         self.system.close_terminal()
     }
@@ -132,7 +134,6 @@ impl Backend {
     fn note_ending(&self) {
         if self.may_still_crash() {
             self.interventions.note_ending();
-            self.function.iter().for_each(Function::note_interruption);
         }
     }
 
@@ -140,7 +141,7 @@ impl Backend {
         self.note_ending();
         // A read fails once the console is closed, and a panic over that is not the function's fault.
         if cfg!(windows) {
-            self.function.iter().for_each(Function::seal);
+            self.function.iter().for_each(Function::freeze_ticket);
         }
     }
 }

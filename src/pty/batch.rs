@@ -4,6 +4,7 @@
 //! quotes, and `%PATH%` is replaced even there.
 
 use std::ffi::{OsStr, OsString};
+use std::iter;
 use std::path::Path;
 
 /// The longest line that cmd takes, less room for its own options.
@@ -19,15 +20,11 @@ pub(super) struct Batch {
 }
 
 pub(super) fn is_batch_file(file: &Path) -> bool {
-    let has = |wanted| {
-        file.extension()
-            .is_some_and(|found| found.eq_ignore_ascii_case(wanted))
-    };
-    has("bat") || has("cmd")
+    super::program::has_extension(file, &["bat", "cmd"])
 }
 
 impl Batch {
-    /// The error says why that cannot be done.
+    /// The error says why cmd cannot run the file with these arguments.
     pub(super) fn new(file: &Path, args: &[OsString]) -> Result<Self, String> {
         // No start-up commands run, and `!NAME!` is no variable. The `@` keeps the line from
         // beginning with a quote, which cmd would remove.
@@ -41,13 +38,9 @@ impl Batch {
         let plain = plain.filter(|path| path.get(1..2) == Some(":"));
         let mut length = 0;
         let file = plain.map_or(file.as_os_str(), OsStr::new);
-        for word in [file]
-            .into_iter()
-            .chain(args.iter().map(OsString::as_os_str))
-        {
-            batch
-                .push(word)
-                .map_err(|why| format!("cmd cannot pass {word:?} on unchanged, because {why}"))?;
+        for word in iter::once(file).chain(args.iter().map(OsString::as_os_str)) {
+            let refused = |why| format!("cmd cannot pass {word:?} on unchanged, because {why}");
+            batch.push(word).map_err(refused)?;
             length += word.to_string_lossy().encode_utf16().count() + r#" """#.len();
         }
         match length {

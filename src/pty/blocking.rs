@@ -24,7 +24,7 @@ const POLL: Duration = Duration::from_millis(2);
 /// writes. Calls block as the standard library's do, with no deadline, and never panic. It answers
 /// no query but ConPTY's start-up handshake, which the reader never sees. Drop is
 /// [`close`](Self::close). With [`child!`](crate::child!) it keeps a session's rules: the waits and
-/// `close` fail if the function has, and Drop panics if that went unheard or the function has not
+/// `close` fail if the function has, and Drop panics if that was never reported or the function has not
 /// returned within [`Spec::timeout`].
 ///
 /// Reading reaches end-of-file once the child has ended and its last bytes are read, even if a
@@ -60,8 +60,9 @@ pub struct Pty {
 #[derive(Default)]
 struct Inbox {
     bytes: VecDeque<u8>,
-    /// One thread at a time waits on the OS. A second could sleep through bytes that the first took.
-    watched: bool,
+    /// A thread is waiting on the OS. Only one may, because a second could sleep through bytes that the first
+    /// took.
+    is_being_filled: bool,
     ended: bool,
 }
 
@@ -136,17 +137,14 @@ impl Pty {
     /// Asks the child and its descendants to close, as closing a terminal's window does. It does
     /// not wait.
     pub fn hang_up(&self) -> Result<()> {
-        self.backend
-            .hang_up()
-            .map(drop)
-            .map_err(|cause| Error::io("hang up", cause))
+        let outcome = self.backend.hang_up().map(drop);
+        outcome.map_err(|cause| Error::io("hang up", cause))
     }
 
     /// Ends the child and its descendants now. It does not wait.
     pub fn kill(&self) -> Result<()> {
-        self.backend
-            .kill()
-            .map_err(|cause| Error::io("kill the child", cause))
+        let outcome = self.backend.kill();
+        outcome.map_err(|cause| Error::io("kill the child", cause))
     }
 
     /// Hangs up, waits out [`Spec::grace`] if needed, kills what is left, daemons included, and removes
@@ -206,15 +204,16 @@ impl Pty {
 
     /// Waits once for output or the end, and takes in what came.
     fn fill(&self, inbox: &mut MutexGuard<'_, Inbox>, deadline: Deadline) -> io::Result<()> {
-        if inbox.watched {
+        if inbox.is_being_filled {
             deadline.wait(&self.filled, inbox);
             return Ok(());
         }
-        inbox.watched = true;
+        inbox.is_being_filled = true;
         let ready = MutexGuard::unlocked_fair(inbox, || self.backend.await_output(deadline));
-        inbox.watched = false;
+        inbox.is_being_filled = false;
         self.filled.notify_all();
         let ended = ready?.ended;
+        // After the end all that is left is read, but with a limit, since a helper may go on writing.
         let mut chunk = [0; 8192];
         let mut taken = 0;
         loop {
@@ -287,10 +286,8 @@ impl Drop for Pty {
 }
 
 fn function_failed(how: &str) -> Error {
-    Error::new(
-        ErrorKind::FunctionFailed,
-        format!("the child's function {how}"),
-    )
+    let report = format!("the child's function {how}");
+    Error::new(ErrorKind::FunctionFailed, report)
 }
 
 impl fmt::Debug for Pty {

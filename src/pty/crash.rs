@@ -1,4 +1,4 @@
-//! Which ends of a child are crashes.
+//! Tells a crash from an end that the test has caused.
 
 use std::process::ExitStatus;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -19,19 +19,17 @@ const FAULT_SIGNALS: [i32; 6] = [
     libc::SIGTRAP,
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Crash {
-    /// A fault's signal, or an exception on Windows.
-    Fault,
-    /// The exit code of a panic.
-    Panic,
-}
+/// Ctrl-C and Ctrl-\, as bytes and under the two keyboard protocols. In raw mode a library reads
+/// them as keys, and then raises the signal or exits by itself.
+const ENDING_KEYS: [&[u8]; 4] = [b"\x03", b"\x1c", b"\x1b[99;5u", b"\x1b[27;5;99~"];
 
-/// What the test has done to the live child that keeps an end from being a crash.
+/// What the test has done to the live child that may explain its end.
 #[derive(Default)]
 pub(super) struct Interventions {
     /// A hang-up, a kill or the cleanup has begun. A program may well panic over a terminal that is gone.
     is_being_ended: AtomicBool,
+    /// The test has sent a signal, or typed one of the [`ENDING_KEYS`].
+    was_interrupted: AtomicBool,
     /// The fault's signals that the test has sent.
     #[cfg(unix)]
     signals: Mutex<Vec<i32>>,
@@ -46,23 +44,30 @@ impl Interventions {
         self.is_being_ended.load(Ordering::Relaxed)
     }
 
+    /// Whether the test has done anything that is meant to end the child.
+    pub(super) fn was_interrupted(&self) -> bool {
+        self.is_being_ended() || self.was_interrupted.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn note_input(&self, bytes: &[u8]) {
+        let is_typed = |key| memchr::memmem::find(bytes, key).is_some();
+        if ENDING_KEYS.into_iter().any(is_typed) {
+            self.was_interrupted.store(true, Ordering::Relaxed);
+        }
+    }
+
     #[cfg(unix)]
     pub(super) fn note_signal(&self, signal: i32) {
+        self.was_interrupted.store(true, Ordering::Relaxed);
         let mut signals = self.signals.lock();
         if FAULT_SIGNALS.contains(&signal) && !signals.contains(&signal) {
             signals.push(signal);
         }
     }
 
-    /// How a child that has ended with this status crashed, if it did.
-    pub(super) fn crash(&self, status: ExitStatus) -> Option<Crash> {
-        if self.is_being_ended() {
-            None
-        } else if status.code() == Some(PANICKED) {
-            Some(Crash::Panic)
-        } else {
-            self.is_fault(status).then_some(Crash::Fault)
-        }
+    /// Whether the child died of a fault or a panic that the test did not cause.
+    pub(super) fn is_crash(&self, status: ExitStatus) -> bool {
+        !self.is_being_ended() && (status.code() == Some(PANICKED) || self.is_fault(status))
     }
 
     #[cfg(unix)]

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-/// `None` is a moment too far away to name, as `Duration::MAX` gives.
+/// A moment to stop waiting at. `None` means never, which is also what `Duration::MAX` from now gives.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Deadline(Option<Instant>);
 

@@ -29,11 +29,8 @@ impl Handshake {
         let mut output = Vec::new();
         let mut rest = &self.held[..];
         while !self.unasked.is_empty() {
-            let questions = self.unasked.iter().map(|(question, _)| *question);
-            if let Some(index) = questions
-                .clone()
-                .position(|question| rest.starts_with(question))
-            {
+            let questions = || self.unasked.iter().map(|(question, _)| *question);
+            if let Some(index) = questions().position(|question| rest.starts_with(question)) {
                 let (question, answer) = self.unasked.remove(index);
                 self.asked_for_attributes |= question == ATTRIBUTES.0;
                 input.extend(answer);
@@ -41,10 +38,7 @@ impl Handshake {
             } else if let Some(greeting) = GREETINGS.iter().find(|known| rest.starts_with(known)) {
                 output.extend(*greeting);
                 rest = &rest[greeting.len()..];
-            } else if questions
-                .chain(GREETINGS)
-                .any(|known| known.starts_with(rest))
-            {
+            } else if questions().chain(GREETINGS).any(|it| it.starts_with(rest)) {
                 self.held = rest.to_vec();
                 return output;
             } else if self.unasked.contains(&CURSOR) {
@@ -60,7 +54,7 @@ impl Handshake {
         output
     }
 
-    /// Only the versions that pass the child's output through ask that.
+    /// Only the versions of ConPTY that pass the child's output through ask for device attributes.
     pub(super) fn asked_for_attributes(&self) -> bool {
         self.asked_for_attributes
     }

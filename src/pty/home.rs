@@ -19,24 +19,17 @@ impl Home {
     /// Makes the home that `spec` asks for, if any, once its files are known to have a place there.
     pub(super) fn make(spec: &Spec) -> Result<Option<Self>> {
         (spec.files.iter()).try_for_each(|file| place_in_home(file).map(drop))?;
-        let home = match (&spec.isolation, spec.files.first()) {
-            (Isolation::Off, None) if spec.preparers.is_empty() => return Ok(None),
-            (Isolation::Off, None) => {
-                return Err(Error::invalid(
-                    "Spec::prepare has no home to prepare: add isolated(true)",
-                ));
-            }
-            (Isolation::Off, Some(file)) => {
-                return Err(refuse(file, "has no home to go in: add isolated(true)"));
-            }
-            (Isolation::New, _) => Self::new(),
-            (Isolation::In(dir), _) => Self::open(dir),
+        let home = match &spec.isolation {
+            Isolation::New => Self::new(),
+            Isolation::In(dir) => Self::open(dir),
+            Isolation::Off => return check_needs_no_home(spec).map(|()| None),
         };
-        home.and_then(|home| {
-            system_folders(&home.path).try_for_each(fs::create_dir_all)?;
-            Ok(Some(home))
-        })
-        .map_err(|cause| cannot_start(spec, format!("its home cannot be made: {cause}")))
+        let failed = |cause| cannot_start(spec, format!("its home cannot be made: {cause}"));
+        let home = home.map_err(failed)?;
+        system_folders(&home.path)
+            .try_for_each(fs::create_dir_all)
+            .map_err(failed)?;
+        Ok(Some(home))
     }
 
     pub(super) fn is_asked_for_by(&self, spec: &Spec) -> bool {
@@ -53,12 +46,9 @@ impl Home {
             if !self.keeps_within(&place) {
                 return Err(refuse(file, "leaves the home through a link"));
             }
-            replace(&self.path.join(&place), &file.bytes.0).map_err(|cause| {
-                cannot_start(
-                    spec,
-                    format!("{place:?} cannot be put in its home: {cause}"),
-                )
-            })?;
+            let why = |cause| format!("{place:?} cannot be put in its home: {cause}");
+            replace(&self.path.join(&place), &file.bytes.0)
+                .map_err(|cause| cannot_start(spec, why(cause)))?;
         }
         Ok(())
     }
@@ -111,16 +101,23 @@ impl Home {
     /// Whether each link on the way to `place` points into the home.
     fn keeps_within(&self, place: &Path) -> bool {
         let steps = place.ancestors().filter(|step| step.file_name().is_some());
-        let mut links = steps
-            .map(|step| self.path.join(step))
-            .filter(|step| step.is_symlink());
-        links.all(
-            |link| match (link.canonicalize(), self.path.canonicalize()) {
-                (Ok(target), Ok(home)) => target.starts_with(home),
-                _ => false,
-            },
-        )
+        let mut steps = steps.map(|step| self.path.join(step));
+        let leads_within = |link: &Path| match (link.canonicalize(), self.path.canonicalize()) {
+            (Ok(target), Ok(home)) => target.starts_with(home),
+            _ => false,
+        };
+        steps.all(|step| !step.is_symlink() || leads_within(&step))
     }
+}
+
+fn check_needs_no_home(spec: &Spec) -> Result<()> {
+    if let Some(file) = spec.files.first() {
+        return Err(refuse(file, "has no home to go in: add isolated(true)"));
+    } else if !spec.preparers.is_empty() {
+        let why = "Spec::prepare has no home to prepare: add isolated(true)";
+        return Err(Error::invalid(why));
+    }
+    Ok(())
 }
 
 /// The file's path, with `.` and `..` worked out.

@@ -20,27 +20,21 @@ pub fn is_available() -> bool {
 
 /// Fails with `HostBlocked`, and with nothing else.
 pub(crate) fn require_host() -> Result<()> {
-    static REFUSAL: OnceLock<Option<String>> = OnceLock::new();
-    if REFUSAL.get().is_none() {
-        match sys::probe() {
-            Ok(()) => drop(REFUSAL.set(None)),
-            Err(error) if error.kind() == ErrorKind::HostBlocked => {
-                drop(REFUSAL.set(Some(error.to_string())));
-            }
-            Err(_) => {}
-        }
-    }
-    match REFUSAL.get() {
-        Some(Some(reason)) => Err(Error::new(ErrorKind::HostBlocked, reason)),
-        _ => Ok(()),
-    }
+    static VERDICT: OnceLock<Result<(), String>> = OnceLock::new();
+    let verdict = match VERDICT.get() {
+        Some(verdict) => verdict,
+        None => match sys::probe() {
+            // Any other error is a passing shortage, so the next call probes again.
+            Err(error) if error.kind() != ErrorKind::HostBlocked => return Ok(()),
+            probed => VERDICT.get_or_init(|| probed.map_err(|error| error.to_string())),
+        },
+    };
+    (verdict.clone()).map_err(|reason| Error::new(ErrorKind::HostBlocked, reason))
 }
 
 pub(super) fn blocked(reason: &str) -> Error {
-    Error::new(
-        ErrorKind::HostBlocked,
-        format!("this host blocks pseudo-terminals: {reason}"),
-    )
+    let report = format!("this host blocks pseudo-terminals: {reason}");
+    Error::new(ErrorKind::HostBlocked, report)
 }
 
 /// The OS's error code in one of portable-pty's messages, which are all that it gives.
@@ -50,15 +44,11 @@ pub(super) fn os_code(message: &str) -> Option<i32> {
         let mut words = rest.split(|c: char| !c.is_ascii_digit() && c != '-');
         words.next()?.parse::<i32>().ok()
     };
-    let code = ["(os error ", "Os { code: ", "HRESULT "]
-        .into_iter()
-        .find_map(code_after)?;
+    let labels = ["(os error ", "Os { code: ", "HRESULT "];
+    let code = labels.into_iter().find_map(code_after)?;
     // An HRESULT of the form 0x8007xxxx wraps a Win32 code.
-    Some(if code as u32 >> 16 == 0x8007 {
-        code & 0xFFFF
-    } else {
-        code
-    })
+    let is_wrapped = code as u32 >> 16 == 0x8007;
+    Some(if is_wrapped { code & 0xFFFF } else { code })
 }
 
 /// Whether Windows refused by policy, and not for want of a resource.

@@ -10,9 +10,10 @@ use crate::spec::Spec;
 /// A closure may add further ones, but more than this many mean that one keeps adding itself.
 const MAX_ADDED: usize = 100;
 
-/// A start that is ready to be made. Dropping it removes a new home.
+/// A `Spec` that is ready to start, with its home. Dropping it removes a new home.
 pub(crate) struct Prepared {
-    /// What the closures have returned. All that reads a setting must read it here.
+    /// The `Spec` that the closures have returned. Settings must be read here, since a closure may have changed
+    /// them.
     pub(crate) spec: Spec,
     pub(super) home: Option<Home>,
 }
@@ -26,7 +27,8 @@ impl Prepared {
         let limit = spec.preparers.len() + MAX_ADDED;
         let mut preparers = VecDeque::new();
         for _ in 0..=limit {
-            // They are taken out, so that a closure's result holds only those that it has added.
+            // The files and the closures are taken out of the `Spec`, so that the next result holds only new
+            // ones.
             home.put_files(&spec)?;
             spec.files.clear();
             preparers.extend(mem::take(&mut spec.preparers));

@@ -10,10 +10,8 @@ use crate::spec::Spec;
 
 pub(super) fn cannot_start(spec: &Spec, why: impl Display) -> Error {
     let program = Path::new(&spec.program).display();
-    Error::new(
-        ErrorKind::Spawn,
-        format!("could not start \"{program}\": {why}"),
-    )
+    let report = format!("could not start \"{program}\": {why}");
+    Error::new(ErrorKind::Spawn, report)
 }
 
 pub(super) fn check_dir(spec: &Spec) -> Result<()> {
@@ -24,51 +22,38 @@ pub(super) fn check_dir(spec: &Spec) -> Result<()> {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => "does not exist".to_owned(),
         Err(error) => format!("cannot be used: {error}"),
     };
-    Err(cannot_start(
-        spec,
-        format!("its working directory \"{}\" {problem}", dir.display()),
-    ))
+    let why = format!("its working directory \"{}\" {problem}", dir.display());
+    Err(cannot_start(spec, why))
 }
 
 /// The program's file: on Unix the one that `exec` would find.
 pub(super) fn locate(spec: &Spec) -> Result<PathBuf> {
     let program = Path::new(&spec.program);
-    if program.components().nth(1).is_none() {
-        let mut found = search_path(spec)
-            .into_iter()
-            .map(|dir| existing_file(spec, &dir.join(program)));
-        let why = if spec.program.as_encoded_bytes().contains(&b' ') {
+    let is_bare_name = program.components().nth(1).is_none();
+    let file = if is_bare_name {
+        let mut dirs = search_path(spec).into_iter();
+        dirs.find_map(|dir| existing_file(spec, &dir.join(program)))
+    } else {
+        // On Windows a path may name a program with any extension.
+        let as_it_is = || (cfg!(windows) && program.is_file()).then(|| program.to_owned());
+        existing_file(spec, program).or_else(as_it_is)
+    };
+    let why = match file {
+        Some(file) => return Ok(file),
+        None if !is_bare_name && program.is_dir() => "it is a directory",
+        None if !is_bare_name => "there is no such file",
+        None if spec.program.as_encoded_bytes().contains(&b' ') => {
             "it is not on PATH. A command is not split into words: use arg"
-        } else {
-            "it is not on PATH"
-        };
-        return found
-            .find_map(|file| file)
-            .ok_or_else(|| cannot_start(spec, why));
-    }
-    // On Windows a path may name a program with any extension.
-    let as_it_is = || (cfg!(windows) && program.is_file()).then(|| program.to_owned());
-    existing_file(spec, program)
-        .or_else(as_it_is)
-        .ok_or_else(|| {
-            cannot_start(
-                spec,
-                if program.is_dir() {
-                    "it is a directory"
-                } else {
-                    "there is no such file"
-                },
-            )
-        })
+        }
+        None => "it is not on PATH",
+    };
+    Err(cannot_start(spec, why))
 }
 
 fn existing_file(spec: &Spec, path: &Path) -> Option<PathBuf> {
     if cfg!(unix) {
         // Unix changes directory before it looks for the program.
-        let file = spec
-            .dir
-            .as_ref()
-            .map_or(path.to_owned(), |dir| dir.join(path));
+        let file = spec.dir.as_deref().unwrap_or(Path::new("")).join(path);
         return file.is_file().then_some(file);
     }
     // Only these can be run. Beside `npm.cmd` stands `npm`, a script for a Unix shell.
@@ -78,15 +63,14 @@ fn existing_file(spec: &Spec, path: &Path) -> Option<PathBuf> {
         file.push(format!(".{extension}"));
         PathBuf::from(file)
     };
-    let has = |wanted| {
-        path.extension()
-            .is_some_and(|found| found.eq_ignore_ascii_case(wanted))
-    };
-    let as_named = EXTENSIONS.into_iter().any(has).then(|| path.to_owned());
-    as_named
-        .into_iter()
-        .chain(EXTENSIONS.map(with))
-        .find(|file| file.is_file())
+    let as_named = has_extension(path, &EXTENSIONS).then(|| path.to_owned());
+    let mut files = as_named.into_iter().chain(EXTENSIONS.map(with));
+    files.find(|file| file.is_file())
+}
+
+pub(super) fn has_extension(file: &Path, extensions: &[&str]) -> bool {
+    let found = file.extension().unwrap_or_default();
+    extensions.iter().any(|it| found.eq_ignore_ascii_case(it))
 }
 
 fn search_path(spec: &Spec) -> Vec<PathBuf> {

@@ -14,11 +14,11 @@ use crate::pty::crash::PANICKED;
 /// What the loader calls before `main`.
 pub type Constructor = extern "C" fn();
 
-/// Of a function that catches its panics, only so many are noted.
+/// A function may catch its panics and go on, so only this many are recorded.
 const MAX_PANICS: usize = 32;
 
-/// Names one `child!`. All that one outer macro expands to have the same place, so the distance from
-/// a static of this crate tells them apart. It is the same in each process, and is only ever compared.
+/// Identifies one use of `child!`. All the uses that an outer macro expands to have the same place, so the
+/// distance of the constructor from a static of this crate is added. That distance is the same in each process.
 pub(super) fn identity(constructor: &'static Constructor, place: &Location<'_>) -> String {
     static ORIGIN: u8 = 0;
     let own = ptr::from_ref(constructor);
@@ -32,7 +32,7 @@ pub fn run_if_named<T: Termination>(constructor: &'static Constructor, function:
     if let Some(ticket) = claim(constructor, Location::caller()) {
         run(ticket, Location::caller(), || {
             let result = function();
-            // An `Err` says what it is on standard error, and nowhere else.
+            // `report` prints an `Err` to standard error, and there is no other way to get its text.
             let _ = append(ticket, Record::Result, "");
             redirect_stderr(ticket);
             result.report()
@@ -40,6 +40,7 @@ pub fn run_if_named<T: Termination>(constructor: &'static Constructor, function:
     }
 }
 
+/// Opens the ticket, if it names this function, and does what would have happened before `main`.
 fn claim(constructor: &'static Constructor, place: &Location<'_>) -> Option<&'static File> {
     let path = env::var_os(VARIABLE)?;
     let file = open_if_named(path.as_ref(), &identity(constructor, place)).unwrap_or_else(|why| {
@@ -51,7 +52,13 @@ fn claim(constructor: &'static Constructor, place: &Location<'_>) -> Option<&'st
     })?;
     // SAFETY: `main` has not begun, so no other thread of the test reads the environment.
     unsafe { env::remove_var(VARIABLE) };
-    finish_starting(constructor);
+    // SAFETY: it takes no pointers. Rust's start-up code, which never runs here, does the same.
+    #[cfg(unix)]
+    unsafe {
+        libc::signal(libc::SIGPIPE, libc::SIG_IGN)
+    };
+    #[cfg(all(unix, not(target_vendor = "apple")))]
+    run_later_constructors(constructor);
     Some(Box::leak(Box::new(file)))
 }
 
@@ -76,28 +83,22 @@ fn run(ticket: &'static File, place: &Location<'_>, function: impl FnOnce() -> E
     // A panic is noted at once, since the function's own hook or `panic = "abort"` may end the process.
     panic::set_hook(Box::new(move |panic| {
         if PANICS.fetch_add(1, Ordering::Relaxed) < MAX_PANICS {
-            let place = panic.location().map(ToString::to_string);
-            let note = format!(
-                "at {}:\n{}",
-                place.unwrap_or_default(),
-                message(panic.payload())
-            );
+            let place = panic.location().map_or(String::new(), ToString::to_string);
+            let note = format!("at {place}:\n{}", message(panic.payload()));
             let _ = append(ticket, Record::Panic, &note);
         }
         print(panic);
     }));
     let code = match panic::catch_unwind(AssertUnwindSafe(function)) {
+        Ok(code) if code == ExitCode::SUCCESS => {
+            let _ = append(ticket, Record::Passed, "");
+            0
+        }
         Ok(code) => {
-            let number = (0..=u8::MAX).find(|&number| ExitCode::from(number) == code);
+            let number = (1..=u8::MAX).find(|&number| ExitCode::from(number) == code);
             let number = number.unwrap_or(1);
-            let _ = match number {
-                0 => append(ticket, Record::Passed, ""),
-                _ => append(
-                    ticket,
-                    Record::Failed,
-                    &format!("returned exit code {number}"),
-                ),
-            };
+            let note = format!("returned exit code {number}");
+            let _ = append(ticket, Record::Failed, &note);
             number.into()
         }
         Err(payload) => {
@@ -109,20 +110,6 @@ fn run(ticket: &'static File, place: &Location<'_>, function: impl FnOnce() -> E
     };
     process::exit(code);
 }
-
-/// Does what would have happened between this constructor and `main`.
-#[cfg(unix)]
-fn finish_starting(own: &'static Constructor) {
-    // SAFETY: it takes no pointers. Rust's start-up code does the same.
-    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
-    #[cfg(not(target_vendor = "apple"))]
-    run_later_constructors(own);
-    #[cfg(target_vendor = "apple")]
-    let _ = own;
-}
-
-#[cfg(windows)]
-fn finish_starting(_: &'static Constructor) {}
 
 /// The test's own crate is linked first, so the constructors of its libraries have yet to run. One of
 /// them saves the coverage profile at the exit.

@@ -12,15 +12,11 @@ use parking_lot::Mutex;
 
 use super::ticket::{Record, Ticket, VARIABLE, append};
 use crate::error::{Error, Result};
-use crate::pty::crash::{Crash, Interventions};
+use crate::pty::crash::{Interventions, PANICKED};
 use crate::pty::describe_exit;
 use crate::pty::program::cannot_start;
 use crate::pty::scratch::Scratch;
 use crate::spec::Spec;
-
-/// Ctrl-C and Ctrl-\, as bytes and under the two keyboard protocols. In raw mode a library reads
-/// them as keys, and then raises the signal or exits by itself.
-const ENDING_KEYS: [&[u8]; 4] = [b"\x03", b"\x1c", b"\x1b[99;5u", b"\x1b[27;5;99~"];
 
 /// How long a function gets to act on the last input before `close` ends it.
 pub(crate) const LAST_ANSWER: Duration = Duration::from_secs(1);
@@ -30,9 +26,7 @@ pub(crate) struct Function {
     scratch: Scratch,
     executable: PathBuf,
     /// What the ticket held when it was read for the last time.
-    sealed: Mutex<Option<Ticket>>,
-    /// The test has done something that is meant to end it.
-    was_interrupted: AtomicBool,
+    frozen_ticket: Mutex<Option<Ticket>>,
     interventions: Arc<Interventions>,
     /// The test has been given its failure, or has closed the session.
     is_settled: AtomicBool,
@@ -48,26 +42,22 @@ impl Function {
             return Ok(None);
         };
         if env::var_os(VARIABLE).is_some() {
-            // This process was started for a function and ran the tests instead. So would the next.
-            return Err(Error::invalid(format!(
-                "{VARIABLE} is set, though only child! may set it"
-            )));
+            // This process was started for a function and ran the tests instead. Its child would do the same,
+            // without end.
+            let why = format!("{VARIABLE} is set, though only child! may set it");
+            return Err(Error::invalid(why));
         }
         let write = || {
             let function = Self {
                 scratch: Scratch::new()?,
                 executable: env::current_exe()?,
-                sealed: Mutex::default(),
-                was_interrupted: AtomicBool::new(false),
+                frozen_ticket: Mutex::default(),
                 interventions: Arc::clone(interventions),
                 is_settled: AtomicBool::new(false),
             };
             let file = File::create_new(function.ticket_path())?;
-            append(
-                &file,
-                Record::Executable,
-                &function.executable.to_string_lossy(),
-            )?;
+            let executable = function.executable.to_string_lossy();
+            append(&file, Record::Executable, &executable)?;
             append(&file, Record::Identity, &id.identity)?;
             io::Result::Ok(Some(function))
         };
@@ -92,36 +82,25 @@ impl Function {
     }
 
     fn with_ticket<T>(&self, read: impl FnOnce(&Ticket) -> T) -> T {
-        match &*self.sealed.lock() {
+        match &*self.frozen_ticket.lock() {
             Some(ticket) => read(ticket),
             None => read(&Ticket::read(&self.ticket_path()).unwrap_or_default()),
         }
     }
 
-    /// Takes no notice of what the function does from here on.
-    pub(in crate::pty) fn seal(&self) {
+    /// Reads the ticket for the last time, so that what the function does from here on is ignored.
+    pub(in crate::pty) fn freeze_ticket(&self) {
         let read = || Ticket::read(&self.ticket_path()).unwrap_or_default();
-        self.sealed.lock().get_or_insert_with(read);
+        self.frozen_ticket.lock().get_or_insert_with(read);
     }
 
     /// Removes the ticket, once the child has ended.
     pub(in crate::pty) fn finish(&self) {
-        self.seal();
+        self.freeze_ticket();
         let _ = self.scratch.remove();
     }
 
-    pub(in crate::pty) fn note_interruption(&self) {
-        self.was_interrupted.store(true, Ordering::Relaxed);
-    }
-
-    pub(in crate::pty) fn note_input(&self, bytes: &[u8]) {
-        let is_typed = |key: &&[u8]| memchr::memmem::find(bytes, key).is_some();
-        if ENDING_KEYS.iter().any(is_typed) {
-            self.note_interruption();
-        }
-    }
-
-    /// From here on Drop has nothing to say.
+    /// After this, Drop no longer panics over the function.
     pub(crate) fn settle(&self) {
         self.is_settled.store(true, Ordering::Relaxed);
     }
@@ -136,31 +115,32 @@ impl Function {
 
     /// How it failed, in words that follow "the function". `status` is the child's, if it has ended.
     pub(crate) fn failure(&self, status: Option<ExitStatus>) -> Option<String> {
-        let was_interrupted = self.was_interrupted.load(Ordering::Relaxed);
-        // A panic is in the ticket, so the code of one alone is from `process::exit`.
-        let is_crash = |status| self.interventions.crash(status) == Some(Crash::Fault);
         self.with_ticket(|ticket| {
             if ticket.has(Record::Passed) && !ticket.has(Record::Failed) {
                 return None;
+            } else if let Some(failure) = recorded_failure(ticket) {
+                return Some(failure);
             }
-            recorded_failure(ticket).or_else(|| match (status?, ticket.has(Record::Started)) {
-                (status, _) if was_interrupted && !is_crash(status) => None,
-                (status, false) => {
-                    Some(format!("never ran: its process {}", describe_exit(status)))
-                }
-                (status, true) => (status.code().is_none() || is_crash(status))
-                    .then(|| format!("did not return: its process {}", describe_exit(status))),
-            })
+            let status = status?;
+            // A panic would be in the ticket, so here its exit code is from `process::exit`.
+            let is_fault = self.interventions.is_crash(status) && status.code() != Some(PANICKED);
+            if self.interventions.was_interrupted() && !is_fault {
+                None
+            } else if !ticket.has(Record::Started) {
+                Some(format!("never ran: its process {}", describe_exit(status)))
+            } else {
+                (status.code().is_none() || is_fault).then(|| did_not_return(status))
+            }
         })
     }
 
-    /// What is wrong with leaving it now: its failure, or that it has not returned.
+    /// Why Drop must fail the test now, if it must: the function has failed, or has not returned.
     pub(crate) fn objection(&self, status: Option<ExitStatus>) -> Option<String> {
         self.failure(status).or_else(|| {
             let what = match status {
                 _ if self.with_ticket(|ticket| ticket.has(Record::Passed)) => return None,
-                Some(_) if self.was_interrupted.load(Ordering::Relaxed) => return None,
-                Some(status) => format!("did not return: its process {}", describe_exit(status)),
+                Some(_) if self.interventions.was_interrupted() => return None,
+                Some(status) => did_not_return(status),
                 None => "has not returned".into(),
             };
             Some(format!(
@@ -170,21 +150,23 @@ impl Function {
     }
 }
 
-/// The first panic comes first, since a later one, as of a `join().unwrap()`, often only follows from it.
+fn did_not_return(status: ExitStatus) -> String {
+    format!("did not return: its process {}", describe_exit(status))
+}
+
+/// Lists the panics in order, since a later one, as of a `join().unwrap()`, often only follows from the first.
 fn recorded_failure(ticket: &Ticket) -> Option<String> {
     let panics = ticket.all(Record::Panic).map(|it| format!("panicked {it}"));
     let mut parts: Vec<_> = panics.collect();
     let error = ticket.get(Record::Result).map(str::trim_end);
-    match (ticket.get(Record::Failed), error) {
-        // A huge error may fill all that is read of the ticket.
-        (_, Some(error)) if !error.is_empty() => parts.push(format!("returned {error}")),
-        (Some(end), _) => {
-            let message = end.find('\n').map_or(end, |at| &end[at..]);
-            if !parts.iter().any(|part| part.ends_with(message)) {
-                parts.push(end.into());
-            }
+    // The error is looked at first, because a huge one may fill all that is read of the ticket.
+    if let Some(error) = error.filter(|error| !error.is_empty()) {
+        parts.push(format!("returned {error}"));
+    } else if let Some(end) = ticket.get(Record::Failed) {
+        let message = end.find('\n').map_or(end, |at| &end[at..]);
+        if !parts.iter().any(|part| part.ends_with(message)) {
+            parts.push(end.into());
         }
-        (None, _) => {}
     }
     (!parts.is_empty()).then(|| parts.join("\nand then "))
 }

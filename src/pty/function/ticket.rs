@@ -28,7 +28,7 @@ pub(super) enum Record {
     Failed = b'-',
 }
 
-/// One write, so that the records of two threads do not mix.
+/// It makes one write, so that the records of two threads do not mix.
 pub(super) fn append(mut file: &File, record: Record, text: &str) -> io::Result<()> {
     let kept = text.char_indices().take_while(|&(at, _)| at < MAX_MESSAGE);
     let kept = kept.map(|(_, c)| if c == '\0' { '␀' } else { c });

@@ -1,8 +1,8 @@
 //! A temporary folder, and the removal of those whose process has ended without Drop.
 //!
-//! A process holds a lock on each of its folders, which the system releases at its death. The folder's
-//! name tells that it was made in that way. Nothing in the folder does, so one that is half removed, or
-//! that a dying child makes again, is still known.
+//! A process holds a lock on each of its folders, which the system releases at its death. Such a folder is
+//! recognized by its name and not by anything in it, so this also works for one that is half removed, or that a
+//! dying child has made again. A *sweep* removes those that are no longer locked.
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -10,8 +10,6 @@ mod lock;
 mod name;
 mod removal;
 
-use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
@@ -25,9 +23,6 @@ const LENGTH: usize = if cfg!(windows) { 67 } else { 43 };
 /// If this many new folders in a row cannot be locked, the file system has no such locks.
 const LOCK_TRIES: usize = 8;
 
-/// The names of this process's folders. Passing over them saves a sweep three calls for each.
-static OWN: Mutex<BTreeSet<OsString>> = Mutex::new(BTreeSet::new());
-
 /// A new folder that only this user can enter. Drop removes it.
 pub(super) struct Scratch {
     path: PathBuf,
@@ -35,10 +30,12 @@ pub(super) struct Scratch {
 }
 
 enum FolderState {
-    Locked(Lock),
-    /// Its name keeps every sweep away.
+    Locked {
+        _lock: Lock,
+    },
+    /// The file system has no locks. The name is not signed, so no sweep touches the folder.
     Unlocked,
-    /// From then on the name may be another's.
+    /// Another process may since have made a folder with the same name.
     Removed,
 }
 
@@ -53,7 +50,8 @@ impl Scratch {
         Self::new_in(&temp)
     }
 
-    /// For a start that needs no folder. Only a new one shows where they go, and whose they are.
+    /// Sweeps for a start that needs no folder. It makes one all the same, because only that shows where the
+    /// folders go and which owner they get.
     pub(super) fn remove_stale() {
         drop(Self::new());
     }
@@ -63,40 +61,34 @@ impl Scratch {
         let host = lock::host();
         for _ in 0..LOCK_TRIES {
             let path = create_in(temp, || name::signed(digits, &host))?;
-            // A sweep may get there first. The folder is still empty, so nothing is lost.
+            // Another process's sweep may remove the folder before it is locked, but it is still empty then.
+            // The second attempt to lock it checks that locks work here.
             match Lock::take(&path, None) {
                 Ok(lock) if Lock::take(&path, None).is_err() => {
-                    remove_stale_in(temp, &host, &lock);
-                    return Ok(Self::own(path, FolderState::Locked(lock)));
+                    sweep(temp, &host, &lock);
+                    let state = Mutex::new(FolderState::Locked { _lock: lock });
+                    return Ok(Self { path, state });
                 }
                 _ => _ = fs::remove_dir(&path),
             }
         }
         let path = create_in(temp, || name::unsigned(digits))?;
-        Ok(Self::own(path, FolderState::Unlocked))
-    }
-
-    fn own(path: PathBuf, state: FolderState) -> Self {
-        OWN.lock().extend(path.file_name().map(OsString::from));
-        let state = Mutex::new(state);
-        Self { path, state }
+        let state = Mutex::new(FolderState::Unlocked);
+        Ok(Self { path, state })
     }
 
     pub(super) fn path(&self) -> &Path {
         &self.path
     }
 
-    /// What this fails to remove is stale from then on.
+    /// What this fails to remove is left to a later sweep.
     pub(super) fn remove(&self) -> io::Result<()> {
-        let lock = match std::mem::replace(&mut *self.state.lock(), FolderState::Removed) {
-            FolderState::Locked(lock) => Some(lock),
-            FolderState::Unlocked => None,
-            FolderState::Removed => return Ok(()),
-        };
-        OWN.lock().remove(self.path.file_name().unwrap_or_default());
-        let outcome = removal::remove(&self.path);
-        drop(lock);
-        outcome.map_err(|error| at(&self.path, error))
+        // The old state holds the lock until the folder is gone.
+        let state = std::mem::replace(&mut *self.state.lock(), FolderState::Removed);
+        if matches!(state, FolderState::Removed) {
+            return Ok(());
+        }
+        removal::remove(&self.path).map_err(|error| at(&self.path, error))
     }
 }
 
@@ -108,14 +100,14 @@ impl Drop for Scratch {
 
 /// Removes each folder that has a signed name, has the same owner as `own`, and is not locked. What
 /// cannot be removed now is left for the next sweep.
-fn remove_stale_in(temp: &Path, host: &[u8], own: &Lock) {
+fn sweep(temp: &Path, host: &[u8], own: &Lock) {
     let Ok(owner) = own.owner() else { return };
     for entry in fs::read_dir(temp).into_iter().flatten().flatten() {
-        let name = entry.file_name();
-        if !name::is_signed(&name, host) || OWN.lock().contains(&name) {
+        if !name::is_signed(&entry.file_name(), host) {
             continue;
         }
-        // The lock is held throughout, which keeps other sweeps and a late maker away.
+        // The lock is held during the removal, which keeps away other sweeps and a process that has only just
+        // made the folder.
         if let Ok(_lock) = Lock::take(&entry.path(), Some(&owner)) {
             let _ = removal::remove(&entry.path());
         }
@@ -141,7 +133,8 @@ pub(super) fn create_private(path: &Path) -> io::Result<()> {
     fs::create_dir(path)
 }
 
-/// As the child will see its working directory. On Windows that would be a form that cmd refuses.
+/// Resolves links, as the child will see its working directory. On Windows `canonicalize` would give a form
+/// that cmd refuses.
 fn resolved(temp: &Path) -> io::Result<PathBuf> {
     let resolved = if cfg!(windows) {
         std::path::absolute(temp)

@@ -15,7 +15,7 @@ pub(super) struct Owner(libc::uid_t);
 pub(super) struct Lock(File);
 
 impl Lock {
-    /// It does not wait. It fails for a link, and for a folder of another than `owner`, if that is given.
+    /// It does not wait. It fails for a link, and if `owner` is given, for a folder that someone else owns.
     pub(super) fn take(path: &Path, owner: Option<&Owner>) -> io::Result<Self> {
         let folder = File::options()
             .read(true)

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::os::windows::io::AsRawHandle;
-use std::ptr;
+use std::ptr::null;
 
 use windows_sys::Win32::System::Console::{
     CONSOLE_SCREEN_BUFFER_INFO, DISABLE_NEWLINE_AUTO_RETURN, ENABLE_PROCESSED_OUTPUT,
@@ -67,10 +67,9 @@ impl Console {
         // SAFETY: it writes one such structure.
         check(unsafe { GetConsoleScreenBufferInfo(self.display.file.as_raw_handle(), &mut info) })?;
         let window = info.srWindow;
-        Ok((
-            (window.Right - window.Left + 1) as u16,
-            (window.Bottom - window.Top + 1) as u16,
-        ))
+        let cols = window.Right - window.Left + 1;
+        let rows = window.Bottom - window.Top + 1;
+        Ok((cols as u16, rows as u16))
     }
 
     /// What was typed, or nothing at the deadline.
@@ -83,41 +82,29 @@ impl Console {
         let mut count = 0;
         // SAFETY: the pointer and the length describe `records`.
         check(unsafe { ReadConsoleInputW(keyboard, records.as_mut_ptr(), 1024, &mut count) })?;
-        let keys = records[..count as usize]
-            .iter()
-            .filter(|record| u32::from(record.EventType) == KEY_EVENT);
-        // SAFETY: these are key events, and every bit pattern is a character code.
-        let keys = keys.map(|key| unsafe {
-            (
-                key.Event.KeyEvent.bKeyDown,
-                key.Event.KeyEvent.uChar.UnicodeChar,
-            )
-        });
-        let units: Vec<u16> = keys
-            .filter(|&(down, unit)| down != 0 && unit != 0)
-            .map(|(_, unit)| unit)
-            .collect();
+        let mut units = Vec::new();
+        for record in &records[..count as usize] {
+            if u32::from(record.EventType) == KEY_EVENT {
+                // SAFETY: this is a key event.
+                let key = unsafe { record.Event.KeyEvent };
+                // SAFETY: every bit pattern is a character code.
+                let unit = unsafe { key.uChar.UnicodeChar };
+                units.extend((key.bKeyDown != 0 && unit != 0).then_some(unit));
+            }
+        }
         Ok(String::from_utf16_lossy(&units).into_bytes())
     }
 
     pub(crate) fn write(&self, text: &str) -> io::Result<()> {
         let units: Vec<u16> = text.encode_utf16().collect();
         let display = self.display.file.as_raw_handle();
-        let mut done = 0;
-        while done < units.len() {
-            let rest = &units[done..];
+        let mut rest = &units[..];
+        while !rest.is_empty() {
+            let length = rest.len() as u32;
             let mut count = 0;
             // SAFETY: the pointer and the length describe `rest`.
-            check(unsafe {
-                WriteConsoleW(
-                    display,
-                    rest.as_ptr(),
-                    rest.len() as u32,
-                    &mut count,
-                    ptr::null(),
-                )
-            })?;
-            done += count as usize;
+            check(unsafe { WriteConsoleW(display, rest.as_ptr(), length, &mut count, null()) })?;
+            rest = &rest[count.min(length) as usize..];
         }
         Ok(())
     }

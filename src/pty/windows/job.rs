@@ -24,6 +24,8 @@ use super::check;
 use crate::pty::Deadline;
 
 pub(super) struct Job {
+    /// The id of the child.
+    pub(super) pid: u32,
     /// Closing it kills its members, so they also end when the test process is killed.
     job: OwnedHandle,
     child: OwnedHandle,
@@ -47,20 +49,21 @@ unsafe fn own(handle: HANDLE) -> io::Result<OwnedHandle> {
     handle.try_into().map_err(|_| io::Error::last_os_error())
 }
 
+fn pid_of(process: &OwnedHandle) -> u32 {
+    // SAFETY: it takes no pointers.
+    unsafe { GetProcessId(process.as_raw_handle()) }
+}
+
 /// Tells whether the handle was signalled in time.
 pub(super) fn await_handle(handle: HANDLE, deadline: Deadline) -> bool {
-    let millis = deadline
-        .remaining()
-        .as_micros()
-        .div_ceil(1000)
-        .try_into()
-        .unwrap_or(INFINITE);
+    let millis = deadline.remaining().as_micros().div_ceil(1000);
+    let millis = millis.try_into().unwrap_or(INFINITE);
     // SAFETY: it takes no pointers, and fails on a bad handle.
     unsafe { WaitForSingleObject(handle, millis) == WAIT_OBJECT_0 }
 }
 
 impl Job {
-    pub(super) fn around(child: OwnedHandle) -> io::Result<Self> {
+    pub(super) fn around(pid: u32, child: OwnedHandle) -> io::Result<Self> {
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
         limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
         // SAFETY: the job's handle is new, and the pointer and the size describe `limits`.
@@ -77,6 +80,7 @@ impl Job {
             job
         };
         Ok(Self {
+            pid,
             job,
             child,
             dying: Mutex::default(),
@@ -122,26 +126,18 @@ impl Job {
         let mut host = 0_usize;
         let child = self.child.as_raw_handle();
         let size = size_of_val(&host) as u32;
-        // SAFETY: the pointer and the size describe `host`, and `GetProcessId` takes no pointers.
+        let buffer = (&raw mut host).cast();
+        // SAFETY: the pointer and the size describe `host`.
         unsafe {
-            NtQueryInformationProcess(
-                child,
-                CONSOLE_HOST_PROCESS,
-                (&raw mut host).cast(),
-                size,
-                ptr::null_mut(),
-            );
-            let members = self.members();
-            let handles = members
-                .iter()
-                .map(AsRawHandle::as_raw_handle)
-                .chain([child]);
-            // The two lowest bits of the host's id are flags, and 0 is the idle process.
-            let pids = handles
-                .map(|process| GetProcessId(process))
-                .chain([host as u32 & !3]);
-            pids.filter(|&pid| pid != 0).collect()
-        }
+            NtQueryInformationProcess(child, CONSOLE_HOST_PROCESS, buffer, size, ptr::null_mut())
+        };
+        let members = self.members();
+        // The two lowest bits of the host's id are flags, and 0 is the idle process.
+        let pids = members
+            .iter()
+            .map(pid_of)
+            .chain([self.pid, host as u32 & !3]);
+        pids.filter(|&pid| pid != 0).collect()
     }
 
     /// The id of a member that has not ended.
@@ -149,8 +145,7 @@ impl Job {
         let now = Deadline::after(Duration::ZERO);
         let mut members = self.members().into_iter();
         let alive = members.find(|member| !await_handle(member.as_raw_handle(), now))?;
-        // SAFETY: it takes no pointers.
-        Some(unsafe { GetProcessId(alive.as_raw_handle()) })
+        Some(pid_of(&alive))
     }
 
     fn members(&self) -> Vec<OwnedHandle> {
@@ -162,16 +157,9 @@ impl Job {
         };
         let buffer = (&raw mut list).cast();
         let size = size_of::<MemberList>() as u32;
+        let class = JobObjectBasicProcessIdList;
         // SAFETY: the pointer and the size describe `list`.
-        unsafe {
-            QueryInformationJobObject(
-                job,
-                JobObjectBasicProcessIdList,
-                buffer,
-                size,
-                ptr::null_mut(),
-            )
-        };
+        unsafe { QueryInformationJobObject(job, class, buffer, size, ptr::null_mut()) };
         let open = |&pid: &usize| {
             let mut is_member = 0;
             // SAFETY: the handle is new, and `IsProcessInJob` writes one integer.
@@ -182,10 +170,7 @@ impl Job {
                 (is_member != 0).then_some(process)
             }
         };
-        list.pids
-            .iter()
-            .take(list.listed as usize)
-            .filter_map(open)
-            .collect()
+        let pids = list.pids.iter().take(list.listed as usize);
+        pids.filter_map(open).collect()
     }
 }

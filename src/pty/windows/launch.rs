@@ -22,19 +22,12 @@ type AnyError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Runs a child that is known to work, so that its failure can only be the host's doing.
 pub(in crate::pty) fn probe() -> Result<()> {
-    // portable-pty panics where it is missing.
-    // SAFETY: both names end in NUL, and kernel32 is always loaded.
-    if unsafe {
-        GetProcAddress(
-            GetModuleHandleW(w!("kernel32.dll")),
-            s!("CreatePseudoConsole"),
-        )
-    }
-    .is_none()
-    {
-        return Err(host::blocked(
-            "it has no ConPTY, which came with Windows 10 1809",
-        ));
+    // SAFETY: the name ends in NUL, and kernel32 is always loaded.
+    let kernel32 = unsafe { GetModuleHandleW(w!("kernel32.dll")) };
+    // SAFETY: the name ends in NUL. It is looked for because portable-pty panics where it is missing.
+    if unsafe { GetProcAddress(kernel32, s!("CreatePseudoConsole")) }.is_none() {
+        let why = "it has no ConPTY, which came with Windows 10 1809";
+        return Err(host::blocked(why));
     }
     let spec = Spec::new("cmd.exe").args(["/d", "/c", "exit"]);
     let backend = launch(command(&spec)?, spec.size).map_err(|cause| {
@@ -45,15 +38,12 @@ pub(in crate::pty) fn probe() -> Result<()> {
             Error::io("run cmd.exe", cause)
         }
     })?;
-    backend
-        .job
-        .await_child(Deadline::after(Duration::from_secs(10)));
-    let status = backend.close(Duration::ZERO, |deadline| backend.job.await_child(deadline))?;
+    let await_end = |deadline| backend.job.await_child(deadline);
+    await_end(Deadline::after(Duration::from_secs(10)));
+    let status = backend.close(Duration::ZERO, await_end)?;
     if status.code() == Some(host::DIED_AT_LOAD as i32) {
-        return Err(host::blocked(&format!(
-            "on ConPTY, cmd.exe {}",
-            describe_exit(status)
-        )));
+        let why = format!("on ConPTY, cmd.exe {}", describe_exit(status));
+        return Err(host::blocked(&why));
     }
     Ok(())
 }
@@ -69,35 +59,30 @@ pub(super) fn launch(command: CommandBuilder, size: (u16, u16)) -> Result<Backen
     let started = pair.slave.spawn_command(command);
     // The console closes only when both of its halves are dropped.
     drop(pair.slave);
-    let started = started.map_err(AnyError::from).and_then(|mut child| {
-        let adopted = put_in_job(&*child);
-        adopted.inspect_err(|_| drop(child.kill()))
-    });
+    let job = started
+        .map_err(AnyError::from)
+        .and_then(|mut child| put_in_job(&*child).inspect_err(|_| drop(child.kill())));
     // ConPTY holds the child until the relay answers its handshake, so it is in its job in time.
-    let job = started.as_ref().ok().map(|(_, job)| Arc::clone(job));
-    let relayed = relay.start(output, input, job);
-    match (started, relayed) {
-        (Ok((pid, job)), Ok(())) => Ok(Backend { pid, job, relay }),
-        (started, relayed) => {
-            let _ = started.as_ref().map(|(_, job)| job.kill());
-            let _ = relay.close_console();
-            relay.join(Deadline::after(crate::pty::KILL_LIMIT));
-            Err(started
-                .err()
-                .or(relayed.err().map(AnyError::from))
-                .unwrap_or_else(|| "failed".into()))
+    let relayed = relay.start(output, input, job.as_ref().ok().cloned());
+    let error = match (job, relayed) {
+        (Ok(job), Ok(())) => return Ok(Backend { job, relay }),
+        (Ok(job), Err(error)) => {
+            let _ = job.kill();
+            error.into()
         }
-    }
+        (Err(error), _) => error,
+    };
+    let _ = relay.close_console();
+    relay.join(Deadline::after(crate::pty::KILL_LIMIT));
+    Err(error)
 }
 
-fn put_in_job(child: &dyn portable_pty::Child) -> Result<(u32, Arc<Job>), AnyError> {
-    let (pid, handle) = child
-        .process_id()
-        .zip(child.as_raw_handle())
-        .ok_or("it has no handle")?;
+fn put_in_job(child: &dyn portable_pty::Child) -> Result<Arc<Job>, AnyError> {
+    let pid = child.process_id().ok_or("it has no handle")?;
+    let handle = child.as_raw_handle().ok_or("it has no handle")?;
     // SAFETY: `child` keeps the handle open for this call.
     let handle = unsafe { BorrowedHandle::borrow_raw(handle) }.try_clone_to_owned()?;
-    Ok((pid, Arc::new(Job::around(handle)?)))
+    Ok(Arc::new(Job::around(pid, handle)?))
 }
 
 /// Spells everything out, because portable-pty's defaults come from the registry and the profile.
@@ -106,21 +91,20 @@ pub(super) fn command(spec: &Spec) -> Result<CommandBuilder> {
         |path: &Path| path::absolute(path).map_err(|cause| program::cannot_start(spec, cause));
     // This also drops dots and spaces from the end of the name, which would hide its extension.
     let file = absolute(&program::locate(spec)?)?;
-    let (program, args, variables) = if batch::is_batch_file(&file) {
+    let mut command;
+    let mut variables = Vec::new();
+    if batch::is_batch_file(&file) {
         let refused =
             |why| Error::invalid(format!("could not start \"{}\": {why}", file.display()));
         let batch = Batch::new(&file, &spec.args).map_err(refused)?;
         let windows = env::var_os("SystemRoot").unwrap_or(r"C:\Windows".into());
-        (
-            Path::new(&windows).join(r"System32\cmd.exe"),
-            batch.args,
-            batch.variables,
-        )
+        command = CommandBuilder::new(Path::new(&windows).join(r"System32\cmd.exe"));
+        command.args(batch.args);
+        variables = batch.variables;
     } else {
-        (file, spec.args.clone(), Vec::new())
-    };
-    let mut command = CommandBuilder::new(program);
-    command.args(args);
+        command = CommandBuilder::new(file);
+        command.args(&spec.args);
+    }
     command.cwd(absolute(spec.dir.as_deref().unwrap_or(Path::new(".")))?);
     command.env_clear();
     let mut names = Vec::new();

@@ -22,7 +22,6 @@ use crate::error::Result;
 use crate::spec::Spec;
 
 pub(crate) struct Backend {
-    pid: u32,
     job: Arc<Job>,
     relay: Arc<Relay>,
 }
@@ -44,7 +43,7 @@ impl Backend {
     }
 
     pub(crate) fn pid(&self) -> u32 {
-        self.pid
+        self.job.pid
     }
 
     /// Gives 0 when there is nothing to read now.
@@ -111,13 +110,13 @@ impl Backend {
             // What the child wrote last, and its end, are still to be taken in.
             return Activity::only(Doing::Working, None);
         }
-        match threads::find_busy(&self.job.pids_with_console_host()) {
-            Some(worker) => Activity::only(
-                Doing::Working,
-                (worker.pid != self.pid).then_some(worker.name),
-            ),
-            None => Activity::only(Doing::Unknown, None),
-        }
+        let Some(busy) = threads::find_busy(&self.job.pids_with_console_host()) else {
+            return Activity::only(Doing::Unknown, None);
+        };
+        Activity::only(
+            Doing::Working,
+            (busy.pid != self.pid()).then_some(busy.name),
+        )
     }
 
     pub(crate) fn waker(&self, _: &Activity) -> Option<Waker> {
@@ -143,9 +142,8 @@ impl Backend {
 
     /// Fails if a descendant is still there.
     pub(super) fn check_tree_is_gone(&self) -> Result<()> {
-        self.job
-            .survivor()
-            .map_or(Ok(()), |pid| Err(super::outlived_a_kill(pid)))
+        let survivor = self.job.survivor();
+        survivor.map_or(Ok(()), |pid| Err(super::outlived_a_kill(pid)))
     }
 
     pub(super) fn await_tree(&self, deadline: Deadline) {

@@ -146,9 +146,8 @@ impl Relay {
             if queues.input_failed {
                 return Err(broken_pipe("the console is closed"));
             }
-            let count = INPUT_LIMIT
-                .saturating_sub(queues.input.len())
-                .min(bytes.len());
+            let room = INPUT_LIMIT.saturating_sub(queues.input.len());
+            let count = room.min(bytes.len());
             queues.input.extend(&bytes[..count]);
             Ok(count)
         })
@@ -164,8 +163,8 @@ impl Relay {
             let last_output = queues.last_output_deadline();
             let ended =
                 queues.exited_at.is_some() && (queues.output_ended || last_output.has_passed());
-            // The waiter also learns of output that another thread took, since it may have to let
-            // the end of that through after a silence.
+            // The wait also ends if another thread has read output. The caller may be holding back the end of
+            // that output, and must release it after a silence.
             let is_over = deadline.has_passed() || mem::take(&mut queues.was_read);
             if ended || !queues.output.is_empty() || is_over {
                 return Ready {
@@ -209,10 +208,9 @@ impl Relay {
     pub(super) fn join(&self, deadline: Deadline) {
         let mut queues = self.wait_for(deadline, |queues| queues.running == 0);
         if queues.running == 0 {
-            queues
-                .threads
-                .drain(..)
-                .for_each(|thread| drop(thread.join()));
+            for thread in queues.threads.drain(..) {
+                let _ = thread.join();
+            }
         }
     }
 }

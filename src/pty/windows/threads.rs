@@ -66,15 +66,10 @@ fn process_table() -> Option<Vec<u64>> {
     let mut table = vec![0; 64 << 10];
     loop {
         let size = u32::try_from(size_of_val(&table[..])).ok()?;
+        let buffer = table.as_mut_ptr().cast();
+        let class = SystemProcessInformation;
         // SAFETY: the pointer and the size describe `table`.
-        match unsafe {
-            NtQuerySystemInformation(
-                SystemProcessInformation,
-                table.as_mut_ptr().cast(),
-                size,
-                ptr::null_mut(),
-            )
-        } {
+        match unsafe { NtQuerySystemInformation(class, buffer, size, ptr::null_mut()) } {
             STATUS_INFO_LENGTH_MISMATCH => table = vec![0; table.len() * 2],
             status => return (status >= 0).then_some(table),
         }

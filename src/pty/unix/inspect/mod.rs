@@ -1,20 +1,20 @@
 //! The child's activity on Linux, where `/proc` shows what each thread is waiting for.
 
 mod descriptor;
+mod judge;
 mod scan;
 mod sockets;
 mod syscall;
 #[cfg(all(test, any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod tests;
-mod verdict;
 mod wakers;
 
 use std::mem;
 use std::time::Duration;
 
+use judge::Judge;
 use scan::{Scan, Scope};
 use sockets::Sockets;
-use verdict::Judge;
 
 use super::Backend;
 use super::keeper::SearchArea;

@@ -6,10 +6,10 @@ use std::{fs, io};
 use libc::pid_t;
 
 use super::descriptor::{self, End, FdTarget, FileId};
+use super::judge::Judge;
 use super::scan::{Thread, ThreadStatus};
 use super::sockets::Peer;
 use super::syscall::WaitKind;
-use super::verdict::Judge;
 use crate::pty::unix::table::{self, session_of};
 use crate::pty::{Activity, Waker};
 
