@@ -105,11 +105,11 @@ impl Backend {
 
     /// Gives 0 when there is nothing to read now.
     pub(crate) fn read(&self, source: Source, buffer: &mut [u8]) -> io::Result<usize> {
-        match (source, self.pipes.outlet(source)) {
-            (Source::Terminal, _) => self.device.master.read(buffer),
-            (_, Some(pipe)) => pipe.read(buffer),
-            (_, None) => Ok(0),
+        if source == Source::Terminal {
+            return self.device.master.read(buffer);
         }
+        let pipe = self.pipes.outlet(source);
+        pipe.map_or(Ok(0), |pipe| pipe.read(buffer))
     }
 
     /// Gives 0 when there is no room now, and `BrokenPipe` when the terminal is closed.

@@ -117,7 +117,8 @@ pub(super) enum End {
 pub(super) fn held_by(folder: &str) -> io::Result<HashSet<End>> {
     let mut ends = HashSet::new();
     for entry in fs::read_dir(format!("{folder}/fd"))?.flatten() {
-        let (Ok(link), Ok(metadata)) = (fs::read_link(entry.path()), entry.metadata()) else {
+        let link = fs::read_link(entry.path()).ok();
+        let Some((link, metadata)) = link.zip(entry.metadata().ok()) else {
             continue;
         };
         // The link's own permissions tell how the descriptor was opened.
@@ -157,7 +158,7 @@ fn target(folder: &str, interest: &Interest) -> io::Result<FdTarget> {
     let info = || fdinfo(folder, interest.descriptor);
     let target = match FdTarget::named(&fs::read_link(path)?.to_string_lossy()) {
         FdTarget::Timerfd(_) => match time_left(&info()?) {
-            Some(Duration::ZERO) => FdTarget::Timerfd(None),
+            Some(left) if left.is_zero() => FdTarget::Timerfd(None),
             Some(left) => FdTarget::Timerfd(Some(Timeout::Left(left, Instant::now()))),
             None => FdTarget::Other,
         },

@@ -1,7 +1,7 @@
 //! The child's activity on Linux, where `/proc` shows what each thread is waiting for.
 
+mod classifier;
 mod descriptor;
-mod judge;
 mod scan;
 mod sockets;
 mod syscall;
@@ -12,7 +12,7 @@ mod wakers;
 use std::mem;
 use std::time::Duration;
 
-use judge::Judge;
+use classifier::Classifier;
 use scan::{Scan, Scope};
 use sockets::Sockets;
 
@@ -50,9 +50,9 @@ impl Inspector {
         activity.doing != Doing::Working && activity.rests(time, waker)
     }
 
-    fn rescan<'a>(&'a mut self, backend: &'a Backend, scope: Scope) -> Judge<'a> {
+    fn rescan<'a>(&'a mut self, backend: &'a Backend, scope: Scope) -> Classifier<'a> {
         self.scan = Scan::of(&backend.child.keeper, scope, mem::take(&mut self.scan));
         self.sockets.update(&self.scan);
-        Judge::new(backend, &self.scan, &self.sockets)
+        Classifier::new(backend, &self.scan, &self.sockets)
     }
 }

@@ -32,6 +32,7 @@ pub(super) struct Thread {
     pub(super) status: ThreadStatus,
     /// The thread began its wait after this moment. It is `None` if no earlier scan shows that.
     pub(super) not_before: Option<Instant>,
+    /// A thread that had no children and has not run since cannot have started one.
     has_children: bool,
 }
 
@@ -71,6 +72,11 @@ impl Thread {
     }
 }
 
+struct ListedThread {
+    runs: ThreadRuns,
+    state: RunState,
+}
+
 /// Which of the keeper's descendants a scan covers.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Scope {
@@ -80,6 +86,7 @@ pub(super) enum Scope {
     Helpers,
 }
 
+/// Every thread of the tree, as one pass saw it.
 #[derive(Default)]
 pub(super) struct Scan {
     /// Parents come before their children.
@@ -95,11 +102,12 @@ pub(super) struct Scan {
     /// The pid that was handed out last before the last complete scan.
     newest_pid: Option<pid_t>,
     began: Option<Instant>,
-    /// When the scan before began, and its waiting threads.
+    /// When the scan before began.
     earlier_began: Option<Instant>,
+    /// The waiting threads of the scan before, by their ids.
     earlier: BTreeMap<pid_t, Thread>,
     seen: BTreeSet<pid_t>,
-    sessions: Vec<pid_t>,
+    sessions: BTreeSet<pid_t>,
 }
 
 impl Scan {
@@ -127,23 +135,19 @@ impl Scan {
     }
 
     fn next(self) -> Self {
-        let mut earlier = BTreeMap::new();
-        for thread in self.threads {
-            if thread.runs.runs > 0 && thread.wait().is_some() {
-                earlier.insert(thread.runs.id, thread);
-            }
-        }
+        let threads = self.threads.into_iter();
+        let waiting = threads.filter(|thread| thread.runs.runs > 0 && thread.wait().is_some());
         Self {
             began: Some(Instant::now()),
             earlier_began: self.began,
-            earlier,
+            earlier: waiting.map(|it| (it.runs.id, it)).collect(),
             ..Self::default()
         }
     }
 
     fn add_tree(&mut self, keeper: &Keeper, scope: Scope) -> io::Result<()> {
         let newest_pid = table::newest_pid();
-        self.sessions.push(keeper.pid);
+        self.sessions.insert(keeper.pid);
         if scope == Scope::Child {
             self.descend(keeper.child)?;
         }
@@ -211,16 +215,15 @@ impl Scan {
         });
     }
 
-    fn add_process(&mut self, pid: pid_t, children: &mut Vec<pid_t>) -> io::Result<()> {
-        let folder = format!("/proc/{pid}");
+    /// Adds the process's threads to the scan, and its children to `pending`.
+    fn add_process(&mut self, pid: pid_t, pending: &mut Vec<pid_t>) -> io::Result<()> {
         let session = session_of(pid);
-        let process = Stat::read(&folder);
+        let process = Stat::read(&format!("/proc/{pid}"));
         if matches!(&process, Ok(Some(process)) if !process.is_live_process()) {
             self.seen.insert(pid);
             return Ok(());
         }
-        self.sessions
-            .extend(session.filter(|session| !self.sessions.contains(session)));
+        self.sessions.extend(session);
         let Ok(Some(process)) = process else {
             // `/proc` can be mounted to hide a process that may not be inspected.
             match session_of(pid) {
@@ -231,10 +234,10 @@ impl Scan {
         };
         self.timer_signals.extend(timer_signal(pid, &process));
         let threads = self.list_threads(pid, &process)?;
-        let has_run = threads.iter().any(|(runs, _)| {
+        let has_run = threads.iter().any(|ListedThread { runs, .. }| {
             (self.earlier.get(&runs.id)).is_none_or(|earlier| earlier.runs != *runs)
         });
-        for (runs, state) in threads {
+        for ListedThread { runs, state } in threads {
             let earlier = self.earlier.remove(&runs.id);
             let earlier =
                 earlier.filter(|earlier| state == RunState::Asleep && earlier.runs == runs);
@@ -258,18 +261,9 @@ impl Scan {
             });
             // The first thread inherits the children of one that ends.
             if (thread.has_children || runs.id == pid) && !self.is_alone {
-                let count = children.len();
-                match procfs::children(&format!("{folder}/task/{}", runs.id)) {
-                    Ok(pids) => children.extend(pids),
-                    Err(_) if Stat::read(&thread.folder)?.is_none() => self.saw_an_exit = true,
-                    Err(_) => {
-                        self.doubt = Some(NO_CHILDREN);
-                        if runs.id == pid {
-                            children.extend(table::children(pid, false)?);
-                        }
-                    }
-                }
-                thread.has_children = children.len() > count;
+                let children = self.children_of(&thread)?;
+                thread.has_children = !children.is_empty();
+                pending.extend(children);
             }
             if runs.runs == 0 && state == RunState::Asleep {
                 self.doubt.get_or_insert(NO_COUNTS);
@@ -279,13 +273,25 @@ impl Scan {
         Ok(())
     }
 
+    fn children_of(&mut self, thread: &Thread) -> io::Result<Vec<pid_t>> {
+        let pid = thread.pid;
+        match procfs::children(&format!("/proc/{pid}/task/{}", thread.runs.id)) {
+            Ok(children) => return Ok(children),
+            Err(_) if Stat::read(&thread.folder)?.is_none() => self.saw_an_exit = true,
+            Err(_) => {
+                self.doubt = Some(NO_CHILDREN);
+                // The slow search gives the children of the whole process, so it is made once.
+                if thread.runs.id == pid {
+                    return table::children(pid, false);
+                }
+            }
+        }
+        Ok(Vec::new())
+    }
+
     /// The count is read after the state. So a thread that is asleep, with the same count as in an
     /// earlier scan, has slept all the time in between.
-    fn list_threads(
-        &mut self,
-        pid: pid_t,
-        process: &Stat,
-    ) -> io::Result<Vec<(ThreadRuns, RunState)>> {
+    fn list_threads(&mut self, pid: pid_t, process: &Stat) -> io::Result<Vec<ListedThread>> {
         let ids = match process.threads {
             1 => vec![pid],
             _ => procfs::numbers_in(&format!("/proc/{pid}/task"))?,
@@ -300,7 +306,8 @@ impl Scan {
                 procfs::state(&folder)?
             };
             if state != RunState::Ended {
-                threads.push((thread_runs(id, &folder), state));
+                let runs = thread_runs(id, &folder);
+                threads.push(ListedThread { runs, state });
             }
         }
         Ok(threads)

@@ -148,14 +148,15 @@ impl Keeper {
     }
 
     pub(super) fn search_area(&self) -> SearchArea {
+        if self.adopts && self.exit.get().is_some_and(|exit| exit.is_last) {
+            return SearchArea::Nowhere;
+        }
         let process = self.process.lock();
         match process.as_ref().map(|_| children::outcome(self.pid)) {
-            _ if self.adopts && self.exit.get().is_some_and(|exit| exit.is_last) => {
-                SearchArea::Nowhere
-            }
             // Other code in this process may have reaped it.
             None | Some(Err(_)) => SearchArea::Nowhere,
             Some(Ok(None)) if self.adopts => SearchArea::BelowKeeper,
+            // A keeper that adopts exits with code 0 only when the tree has ended.
             Some(Ok(Some(true))) if self.adopts => SearchArea::Nowhere,
             Some(Ok(_)) => SearchArea::Session,
         }
@@ -190,18 +191,18 @@ impl Keeper {
             return Ok(());
         };
         self.request(Request::KillTree);
-        let mut has_ended = |limit| {
+        let mut await_end = |limit| {
             let limit = Deadline::after(limit);
             while matches!(process.try_wait(), Ok(None)) && !limit.has_passed() {
                 let _ = poll::exit_or(self.pid, &[], limit);
             }
             process.try_wait()
         };
-        match has_ended(KILL_LIMIT) {
+        match await_end(KILL_LIMIT) {
             Ok(Some(status)) if !status.success() => Err(self.killed_error()),
             Ok(None) => {
                 let _ = signal::to_pid(self.pid, libc::SIGKILL);
-                has_ended(KILL_LIMIT).and(Err(self.killed_error()))
+                await_end(KILL_LIMIT).and(Err(self.killed_error()))
             }
             _ => Ok(()),
         }

@@ -33,8 +33,8 @@ pub(super) fn fork_keeper_and_child(config: KeeperConfig) -> io::Result<()> {
 
         Errno::result(fork_child())?;
         Errno::result(libc::setpgid(0, 0))?;
-        Errno::result(libc::tcsetpgrp(config.slave, libc::getpid()))?;
         let child = libc::getpid();
+        Errno::result(libc::tcsetpgrp(config.slave, child))?;
         Start { child, adopts }.send(config.link);
         libc::sigemptyset(&mut signals);
         libc::sigprocmask(libc::SIG_SETMASK, &signals, ptr::null_mut());

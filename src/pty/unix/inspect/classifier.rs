@@ -16,8 +16,8 @@ use crate::pty::{Activity, Doing, Doubt, Timer, Worker};
 /// A longer sleep is not taken for a pause between two checks for keys.
 const LONGEST_NAP: Duration = Duration::from_millis(500);
 
-/// A scan, with the facts about the terminal and the sockets that are needed to judge it.
-pub(super) struct Judge<'a> {
+/// A scan, with the facts about the terminal and the sockets that are needed to classify it.
+pub(super) struct Classifier<'a> {
     backend: &'a Backend,
     pub(super) scan: &'a Scan,
     pub(super) sockets: &'a Sockets,
@@ -28,7 +28,7 @@ pub(super) struct Judge<'a> {
     foreground: nix::Result<Option<pid_t>>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Classifier<'a> {
     pub(super) fn new(backend: &'a Backend, scan: &'a Scan, sockets: &'a Sockets) -> Self {
         let device = &backend.device;
         Self {
