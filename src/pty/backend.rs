@@ -59,7 +59,7 @@ impl Backend {
     /// Like `function_failure`, for a caller that passes it on to the test.
     pub(crate) fn take_function_failure(&self) -> Option<String> {
         let failure = self.function_failure()?;
-        self.function()?.settle();
+        self.function()?.acknowledge();
         Some(failure)
     }
 

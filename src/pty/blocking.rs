@@ -154,7 +154,7 @@ impl Pty {
     pub fn close(&self) -> Result<ExitStatus> {
         if let Some(function) = self.backend.function() {
             self.let_function_answer(function);
-            function.settle();
+            function.acknowledge();
         }
         self.unless_failed(self.shut_down()?)
     }
@@ -274,12 +274,14 @@ impl Write for Pty {
 
 impl Drop for Pty {
     fn drop(&mut self) {
-        let unsettled = self.backend.function().filter(|it| !it.is_settled());
-        let objection = unsettled
+        let unacknowledged = self.backend.function().filter(|it| !it.is_acknowledged());
+        let failure = unacknowledged
             .filter(|_| !thread::panicking())
-            .and_then(|it| it.objection(self.wait_until(Deadline::after(self.timeout)).ok()?));
+            .and_then(|it| {
+                it.failure_at_drop(self.wait_until(Deadline::after(self.timeout)).ok()?)
+            });
         let _ = self.shut_down();
-        if let Some(how) = objection {
+        if let Some(how) = failure {
             panic!("{}", function_failed(&how));
         }
     }

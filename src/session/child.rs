@@ -286,7 +286,7 @@ impl Session {
         let [before, after] = [step.clone(), step].map(|it| Call::quiet(&self.view.reader, it));
         if let Some(function) = self.engine().backend.function() {
             child::let_function_answer(&before, function);
-            function.settle();
+            function.acknowledge();
         }
         // The report is made while the child's screen is still as the test left it.
         let answered = before.look(child::check_function);
@@ -298,8 +298,8 @@ impl Session {
     /// Fails if the function of a `child!` has failed or has not returned, and the test has not been told.
     fn check_function_returned(&self) -> Result<()> {
         let Engine { spec, backend, .. } = self.engine();
-        let unsettled = backend.function().filter(|it| !it.is_settled());
-        let Some((function, id)) = unsettled.zip(spec.function.as_ref()) else {
+        let unacknowledged = backend.function().filter(|it| !it.is_acknowledged());
+        let Some((function, id)) = unacknowledged.zip(spec.function.as_ref()) else {
             return Ok(());
         };
         let step = Step {

@@ -32,7 +32,7 @@ pub fn run(spec: impl Into<Spec>) -> Result<Output> {
     let outcome = session.try_wait_exit();
     // The caller gets the exit status or the error, so Drop has nothing to add.
     let function = session.reader.engine().backend.function();
-    function.into_iter().for_each(Function::settle);
+    function.into_iter().for_each(Function::acknowledge);
     session.reader.engine().journal.note_end_told();
     let status = outcome?;
     session

@@ -29,7 +29,7 @@ pub(crate) struct Function {
     frozen_ticket: Mutex<Option<Ticket>>,
     interventions: Arc<Interventions>,
     /// The test has been given its failure, or has closed the session.
-    is_settled: AtomicBool,
+    is_acknowledged: AtomicBool,
 }
 
 impl Function {
@@ -53,7 +53,7 @@ impl Function {
                 executable: env::current_exe()?,
                 frozen_ticket: Mutex::default(),
                 interventions: Arc::clone(interventions),
-                is_settled: AtomicBool::new(false),
+                is_acknowledged: AtomicBool::new(false),
             };
             let file = File::create_new(function.ticket_path())?;
             let executable = function.executable.to_string_lossy();
@@ -101,12 +101,12 @@ impl Function {
     }
 
     /// After this, Drop no longer panics over the function.
-    pub(crate) fn settle(&self) {
-        self.is_settled.store(true, Ordering::Relaxed);
+    pub(crate) fn acknowledge(&self) {
+        self.is_acknowledged.store(true, Ordering::Relaxed);
     }
 
-    pub(crate) fn is_settled(&self) -> bool {
-        self.is_settled.load(Ordering::Relaxed)
+    pub(crate) fn is_acknowledged(&self) -> bool {
+        self.is_acknowledged.load(Ordering::Relaxed)
     }
 
     pub(crate) fn has_started(&self) -> bool {
@@ -135,7 +135,7 @@ impl Function {
     }
 
     /// Why Drop must fail the test now, if it must: the function has failed, or has not returned.
-    pub(crate) fn objection(&self, status: Option<ExitStatus>) -> Option<String> {
+    pub(crate) fn failure_at_drop(&self, status: Option<ExitStatus>) -> Option<String> {
         self.failure(status).or_else(|| {
             let what = match status {
                 _ if self.with_ticket(|ticket| ticket.has(Record::Passed)) => return None,

@@ -62,8 +62,8 @@ pub(crate) fn let_function_answer(call: &Call, function: &Function) {
 
 /// Gives the function time to return. It fails if the function has failed, or still runs and has to return.
 pub(crate) fn check_function_returned(call: &Call, function: &Function) -> Result<(), Cause> {
-    let objection = function.objection(await_exit(call).ok());
-    objection.map_or(Ok(()), |how| Err(Cause::FunctionFailed(how)))
+    let failure = function.failure_at_drop(await_exit(call).ok());
+    failure.map_or(Ok(()), |how| Err(Cause::FunctionFailed(how)))
 }
 
 /// Gives a child that is at work on its start or on the last input a moment to finish, and fails if it has
