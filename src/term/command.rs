@@ -14,6 +14,7 @@ pub(crate) const MAX_COMMAND: usize = 8 << 10;
 pub(super) struct Command {
     bytes: Vec<u8>,
     pub(super) is_cut: bool,
+    pub(super) ended_by_bell: bool,
 }
 
 impl Command {
@@ -27,6 +28,10 @@ impl Command {
             self.bytes.truncate(limit);
             self.is_cut = true;
         }
+    }
+
+    pub(super) fn terminator(&self) -> &'static str {
+        if self.ended_by_bell { "\x07" } else { "\x1b\\" }
     }
 
     /// The number that it starts with, and the rest.

@@ -26,6 +26,7 @@ mod style;
 mod terminal;
 #[cfg(test)]
 pub(crate) mod tests;
+mod theme;
 
 pub(crate) use cluster::{Join, MAX_CLUSTER};
 pub(crate) use command::{MAX_COMMAND, MAX_COPY, Payload};
@@ -33,7 +34,6 @@ pub(crate) use cursor::{Cursor, Place, Reflowed};
 pub(crate) use handler::{Handler, Run};
 pub use key::Key;
 pub use mouse::Mouse;
-pub(crate) use palette::Theme;
 pub(crate) use parser::Parser;
 #[cfg(test)]
 pub(crate) use parser::feed_to_vte_alone;
@@ -45,3 +45,4 @@ pub(crate) use status::Status;
 pub use style::Color;
 pub(crate) use style::{Attribute, Style};
 pub(crate) use terminal::Terminal;
+pub(crate) use theme::Theme;

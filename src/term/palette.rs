@@ -1,44 +1,13 @@
 //! The terminal's own colours: which the child has changed, and what it is told of them.
 
+use std::collections::BTreeSet;
+
+use super::command::Command;
 use super::query::Queries;
+use super::theme::{Rgb, Theme};
 
 /// The depth of xterm's stack of colours.
 const MAX_SAVED: usize = 10;
-
-type Rgb = [u8; 3];
-
-/// The default colours, as queries report them and as an SVG shows them.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Theme {
-    /// The background that the test has chosen.
-    chosen: Option<Rgb>,
-}
-
-impl Theme {
-    pub(crate) fn new(background: Option<(u8, u8, u8)>) -> Self {
-        Self {
-            chosen: background.map(Rgb::from),
-        }
-    }
-
-    pub(crate) fn background(self) -> Rgb {
-        self.chosen.unwrap_or_default()
-    }
-
-    pub(crate) fn foreground(self) -> Rgb {
-        [if self.is_light() == Some(true) {
-            0
-        } else {
-            0xe5
-        }; 3]
-    }
-
-    /// It goes by the luma of BT.601. A terminal with no chosen background has no scheme.
-    pub(super) fn is_light(self) -> Option<bool> {
-        let [r, g, b] = self.chosen?.map(u32::from);
-        Some(299 * r + 587 * g + 114 * b >= 127_500)
-    }
-}
 
 /// A colour that OSC 10, 11 or 12 sets, and OSC 110, 111 or 112 resets.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -50,12 +19,11 @@ enum Dynamic {
 }
 
 /// What the child has changed.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Changes {
     /// The foreground, the background and the cursor.
     dynamic: [Dynamic; 3],
-    /// One bit for each of the 256 indexed colours.
-    indexed: [u64; 4],
+    indexed: BTreeSet<u8>,
 }
 
 #[derive(Clone, Default)]
@@ -68,20 +36,17 @@ pub(super) struct Palette {
 }
 
 impl Palette {
-    /// Applies an operating system command, if it is about colours.
-    pub(super) fn command(
-        &mut self,
-        command: ColorCommand<'_>,
-        theme: Theme,
-        queries: &mut Queries,
-    ) {
-        let mut fields = command.fields.split(';');
-        match command.number {
+    /// Applies an operating system command, if it is about colours. A reply ends as the command did.
+    pub(super) fn command(&mut self, command: &Command, theme: Theme, queries: &mut Queries) {
+        let (number, rest) = command.split();
+        let rest = String::from_utf8_lossy(rest);
+        let mut fields = rest.split(';');
+        match String::from_utf8_lossy(number).parse().unwrap_or(0) {
             4 => {
                 while let Some((index, value)) = fields.next().zip(fields.next()) {
                     match value {
-                        "?" => queries.ask("a palette colour", None),
-                        _ => self.mark(index, true),
+                        "?" => queries.leave_unanswered("a palette colour"),
+                        _ => self.changes.indexed.extend(index.parse::<u8>()),
                     }
                 }
             }
@@ -90,30 +55,22 @@ impl Palette {
                 for (which, field) in (number - 10..3).zip(fields) {
                     match field {
                         "" => {}
-                        "?" => self.tell(which, theme, command.end, queries),
+                        "?" => self.report(which, theme, command.terminator(), queries),
                         _ => self.set(which, parse(field)),
                     }
                 }
             }
-            104 if command.fields.is_empty() => self.changes.indexed = [0; 4],
-            104 => fields.for_each(|index| self.mark(index, false)),
+            104 if rest.is_empty() => self.changes.indexed.clear(),
+            104 => {
+                for index in fields.filter_map(|index| index.parse().ok()) {
+                    self.changes.indexed.remove(&index);
+                }
+            }
             number @ 110..=112 => self.changes.dynamic[number - 110] = Dynamic::Original,
             // kitty's forms of XTPUSHCOLORS and XTPOPCOLORS.
             30001 => self.push(),
             30101 => self.pop(),
             _ => {}
-        }
-    }
-
-    fn mark(&mut self, index: &str, is_changed: bool) {
-        if let Ok(index) = index.parse::<u8>() {
-            let word = &mut self.changes.indexed[usize::from(index / 64)];
-            let bit = 1 << (index % 64);
-            *word = if is_changed {
-                *word | bit
-            } else {
-                *word & !bit
-            };
         }
     }
 
@@ -125,11 +82,11 @@ impl Palette {
         };
     }
 
-    fn tell(&mut self, which: usize, theme: Theme, end: &str, queries: &mut Queries) {
+    fn report(&mut self, which: usize, theme: Theme, end: &str, queries: &mut Queries) {
         let (subject, original) = match which {
             0 => ("the foreground colour", theme.foreground()),
             1 => ("the background colour", theme.background()),
-            _ => return queries.ask("the cursor's colour", None),
+            _ => return queries.leave_unanswered("the cursor's colour"),
         };
         let now = self.changes.dynamic[which];
         let [r, g, b] = match now {
@@ -137,7 +94,7 @@ impl Palette {
             _ => original,
         };
         let value = format!("rgb:{r:02x}{r:02x}/{g:02x}{g:02x}/{b:02x}{b:02x}");
-        queries.ask(subject, Some(format!("\x1b]{};{value}{end}", 10 + which)));
+        queries.reply(subject, &format!("\x1b]{};{value}{end}", 10 + which));
         if now == Dynamic::Original && queries.unanswered.is_none() {
             self.told[which] = Some(original);
         }
@@ -147,11 +104,13 @@ impl Palette {
         if self.saved.len() == MAX_SAVED {
             self.saved.remove(0);
         }
-        self.saved.push(self.changes);
+        self.saved.push(self.changes.clone());
     }
 
     pub(super) fn pop(&mut self) {
-        self.changes = self.saved.pop().unwrap_or(self.changes);
+        if let Some(saved) = self.saved.pop() {
+            self.changes = saved;
+        }
     }
 
     pub(super) fn reset(&mut self) {
@@ -163,19 +122,12 @@ impl Palette {
         let [foreground, background, cursor] =
             self.changes.dynamic.map(|it| it != Dynamic::Original);
         [
-            (self.changes.indexed != [0; 4], "palette changed"),
+            (!self.changes.indexed.is_empty(), "palette changed"),
             (foreground, "foreground colour changed"),
             (background, "background colour changed"),
             (cursor, "cursor colour changed"),
         ]
     }
-}
-
-pub(super) struct ColorCommand<'a> {
-    pub(super) number: usize,
-    pub(super) fields: &'a str,
-    /// What ended it, and so ends a reply.
-    pub(super) end: &'a str,
 }
 
 /// Reads `rgb:R/G/B` or `#RGB`, with one to four hexadecimal digits for each part.

@@ -242,9 +242,8 @@ impl<H: Handler> vte::Perform for Performer<'_, H> {
         if !matches!(parts, [] | [[]]) {
             self.command.push(&parts.join(&b';'));
         }
-        self.handler
-            .terminal()
-            .command(&mem::take(self.command), ended_by_bell);
+        self.command.ended_by_bell = ended_by_bell;
+        self.handler.terminal().command(&mem::take(self.command));
     }
 
     fn hook(&mut self, _: &Params, intermediates: &[u8], _: bool, action: char) {

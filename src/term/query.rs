@@ -2,11 +2,14 @@
 
 use super::cursor::Cursor;
 use super::modes::Modes;
-use super::palette::Theme;
 use super::sequence::Sequence;
+use super::theme::Theme;
 
 /// A child that leaves this much unread gets no further replies until it reads.
 const MAX_PENDING: usize = 64 << 10;
+const VERSION: &str = concat!("\x1bP>|expectty(", env!("CARGO_PKG_VERSION"), ")\x1b\\");
+const KITTY_FLAGS: &str = "the kitty keyboard protocol's flags";
+const SCHEME: &str = "the colour scheme";
 
 #[derive(Clone)]
 pub(crate) struct Queries {
@@ -26,12 +29,17 @@ impl Queries {
         }
     }
 
-    pub(super) fn ask(&mut self, subject: &'static str, reply: Option<String>) {
-        self.unanswered = Some(subject);
-        if let Some(reply) = reply.filter(|_| self.answered && self.pending.len() < MAX_PENDING) {
+    pub(super) fn reply(&mut self, subject: &'static str, reply: &str) {
+        if self.answered && self.pending.len() < MAX_PENDING {
             self.pending.extend(reply.as_bytes());
             self.unanswered = None;
+        } else {
+            self.leave_unanswered(subject);
         }
+    }
+
+    pub(super) fn leave_unanswered(&mut self, subject: &'static str) {
+        self.unanswered = Some(subject);
     }
 
     pub(super) fn sequence(
@@ -42,83 +50,65 @@ impl Queries {
         theme: Theme,
     ) {
         let intermediates = sequence.intermediates;
+        let private = if let [b'?', ..] = intermediates {
+            "?"
+        } else {
+            ""
+        };
         let number = sequence.parameter(0, 0);
-        let Cursor { cols, rows, .. } = cursor;
-        let (subject, reply) = match (intermediates, sequence.action, number) {
-            ([], 'n', 5) => ("the terminal's status", Some("\x1b[0n".to_owned())),
+        match (intermediates, sequence.action, number) {
+            ([], 'n', 5) => self.reply("the terminal's status", "\x1b[0n"),
             ([] | b"?", 'n', 6) => {
                 let (row, col) = cursor.reported();
-                let private = if intermediates.is_empty() { "" } else { "?" };
-                (
-                    "the cursor's position",
-                    Some(format!("\x1b[{private}{row};{col}R")),
-                )
+                let reply = format!("\x1b[{private}{row};{col}R");
+                self.reply("the cursor's position", &reply);
             }
             // A VT220 with colour.
-            ([], 'c', 0) => ("device attributes", Some("\x1b[?62;22c".to_owned())),
-            (b">", 'c', 0) => (
-                "secondary device attributes",
-                Some("\x1b[>1;10;0c".to_owned()),
-            ),
-            (b">", 'q', 0) => {
-                let name = concat!("\x1bP>|expectty(", env!("CARGO_PKG_VERSION"), ")\x1b\\");
-                ("the terminal's version", Some(name.to_owned()))
+            ([], 'c', 0) => self.reply("device attributes", "\x1b[?62;22c"),
+            (b">", 'c', 0) => self.reply("secondary device attributes", "\x1b[>1;10;0c"),
+            (b">", 'q', 0) => self.reply("the terminal's version", VERSION),
+            ([], 't', 18 | 19) => {
+                let reply = format!("\x1b[{};{};{}t", number - 10, cursor.rows, cursor.cols);
+                self.reply("the window's size", &reply);
             }
-            ([], 't', 18 | 19) => (
-                "the window's size",
-                Some(format!("\x1b[{};{rows};{cols}t", number - 10)),
-            ),
-            (b"?$", 'p', _) => {
-                // These are followed only to see that they are restored. A scheme never changes, so
-                // a terminal that has one sends all the reports that mode 2031 asks for.
-                let is_claimed = match number {
-                    5 | 2048 => false,
-                    2031 => theme.is_light().is_some(),
-                    _ => true,
+            // DECRQM.
+            (b"?$" | b"$", 'p', _) => {
+                let is_on = match (private, number) {
+                    ("", 4) => Some(modes.insert),
+                    ("", 20) => Some(modes.new_line),
+                    // Modes 5 and 2048 have no effect, and are followed only to check that they are restored.
+                    ("", _) | (_, 5 | 2048) => None,
+                    // Mode 2031 reports changes of the colour scheme, so it needs a scheme.
+                    (_, 2031) if theme.is_light().is_none() => None,
+                    _ => modes.get(number as u16, cursor),
                 };
-                let state = modes.get(number as u16, cursor).filter(|_| is_claimed);
-                ("a mode's state", Some(mode_report("?", number, state)))
+                let state = is_on.map_or(0, |on| if on { 1 } else { 2 });
+                let reply = format!("\x1b[{private}{number};{state}$y");
+                self.reply("a mode's state", &reply);
             }
-            (b"$", 'p', _) => {
-                let state = match number {
-                    4 => Some(modes.insert),
-                    20 => Some(modes.new_line),
-                    _ => None,
-                };
-                ("a mode's state", Some(mode_report("", number, state)))
+            ([], 't', 14..=16) => self.leave_unanswered("a size in pixels"),
+            ([], 't', 11 | 13 | 20 | 21) => self.leave_unanswered("the window's state or title"),
+            (b"?", 'u', _) if modes.has_kitty => {
+                self.reply(KITTY_FLAGS, &format!("\x1b[?{}u", modes.kitty_flags()));
             }
-            ([], 't', 14..=16) => ("a size in pixels", None),
-            ([], 't', 11 | 13 | 20 | 21) => ("the window's state or title", None),
-            (b"?", 'u', _) => (
-                "the kitty keyboard protocol's flags",
-                modes
-                    .has_kitty
-                    .then(|| format!("\x1b[?{}u", modes.kitty_flags())),
-            ),
-            (b"?", 'n', 996) => (
-                "the colour scheme",
-                theme
-                    .is_light()
-                    .map(|is_light| format!("\x1b[?997;{}n", 1 + u8::from(is_light))),
-            ),
-            (b"=", 'c', _) => ("tertiary device attributes", None),
-            (b"?", 'n' | 'S' | 'm', _) => ("an xterm feature's state", None),
-            _ => return,
-        };
-        self.ask(subject, reply);
-    }
-
-    /// The start of a device control string.
-    pub(super) fn device_string(&mut self, intermediates: &[u8], action: char) {
-        match (intermediates, action) {
-            (b"+", 'q') => self.ask("a terminfo capability", None),
-            (b"$", 'q') => self.ask("a setting's value", None),
+            (b"?", 'u', _) => self.leave_unanswered(KITTY_FLAGS),
+            (b"?", 'n', 996) => match theme.is_light() {
+                Some(false) => self.reply(SCHEME, "\x1b[?997;1n"),
+                Some(true) => self.reply(SCHEME, "\x1b[?997;2n"),
+                None => self.leave_unanswered(SCHEME),
+            },
+            (b"=", 'c', _) => self.leave_unanswered("tertiary device attributes"),
+            (b"?", 'n' | 'S' | 'm', _) => self.leave_unanswered("an xterm feature's state"),
             _ => {}
         }
     }
-}
 
-fn mode_report(private: &str, number: usize, state: Option<bool>) -> String {
-    let state = state.map_or(0, |on| if on { 1 } else { 2 });
-    format!("\x1b[{private}{number};{state}$y")
+    /// Notes the start of a device control string, if it is XTGETTCAP or DECRQSS.
+    pub(super) fn device_string(&mut self, intermediates: &[u8], action: char) {
+        match (intermediates, action) {
+            (b"+", 'q') => self.leave_unanswered("a terminfo capability"),
+            (b"$", 'q') => self.leave_unanswered("a setting's value"),
+            _ => {}
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::command::Payload;
-use super::palette::Theme;
+use super::theme::Theme;
 
 /// The shape that the child has asked the cursor to have, whether it blinks or not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -6,12 +6,13 @@ use super::cluster::LastCell;
 use super::command::{Command, Payload, first_field};
 use super::cursor::{Cursor, PerScreen, Reflowed};
 use super::modes::Modes;
-use super::palette::{ColorCommand, Palette, Theme};
+use super::palette::Palette;
 use super::pointer::Pointer;
 use super::query::Queries;
 use super::sequence::Sequence;
 use super::status::{CursorShape, Status};
 use super::style::Style;
+use super::theme::Theme;
 use crate::secrets::from_base64;
 
 const MAX_TITLE_CHARS: usize = 1024;
@@ -325,7 +326,7 @@ impl Terminal {
         }
     }
 
-    pub(super) fn command(&mut self, command: &Command, ended_by_bell: bool) {
+    pub(super) fn command(&mut self, command: &Command) {
         let (number, rest) = command.split();
         match (number, first_field(rest)) {
             (b"0" | b"2", _) => {
@@ -335,7 +336,7 @@ impl Terminal {
             (b"8", None) if command.is_cut => self.link = Some(Payload::TooLong),
             (b"8", Some((_, b""))) if !command.is_cut => self.link = None,
             (b"8", Some((_, target))) => self.link = Some(Payload::new(target, command.is_cut)),
-            (b"52", Some((_, b"?"))) => self.queries.ask("the clipboard", None),
+            (b"52", Some((_, b"?"))) => self.queries.leave_unanswered("the clipboard"),
             // As in xterm, what is not base64 empties the clipboard.
             (b"52", Some((_, digits))) => {
                 self.status.clipboard =
@@ -347,15 +348,9 @@ impl Terminal {
                 _ => {}
             },
             (b"9", None) if rest == b"4" => self.shows_progress = false,
-            _ => {
-                let command = ColorCommand {
-                    number: String::from_utf8_lossy(number).parse().unwrap_or(0),
-                    fields: &String::from_utf8_lossy(rest),
-                    end: if ended_by_bell { "\x07" } else { "\x1b\\" },
-                };
-                self.palette
-                    .command(command, self.status.theme, &mut self.queries);
-            }
+            _ => self
+                .palette
+                .command(command, self.status.theme, &mut self.queries),
         }
     }
 }
