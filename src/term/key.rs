@@ -1,13 +1,12 @@
-//! Keys, and the bytes that xterm sends for them.
+//! Keys, and the bytes that a terminal sends for them.
 
 use std::fmt;
 
-use super::kitty;
+use super::kitty::{self, Code};
 use super::modes::Modes;
 use super::modifiers::{self, ALT, CTRL, SHIFT, Stroke, with_alt};
 
-const F5_TO_F12: [u8; 8] = [15, 17, 18, 19, 20, 21, 23, 24];
-const NO_SUCH_F: &str = "function keys go from 1 to 24";
+const F5_TO_F12: [u32; 8] = [15, 17, 18, 19, 20, 21, 23, 24];
 const NO_SHIFTED: &str = "what Shift gives depends on the keyboard, so name the shifted character";
 
 /// A key for [`press`](crate::View::press).
@@ -126,15 +125,10 @@ impl Key {
             Char(c) => (Base::Char(c), 0),
             Ctrl(c) => (Base::Char(c), CTRL),
             Alt(c) => (Base::Char(c), ALT),
-            _ => (
-                Base::Named(
-                    NAMED
-                        .iter()
-                        .find(|key| **key == self)
-                        .expect("all are listed"),
-                ),
-                0,
-            ),
+            _ => {
+                let named = NAMED.iter().find(|key| **key == self);
+                (Base::Named(named.expect("all are listed")), 0)
+            }
         };
         Chord { base, modifiers }
     }
@@ -147,51 +141,68 @@ impl Key {
         }
     }
 
-    /// Fails with the reason that no terminal sends it.
+    /// What the key sends under these modes, or the reason that no terminal sends it.
     pub(crate) fn encode(self, modes: &Modes) -> Result<String, &'static str> {
+        let chord = self.chord();
+        if let Base::F(0 | 25..) = chord.base {
+            return Err("function keys go from 1 to 24");
+        }
         match modes.kitty_flags() {
-            0 => self.encode_as_xterm(modes),
-            flags => self.encode_as_kitty(flags, modes),
+            0 => chord.encode_as_xterm(modes),
+            flags => chord.encode_as_kitty(flags, modes),
         }
     }
+}
 
+impl Base {
+    /// The number and the final character of the sequence for a function, arrow or editing key.
+    fn function_code(self) -> (u32, char) {
+        match self {
+            Self::F(number @ 1..=4) => (1, char::from(b'O' + number)),
+            Self::F(number) => (F5_TO_F12[usize::from(number) - 5], '~'),
+            Self::Named(Key::Up) => (1, 'A'),
+            Self::Named(Key::Down) => (1, 'B'),
+            Self::Named(Key::Right) => (1, 'C'),
+            Self::Named(Key::Left) => (1, 'D'),
+            Self::Named(Key::Home) => (1, 'H'),
+            Self::Named(Key::End) => (1, 'F'),
+            Self::Named(Key::Insert) => (2, '~'),
+            Self::Named(Key::Delete) => (3, '~'),
+            Self::Named(Key::PageUp) => (5, '~'),
+            _ => (6, '~'),
+        }
+    }
+}
+
+impl Chord {
     fn encode_as_kitty(self, flags: u8, modes: &Modes) -> Result<String, &'static str> {
-        use kitty::Code::{Function, Legacy, Text};
-        let Chord {
-            base,
-            mut modifiers,
-        } = self.chord();
-        let code = match base {
-            Base::Char(c @ ('\r' | '\t' | '\x7f')) => Legacy(c),
-            Base::Char('\x1b') | Base::Named(Self::Esc) => Function(27, 'u'),
+        let mut modifiers = self.modifiers;
+        let code = match self.base {
+            Base::Char('\r') | Base::Named(Key::Enter) => Code::Legacy('\r'),
+            Base::Char('\t') | Base::Named(Key::Tab) => Code::Legacy('\t'),
+            Base::Char('\x7f') | Base::Named(Key::Backspace) => Code::Legacy('\x7f'),
+            Base::Char('\x1b') | Base::Named(Key::Esc) => Code::Function(27, 'u'),
             Base::Char(c) if c.is_control() => return self.encode_as_xterm(modes),
             Base::Char(c) => {
                 let stroke = Stroke::new(c, modifiers);
                 modifiers = stroke.modifiers;
-                Text {
-                    key: stroke.key,
-                    typed: match stroke.typed {
-                        None if modifiers == SHIFT => return Err(NO_SHIFTED),
-                        typed => typed.unwrap_or(stroke.key),
-                    },
+                if stroke.typed.is_none() && modifiers == SHIFT {
+                    return Err(NO_SHIFTED);
                 }
+                let key = stroke.key;
+                let typed = stroke.typed.unwrap_or(key);
+                Code::Text { key, typed }
             }
-            Base::F(number @ (1 | 2 | 4)) => Function(1, char::from(b'O' + number)),
-            Base::F(3) => Function(13, '~'),
-            Base::F(number @ 5..=12) => Function(F5_TO_F12[usize::from(number) - 5].into(), '~'),
-            Base::F(number @ 13..=24) => Function(57376 + u32::from(number) - 13, 'u'),
-            Base::F(_) => return Err(NO_SUCH_F),
-            Base::Named(Self::Enter) => Legacy('\r'),
-            Base::Named(Self::Tab) => Legacy('\t'),
-            Base::Named(Self::Backspace) => Legacy('\x7f'),
-            Base::Named(key) => match key.editing_code() {
-                EditingCode::Letter(letter) => Function(1, letter),
-                EditingCode::Number(number) => Function(number.into(), '~'),
-            },
+            Base::F(3) => Code::Function(13, '~'),
+            Base::F(number @ 13..) => Code::Function(57376 + u32::from(number) - 13, 'u'),
+            base => {
+                let (number, end) = base.function_code();
+                Code::Function(number, end)
+            }
         };
         let press = match (kitty::press(code, modifiers, flags), code) {
             (Some(press), _) => press,
-            (None, Text { typed, .. }) => kitty::legacy_text(typed, modifiers),
+            (None, Code::Text { typed, .. }) => kitty::legacy_text(typed, modifiers),
             (None, _) => self.encode_as_xterm(&Modes {
                 other_keys: 0,
                 ..*modes
@@ -200,48 +211,13 @@ impl Key {
         Ok(press + &kitty::release(code, modifiers, flags))
     }
 
-    /// For the arrows and the six keys above them.
-    fn editing_code(self) -> EditingCode {
-        match self {
-            Self::Up => EditingCode::Letter('A'),
-            Self::Down => EditingCode::Letter('B'),
-            Self::Right => EditingCode::Letter('C'),
-            Self::Left => EditingCode::Letter('D'),
-            Self::Home => EditingCode::Letter('H'),
-            Self::End => EditingCode::Letter('F'),
-            Self::Insert => EditingCode::Number(2),
-            Self::Delete => EditingCode::Number(3),
-            Self::PageUp => EditingCode::Number(5),
-            _ => EditingCode::Number(6),
-        }
-    }
-
     fn encode_as_xterm(self, modes: &Modes) -> Result<String, &'static str> {
-        let Chord { base, modifiers } = self.chord();
-        let letter = |letter: char, application: bool, modifiers: u8| match modifiers {
-            0 if application => format!("\x1bO{letter}"),
-            0 => format!("\x1b[{letter}"),
-            _ => format!("\x1b[1;{}{letter}", modifiers + 1),
-        };
-        let tilde = |number: u8, modifiers: u8| match modifiers {
-            0 => format!("\x1b[{number}~"),
-            _ => format!("\x1b[{number};{}~", modifiers + 1),
-        };
+        let Self { base, modifiers } = self;
         Ok(match base {
             Base::Char(c) => character(c, modifiers, modes)?,
-            Base::F(number @ 1..=24) => {
-                let modifiers = if number > 12 {
-                    modifiers | SHIFT
-                } else {
-                    modifiers
-                };
-                match usize::from(number - 1) % 12 {
-                    index @ ..4 => letter(['P', 'Q', 'R', 'S'][index], true, modifiers),
-                    index => tilde(F5_TO_F12[index - 4], modifiers),
-                }
-            }
-            Base::F(_) => return Err(NO_SUCH_F),
-            Base::Named(Self::Backspace) => {
+            Base::F(number @ 13..) => function_key(Base::F(number - 12), modifiers | SHIFT, true),
+            Base::F(_) => function_key(base, modifiers, true),
+            Base::Named(Key::Backspace) => {
                 let sends_bs = modes.backspace_sends_bs != (modifiers & CTRL != 0);
                 let code = if sends_bs { '\x08' } else { '\x7f' };
                 if modes.other_keys >= 2 && modifiers & !CTRL != 0 {
@@ -250,29 +226,29 @@ impl Key {
                     with_alt(code, modifiers)
                 }
             }
-            Base::Named(Self::Tab)
+            Base::Named(Key::Tab)
                 if modifiers == SHIFT || (modifiers & SHIFT != 0 && modes.other_keys < 2) =>
             {
                 with_alt("\x1b[Z", modifiers)
             }
-            Base::Named(Self::Tab) => control_key('\t', modifiers, modes),
-            Base::Named(Self::Enter) => match control_key('\r', modifiers, modes) {
+            Base::Named(Key::Tab) => control_key('\t', modifiers, modes),
+            Base::Named(Key::Enter) => match control_key('\r', modifiers, modes) {
                 code if modes.new_line && code.ends_with('\r') => code + "\n",
                 code => code,
             },
-            Base::Named(Self::Esc) => control_key('\x1b', modifiers, modes),
-            Base::Named(key) => match key.editing_code() {
-                EditingCode::Letter(name) => letter(name, modes.application_cursor, modifiers),
-                EditingCode::Number(number) => tilde(number, modifiers),
-            },
+            Base::Named(Key::Esc) => control_key('\x1b', modifiers, modes),
+            Base::Named(_) => function_key(base, modifiers, modes.application_cursor),
         })
     }
 }
 
-/// How the sequence for an editing key tells it from the others.
-enum EditingCode {
-    Letter(char),
-    Number(u8),
+fn function_key(base: Base, modifiers: u8, uses_ss3: bool) -> String {
+    match (base.function_code(), modifiers) {
+        ((1, letter), 0) if uses_ss3 => format!("\x1bO{letter}"),
+        ((1, letter), 0) => format!("\x1b[{letter}"),
+        ((number, end), 0) => format!("\x1b[{number}{end}"),
+        ((number, end), _) => format!("\x1b[{number};{}{end}", modifiers + 1),
+    }
 }
 
 /// The form that `modifyOtherKeys` asks for.

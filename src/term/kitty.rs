@@ -83,17 +83,13 @@ pub(super) fn press(code: Code, modifiers: u8, flags: u8) -> Option<String> {
     if is_usual {
         return None;
     }
-    let held = if modifiers == 0 {
-        String::new()
-    } else {
-        (modifiers + 1).to_string()
-    };
     let fields = match code {
         Code::Text { typed, .. } if flags & TEXT != 0 && modifiers & !SHIFT == 0 => {
+            let held = if modifiers == SHIFT { "2" } else { "" };
             format!(";{held};{}", u32::from(typed))
         }
-        _ if modifiers == 0 => held,
-        _ => format!(";{held}"),
+        _ if modifiers == 0 => String::new(),
+        _ => format!(";{}", modifiers + 1),
     };
     Some(sequence(code, flags, &fields))
 }
