@@ -67,9 +67,7 @@ impl Cell {
 
     /// What is left of a cell that is erased or cut in half. It has no text to hide.
     pub(super) fn blank(style: &Style) -> Self {
-        let mut style = *style;
-        style.set(Attribute::Hidden, false);
-        Self::styled(style)
+        Self::styled(style.without(Attribute::Hidden))
     }
 
     /// A cell like this one, with another character.
@@ -366,14 +364,7 @@ impl fmt::Debug for Cell {
             .field("text", &self.text())
             .field("foreground", &self.foreground())
             .field("background", &self.background())
-            .field(
-                "attributes",
-                &self
-                    .style()
-                    .attributes()
-                    .map(Attribute::name)
-                    .collect::<Vec<_>>(),
-            )
+            .field("attributes", &self.style().attribute_names())
             .finish()
     }
 }

@@ -30,7 +30,7 @@ pub(super) fn render(screen: &Screen) -> String {
 }
 
 fn words(style: Style) -> String {
-    let attributes = style.attributes().map(|it| it.name().to_owned());
+    let attributes = style.attribute_names().into_iter().map(str::to_owned);
     let background = name(style.background).map(|name| format!("on {name}"));
     let words = attributes.chain(name(style.foreground)).chain(background);
     words.collect::<Vec<_>>().join(" ")

@@ -61,7 +61,7 @@ fn each_case_shows_the_cells_that_tmux_showed_at_every_split() {
                 "first": {
                     "foreground": index(style.foreground),
                     "background": index(style.background),
-                    "attributes": style.attributes().map(|it| it.name()).collect::<Vec<_>>(),
+                    "attributes": style.attribute_names(),
                 },
             });
             assert_eq!(seen, case, "at {at}");

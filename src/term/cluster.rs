@@ -22,7 +22,7 @@ pub(crate) struct Join {
 pub(super) struct LastCell {
     /// Its first character. There is none at the start of a line.
     base: Option<char>,
-    /// Its whole text, if `has_marks`. Most cells have none, and this way cost no copy.
+    /// Its whole text, if `has_marks`. Most cells have no marks, and so cost no copy.
     cluster: String,
     has_marks: bool,
     width: usize,
@@ -50,8 +50,10 @@ fn is_skin_tone(c: char) -> bool {
 impl LastCell {
     #[inline(always)]
     pub(super) fn start(&mut self, base: char, width: usize) {
-        (self.base, self.width) = (Some(base), width);
-        (self.has_marks, self.is_open) = (false, true);
+        self.base = Some(base);
+        self.width = width;
+        self.has_marks = false;
+        self.is_open = true;
     }
 
     #[inline(always)]
@@ -61,7 +63,8 @@ impl LastCell {
 
     #[inline(always)]
     pub(super) fn forget(&mut self) {
-        (self.base, self.is_open) = (None, false);
+        self.base = None;
+        self.is_open = false;
     }
 
     pub(super) fn is_open(&self) -> bool {
@@ -74,11 +77,8 @@ impl LastCell {
 
     pub(super) fn text(&self) -> Option<String> {
         let base = self.base?;
-        Some(if self.has_marks {
-            self.cluster.clone()
-        } else {
-            base.to_string()
-        })
+        let cluster = self.has_marks.then(|| self.cluster.clone());
+        Some(cluster.unwrap_or_else(|| base.to_string()))
     }
 
     /// Whether `c`, which alone would take a cell, goes on with the emoji in this one.
@@ -112,8 +112,7 @@ impl LastCell {
         }
         self.cluster.push(c);
         let old = self.width;
-        let new = self.cluster.width().clamp(1, 2);
-        self.width = new;
-        (new != old).then_some(new)
+        self.width = self.cluster.width().clamp(1, 2);
+        (self.width != old).then_some(self.width)
     }
 }

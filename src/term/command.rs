@@ -50,7 +50,7 @@ pub(super) fn first_field(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
 #[derive(Clone, PartialEq)]
 pub(crate) enum Payload {
     Whole(Arc<str>),
-    /// It was past its limit, and a part must not pass for the whole.
+    /// It was longer than its limit. None of it is kept, since a part must not pass for the whole.
     TooLong,
 }
 

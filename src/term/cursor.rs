@@ -12,6 +12,13 @@ pub(crate) struct Place {
     pub(crate) col: usize,
 }
 
+impl Place {
+    #[inline(always)]
+    pub(crate) fn new(row: usize, col: usize) -> Self {
+        Self { row, col }
+    }
+}
+
 /// Where a resize has left the cursor, and the one saved on the main screen. Only the cells tell how
 /// lines are wrapped anew, so these come from the grid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +27,7 @@ pub(crate) struct Reflowed {
     pub(crate) saved: Place,
 }
 
-/// What the main screen and the alternate screen each have their own of.
+/// One value for the main screen, and one for the alternate screen.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct PerScreen<T> {
     pub(super) main: T,
@@ -37,6 +44,7 @@ impl<T> PerScreen<T> {
     }
 }
 
+/// What DECSC keeps of the cursor.
 #[derive(Clone, Copy, Default)]
 struct Saved {
     at: Place,
@@ -54,7 +62,7 @@ pub(crate) struct Cursor {
     /// The first and last rows that scroll.
     top: usize,
     bottom: usize,
-    /// Rows are counted from `top`.
+    /// Origin mode (DECOM): rows are counted from `top`.
     pub(super) origin: bool,
     pub(crate) no_wrap: bool,
     tabs: Vec<usize>,
@@ -82,18 +90,17 @@ impl Cursor {
 
     /// As a position report gives it: `(row, col)`, from 1.
     pub(super) fn reported(&self) -> (usize, usize) {
-        let row = self
-            .at
-            .row
-            .saturating_sub(if self.origin { self.top } else { 0 });
+        let top = if self.origin { self.top } else { 0 };
+        let row = self.at.row.saturating_sub(top);
         (row + 1, self.at.col.min(self.cols - 1) + 1)
     }
 
-    /// Passes over `count` cells of `width` columns each.
+    /// Moves past `count` printed cells of `width` columns each.
     pub(crate) fn print(&mut self, count: usize, width: usize) {
         let mut end = self.at.col + count * width;
         if end >= self.cols && self.no_wrap {
-            (self.at.col, self.printed_to) = (self.cols - 1, self.cols);
+            self.at.col = self.cols - 1;
+            self.printed_to = self.cols;
             return;
         }
         if end > self.cols {
@@ -107,7 +114,8 @@ impl Cursor {
                 ((wrapped - 1) % per_row + 1) * width
             };
         }
-        (self.at.col, self.printed_to) = (end, end);
+        self.at.col = end;
+        self.printed_to = end;
     }
 
     pub(super) fn printed_to(&self) -> usize {
@@ -191,11 +199,11 @@ impl Cursor {
     }
 
     pub(super) fn go_to_row(&mut self, row: usize) {
-        self.at.row = match self.origin {
-            true => self.bottom.min(self.top + row),
-            false if row < self.rows => row,
-            false => self.rows - 1,
-        };
+        if self.origin {
+            self.at.row = self.bottom.min(self.top + row);
+        } else {
+            self.at.row = if row < self.rows { row } else { self.rows - 1 };
+        }
         self.go_to_col(self.at.col);
     }
 
@@ -206,18 +214,13 @@ impl Cursor {
 
     pub(super) fn tab(&mut self, count: usize) {
         let next = self.tabs.partition_point(|&tab| tab <= self.at.col);
-        self.go_to_col(
-            self.tabs
-                .get(next + count - 1)
-                .map_or(self.cols, |&tab| tab),
-        );
+        let tab = self.tabs.get(next + count - 1);
+        self.go_to_col(*tab.unwrap_or(&self.cols));
     }
 
     pub(super) fn tab_back(&mut self, count: usize) {
         let before = self.tabs.partition_point(|&tab| tab < self.at.col);
-        self.at.col = before
-            .checked_sub(count)
-            .map_or(0, |index| self.tabs[index]);
+        self.at.col = before.checked_sub(count).map_or(0, |it| self.tabs[it]);
     }
 
     pub(super) fn set_tab(&mut self, on: bool) {
@@ -246,10 +249,12 @@ impl Cursor {
         self.top > 0 || self.bottom + 1 < self.rows
     }
 
+    /// DECSTBM.
     pub(super) fn set_margins(&mut self, top: usize, bottom: usize) {
         let bottom = bottom.min(self.rows - 1);
         if top < bottom {
-            (self.top, self.bottom) = (top, bottom);
+            self.top = top;
+            self.bottom = bottom;
         }
         self.home();
     }
@@ -263,21 +268,17 @@ impl Cursor {
     }
 
     pub(super) fn restore(&mut self, alternate: bool) {
-        let Saved {
-            at,
-            origin,
-            no_wrap,
-        } = *self.saved.of(alternate);
-        self.at = Place {
-            row: at.row.min(self.rows - 1),
-            col: at.col.min(self.cols),
-        };
-        (self.origin, self.no_wrap) = (origin, no_wrap);
+        let saved = *self.saved.of(alternate);
+        self.at = Place::new(saved.at.row.min(self.rows - 1), saved.at.col.min(self.cols));
+        self.origin = saved.origin;
+        self.no_wrap = saved.no_wrap;
     }
 
     pub(super) fn soft_reset(&mut self, alternate: bool) {
-        (self.top, self.bottom) = (0, self.rows - 1);
-        (self.origin, self.no_wrap) = (false, false);
+        self.top = 0;
+        self.bottom = self.rows - 1;
+        self.origin = false;
+        self.no_wrap = false;
         *self.saved.of(alternate) = Saved::default();
     }
 
@@ -305,7 +306,11 @@ impl Cursor {
             alternate.col = alternate.col.min(cols - 1);
         }
         alternate.row = alternate.row.min(rows - 1);
-        (self.cols, self.rows, self.top, self.bottom) = (cols, rows, 0, rows - 1);
-        (self.at, self.saved.main.at) = (places.at, places.saved);
+        self.cols = cols;
+        self.rows = rows;
+        self.top = 0;
+        self.bottom = rows - 1;
+        self.at = places.at;
+        self.saved.main.at = places.saved;
     }
 }

@@ -13,24 +13,24 @@ pub(crate) struct Run<'a> {
     pub(crate) width: usize,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    #[inline(always)]
+    pub(crate) fn new(text: &'a str, count: usize, width: usize) -> Self {
+        Self { text, count, width }
+    }
+
     /// Splits the first `count` cells off a run that has one character in each.
     pub(crate) fn take_cells(&mut self, count: usize) -> Self {
         let length = if self.text.len() == self.count {
             count
         } else {
-            self.text
-                .char_indices()
-                .nth(count)
-                .map_or(self.text.len(), |(at, _)| at)
+            let next = self.text.char_indices().nth(count);
+            next.map_or(self.text.len(), |(at, _)| at)
         };
         let (text, rest) = self.text.split_at(length);
-        (self.text, self.count) = (rest, self.count - count);
-        Self {
-            text,
-            count,
-            ..*self
-        }
+        self.text = rest;
+        self.count -= count;
+        Self::new(text, count, self.width)
     }
 }
 
@@ -53,6 +53,6 @@ pub(crate) trait Handler {
 
     fn escape(&mut self, intermediates: &[u8], action: u8);
 
-    /// Asked after each sequence. If so, the parser returns.
+    /// The parser asks this after each sequence, and returns if it is true.
     fn wants_pause(&self) -> bool;
 }

@@ -1,5 +1,5 @@
-//! The terminal that the child believes in, short of its cells, with no I/O. It is cheap and follows
-//! every byte as it arrives, so that a query is answered at once.
+//! The terminal's state apart from its cells, with no I/O. It is cheap enough to follow every byte as
+//! it arrives, so that a query is answered at once.
 //!
 //! Users build this crate unoptimised, where every call costs. So the few small functions that run for
 //! each word of the output, here and in the handlers, are marked `inline(always)`.

@@ -33,7 +33,8 @@ pub(crate) struct Modes {
 }
 
 impl Modes {
-    fn switch(&mut self, number: u16) -> Option<&mut bool> {
+    /// The field for a DEC private mode that is simply on or off.
+    fn flag(&mut self, number: u16) -> Option<&mut bool> {
         match number {
             1 => Some(&mut self.application_cursor),
             5 => Some(&mut self.reverse_video),
@@ -55,10 +56,11 @@ impl Modes {
             9 | 1000 | 1002 | 1003 => self.mouse = if on { number } else { 0 },
             1005 | 1006 | 1015 if on => self.mouse_encoding = number,
             _ if number == self.mouse_encoding => self.mouse_encoding = 0,
-            _ => self
-                .switch(number)
-                .into_iter()
-                .for_each(|switch| *switch = on),
+            _ => {
+                if let Some(flag) = self.flag(number) {
+                    *flag = on;
+                }
+            }
         }
     }
 
@@ -70,12 +72,12 @@ impl Modes {
             25 => Some(!self.hidden_cursor),
             9 | 1000 | 1002 | 1003 => Some(self.mouse == number),
             1005 | 1006 | 1015 => Some(self.mouse_encoding == number),
-            _ => self.switch(number).copied(),
+            _ => self.flag(number).copied(),
         }
     }
 
-    /// The mouse has one mode and one encoding at a time. This is the one in force among those that
-    /// `number` belongs to.
+    /// The mouse has one mode and one encoding at a time. If `number` is either, this gives the one of
+    /// its kind that is in force.
     pub(super) fn chosen_instead(&self, number: u16) -> Option<u16> {
         let chosen = match number {
             9 | 1000 | 1002 | 1003 => self.mouse,
@@ -99,7 +101,9 @@ impl Modes {
     }
 
     pub(super) fn soft_reset(&mut self) {
-        (self.hidden_cursor, self.application_cursor, self.insert) = (false, false, false);
+        self.hidden_cursor = false;
+        self.application_cursor = false;
+        self.insert = false;
     }
 
     pub(super) fn reset(&mut self) {
@@ -116,7 +120,7 @@ impl Modes {
     /// The names of those that a program must turn off before it ends.
     pub(super) fn unrestored(&self) -> Vec<&'static str> {
         let kitty = self.kitty.main.flags() | self.kitty.alternate.flags();
-        names([
+        names(&[
             (self.hidden_cursor, "cursor hidden"),
             (self.alternate_screen, "alternate screen"),
             (self.mouse != 0, "mouse reporting on"),
@@ -135,10 +139,11 @@ impl Modes {
         ])
     }
 
-    /// The names of all that bear on a failure.
+    /// The names of the modes that a failure report lists.
     pub(crate) fn active(&self) -> Vec<&'static str> {
-        let others = names([(self.application_cursor, "application cursor keys")]);
-        [self.unrestored(), others].concat()
+        let mut names = self.unrestored();
+        names.extend(self.application_cursor.then_some("application cursor keys"));
+        names
     }
 
     /// The escapes that undo, on a real terminal, whatever a child in these modes may have set.
@@ -159,7 +164,7 @@ impl Modes {
     pub(crate) fn to_escapes(mut self) -> String {
         let mut escapes = format!("\x1b[>4;{}m", self.other_keys);
         for number in [1049, 1, 67, 1004, 2004, self.mouse, self.mouse_encoding] {
-            if number != 0 && self.switch(number).is_none_or(|on| *on) {
+            if number != 0 && self.flag(number).is_none_or(|on| *on) {
                 let _ = write!(escapes, "\x1b[?{number}h");
             }
         }
@@ -167,9 +172,8 @@ impl Modes {
     }
 }
 
-fn names<const N: usize>(modes: [(bool, &'static str); N]) -> Vec<&'static str> {
-    modes
-        .into_iter()
-        .filter_map(|(on, name)| on.then_some(name))
-        .collect()
+/// The names of those that are on.
+pub(super) fn names(modes: &[(bool, &'static str)]) -> Vec<&'static str> {
+    let on = modes.iter().filter(|(is_on, _)| *is_on);
+    on.map(|(_, name)| *name).collect()
 }

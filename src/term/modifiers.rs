@@ -13,7 +13,7 @@ pub(super) fn write_calls(f: &mut fmt::Formatter<'_>, modifiers: u8) -> fmt::Res
         .try_for_each(|(_, call)| f.write_str(call))
 }
 
-/// What a key sends when Alt has no other way to show.
+/// Puts an escape before the key if Alt is held.
 pub(super) fn with_alt(key: impl fmt::Display, modifiers: u8) -> String {
     if modifiers & ALT != 0 {
         format!("\x1b{key}")

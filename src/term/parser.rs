@@ -1,4 +1,4 @@
-//! Feeds valid text to vte, and carries the commonest output past it.
+//! Feeds valid text to vte, and parses the commonest output without it.
 //!
 //! Unoptimised, vte is slower than the kernel's terminal. It is given only whole characters, because
 //! it loses a byte after one that is split.
@@ -57,9 +57,8 @@ impl Parser {
                     sequence(&found, handler);
                     if handler.wants_pause() {
                         break;
-                    } else {
-                        continue;
                     }
+                    continue;
                 }
             }
             if rest.is_empty() {
@@ -103,7 +102,7 @@ impl Parser {
             (State::Command, _) => {
                 let length = until_control(bytes);
                 self.command.push(&bytes[..length]);
-                // Other controls are no part of it.
+                // Any other control within the command is skipped.
                 return length.max(1);
             }
             // vte would take the byte 0x9C in a character such as ✓ for the end of the string.
@@ -114,9 +113,8 @@ impl Parser {
             ),
             _ => (until_escape(bytes), State::Unknown),
         };
-        let taken = self
-            .vte
-            .advance_until_terminated(&mut performer, &bytes[..length]);
+        let piece = &bytes[..length];
+        let taken = self.vte.advance_until_terminated(&mut performer, piece);
         self.state = if performer.at_ground {
             State::Ground
         } else {
@@ -126,7 +124,7 @@ impl Parser {
     }
 }
 
-/// Takes text, controls and the shortest colour sequences off `rest`, which is an end of `text`.
+/// Takes text, controls and the shortest colour sequences off `rest`, which is a suffix of `text`.
 fn take_plain<'a>(text: &str, mut rest: &'a [u8], handler: &mut impl Handler) -> &'a [u8] {
     loop {
         let code;
@@ -211,16 +209,13 @@ impl<H: Handler> vte::Perform for Performer<'_, H> {
             after_colon |= ((1 << parts.len()) - 2) << values.len();
             values.extend(parts);
         }
-        let values = &values;
-        sequence(
-            &Sequence {
-                values,
-                after_colon,
-                intermediates,
-                action,
-            },
-            self.handler,
-        );
+        let found = Sequence {
+            values: &values,
+            after_colon,
+            intermediates,
+            action,
+        };
+        sequence(&found, self.handler);
     }
 
     fn esc_dispatch(&mut self, intermediates: &[u8], _: bool, action: u8) {
@@ -238,7 +233,7 @@ impl<H: Handler> vte::Perform for Performer<'_, H> {
 
     fn osc_dispatch(&mut self, parts: &[&[u8]], ended_by_bell: bool) {
         self.at_ground = ended_by_bell;
-        // vte has the text only where a test feeds it alone.
+        // `parse` keeps the text from vte, so it is here only under `feed_to_vte_alone`.
         if !matches!(parts, [] | [[]]) {
             self.command.push(&parts.join(&b';'));
         }
@@ -247,10 +242,8 @@ impl<H: Handler> vte::Perform for Performer<'_, H> {
     }
 
     fn hook(&mut self, _: &Params, intermediates: &[u8], _: bool, action: char) {
-        self.handler
-            .terminal()
-            .queries
-            .device_string(intermediates, action);
+        let queries = &mut self.handler.terminal().queries;
+        queries.device_string(intermediates, action);
     }
 
     fn terminated(&self) -> bool {

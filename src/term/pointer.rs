@@ -15,17 +15,14 @@ const NO_BUTTON: u32 = 3;
 const MOVED: u32 = 32;
 const WHEEL_UP: u32 = 64;
 const WHEEL_DOWN: u32 = 65;
+/// The final characters of a press or a move, and of a release, in the SGR encoding.
+const DOWN: char = 'M';
+const UP: char = 'm';
 
 /// Encodes for one terminal's modes and size. An error says why nothing can be sent.
 pub(crate) struct Pointer {
     pub(super) modes: Modes,
     pub(super) size: (u16, u16),
-}
-
-#[derive(Clone, Copy)]
-enum Event {
-    Down(u32),
-    Up(u32),
 }
 
 impl Pointer {
@@ -34,31 +31,23 @@ impl Pointer {
         if !self.modes.bracketed_paste {
             return text.into_bytes();
         }
-        // An end marker in the text loses its introducer, and so becomes plain text.
-        let disarm = |text: &str, introducer: char, marker: &str| -> String {
-            let pieces =
-                text.split_inclusive(marker)
-                    .map(|piece| match piece.strip_suffix(marker) {
-                        Some(head) => head.trim_end_matches(introducer).to_owned() + marker,
-                        None => piece.to_owned(),
-                    });
-            pieces.collect()
-        };
-        let text = disarm(&disarm(&text, '\u{9b}', "201~"), '\x1b', "[201~");
+        // An end marker in the text would end the paste early.
+        let text = strip_introducer(&text, '\u{9b}', "201~");
+        let text = strip_introducer(&text, '\x1b', "[201~");
         format!("\x1b[200~{text}\x1b[201~").into_bytes()
     }
 
     pub(crate) fn mouse(&self, mouse: Mouse, at: (u16, u16)) -> Result<Vec<u8>, String> {
         let Gesture { base, modifiers } = mouse.gesture();
         let held = u32::from(modifiers) * 4;
-        let code = held
-            + match base {
-                Mouse::Middle => 1,
-                Mouse::Right => 2,
-                Mouse::Hover => NO_BUTTON + MOVED,
-                _ => LEFT,
-            };
-        let down = self.mouse_event(Event::Down(code), at)?;
+        let button = match base {
+            Mouse::Middle => 1,
+            Mouse::Right => 2,
+            Mouse::Hover => NO_BUTTON + MOVED,
+            _ => LEFT,
+        };
+        let code = button + held;
+        let down = self.event(DOWN, code, at)?;
         match (base, self.modes.mouse) {
             (Mouse::Hover, ALL_MOVES) => Ok(down),
             (Mouse::Hover, _) => {
@@ -68,14 +57,14 @@ impl Pointer {
                 Err("the child asked for X10 mouse reporting, which has no modifiers".into())
             }
             (_, X10) => Ok(down),
-            _ => Ok([down, self.mouse_event(Event::Up(code), at)?].concat()),
+            _ => Ok([down, self.event(UP, code, at)?].concat()),
         }
     }
 
     /// As a terminal does, it reports a move for each cell on the straight way.
     pub(crate) fn drag(&self, from: (u16, u16), to: (u16, u16)) -> Result<Vec<u8>, String> {
-        let mut bytes = self.mouse_event(Event::Down(LEFT), from)?;
-        let release = self.mouse_event(Event::Up(LEFT), to)?;
+        let mut bytes = self.event(DOWN, LEFT, from)?;
+        let release = self.event(UP, LEFT, to)?;
         if !matches!(self.modes.mouse, DRAGS | ALL_MOVES) {
             return Err("the child has asked only for clicks, not for moves".into());
         }
@@ -86,17 +75,16 @@ impl Pointer {
                 (f64::from(from) * (1.0 - share) + f64::from(to) * share).round() as u16
             };
             let at = (between(from.0, to.0), between(from.1, to.1));
-            bytes.extend(self.mouse_event(Event::Down(LEFT + MOVED), at)?);
+            bytes.extend(self.event(DOWN, LEFT + MOVED, at)?);
         }
         Ok([bytes, release].concat())
     }
 
     pub(crate) fn focus(&self, gained: bool) -> Result<Vec<u8>, String> {
-        if self.modes.focus {
-            Ok(if gained { b"\x1b[I" } else { b"\x1b[O" }.to_vec())
-        } else {
-            Err("the child has not turned focus reports on".into())
+        if !self.modes.focus {
+            return Err("the child has not turned focus reports on".into());
         }
+        Ok(if gained { b"\x1b[I" } else { b"\x1b[O" }.to_vec())
     }
 
     pub(crate) fn scroll(&self, at: (u16, u16), lines: i32) -> Result<Vec<u8>, String> {
@@ -106,14 +94,12 @@ impl Pointer {
         if lines.unsigned_abs() > MAX_SCROLL {
             return Err(format!("one call scrolls at most {MAX_SCROLL} lines"));
         }
-        let step = self.mouse_event(
-            Event::Down(if lines < 0 { WHEEL_UP } else { WHEEL_DOWN }),
-            at,
-        )?;
+        let wheel = if lines < 0 { WHEEL_UP } else { WHEEL_DOWN };
+        let step = self.event(DOWN, wheel, at)?;
         Ok(step.repeat(lines.unsigned_abs() as usize))
     }
 
-    fn mouse_event(&self, event: Event, (col, row): (u16, u16)) -> Result<Vec<u8>, String> {
+    fn event(&self, end: char, code: u32, (col, row): (u16, u16)) -> Result<Vec<u8>, String> {
         let (cols, rows) = self.size;
         if self.modes.mouse == 0 {
             return Err("the child has not turned mouse reporting on".into());
@@ -125,11 +111,8 @@ impl Pointer {
         }
         let x = u32::from(col) + 1;
         let y = u32::from(row) + 1;
-        // Only the encoding 1006 tells which button was released.
-        let (code, end, old_code) = match event {
-            Event::Down(code) => (code, 'M', code),
-            Event::Up(code) => (code, 'm', code | NO_BUTTON),
-        };
+        // Only the SGR encoding, 1006, tells which button was released.
+        let old_code = if end == UP { code | NO_BUTTON } else { code };
         let codes = [old_code, x, y].map(|number| number + 32);
         Ok(match self.modes.mouse_encoding {
             1006 => format!("\x1b[<{code};{x};{y}{end}").into(),
@@ -144,4 +127,13 @@ impl Pointer {
             _ => [*b"\x1b[M", codes.map(|code| code as u8)].concat(),
         })
     }
+}
+
+/// Removes each run of `introducer` that stands before `marker`, which makes that plain text.
+fn strip_introducer(text: &str, introducer: char, marker: &str) -> String {
+    let strip = |piece: &str| match piece.strip_suffix(marker) {
+        Some(head) => head.trim_end_matches(introducer).to_owned() + marker,
+        None => piece.to_owned(),
+    };
+    text.split_inclusive(marker).map(strip).collect()
 }

@@ -12,7 +12,7 @@ const LINE_DRAWING: [char; 31] = [
     '⎽', '├', '┤', '┴', '┬', '│', '≤', '≥', 'π', '≠', '£', '⋅',
 ];
 
-/// Prints the printable characters at the start of `from`, which is an end of `text`, and gives what
+/// Prints the printable characters at the start of `from`, which is a suffix of `text`, and gives what
 /// follows them. Unoptimised, cutting a `str` is slow, so it is done once for each run.
 pub(super) fn print<'a>(text: &str, from: &'a [u8], handler: &mut impl Handler) -> &'a [u8] {
     let start = text.len() - from.len();
@@ -25,14 +25,7 @@ pub(super) fn print<'a>(text: &str, from: &'a [u8], handler: &mut impl Handler) 
         return &from[print_others(&text[start..], handler)..];
     }
     let text = &text[start..text.len() - rest.len()];
-    print_run(
-        Run {
-            text,
-            count,
-            width: 1,
-        },
-        handler,
-    );
+    print_run(Run::new(text, count, 1), handler);
     rest
 }
 
@@ -52,11 +45,7 @@ fn print_others(text: &str, handler: &mut impl Handler) -> usize {
     let Some(first) = chars.next() else { return 0 };
     let width = columns(first);
     let terminal = handler.terminal();
-    let alone = Run {
-        text: &text[..first.len_utf8()],
-        count: 1,
-        width,
-    };
+    let alone = Run::new(&text[..first.len_utf8()], 1, width);
     match first {
         // As in a UTF-8 xterm, the controls from U+0080 to U+009F do nothing.
         _ if first.is_control() => {}
@@ -66,30 +55,23 @@ fn print_others(text: &str, handler: &mut impl Handler) -> usize {
             print_run(Run { text, ..alone }, handler);
         }
         _ if width == 0 || terminal.last.is_continued_by(first) => {
-            let (end, new_width) = if terminal.last.is_open() {
-                (terminal.cursor.printed_to(), terminal.last.add(first))
-            } else {
-                (terminal.cursor.at.col, None)
-            };
-            handler.join(Join {
+            let mut join = Join {
                 mark: first,
-                end,
-                new_width,
-            });
+                end: terminal.cursor.at.col,
+                new_width: None,
+            };
+            if terminal.last.is_open() {
+                join.end = terminal.cursor.printed_to();
+                join.new_width = terminal.last.add(first);
+            }
+            handler.join(join);
         }
         _ if width == 2 => {
             let is_wide =
                 |c: &char| matches!(c, 'ぁ'..='ゖ' | 'ァ'..='ヿ' | '一'..='鿿' | '가'..='힣');
             let more = chars.take_while(is_wide).count();
             let text = &text[..alone.text.len() + 3 * more];
-            print_run(
-                Run {
-                    text,
-                    count: 1 + more,
-                    width,
-                },
-                handler,
-            );
+            print_run(Run::new(text, 1 + more, width), handler);
             return text.len();
         }
         _ => print_run(alone, handler),
@@ -97,18 +79,14 @@ fn print_others(text: &str, handler: &mut impl Handler) -> usize {
     alone.text.len()
 }
 
-/// Prints the last cell again, `count` times.
+/// REP: prints the last cell again, `count` times.
 pub(super) fn repeat(count: usize, handler: &mut impl Handler) {
     let terminal = handler.terminal();
     let Some(text) = terminal.last.text().filter(|_| terminal.cursor.at.col > 0) else {
         return;
     };
-    // A long cluster makes no more text than the longest character would.
+    // The count of a long cluster is cut, so that it makes no more text than a four-byte character would.
     let count = count.min(MAX_REPEAT).min(4 * MAX_REPEAT / text.len());
     let width = terminal.last.width();
-    handler.repeat(Run {
-        text: &text,
-        count,
-        width,
-    });
+    handler.repeat(Run::new(&text, count, width));
 }

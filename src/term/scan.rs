@@ -26,7 +26,8 @@ pub(super) fn take_sequence<'a>(
             }
             [b';', tail @ ..] if count + 1 < MAX_VALUES => {
                 values[count] = value as u16;
-                (count, value) = (count + 1, 0);
+                count += 1;
+                value = 0;
                 tail
             }
             [action @ b'@'..=b'~', tail @ ..] => {
@@ -44,9 +45,8 @@ pub(super) fn take_sequence<'a>(
     }
 }
 
-/// What follows the characters that `bytes` starts with, and how many they are, as far as they are
-/// of the commonest kinds that take one column: ASCII, Latin and Cyrillic letters, and the lines and
-/// blocks from U+2500 to U+25BF.
+/// Skips the commonest characters that take one column: ASCII, Latin and Cyrillic letters, and the lines
+/// and blocks from U+2500 to U+25BF. Gives the rest of `bytes`, and how many characters it skipped.
 pub(super) fn after_narrow(mut bytes: &[u8]) -> (&[u8], usize) {
     let mut count = 0;
     loop {
@@ -91,10 +91,9 @@ pub(crate) fn after_colour(bytes: &[u8]) -> Option<&[u8]> {
     while let [b'0'..=b';', tail @ ..] = rest {
         rest = tail;
     }
-    if let [b'm', tail @ ..] = rest {
-        Some(tail)
-    } else {
-        None
+    match rest {
+        [b'm', tail @ ..] => Some(tail),
+        _ => None,
     }
 }
 

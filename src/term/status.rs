@@ -33,7 +33,7 @@ impl CursorShape {
     }
 }
 
-/// A copy is cheap, and each screen has one.
+/// The title and the other facts that a screen has beside its cells. It is cheap to clone.
 #[derive(Clone, Default)]
 pub(crate) struct Status {
     pub(crate) title: Arc<str>,

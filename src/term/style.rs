@@ -28,31 +28,17 @@ pub(crate) enum Attribute {
     Struck = 9,
 }
 
-impl Attribute {
-    const ALL: [Self; 8] = [
-        Self::Bold,
-        Self::Dim,
-        Self::Italic,
-        Self::Underlined,
-        Self::Blinking,
-        Self::Inverse,
-        Self::Hidden,
-        Self::Struck,
-    ];
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Bold => "bold",
-            Self::Dim => "dim",
-            Self::Italic => "italic",
-            Self::Underlined => "underlined",
-            Self::Blinking => "blinking",
-            Self::Inverse => "inverse",
-            Self::Hidden => "hidden",
-            Self::Struck => "struck",
-        }
-    }
-}
+/// The names are part of the stored format of `Screen::styled`.
+const ATTRIBUTES: [(Attribute, &str); 8] = [
+    (Attribute::Bold, "bold"),
+    (Attribute::Dim, "dim"),
+    (Attribute::Italic, "italic"),
+    (Attribute::Underlined, "underlined"),
+    (Attribute::Blinking, "blinking"),
+    (Attribute::Inverse, "inverse"),
+    (Attribute::Hidden, "hidden"),
+    (Attribute::Struck, "struck"),
+];
 
 const INTENSITY: u16 = 1 << Attribute::Bold as u16 | 1 << Attribute::Dim as u16;
 const UNDERLINED: u16 = 1 << Attribute::Underlined as u16;
@@ -83,13 +69,14 @@ impl Style {
         self.attributes & 1 << attribute as u16 != 0
     }
 
-    pub(crate) fn set(&mut self, attribute: Attribute, on: bool) {
+    pub(crate) fn without(mut self, attribute: Attribute) -> Self {
         self.attributes &= !(1 << attribute as u16);
-        self.attributes |= u16::from(on) << attribute as u16;
+        self
     }
 
-    pub(crate) fn attributes(self) -> impl Iterator<Item = Attribute> {
-        Attribute::ALL.into_iter().filter(move |&it| self.has(it))
+    pub(crate) fn attribute_names(&self) -> Vec<&'static str> {
+        let present = ATTRIBUTES.iter().filter(|(it, _)| self.has(*it));
+        present.map(|(_, name)| *name).collect()
     }
 
     /// The style of a cell that is erased while this one is selected.
@@ -100,7 +87,7 @@ impl Style {
         }
     }
 
-    /// Applies a colour sequence.
+    /// Applies a colour sequence (SGR).
     pub(super) fn select(&mut self, sequence: &Sequence<'_>) {
         let mut rest = sequence.values;
         while let [code, tail @ ..] = rest {
@@ -130,13 +117,13 @@ impl Style {
         }
     }
 
-    /// Applies a number of a colour sequence that stands by itself.
+    /// Applies a number of a colour sequence that takes no arguments.
     pub(super) fn select_one(&mut self, code: u16) {
         match code {
             0 => *self = Self::PLAIN,
             1 | 2 => self.attributes = self.attributes & !INTENSITY | 1 << code,
             3..=5 | 7..=9 => self.attributes |= 1 << code,
-            6 => self.set(Attribute::Blinking, true),
+            6 => self.attributes |= 1 << Attribute::Blinking as u16,
             21 => self.attributes |= UNDERLINED,
             22 => self.attributes &= !INTENSITY,
             23..=25 | 27..=29 => self.attributes &= !(1 << (code - 20)),
@@ -153,7 +140,7 @@ impl Style {
     /// The colour sequence that selects this style, whatever was selected before.
     pub(crate) fn to_escape(self) -> String {
         let mut sequence = String::from("\x1b[0");
-        for attribute in self.attributes() {
+        for (attribute, _) in ATTRIBUTES.into_iter().filter(|(it, _)| self.has(*it)) {
             sequence += &format!(";{}", attribute as u8);
         }
         for (number, color) in [(38, self.foreground), (48, self.background)] {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::cluster::LastCell;
 use super::command::{Command, Payload, first_field};
 use super::cursor::{Cursor, PerScreen, Reflowed};
-use super::modes::Modes;
+use super::modes::{Modes, names};
 use super::palette::Palette;
 use super::pointer::Pointer;
 use super::query::Queries;
@@ -34,7 +34,6 @@ pub(crate) struct Terminal {
     shows_progress: bool,
     saved_pens: PerScreen<Pen>,
     saved_titles: Vec<Arc<str>>,
-    /// For each private mode that was saved, the change that brings it back.
     saved_modes: Vec<SavedMode>,
 }
 
@@ -59,7 +58,8 @@ impl Pen {
     }
 }
 
-/// Restoring `name` switches `mode`, which differs from it where another had been chosen instead.
+/// What XTSAVE keeps for the mode `name`: XTRESTORE turns `mode` on or off. The two differ if `name` is
+/// a mouse mode and another was in force.
 #[derive(Clone, Copy)]
 struct SavedMode {
     name: u16,
@@ -104,7 +104,7 @@ impl Terminal {
         }
     }
 
-    /// Takes the screen that shows for the main one, whose rows a transcript keeps.
+    /// Treats the screen that shows as the main one, so that a transcript keeps its rows.
     pub(crate) fn make_screen_main(&mut self) {
         self.modes.alternate_screen = false;
     }
@@ -127,9 +127,9 @@ impl Terminal {
         }
     }
 
-    /// The names of all that would harm the next program if the child ended now.
+    /// The names of the settings that would harm the next program if the child ended now.
     pub(crate) fn unrestored(&self) -> Vec<&'static str> {
-        let others = [
+        let others = names(&[
             (self.cursor.has_margins(), "scroll region set"),
             (self.cursor.no_wrap, "wrapping off"),
             (self.cursor.origin, "origin mode on"),
@@ -137,15 +137,12 @@ impl Terminal {
             (self.pen.style != Style::PLAIN, "colour or attribute on"),
             (self.link.is_some(), "link open"),
             (self.shows_progress, "progress indicator on"),
-        ];
-        let others = others
-            .into_iter()
-            .chain(self.palette.unrestored())
-            .filter_map(|(on, name)| on.then_some(name));
-        self.modes.unrestored().into_iter().chain(others).collect()
+        ]);
+        let colours = names(&self.palette.unrestored());
+        [self.modes.unrestored(), others, colours].concat()
     }
 
-    /// A backspace, tab, line feed or carriage return.
+    /// Applies a backspace, tab, line feed or carriage return.
     pub(crate) fn control(&mut self, byte: u8) {
         match byte {
             0x08 => self.cursor.back(1),
@@ -176,11 +173,11 @@ impl Terminal {
             ([], 'D') => cursor.back(count),
             ([], 'E') => {
                 cursor.down(count);
-                cursor.go_to_col(0);
+                cursor.at.col = 0;
             }
             ([], 'F') => {
                 cursor.up(count);
-                cursor.go_to_col(0);
+                cursor.at.col = 0;
             }
             ([], 'G' | '`') => cursor.go_to_col(count - 1),
             ([], 'I') => cursor.tab(count),
@@ -188,12 +185,11 @@ impl Terminal {
             ([], 'Z') => cursor.tab_back(count),
             ([], '@' | 'P') => cursor.go_to_col(cursor.at.col),
             ([], 'd') => cursor.go_to_row(count - 1),
-            ([], 'g' | 'W') => match (action, first) {
-                ('W', 0) => cursor.set_tab(true),
-                ('g', 0) | ('W', 2) => cursor.set_tab(false),
-                ('g', 3) | ('W', 5) => cursor.clear_tabs(),
-                _ => {}
-            },
+            ([], 'W') if first == 0 => cursor.set_tab(true),
+            ([], 'W') if first == 2 => cursor.set_tab(false),
+            ([], 'W') if first == 5 => cursor.clear_tabs(),
+            ([], 'g') if first == 0 => cursor.set_tab(false),
+            ([], 'g') if first == 3 => cursor.clear_tabs(),
             (b"?", 'W') if first == 5 => cursor.reset_tabs(),
             ([], 'r') => cursor.set_margins(count - 1, sequence.parameter(1, cursor.rows) - 1),
             ([], 's') => self.save_cursor(self.modes.alternate_screen),
@@ -212,24 +208,18 @@ impl Terminal {
                     match action {
                         's' => self.save_mode(mode),
                         'r' => self.restore_mode(mode),
-                        _ => self.set(mode, action == 'h'),
+                        _ => self.set_mode(mode, action == 'h'),
                     }
                 }
             }
-            (b">", 'm' | 'n') if matches!(first, 0 | 4) => {
-                self.modes.other_keys = if first == 4 {
-                    sequence.parameter(1, 0)
-                } else {
-                    0
-                };
-            }
+            (b">", 'm' | 'n') if first == 0 => self.modes.other_keys = 0,
+            (b">", 'm' | 'n') if first == 4 => self.modes.other_keys = sequence.parameter(1, 0),
             (b">", 'u') => self.modes.kitty().push(first),
             (b"<", 'u') => self.modes.kitty().pop(count),
             (b"=", 'u') => self.modes.kitty().change(first, sequence.parameter(1, 1)),
-            // The second number is 1 for the icon's title, which is not kept.
-            ([], 't') if matches!(first, 22 | 23) && sequence.parameter(1, 0) != 1 => {
-                self.stack_title(first == 22);
-            }
+            // A second number of 1 means the icon's title, which is not kept.
+            ([], 't') if first == 22 && sequence.parameter(1, 0) != 1 => self.push_title(),
+            ([], 't') if first == 23 && sequence.parameter(1, 0) != 1 => self.pop_title(),
             (b" ", 'q') => self.status.cursor_shape.select(first),
             (b"#", 'P') => self.palette.push(),
             (b"#", 'Q') => self.palette.pop(),
@@ -240,7 +230,8 @@ impl Terminal {
         }
     }
 
-    fn set(&mut self, mode: u16, on: bool) {
+    /// DECSET and DECRST.
+    fn set_mode(&mut self, mode: u16, on: bool) {
         let was_alternate = self.modes.alternate_screen;
         self.modes.set(mode, on);
         match mode {
@@ -270,7 +261,7 @@ impl Terminal {
         let saved = self.saved_modes.iter().find(|saved| saved.name == name);
         if let Some(&SavedMode { mode, on, .. }) = saved {
             if self.modes.get(mode, &self.cursor) != Some(on) {
-                self.set(mode, on);
+                self.set_mode(mode, on);
             }
         }
     }
@@ -285,23 +276,27 @@ impl Terminal {
         self.pen = *self.saved_pens.of(self.modes.alternate_screen);
     }
 
-    fn stack_title(&mut self, push: bool) {
-        if push {
-            if self.saved_titles.len() == MAX_SAVED_TITLES {
-                self.saved_titles.remove(0);
-            }
-            self.saved_titles.push(self.status.title.clone());
-        } else if let Some(title) = self.saved_titles.pop() {
+    fn push_title(&mut self) {
+        if self.saved_titles.len() == MAX_SAVED_TITLES {
+            self.saved_titles.remove(0);
+        }
+        self.saved_titles.push(self.status.title.clone());
+    }
+
+    fn pop_title(&mut self) {
+        if let Some(title) = self.saved_titles.pop() {
             self.status.title = title;
         }
     }
 
+    /// DECSTR.
     fn soft_reset(&mut self) {
         let alternate = self.modes.alternate_screen;
         self.cursor.soft_reset(alternate);
         self.modes.soft_reset();
         self.pen = Pen::default();
-        (self.link, self.status.cursor_shape) = (None, CursorShape::Default);
+        self.link = None;
+        self.status.cursor_shape = CursorShape::Default;
         *self.saved_pens.of(alternate) = self.pen;
     }
 
@@ -320,7 +315,7 @@ impl Terminal {
                 self.palette.reset();
                 self.shows_progress = false;
                 self.last.forget();
-                (self.pen, self.saved_pens) = Default::default();
+                self.saved_pens = PerScreen::default();
             }
             _ => {}
         }
