@@ -113,7 +113,12 @@ impl Buffer {
                 self.edit(Edit::EraseLeft, cursor, style);
                 return self.erase_rows(0..row, style) + cols;
             }
-            Edit::EraseAll => return self.erase_rows(0..cursor.rows, style),
+            Edit::EraseAll => {
+                if let Some(scrollback) = &mut self.scrollback {
+                    scrollback.note_screen_erased();
+                }
+                return self.erase_rows(0..cursor.rows, style);
+            }
             Edit::EraseRight => self.erase_in_row(row, col..cols, style),
             Edit::EraseLeft => self.rows[row].edit().erase(0..cols.min(col + 1), style),
             Edit::EraseRow => self.erase_in_row(row, 0..cols, style),
@@ -133,6 +138,10 @@ impl Buffer {
             }
         }
         cols
+    }
+
+    pub(super) fn clear_scrollback(&mut self) {
+        self.scrollback.iter_mut().for_each(Scrollback::clear);
     }
 
     /// Makes the cursor's row go on in the next, and scrolls if it is the bottom one.

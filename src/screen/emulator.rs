@@ -9,8 +9,7 @@ use super::cell::Cell;
 use super::recorder::Recorder;
 use super::rewrap::{self, Size};
 use super::row::Row;
-use super::scrollback::Scrollback;
-use crate::term::{Handler, Join, MAX_CLUSTER, Place, Reflowed, Run, Sequence, Terminal};
+use crate::term::{Handler, Join, MAX_CLUSTER, Place, Reflowed, Run, Sequence, Style, Terminal};
 
 /// After changing this many cells the parser pauses, so that a deadline can be checked.
 const CELLS_PER_STEP: usize = 1 << 15;
@@ -24,8 +23,6 @@ pub(super) struct Emulator {
     behind: Option<MainScreen>,
     /// About how many cells have changed in this step.
     work: usize,
-    /// What has been erased wholesale since this was last taken.
-    cleared: Cleared,
     /// Set while frames are wanted.
     pub(super) recorder: Option<Recorder>,
 }
@@ -37,21 +34,12 @@ struct MainScreen {
     cursor: Place,
 }
 
-#[derive(Clone, Copy, Default)]
-pub(super) struct Cleared {
-    /// The whole of the main screen.
-    pub(super) screen: bool,
-    /// The rows that had left its top.
-    pub(super) scrollback: bool,
-}
-
 impl Emulator {
     pub(super) fn new(terminal: Terminal) -> Self {
         let mut emulator = Self {
             buffer: Buffer::new(&terminal.cursor),
             behind: None,
             work: 0,
-            cleared: Cleared::default(),
             recorder: None,
             terminal,
         };
@@ -67,7 +55,7 @@ impl Emulator {
         self.behind.as_ref().map_or(&self.buffer, |it| &it.buffer)
     }
 
-    fn main_mut(&mut self) -> &mut Buffer {
+    pub(super) fn main_mut(&mut self) -> &mut Buffer {
         self.behind
             .as_mut()
             .map_or(&mut self.buffer, |it| &mut it.buffer)
@@ -77,19 +65,6 @@ impl Emulator {
         self.behind
             .as_ref()
             .map_or(self.terminal.cursor.at, |it| it.cursor)
-    }
-
-    /// From now on, keeps the rows that leave the main screen.
-    pub(super) fn keep_scrollback(&mut self, scrollback: Scrollback) {
-        (self.main_mut().scrollback, self.cleared) = (Some(scrollback), Cleared::default());
-    }
-
-    pub(super) fn scrollback_mut(&mut self) -> Option<&mut Scrollback> {
-        self.main_mut().scrollback.as_mut()
-    }
-
-    pub(super) fn take_cleared(&mut self) -> Cleared {
-        mem::take(&mut self.cleared)
     }
 
     pub(super) fn resize(&mut self, size: (u16, u16)) -> Reflowed {
@@ -297,32 +272,25 @@ impl Emulator {
         }
     }
 
+    /// ED.
     fn erase_display(&mut self, scope: usize) {
-        let from_home = self.terminal.cursor.at == Place::default();
-        match (scope, from_home) {
-            (2 | 22, _) | (0, true) => {
-                self.replace_screen(|this| this.edit(Edit::EraseAll));
-                self.cleared.screen |= self.behind.is_none();
-            }
-            (0, _) => self.edit(Edit::EraseBelow),
-            (1, _) => self.edit(Edit::EraseAbove),
-            (3, _) => self.cleared.scrollback = true,
+        let is_home = self.terminal.cursor.at == Place::default();
+        match scope {
+            0 if !is_home => self.edit(Edit::EraseBelow),
+            1 => self.edit(Edit::EraseAbove),
+            0 | 2 | 22 => self.replace_screen(|this| this.edit(Edit::EraseAll)),
+            3 => self.main_mut().clear_scrollback(),
             _ => {}
         }
     }
 
     /// RIS.
     fn reset(&mut self) {
-        let cursor = &self.terminal.cursor;
-        let mut buffer = Buffer::new(cursor);
-        self.work += cursor.cols * cursor.rows;
-        buffer.scrollback = self.main_mut().scrollback.take();
-        (self.buffer, self.behind) = (buffer, None);
-        self.cleared = Cleared {
-            screen: true,
-            scrollback: true,
-        };
         self.terminal.escape(&[], b'c');
+        self.follow_screen(Place::default());
+        let cursor = &self.terminal.cursor;
+        self.work += self.buffer.edit(Edit::EraseAll, cursor, &Style::PLAIN);
+        self.buffer.clear_scrollback();
     }
 
     /// DECALN.
@@ -409,9 +377,7 @@ impl Handler for Emulator {
     }
 
     fn wants_pause(&self) -> bool {
-        // Whoever keeps the scrollback must learn of an erasure before more rows come.
-        let cleared = self.cleared.screen || self.cleared.scrollback;
-        self.work > CELLS_PER_STEP || (cleared && self.main().scrollback.is_some())
+        self.work > CELLS_PER_STEP
     }
 }
 

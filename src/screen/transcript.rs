@@ -7,106 +7,78 @@ use super::row::{Row, without_blanks};
 use super::scrollback::Scrollback;
 use super::surface::{Surface, TooLong};
 use crate::secrets::Secrets;
-use crate::term::{Place, Style};
+use crate::term::{Place, Style, Terminal};
 
 pub(crate) const MAX_ROWS: usize = 60_000;
 pub(crate) const MAX_CELLS: usize = 8_000_000;
 
-pub(crate) struct Transcript {
-    pub(super) grid: Grid,
-    /// Its row counts from the first of the scrollback. Nothing is kept until it is set.
-    start: Option<Place>,
-}
+/// It keeps no rows that scroll away until it is started.
+pub(crate) struct Transcript(Grid);
 
 impl Transcript {
     pub(crate) fn new(grid: Grid) -> Self {
-        Self { grid, start: None }
+        Self(grid)
     }
 
     pub(crate) fn start_at_cursor(&mut self) {
-        self.start_at(self.grid.emulator.main_cursor(), Scrollback::default());
+        self.start_at(self.screen_cursor(), false);
     }
 
-    pub(super) fn start_at(&mut self, start: Place, scrollback: Scrollback) {
-        self.grid.emulator.keep_scrollback(scrollback);
-        self.start = Some(start);
+    pub(super) fn start_at(&mut self, start: Place, keeps_regions: bool) {
+        self.0.emulator.main_mut().scrollback = Some(Scrollback::new(start, keeps_regions));
     }
 
-    pub(super) fn start(&self) -> Place {
-        self.start.unwrap_or_default()
+    pub(super) fn terminal(&self) -> &Terminal {
+        &self.0.emulator.terminal
     }
 
-    /// The rows that have scrolled away, and those on the screen that go on from them.
-    pub(super) fn rows(&self) -> (&[Row], &[Row]) {
-        let main = self.grid.emulator.main();
-        match &main.scrollback {
-            Some(scrollback) => (&scrollback.rows, &main.rows[scrollback.pinned..]),
-            None => (&[], &main.rows),
-        }
+    pub(super) fn scrollback(&self) -> &Scrollback {
+        static EMPTY: Scrollback = Scrollback::new(Place::new(0, 0), false);
+        self.0.emulator.main().scrollback.as_ref().unwrap_or(&EMPTY)
     }
 
-    pub(super) fn all_rows(&self) -> Vec<Row> {
-        <[_; 2]>::from(self.rows()).concat()
+    /// The rows on the screen that follow those of the scrollback.
+    pub(super) fn shown_rows(&self) -> &[Row] {
+        &self.0.emulator.main().rows[self.scrollback().pinned..]
+    }
+
+    pub(super) fn rows(&self) -> impl Iterator<Item = &Row> {
+        self.scrollback().rows.iter().chain(self.shown_rows())
+    }
+
+    fn rows_from(&self, first: usize) -> Vec<Row> {
+        self.rows().skip(first).cloned().collect()
+    }
+
+    /// The cursor's place on the main screen.
+    pub(super) fn screen_cursor(&self) -> Place {
+        self.0.emulator.main_cursor()
     }
 
     /// The cursor's place among all the rows, unless it is in a pinned header.
     pub(super) fn cursor(&self) -> Option<Place> {
-        let (gone, shown) = self.rows();
-        let emulator = &self.grid.emulator;
-        let cursor = emulator.main_cursor();
-        let pinned = emulator.main().rows.len() - shown.len();
-        let row = gone.len() + cursor.row.checked_sub(pinned)?;
-        Some(Place { row, ..cursor })
-    }
-
-    /// Follows what the last step has erased, and checks the limits.
-    fn review(&mut self) -> Result<(), TooLong> {
-        let most_rows = self.most_rows();
-        let cleared = self.grid.emulator.take_cleared();
-        let (Some(start), Some(scrollback)) =
-            (&mut self.start, self.grid.emulator.scrollback_mut())
-        else {
-            return Ok(());
-        };
-        // Once the starting place is erased, what is drawn above it is newer than the start.
-        let top = Place {
-            row: scrollback.rows.len(),
-            col: 0,
-        };
-        if cleared.screen {
-            (*start, scrollback.pinned) = (top.min(*start), 0);
-        }
-        if cleared.scrollback {
-            *start = top.max(*start);
-            start.row -= top.row;
-            scrollback.rows.clear();
-        }
-        if scrollback.rows.len().saturating_sub(start.row) > most_rows {
-            Err(TooLong::Transcript)
-        } else {
-            Ok(())
-        }
-    }
-
-    fn cols(&self) -> usize {
-        self.grid.emulator.terminal.cursor.cols
+        let Scrollback { rows, pinned, .. } = self.scrollback();
+        let Place { row, col } = self.screen_cursor();
+        Some(Place::new(rows.len() + row.checked_sub(*pinned)?, col))
     }
 
     fn most_rows(&self) -> usize {
-        MAX_ROWS.min(MAX_CELLS / self.cols())
+        MAX_ROWS.min(MAX_CELLS / self.terminal().cursor.cols)
+    }
+
+    fn check_length(&self) -> Result<(), TooLong> {
+        let Scrollback { rows, start, .. } = self.scrollback();
+        if rows.len().saturating_sub(start.row) > self.most_rows() {
+            return Err(TooLong::Transcript);
+        }
+        Ok(())
     }
 
     /// The rows from the start down to the last that shows anything or has the cursor.
     pub(super) fn screen_from(&self, start: Place) -> Result<Screen, TooLong> {
-        let cols = self.cols();
+        let terminal = self.terminal();
         let mut cursor = self.cursor().unwrap_or_default();
-        let (gone, shown) = self.rows();
-        let passed = start.row.min(gone.len());
-        let mut rows = [
-            &gone[passed..],
-            &shown[shown.len().min(start.row - passed)..],
-        ]
-        .concat();
+        let mut rows = self.rows_from(start.row);
         if let Some(first) = rows.first_mut() {
             let before = start.col.min(first.cells.len());
             first.edit().erase(0..before, &Style::PLAIN);
@@ -114,11 +86,8 @@ impl Transcript {
         let has_cursor = cursor.row >= start.row;
         cursor.row = cursor.row.saturating_sub(start.row);
         let in_line = InLine::of(cursor, &rows);
-        let mut rows = rewrap(
-            &rows,
-            cols,
-            self.most_rows() + self.grid.emulator.terminal.cursor.rows,
-        );
+        let most = self.most_rows() + terminal.cursor.rows;
+        let mut rows = rewrap(&rows, terminal.cursor.cols, most);
         let cursor = in_line.among(&rows);
         let last = rows
             .iter()
@@ -127,18 +96,17 @@ impl Transcript {
         if rows.len() > self.most_rows() {
             return Err(TooLong::Transcript);
         }
-        let modes = self.grid.emulator.terminal.modes;
+        let modes = terminal.modes;
         Ok(Screen {
-            rows,
             cursor,
             cursor_visible: has_cursor && !modes.hidden_cursor && !modes.is_alternate(),
             alternate: false,
-            ..self.grid.screen(Secrets::default())
+            ..Screen::of(terminal, rows, Secrets::default())
         })
     }
 
     pub(crate) fn screen(&mut self, secrets: Secrets) -> Result<Screen, TooLong> {
-        let mut screen = self.screen_from(self.start())?;
+        let mut screen = self.screen_from(self.scrollback().start)?;
         screen.cursor.col = screen.cursor.col.min(screen.cols - 1);
         Ok(Screen { secrets, ..screen })
     }
@@ -146,16 +114,18 @@ impl Transcript {
 
 impl Surface for Transcript {
     fn step(&mut self, raw: &str) -> Result<usize, TooLong> {
-        let taken = self.grid.step(raw);
-        self.review()?;
-        Ok(taken)
+        let taken = self.0.step(raw);
+        self.check_length().map(|()| taken)
     }
 
     fn resize(&mut self, size: (u16, u16)) -> Result<(), TooLong> {
-        let start = self.start.map(|start| InLine::of(start, &self.all_rows()));
-        self.grid.resize(size);
-        self.start = start.map(|start| start.among(&self.all_rows()));
-        self.review()
+        let start = InLine::of(self.scrollback().start, &self.rows_from(0));
+        self.0.resize(size);
+        let start = start.among(&self.rows_from(0));
+        if let Some(scrollback) = &mut self.0.emulator.main_mut().scrollback {
+            scrollback.start = start;
+        }
+        self.check_length()
     }
 }
 

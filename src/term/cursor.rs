@@ -14,7 +14,7 @@ pub(crate) struct Place {
 
 impl Place {
     #[inline(always)]
-    pub(crate) fn new(row: usize, col: usize) -> Self {
+    pub(crate) const fn new(row: usize, col: usize) -> Self {
         Self { row, col }
     }
 }
