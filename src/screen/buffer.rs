@@ -4,9 +4,10 @@ use std::mem;
 use std::ops::Range;
 
 use super::cell::Cell;
+use super::rewrap;
 use super::row::Row;
 use super::scrollback::Scrollback;
-use crate::term::{Cursor, Place, Style};
+use crate::term::{Cursor, Place, Reflowed, Style};
 
 /// A change to the cells at the cursor.
 #[derive(Clone, Copy)]
@@ -32,15 +33,12 @@ pub(super) enum Edit {
 }
 
 impl Edit {
-    /// The first and the last of the cells that it changes, which for a scroll upwards is none.
+    /// The first and the last of the cells that it changes, if any. A scroll upwards counts as none.
     pub(super) fn extent(self, cursor: &Cursor) -> Option<(Place, Place)> {
         let at = cursor.at;
         let region = cursor.region();
-        let start_of = |row| Place { row, col: 0 };
-        let end_of = |row| Place {
-            row,
-            col: cursor.cols - 1,
-        };
+        let start_of = |row| Place::new(row, 0);
+        let end_of = |row| Place::new(row, cursor.cols - 1);
         let (first, last) = match self {
             Self::EraseBelow => (at, end_of(cursor.rows - 1)),
             Self::EraseAbove => (start_of(0), at),
@@ -48,13 +46,7 @@ impl Edit {
             Self::EraseRight | Self::InsertCells(_) | Self::DeleteCells(_) => (at, end_of(at.row)),
             Self::EraseLeft => (start_of(at.row), at),
             Self::EraseRow => (start_of(at.row), end_of(at.row)),
-            Self::EraseCells(count) => (
-                at,
-                end_of(at.row).min(Place {
-                    col: at.col + count - 1,
-                    ..at
-                }),
-            ),
+            Self::EraseCells(count) => (at, end_of(at.row).min(at.with_col(at.col + count - 1))),
             Self::InsertRows(_) | Self::DeleteRows(_) => {
                 (start_of(at.row), end_of(rows_below(cursor).end - 1))
             }
@@ -90,14 +82,44 @@ impl Buffer {
         }
     }
 
-    /// Takes another size, and these rows from the top.
-    pub(super) fn resize(&mut self, cols: usize, height: usize, mut rows: Vec<Row>) {
-        rows.last_mut().map(Row::end_wrap);
-        rows.resize(height, Row::default());
-        (self.cols, self.rows) = (cols, rows);
+    /// Resizes the main screen, whose lines are wrapped anew, and gives the cursors' new places.
+    pub(super) fn reflow(&mut self, cols: usize, height: usize, places: Reflowed) -> Reflowed {
+        let resized = if cols == self.cols {
+            rewrap::change_height(&self.rows, height, places)
+        } else {
+            rewrap::reflow(&self.rows, cols, height, places)
+        };
+        if let Some(scrollback) = &mut self.scrollback {
+            scrollback.resize(&self.rows, resized.scrollback, &resized.shown);
+        }
+        self.rows = resized.shown;
+        self.set_size(cols, height);
+        resized.places
     }
 
-    /// Tells about how many cells it changed.
+    /// Resizes the alternate screen, whose rows are cut, and gives the cursor's new place.
+    pub(super) fn clip(&mut self, cols: usize, height: usize, mut at: Place) -> Place {
+        let top = (at.row + 1).saturating_sub(height);
+        self.rows.drain(..top);
+        self.rows.truncate(height);
+        if cols != self.cols {
+            for row in &mut self.rows {
+                let fitting = cols - usize::from(row.cell(cols).width() == 0);
+                *row = Row::new(&row.cells[..fitting.min(row.cells.len())], false);
+            }
+            at.col = at.col.min(cols - 1);
+        }
+        self.set_size(cols, height);
+        Place::new(at.row - top, at.col)
+    }
+
+    fn set_size(&mut self, cols: usize, height: usize) {
+        self.end_wrap_above(self.rows.len());
+        self.rows.resize(height, Row::default());
+        self.cols = cols;
+    }
+
+    /// Applies an edit, and gives a rough count of the cells that it changed.
     pub(super) fn edit(&mut self, edit: Edit, cursor: &Cursor, style: &Style) -> usize {
         let Place { row, col } = cursor.at;
         let cols = self.cols;

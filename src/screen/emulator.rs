@@ -7,7 +7,6 @@ use std::mem;
 use super::buffer::{Buffer, Edit};
 use super::cell::Cell;
 use super::recorder::Recorder;
-use super::rewrap::{self, Size};
 use super::row::Row;
 use crate::term::{Handler, Join, MAX_CLUSTER, Place, Reflowed, Run, Sequence, Style, Terminal};
 
@@ -19,7 +18,7 @@ pub(super) struct Emulator {
     pub(super) terminal: Terminal,
     /// The buffer that shows.
     pub(super) buffer: Buffer,
-    /// Set while that is the alternate one.
+    /// The main screen, while the alternate one shows.
     behind: Option<MainScreen>,
     /// About how many cells have changed in this step.
     work: usize,
@@ -27,7 +26,6 @@ pub(super) struct Emulator {
     pub(super) recorder: Option<Recorder>,
 }
 
-/// The main screen, as it was left for the alternate one.
 #[derive(Clone)]
 struct MainScreen {
     buffer: Buffer,
@@ -72,41 +70,22 @@ impl Emulator {
         if size == self.terminal.size() {
             return old;
         }
-        if self.has_reached(Place::default()) {
-            self.end_frame();
-        }
-        let old_cols = self.terminal.cursor.cols;
-        let new = Size {
-            cols: size.0.into(),
-            rows: size.1.into(),
-        };
-        let on_main = Reflowed {
-            at: self.main_cursor(),
-            ..old
-        };
-        let main = self.main_mut();
-        let resized = rewrap::reflow(main.rows.clone(), old_cols, new, on_main);
-        if let Some(scrollback) = &mut main.scrollback {
-            scrollback.resize(&main.rows, resized.scrollback, &resized.shown);
-        }
-        main.resize(new.cols, new.rows, resized.shown);
-        let mut places = resized.places;
+        self.end_frame_if_reached(Place::default());
+        let cols = size.0.into();
+        let rows = size.1.into();
+        let at = self.main_cursor();
+        let mut places = self.main_mut().reflow(cols, rows, Reflowed { at, ..old });
         if let Some(main) = &mut self.behind {
-            let clipped = rewrap::clip(self.buffer.rows.clone(), old_cols, new, old.at);
-            self.buffer.resize(new.cols, new.rows, clipped.shown);
-            main.cursor = mem::replace(&mut places.at, clipped.places.at);
+            main.cursor = places.at;
+            places.at = self.buffer.clip(cols, rows, old.at);
         }
         self.terminal.resize(size, places);
         places
     }
 
     fn edit(&mut self, edit: Edit) {
-        if let Some(recorder) = &mut self.recorder {
-            if let Edit::ScrollUp(count) = edit {
-                recorder.scroll(self.terminal.cursor.region(), count);
-            } else if let Some((first, last)) = edit.extent(&self.terminal.cursor) {
-                self.touch_to_erase(first, last);
-            }
+        if self.recorder.is_some() {
+            self.before_edit(edit);
         }
         let Terminal { cursor, pen, .. } = &self.terminal;
         self.work += self.buffer.edit(edit, cursor, &pen.style);
@@ -125,7 +104,7 @@ impl Emulator {
         }
     }
 
-    /// A space as it would be printed now.
+    /// A space with the current style and link, of which printed cells are copies.
     #[inline(always)]
     fn model(&self) -> Cell {
         let cell = Cell::styled(self.terminal.pen.style);
@@ -143,22 +122,23 @@ impl Emulator {
                 return self.draw_on_row(run, model);
             }
             let room = (cursor.cols - cursor.at.col) / run.width;
-            let no_wrap = cursor.no_wrap;
             if room > 0 {
                 self.draw_on_row(run.take_cells(room), model);
             }
             let cursor = &mut self.terminal.cursor;
             if run.width > cursor.cols {
                 // A wide character has no room on a screen of one column.
-                if !no_wrap {
+                if cursor.no_wrap {
+                    cursor.print(1, run.width);
+                } else {
                     self.wrap(run.width, model);
+                    self.terminal.cursor.print(0, run.width);
                 }
-                self.terminal.cursor.print(usize::from(no_wrap), run.width);
                 run.take_cells(1);
                 if run.count == 0 {
                     return;
                 }
-            } else if no_wrap {
+            } else if cursor.no_wrap {
                 // Each character that is left overwrites the one before it.
                 cursor.at.col = cursor.cols - run.width;
                 if self.recorder.is_none() {
@@ -176,20 +156,14 @@ impl Emulator {
     fn draw_copies(&mut self, cell: &Cell, count: usize, width: usize) {
         let first = cell.text().chars().next().unwrap_or(' ');
         let text = &first.to_string().repeat(count);
-        self.draw(Run { text, count, width }, cell);
+        self.draw(Run::new(text, count, width), cell);
     }
 
     #[inline(always)]
     fn draw_on_row(&mut self, run: Run<'_>, model: &Cell) {
         if self.recorder.is_some() && run.count > 0 {
             let at = self.terminal.cursor.at;
-            self.touch(
-                at,
-                Place {
-                    col: at.col + run.count * run.width - 1,
-                    ..at
-                },
-            );
+            self.before_drawing(at, at.with_col(at.col + run.count * run.width - 1));
         }
         let Terminal { cursor, modes, .. } = &mut self.terminal;
         let row = self.buffer.rows[cursor.at.row].edit();
@@ -208,20 +182,20 @@ impl Emulator {
     fn wrap(&mut self, width: usize, model: &Cell) {
         let from = self.terminal.cursor.at;
         let scrolls = self.terminal.cursor.is_at_bottom();
-        self.touch(from, from);
+        self.before_drawing(from, from);
         let Terminal { cursor, modes, .. } = &mut self.terminal;
-        if let (Some(recorder), true) = (&mut self.recorder, scrolls) {
-            recorder.scroll(cursor.region(), 1);
+        if let Some(recorder) = self.recorder.as_mut().filter(|_| scrolls) {
+            recorder.note_scroll(cursor.region(), 1);
         }
         if width == 2 && from.col == cursor.cols {
             let row = self.buffer.rows[from.row].edit();
             row.pad(cursor.cols);
             row.keep_last_space();
         }
-        // Below the scrolling region, the last row starts again on itself.
+        // On the last row, below the scrolling region, the cursor wraps to the start of the same row.
         if scrolls || from.row + 1 < cursor.rows {
             self.buffer.wrap(cursor, model.style());
-            // The new row's first cell is made ready with the background alone.
+            // If the new row starts with a wide character, the half that is left keeps only the background.
             let row = self.buffer.rows[from.row + usize::from(!scrolls)].edit();
             let erased = &model.style().erased();
             if modes.insert && !scrolls {
@@ -325,10 +299,7 @@ impl Handler for Emulator {
         self.recorder = recorder;
         if let Some(recorder) = &mut self.recorder {
             let at = self.terminal.cursor.at;
-            recorder.reach(Place {
-                col: at.col.saturating_sub(1),
-                ..at
-            });
+            recorder.note_drawn(at.with_col(at.col.saturating_sub(1)));
         }
     }
 
@@ -341,7 +312,7 @@ impl Handler for Emulator {
 
     fn sequence(&mut self, sequence: &Sequence<'_>) {
         if let b"?" = sequence.intermediates {
-            return self.private(sequence);
+            return self.private_sequence(sequence);
         }
         self.terminal.sequence(sequence);
         let edit: fn(usize) -> Edit = match (sequence.intermediates, sequence.action) {

@@ -10,7 +10,7 @@ use crate::secrets::Secrets;
 pub(crate) struct Frames(Grid);
 
 impl Frames {
-    /// What the grid shows now is no frame.
+    /// What the grid shows now does not count as a frame.
     pub(crate) fn new(mut grid: Grid, secrets: Secrets) -> Self {
         grid.emulator.recorder = Some(Recorder::new(secrets, Kept::All));
         Self(grid)
@@ -41,15 +41,12 @@ impl Frames {
         };
         recorder.begin();
         recorder.record(&emulator.terminal, &mut emulator.buffer.rows);
-        recorder.into_frames()
+        recorder.check().map(|()| recorder.take_frames())
     }
 
     fn check(&self) -> Result<(), TooLong> {
-        self.0
-            .emulator
-            .recorder
-            .as_ref()
-            .map_or(Ok(()), Recorder::check)
+        let recorder = self.0.emulator.recorder.as_ref();
+        recorder.map_or(Ok(()), Recorder::check)
     }
 }
 

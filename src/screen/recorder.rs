@@ -30,17 +30,17 @@ pub(super) struct Recorder {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kept {
     All,
-    /// Not those that lie between an erasure and the drawing that follows it, which are within a repaint.
+    /// All but those within a repaint, which lie between an erasure and the drawing that follows it.
     Finished,
 }
 
 #[derive(Clone, Copy)]
 enum Progress {
-    /// The cells are still those from before the recording, which are no frame of it.
+    /// The screen has not changed since the recording began, so it does not count as a frame.
     Old,
     /// No cell was drawn or erased since the last frame.
     Fresh,
-    /// This is the last cell that was.
+    /// The last cell that was drawn or erased.
     Reached(Place),
     /// Cells were erased since the last frame, and none drawn. Only [`Kept::Finished`] tells that apart.
     Erased,
@@ -67,14 +67,14 @@ impl Recorder {
         matches!(self.progress, Progress::Reached(last) if place <= last)
     }
 
-    pub(super) fn reach(&mut self, last: Place) {
+    pub(super) fn note_drawn(&mut self, last: Place) {
         self.progress = Progress::Reached(last);
     }
 
     /// The cells up to this one are about to be erased or moved.
-    pub(super) fn erase(&mut self, last: Place) {
+    pub(super) fn note_erased(&mut self, last: Place) {
         match (self.kept, self.progress) {
-            (Kept::All, _) => self.reach(last),
+            (Kept::All, _) => self.note_drawn(last),
             // An erasure ahead of the drawing is a part of it, and may be drawn over in the same frame.
             (Kept::Finished, Progress::Reached(_)) => {}
             (Kept::Finished, _) => self.progress = Progress::Erased,
@@ -96,27 +96,19 @@ impl Recorder {
     }
 
     /// The last cell that was drawn moves up with its row, so a log that scrolls is one frame.
-    pub(super) fn scroll(&mut self, region: Range<usize>, count: usize) {
+    pub(super) fn note_scroll(&mut self, region: Range<usize>, count: usize) {
         self.begin();
-        match &mut self.progress {
-            Progress::Reached(last) if region.contains(&last.row) => {
-                *last = if last.row >= region.start + count {
-                    Place {
-                        row: last.row - count,
-                        ..*last
-                    }
-                } else {
-                    Place {
-                        row: region.start,
-                        col: 0,
-                    }
-                };
-            }
-            _ => {}
+        let Progress::Reached(last) = &mut self.progress else {
+            return;
+        };
+        if (region.start + count..region.end).contains(&last.row) {
+            last.row -= count;
+        } else if region.contains(&last.row) {
+            *last = Place::new(region.start, 0);
         }
     }
 
-    /// Ends a frame. Each of the rows that an earlier frame has too is replaced by that one.
+    /// Ends a frame. To save memory, a row that equals a recent one is replaced by a share of that one.
     pub(super) fn record(&mut self, terminal: &Terminal, rows: &mut [Row]) {
         if matches!(self.progress, Progress::Old | Progress::Erased) || self.check().is_err() {
             return;
@@ -148,10 +140,9 @@ impl Recorder {
 
     pub(super) fn check(&self) -> Result<(), TooLong> {
         if self.bytes > MAX_FRAME_BYTES {
-            Err(TooLong::Frames)
-        } else {
-            Ok(())
+            return Err(TooLong::Frames);
         }
+        Ok(())
     }
 
     /// Gives up the frames so far, which then no longer count towards the limit.
@@ -159,9 +150,5 @@ impl Recorder {
         self.counted.clear();
         self.bytes = 0;
         mem::take(&mut self.frames)
-    }
-
-    pub(super) fn into_frames(self) -> Result<Vec<Screen>, TooLong> {
-        self.check().map(|()| self.frames)
     }
 }

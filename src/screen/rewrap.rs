@@ -45,19 +45,11 @@ impl InLine {
         for (index, (row, length)) in rows.iter().zip(lengths(rows)).enumerate() {
             match self.line {
                 0 if row.wraps && self.col >= length => self.col -= length,
-                0 => {
-                    return Place {
-                        row: index,
-                        col: self.col,
-                    };
-                }
+                0 => return Place::new(index, self.col),
                 _ => self.line -= usize::from(!row.wraps),
             }
         }
-        Place {
-            row: rows.len() + self.line,
-            col: self.col,
-        }
+        Place::new(rows.len() + self.line, self.col)
     }
 }
 
@@ -75,7 +67,7 @@ impl Line {
         for (row, length) in rows.iter().zip(lengths(rows)) {
             let start = cells.len();
             cells.extend_from_slice(&row.cells[..length]);
-            // The gaps are gone, and new ones go by each cell's present width.
+            // The gap at the end of the row above is gone, so the cell's first width no longer matters.
             if let Some(first) = cells.get_mut(start) {
                 *first = first.having_come(first.width() == 2);
             }
@@ -104,7 +96,7 @@ impl Line {
         }
     }
 
-    /// The cells of some of its rows, as one row that is at least `cols` long if it wraps.
+    /// Joins some of its rows into one, which is at least `cols` long if the line goes on.
     fn row(&self, rows: Range<usize>) -> Row {
         let start = self.starts[rows.start] as usize;
         let Some(&end) = self.starts.get(rows.end) else {
@@ -122,14 +114,11 @@ impl Line {
     fn place(&self, col: usize) -> Place {
         let row = self.starts.partition_point(|&start| start as usize <= col) - 1;
         let last = self.cols - usize::from(col != self.cells.len());
-        Place {
-            row,
-            col: last.min(col - self.starts[row] as usize),
-        }
+        Place::new(row, last.min(col - self.starts[row] as usize))
     }
 }
 
-/// Stops once it has more than `most` rows.
+/// Wraps the rows to `cols` columns. It stops wrapping once it has more than `most` rows.
 pub(super) fn rewrap(rows: &[Row], cols: usize, most: usize) -> Vec<Row> {
     let mut wrapped = Vec::with_capacity(rows.len());
     for rows in lines(rows) {
@@ -144,13 +133,7 @@ pub(super) fn rewrap(rows: &[Row], cols: usize, most: usize) -> Vec<Row> {
     wrapped
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Size {
-    pub(super) cols: usize,
-    pub(super) rows: usize,
-}
-
-/// A screen's rows after a resize.
+/// The main screen's rows after a resize.
 pub(super) struct Resized {
     /// What was pushed off the top. These rows may have any width.
     pub(super) scrollback: Vec<Row>,
@@ -158,56 +141,51 @@ pub(super) struct Resized {
     pub(super) places: Reflowed,
 }
 
-/// Lays out the main screen's rows. Only those that stay in view are cut to the new width.
-pub(super) fn reflow(mut rows: Vec<Row>, old_cols: usize, new: Size, places: Reflowed) -> Resized {
-    let last = rows
-        .iter()
-        .rposition(|row| row.wraps || !without_blanks(&row.cells).is_empty());
-    let lowest = places.at.row.max(places.saved.row);
-    let height = last
-        .map_or(0, |last| last + usize::from(rows[last].wraps))
-        .max(lowest)
-        + 1;
-    rows.resize(height, Row::default());
-    if old_cols == new.cols {
-        let top = (places.at.row + 1).saturating_sub(new.rows);
-        let mut shown = rows.split_off(top);
-        shown.truncate(new.rows);
-        let places = scrolled(places, top..top + new.rows);
-        return Resized {
-            scrollback: rows,
-            shown,
-            places,
-        };
+/// The rows down to the last that shows anything or has either cursor.
+fn used_rows(rows: &[Row], places: Reflowed) -> Vec<Row> {
+    let is_used = |row: &Row| row.wraps || !without_blanks(&row.cells).is_empty();
+    let last = rows.iter().rposition(is_used);
+    let last = last.map_or(0, |last| last + usize::from(rows[last].wraps));
+    let mut rows = rows.to_vec();
+    rows.resize(
+        last.max(places.at.row).max(places.saved.row) + 1,
+        Row::default(),
+    );
+    rows
+}
+
+/// Lays out the main screen's rows at another height. Their width stays.
+pub(super) fn change_height(rows: &[Row], height: usize, places: Reflowed) -> Resized {
+    let mut scrollback = used_rows(rows, places);
+    let top = (places.at.row + 1).saturating_sub(height);
+    let mut shown = scrollback.split_off(top);
+    shown.truncate(height);
+    Resized {
+        scrollback,
+        shown,
+        places: scrolled(places, top..top + height),
     }
+}
+
+/// Lays out the main screen's rows at another width. Only those that stay in view are cut to it.
+pub(super) fn reflow(rows: &[Row], cols: usize, height: usize, places: Reflowed) -> Resized {
+    let rows = used_rows(rows, places);
     let at = InLine::of(places.at, &rows);
     let saved = InLine::of(places.saved, &rows);
-    let cursor = |index| (index == at.line).then_some(at.col);
-    let lines = lines(&rows).enumerate();
-    let lines: Vec<_> = lines
-        .map(|(index, rows)| Line::new(rows, new.cols, cursor(index)))
-        .collect();
-    drop(rows);
-    let rows_before = |line: usize| {
-        lines[..line]
-            .iter()
-            .map(|line| line.starts.len())
-            .sum::<usize>()
-    };
+    let wrap = |(index, rows)| Line::new(rows, cols, (index == at.line).then_some(at.col));
+    let lines: Vec<_> = lines(&rows).enumerate().map(wrap).collect();
+    let rows_in = |lines: &[Line]| lines.iter().map(|it| it.starts.len()).sum::<usize>();
     let place = |it: InLine| {
         let Place { row, col } = lines[it.line].place(it.col);
-        Place {
-            row: rows_before(it.line) + row,
-            col,
-        }
+        Place::new(rows_in(&lines[..it.line]) + row, col)
     };
     let places = Reflowed {
         at: place(at),
         saved: place(saved),
     };
     // Longer lines push rows off the top. A lower screen first loses the rows below the cursor.
-    let pushed = rows_before(lines.len()).saturating_sub(height.max(new.rows));
-    let top = pushed.clamp((places.at.row + 1).saturating_sub(new.rows), places.at.row);
+    let pushed = rows_in(&lines).saturating_sub(rows.len().max(height));
+    let top = pushed.clamp((places.at.row + 1).saturating_sub(height), places.at.row);
     let mut scrollback = Vec::new();
     let mut shown = Vec::new();
     let mut above = top;
@@ -215,50 +193,27 @@ pub(super) fn reflow(mut rows: Vec<Row>, old_cols: usize, new: Size, places: Ref
         let gone = above.min(line.starts.len());
         above -= gone;
         scrollback.extend((gone > 0).then(|| line.row(0..gone)));
-        let staying = (gone..line.starts.len()).take(new.rows - shown.len());
+        let staying = (gone..line.starts.len()).take(height - shown.len());
         shown.extend(staying.map(|row| line.row(row..row + 1)));
     }
     Resized {
         scrollback,
         shown,
-        places: scrolled(places, top..top + new.rows),
+        places: scrolled(places, top..top + height),
     }
-}
-
-/// Lays out the alternate screen's rows, which are cut and not wrapped.
-pub(super) fn clip(mut rows: Vec<Row>, old_cols: usize, new: Size, at: Place) -> Resized {
-    if old_cols != new.cols {
-        rows.iter_mut().for_each(Row::end_wrap);
-    }
-    let lower = Size {
-        cols: old_cols,
-        ..new
-    };
-    let mut resized = reflow(rows, old_cols, lower, Reflowed { at, saved: at });
-    if old_cols != new.cols {
-        for row in &mut resized.shown {
-            let fitting = new.cols - usize::from(row.cell(new.cols).width() == 0);
-            *row = Row::new(&row.cells[..fitting.min(row.cells.len())], false);
-        }
-        resized.places.at.col = at.col.min(new.cols - 1);
-    }
-    resized
 }
 
 /// The places once only these rows are in view. A saved one outside them goes home.
-fn scrolled(Reflowed { at, saved }: Reflowed, view: Range<usize>) -> Reflowed {
-    let moved = |place: Place| {
-        if view.contains(&place.row) {
-            Place {
-                row: place.row - view.start,
-                ..place
-            }
+fn scrolled(places: Reflowed, view: Range<usize>) -> Reflowed {
+    let moved = |Place { row, col }| {
+        if view.contains(&row) {
+            Place::new(row - view.start, col)
         } else {
             Place::default()
         }
     };
     Reflowed {
-        at: moved(at),
-        saved: moved(saved),
+        at: moved(places.at),
+        saved: moved(places.saved),
     }
 }

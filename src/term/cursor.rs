@@ -17,6 +17,10 @@ impl Place {
     pub(crate) const fn new(row: usize, col: usize) -> Self {
         Self { row, col }
     }
+
+    pub(crate) fn with_col(self, col: usize) -> Self {
+        Self { col, ..self }
+    }
 }
 
 /// Where a resize has left the cursor, and the one saved on the main screen. Only the cells tell how

@@ -1,14 +1,13 @@
 //! Where frames end, while the emulator has a recorder. `View::frames` states the rules.
 
 use super::Emulator;
+use crate::screen::buffer::Edit;
 use crate::screen::recorder::Recorder;
 use crate::term::{Place, Sequence};
 
 impl Emulator {
-    pub(super) fn has_reached(&self, place: Place) -> bool {
-        self.recorder
-            .as_ref()
-            .is_some_and(|it| it.has_reached(place))
+    fn has_reached(&self, place: Place) -> bool {
+        matches!(&self.recorder, Some(recorder) if recorder.has_reached(place))
     }
 
     /// Ends a frame, even within a synchronized update.
@@ -19,26 +18,31 @@ impl Emulator {
         }
     }
 
-    pub(super) fn end_frame(&mut self) {
+    fn end_frame(&mut self) {
         if !self.terminal.modes.synchronized {
             self.record();
         }
     }
 
-    /// Comes before the cells from `first` to `last` are erased or moved.
-    pub(super) fn touch_to_erase(&mut self, first: Place, last: Place) {
-        if self.has_reached(first) {
+    /// A change to a cell that the frame has passed already begins the next frame.
+    pub(super) fn end_frame_if_reached(&mut self, place: Place) {
+        if self.has_reached(place) {
             self.end_frame();
         }
-        self.recorder.iter_mut().for_each(|it| it.erase(last));
     }
 
-    /// Comes before the cells from `first` to `last` are drawn.
-    pub(super) fn touch(&mut self, first: Place, last: Place) {
-        if self.has_reached(first) {
-            self.end_frame();
+    pub(super) fn before_edit(&mut self, edit: Edit) {
+        if let Some((first, last)) = edit.extent(&self.terminal.cursor) {
+            self.end_frame_if_reached(first);
+            self.recorder.iter_mut().for_each(|it| it.note_erased(last));
+        } else if let (Edit::ScrollUp(count), Some(recorder)) = (edit, &mut self.recorder) {
+            recorder.note_scroll(self.terminal.cursor.region(), count);
         }
-        self.recorder.iter_mut().for_each(|it| it.reach(last));
+    }
+
+    pub(super) fn before_drawing(&mut self, first: Place, last: Place) {
+        self.end_frame_if_reached(first);
+        self.recorder.iter_mut().for_each(|it| it.note_drawn(last));
     }
 
     /// Makes a change that replaces the whole screen, with a frame before it and a frame after.
@@ -50,7 +54,7 @@ impl Emulator {
     }
 
     /// DECSET, DECRST and the other private sequences.
-    pub(super) fn private(&mut self, sequence: &Sequence<'_>) {
+    pub(super) fn private_sequence(&mut self, sequence: &Sequence<'_>) {
         let at = self.terminal.cursor.at;
         let was = self.terminal.modes;
         let apply = |this: &mut Self| {
@@ -61,21 +65,21 @@ impl Emulator {
             return apply(self);
         }
         let sets = |mode| matches!(sequence.action, 'h' | 'l') && sequence.values.contains(&mode);
-        if [47, 1047, 1049].into_iter().any(sets) && was.is_alternate() != (sequence.action == 'h')
-        {
-            self.replace_screen(apply)
+        let names_screen = [47, 1047, 1049].into_iter().any(sets);
+        if names_screen && was.is_alternate() != (sequence.action == 'h') {
+            self.replace_screen(apply);
         } else {
-            apply(self)
+            apply(self);
         }
-        match (was.synchronized, self.terminal.modes.synchronized) {
+        let is_updating = self.terminal.modes.synchronized;
+        if was.synchronized && !is_updating {
+            self.recorder.iter_mut().for_each(Recorder::close_update);
+            self.record();
+        } else if !was.synchronized && is_updating && self.has_reached(Place::default()) {
             // What was drawn before an update shows for as long as that is open.
-            (false, true) if self.has_reached(Place::default()) => self.record(),
-            (true, false) => {
-                self.recorder.iter_mut().for_each(Recorder::close_update);
-                self.record();
-            }
-            _ if sets(25) => self.end_frame(),
-            _ => {}
+            self.record();
+        } else if sets(25) {
+            self.end_frame();
         }
     }
 }
