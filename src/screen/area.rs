@@ -104,20 +104,15 @@ pub(super) fn crop(screen: &Screen, area: &Area) -> Screen {
         let mut row = RowData::clone(row);
         cut_around(&mut row, cols);
         row.cells.truncate(cols.end);
+        let cells = row.cells.get(cols.start..).unwrap_or_default();
         // Rows that have lost columns no longer join up.
-        Row::new(
-            row.cells.get(cols.start..).unwrap_or_default(),
-            row.wraps && is_whole_width,
-        )
+        Row::new(cells, row.wraps && is_whole_width)
     };
     let mut cropped: Vec<_> = screen.rows[rows.clone()].iter().map(cut).collect();
     cropped[rows.len() - 1].end_wrap();
     let Place { col, row } = screen.cursor;
     let has_cursor = cols.contains(&col) && rows.contains(&row);
-    let cursor = has_cursor.then(|| Place {
-        col: col - cols.start,
-        row: row - rows.start,
-    });
+    let cursor = has_cursor.then(|| Place::new(row - rows.start, col - cols.start));
     Screen {
         cols: cols.len(),
         rows: cropped,

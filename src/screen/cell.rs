@@ -27,7 +27,7 @@ enum Stored {
     },
 }
 
-/// What few cells have. Those that are printed together share it.
+/// The parts that few cells have. Cells that are printed together share one.
 #[derive(Clone, Default, PartialEq)]
 struct Extras {
     style: Style,
@@ -48,7 +48,7 @@ pub(super) enum Kind {
     /// there is taken for the gap that such a character leaves when it does not fit.
     KeptSpace,
     /// A row's first cell, whose width a later character has changed, as U+FE0F does. Whether it left
-    /// a gap in the row above goes by the width with which it came.
+    /// a gap in the row above depends on the width with which it was first printed.
     Widened,
     Narrowed,
 }
@@ -232,12 +232,12 @@ impl Cell {
         size_of::<Self>() + if self.extras().is_some() { 128 } else { 0 }
     }
 
-    pub(super) fn came_wide(&self) -> bool {
+    pub(super) fn was_printed_wide(&self) -> bool {
         matches!(self.kind(), Kind::Wide | Kind::Narrowed)
     }
 
-    /// The same cell, as if it had come with this width or the other.
-    pub(super) fn having_come(&self, wide: bool) -> Self {
+    /// The same cell, as if it had first been printed wide, or narrow.
+    pub(super) fn with_printed_wide(&self, wide: bool) -> Self {
         self.with_kind(match (self.kind(), wide) {
             (Kind::Narrow, true) => Kind::Narrowed,
             (Kind::Narrowed, false) => Kind::Narrow,

@@ -30,12 +30,10 @@ pub(crate) enum Change {
 
 impl Watched {
     pub(crate) fn new(screen: Screen, scrolled: usize, choices: &[Ignored]) -> Self {
-        let rows = if choices.is_empty() {
-            0
-        } else {
-            screen.rows.len()
-        };
-        let mut ignored = vec![Vec::new(); rows];
+        let mut ignored = Vec::new();
+        if !choices.is_empty() {
+            ignored.resize(screen.rows.len(), Vec::new());
+        }
         let mut add = |Span { row, cols }| {
             let is_second_half = |col| usize::from(screen.rows[row].cell(col).width() == 0);
             if !cols.is_empty() {
@@ -48,10 +46,7 @@ impl Watched {
                 Ignored::Area { cols, rows } => {
                     Area::within(&screen, cols, rows).spans().for_each(&mut add)
                 }
-                Ignored::Matches(pattern) => {
-                    let found = search::matches(&screen, pattern, usize::MAX);
-                    found.into_iter().flat_map(|it| it.spans).for_each(&mut add);
-                }
+                Ignored::Matches(pattern) => search::spans(&screen, pattern).for_each(&mut add),
             }
         }
         Self {
@@ -97,10 +92,10 @@ impl Watched {
         }
         let cols = 0..now.cells.len().max(then.cells.len()).min(self.screen.cols);
         let mut changed = cols.filter(|&col| counts[col] && now.cell(col) != then.cell(col));
-        let first = changed.next();
-        first.map_or(0..0, |first| {
-            first..changed.next_back().unwrap_or(first) + 1
-        })
+        match changed.next() {
+            Some(first) => first..changed.next_back().unwrap_or(first) + 1,
+            None => 0..0,
+        }
     }
 
     /// Where the cursor is and whether it shows, unless it may just be following the ignored cells.
@@ -113,39 +108,30 @@ impl Watched {
         counts.then(|| (screen.cursor(), screen.cursor_visible))
     }
 
-    /// Whether it has the characters of an earlier screen, and at one place these as well. Blanks do not
+    /// Whether its text is that of an earlier screen with `added` inserted at one place. Blanks do not
     /// count, and nor do the rows that have scrolled away.
     pub(crate) fn adds_only(&self, earlier: &Self, added: &str) -> bool {
         let now = self.characters(0);
         let then = earlier.characters(self.scrolled.saturating_sub(earlier.scrolled));
-        let now = now.as_bytes();
-        let then = then.as_bytes();
         if now.len() != then.len() + added.len() {
             return false;
         }
-        let same_start = now.iter().zip(then).take_while(|(a, b)| a == b).count();
-        let same_end = now
-            .iter()
-            .rev()
-            .zip(then.iter().rev())
-            .take_while(|(a, b)| a == b)
-            .count();
+        let from_start = now.iter().zip(&then);
+        let from_end = now.iter().rev().zip(then.iter().rev());
+        let same_start = from_start.take_while(|(a, b)| a == b).count();
+        let same_end = from_end.take_while(|(a, b)| a == b).count();
         let place = now.get(then.len() - same_end..same_start + added.len());
         place.is_some_and(|place| memchr::memmem::find(place, added.as_bytes()).is_some())
     }
 
-    fn characters(&self, first_row: usize) -> String {
-        let rows = self.masked().rows;
-        let mut text: String = rows
-            .iter()
-            .skip(first_row)
-            .map(|row| row.text(row.used()))
-            .collect();
+    fn characters(&self, first_row: usize) -> Vec<u8> {
+        let rows = self.without_ignored().rows.into_iter().skip(first_row);
+        let mut text: String = rows.map(|row| row.text(row.used())).collect();
         text.retain(|c| !c.is_whitespace());
-        text
+        text.into_bytes()
     }
 
-    fn masked(&self) -> Screen {
+    fn without_ignored(&self) -> Screen {
         let mut masked = self.screen.clone();
         for (row, all) in masked.rows.iter_mut().zip(&self.ignored) {
             for cols in all {
@@ -158,7 +144,7 @@ impl Watched {
     /// A number that is the same for screens which look the same, however far they have scrolled.
     pub(crate) fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
-        let text = styled::render(&self.masked()).to_string();
+        let text = styled::render(&self.without_ignored());
         (text, self.screen.title(), self.cursor()).hash(&mut hasher);
         hasher.finish()
     }
@@ -183,7 +169,10 @@ impl Change {
         let mut areas: Vec<(Range<usize>, Range<usize>)> = Vec::new();
         for (row, cols) in rows.iter().enumerate().filter(|(_, cols)| !cols.is_empty()) {
             match areas.last_mut().filter(|(_, rows)| rows.end == row) {
-                Some((all, rows)) => (*all, rows.end) = (cover(all, cols), row + 1),
+                Some((all, rows)) => {
+                    *all = cover(all, cols);
+                    rows.end += 1;
+                }
                 None => areas.push((cols.clone(), row..row + 1)),
             }
         }
@@ -192,9 +181,11 @@ impl Change {
 }
 
 fn cover(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
-    match (a.is_empty(), b.is_empty()) {
-        (true, _) => b.clone(),
-        (_, true) => a.clone(),
-        _ => a.start.min(b.start)..a.end.max(b.end),
+    if a.is_empty() {
+        b.clone()
+    } else if b.is_empty() {
+        a.clone()
+    } else {
+        a.start.min(b.start)..a.end.max(b.end)
     }
 }

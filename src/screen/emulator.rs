@@ -242,7 +242,7 @@ impl Emulator {
         self.draw_copies(&cell, 1, width);
         if col == 0 && width <= self.terminal.cursor.cols {
             let first = &mut self.buffer.rows[row].edit().cells[0];
-            *first = first.having_come(cell.came_wide());
+            *first = first.with_printed_wide(cell.was_printed_wide());
         }
     }
 

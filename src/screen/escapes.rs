@@ -3,7 +3,6 @@
 use std::fmt::Write;
 
 use super::Screen;
-use super::cell::Cell;
 
 pub(super) fn render(screen: &Screen) -> String {
     let mut escapes = String::from("\x1b[m\x1b[2J");
@@ -12,7 +11,7 @@ pub(super) fn render(screen: &Screen) -> String {
             let _ = write!(escapes, "\x1b[{}H", run.row + 1);
         }
         escapes += &run.cells[0].style().to_escape();
-        escapes.extend(run.cells.iter().map(Cell::text));
+        escapes += &run.text();
     }
     let (col, row) = screen.cursor();
     let show = if screen.cursor_visible { 'h' } else { 'l' };

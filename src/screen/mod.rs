@@ -5,6 +5,7 @@ mod area;
 mod buffer;
 mod cell;
 mod changes;
+mod css;
 mod emulator;
 mod escapes;
 mod frames;
@@ -78,10 +79,7 @@ impl Screen {
         Self {
             cols: cursor.cols,
             rows,
-            cursor: Place {
-                col: cursor.at.col.min(cursor.cols - 1),
-                ..cursor.at
-            },
+            cursor: cursor.at.with_col(cursor.at.col.min(cursor.cols - 1)),
             cursor_visible: !modes.hidden_cursor,
             alternate: modes.is_alternate(),
             status: terminal.status.clone(),
@@ -104,11 +102,9 @@ impl Screen {
     #[must_use]
     #[track_caller]
     pub fn row(&self, row: u16) -> String {
+        let count = self.rows.len();
         let Some(found) = self.rows.get(usize::from(row)) else {
-            panic!(
-                "there is no row {row}: the screen has {}, counted from 0",
-                self.rows.len()
-            );
+            panic!("there is no row {row}: the screen has {count}, counted from 0");
         };
         let mut text = found.text(found.used());
         text.truncate(text.trim_end_matches(' ').len());
@@ -229,9 +225,7 @@ impl Screen {
     #[must_use]
     #[track_caller]
     pub fn mask(&self, pattern: impl Into<Pattern>) -> Screen {
-        let found = search::matches(self, &self.checked(pattern), usize::MAX);
-        let spans = found.into_iter().flat_map(|found| found.spans);
-        area::mask(self, spans)
+        area::mask(self, search::spans(self, &self.checked(pattern)))
     }
 
     /// The screen with each cell of an area replaced by `▒`, as in `mask_area(70.., 0..1)`.
@@ -299,9 +293,7 @@ impl Screen {
     /// What [`send_secret`](crate::View::send_secret) typed is masked.
     #[must_use]
     pub fn to_svg(&self) -> String {
-        let mut image = String::new();
-        let _ = svg::write(&mut image, &self.redacted());
-        image
+        svg::render(&self.redacted())
     }
 
     /// The escapes that replace a terminal's contents with this screen, secrets masked.
@@ -386,14 +378,12 @@ fn position(place: Place) -> (u16, u16) {
 
 impl PartialEq for Screen {
     fn eq(&self, other: &Self) -> bool {
-        let outline = |it: &Self| (it.size(), it.cursor, it.cursor_visible);
-        outline(self) == outline(other)
+        let mut rows = self.rows.iter().zip(&other.rows);
+        self.size() == other.size()
+            && self.cursor == other.cursor
+            && self.cursor_visible == other.cursor_visible
             && self.title() == other.title()
-            && self
-                .rows
-                .iter()
-                .zip(&other.rows)
-                .all(|(a, b)| a.looks_like(b))
+            && rows.all(|(a, b)| a.looks_like(b))
     }
 }
 

@@ -69,7 +69,7 @@ impl Line {
             cells.extend_from_slice(&row.cells[..length]);
             // The gap at the end of the row above is gone, so the cell's first width no longer matters.
             if let Some(first) = cells.get_mut(start) {
-                *first = first.having_come(first.width() == 2);
+                *first = first.with_printed_wide(first.width() == 2);
             }
         }
         cells.truncate(without_blanks(&cells).len());

@@ -62,12 +62,10 @@ impl Row {
 
     /// Whether one could stand for the other, with its links and its wrap.
     pub(super) fn is_identical(&self, other: &Self) -> bool {
-        (self.wraps, self.cells.len()) == (other.wraps, other.cells.len())
-            && self
-                .cells
-                .iter()
-                .zip(&other.cells)
-                .all(|(a, b)| a.is_identical(b))
+        let mut cells = self.cells.iter().zip(&other.cells);
+        self.wraps == other.wraps
+            && self.cells.len() == other.cells.len()
+            && cells.all(|(a, b)| a.is_identical(b))
     }
 
     pub(super) fn address(&self) -> usize {
@@ -113,7 +111,7 @@ impl RowData {
     /// How many of a wrapped row's columns belong to its line. A wide character that did not fit has
     /// left the last one blank.
     pub(super) fn wrapped_length(&self, next: Option<&Row>) -> usize {
-        let has_gap = next.is_some_and(|next| next.cell(0).came_wide());
+        let has_gap = next.is_some_and(|next| next.cell(0).was_printed_wide());
         let length = self.cells.len().saturating_sub(has_gap.into());
         self.used().max(length)
     }

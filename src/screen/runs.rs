@@ -12,7 +12,7 @@ pub(super) struct StyledRun<'a> {
 }
 
 impl Screen {
-    /// Those of each row reach to its last cell that shows anything.
+    /// The runs in reading order, without the plain blanks at the end of each row.
     pub(super) fn runs(&self) -> impl Iterator<Item = StyledRun<'_>> {
         self.rows.iter().enumerate().flat_map(|(row, stored)| {
             let cells = without_blanks(&stored.cells);
@@ -21,20 +21,18 @@ impl Screen {
     }
 }
 
-impl<'a> StyledRun<'a> {
+impl StyledRun<'_> {
     /// Cuts the run between neighbours that are not `joined`.
-    pub(super) fn split(
-        self,
-        joined: fn(&Cell, &Cell) -> bool,
-    ) -> impl Iterator<Item = StyledRun<'a>> {
+    pub(super) fn split(self, joined: fn(&Cell, &Cell) -> bool) -> impl Iterator<Item = Self> {
         let Self { mut col, row, .. } = self;
         self.cells.chunk_by(joined).map(move |cells| {
+            let part = StyledRun { col, row, cells };
             col += cells.len();
-            StyledRun {
-                col: col - cells.len(),
-                row,
-                cells,
-            }
+            part
         })
+    }
+
+    pub(super) fn text(&self) -> String {
+        self.cells.iter().map(Cell::text).collect()
     }
 }

@@ -26,6 +26,7 @@ pub(super) enum Blanks {
 }
 
 impl Blanks {
+    /// Whether to search for this needle in the text with these blanks.
     fn suits(self, needle: &Needle) -> bool {
         match needle {
             Needle::Literal(text) if text.contains(' ') => self != Self::BeforeCursor,
@@ -82,10 +83,8 @@ impl Haystack for Lines {
 
     fn point(&self, offset: usize) -> Point {
         let row = self.rows.partition_point(|row| row.start <= offset) - 1;
-        Point {
-            row,
-            byte: offset - self.rows[row].start,
-        }
+        let byte = offset - self.rows[row].start;
+        Point { row, byte }
     }
 
     fn offset(&self, point: Point) -> Option<usize> {
@@ -101,100 +100,67 @@ impl Haystack for Lines {
 pub(super) fn matches(screen: &Screen, pattern: &Pattern, most: usize) -> Vec<Found> {
     let forms = [Blanks::None, Blanks::BeforeCursor, Blanks::All].into_iter();
     let forms = forms.filter(|blanks| pattern.needles().any(|needle| blanks.suits(needle)));
-    let forms: Vec<_> = forms
-        .map(|blanks| (blanks, Lines::new(screen, blanks)))
-        .collect();
+    let forms = Vec::from_iter(forms.map(|blanks| (blanks, Lines::new(screen, blanks))));
     let searches = pattern.needles().flat_map(|needle| {
         let suited = forms.iter().filter(|(blanks, _)| blanks.suits(needle));
         suited.map(move |(_, lines)| (needle, lines))
     });
     let searches: Vec<_> = searches.collect();
-    let mut found = Vec::<Found>::new();
-    let mut columns = Columns::new(screen);
+    let mut found = Vec::new();
+    let mut columns = Columns::default();
     for (search, bytes) in Matches::new(searches.iter().copied(), 0).take(most) {
         let (_, lines) = searches[search];
-        let start = lines.point(bytes.start);
-        let end = lines.point(bytes.end);
-        let place = Place {
-            row: start.row,
-            col: columns.containing(start).min(screen.cols - 1),
+        let span = |row| {
+            let Range { start, end } = lines.rows[row];
+            let within = |offset: usize| offset.clamp(start, end) - start;
+            let cols = columns.of(screen, row, within(bytes.start)..within(bytes.end));
+            Span { row, cols }
         };
-        let spans = (start.row..=end.row).map(|row| {
-            let within = &lines.rows[row];
-            let byte = |offset: usize| offset.clamp(within.start, within.end) - within.start;
-            let from = columns.containing(Point {
-                row,
-                byte: byte(bytes.start),
-            });
-            Span {
-                row,
-                cols: from..columns.after(Point {
-                    row,
-                    byte: byte(bytes.end),
-                }),
-            }
-        });
-        let spans = spans.filter(|_| !bytes.is_empty()).collect();
+        let rows = lines.point(bytes.start).row..=lines.point(bytes.end).row;
+        let mut spans: Vec<_> = rows.map(span).collect();
+        let start = Place::new(spans[0].row, spans[0].cols.start.min(screen.cols - 1));
+        if bytes.is_empty() {
+            spans.clear();
+        }
         // The text ends with a newline, after which there is no cell for an empty match to be on.
         if bytes.start < lines.text.len() || found.is_empty() {
-            found.push(Found {
-                start: place,
-                spans,
-            });
+            found.push(Found { start, spans });
         }
     }
     found
 }
 
-/// Turns points into columns. It is quickest when they come in reading order.
-struct Columns<'a> {
-    screen: &'a Screen,
-    row: Option<usize>,
-    /// For each column of that row, where its cell's text starts.
-    starts: Vec<usize>,
-    length: usize,
+/// The cells of every match.
+pub(super) fn spans(screen: &Screen, pattern: &Pattern) -> impl Iterator<Item = Span> + use<> {
+    let found = matches(screen, pattern, usize::MAX);
+    found.into_iter().flat_map(|found| found.spans)
 }
 
-impl<'a> Columns<'a> {
-    fn new(screen: &'a Screen) -> Self {
-        Self {
-            screen,
-            row: None,
-            starts: Vec::new(),
-            length: 0,
-        }
-    }
+/// Turns offsets in a row's text into columns. It remembers one row, since matches come in reading order.
+#[derive(Default)]
+struct Columns {
+    row: Option<usize>,
+    /// How many bytes of text come before each column, and before the row's end.
+    starts: Vec<usize>,
+}
 
-    fn measure(&mut self, row: usize) {
-        if self.row.replace(row) == Some(row) {
-            return;
-        }
-        self.starts.clear();
-        let mut start = 0;
-        self.length = 0;
-        for col in 0..self.screen.cols {
-            let cell = self.screen.rows[row].cell(col);
-            if cell.width() > 0 {
-                start = self.length;
-                self.length += cell.utf8().len();
+impl Columns {
+    /// The columns of the cells that hold any of these bytes.
+    fn of(&mut self, screen: &Screen, row: usize, bytes: Range<usize>) -> Range<usize> {
+        let cells = &screen.rows[row];
+        if self.row.replace(row) != Some(row) {
+            let mut length = 0;
+            self.starts = vec![0];
+            for col in 0..screen.cols {
+                length += cells.cell(col).utf8().len();
+                self.starts.push(length);
             }
-            self.starts.push(start);
         }
-    }
-
-    /// The first column of the cell that holds the point.
-    fn containing(&mut self, point: Point) -> usize {
-        self.measure(point.row);
-        if point.byte >= self.length {
-            return self.screen.cols;
-        }
-        let start = self.starts[self.starts.partition_point(|&start| start <= point.byte) - 1];
-        self.starts.partition_point(|&other| other < start)
-    }
-
-    /// The column after the last cell that has any text before the point.
-    fn after(&mut self, point: Point) -> usize {
-        self.measure(point.row);
-        self.starts.partition_point(|&start| start < point.byte)
+        let first = self.starts.partition_point(|&it| it <= bytes.start) - 1;
+        let end = self.starts.partition_point(|&it| it < bytes.end);
+        first
+            ..screen
+                .cols
+                .min(end + usize::from(cells.cell(end).width() == 0))
     }
 }

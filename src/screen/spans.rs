@@ -3,7 +3,6 @@
 use super::Screen;
 use super::cell::Cell;
 use super::row::{Row, without_blanks};
-use super::svg::hex;
 
 /// What a row shows, given an earlier screen.
 pub(crate) enum RowChange {
@@ -20,7 +19,7 @@ pub(crate) struct Span {
     pub(crate) is_one_cell: bool,
     /// How many columns each of its cells takes.
     pub(crate) width: usize,
-    /// Has the style of them all.
+    /// The first cell, whose style they all have.
     pub(crate) first: Cell,
 }
 
@@ -71,19 +70,6 @@ impl Screen {
             start += run.len();
         }
         changes
-    }
-
-    /// The colours of a cell's text and of its background, as CSS.
-    pub(crate) fn ink_and_paper(&self, cell: Option<&Cell>) -> (String, String) {
-        let blank = Cell::BLANK;
-        let cell = cell.unwrap_or(&blank);
-        let ink = hex(cell.foreground(), self.status.theme.foreground());
-        let paper = hex(cell.background(), self.status.theme.background());
-        if cell.is_inverse() {
-            (paper, ink)
-        } else {
-            (ink, paper)
-        }
     }
 }
 

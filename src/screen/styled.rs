@@ -1,7 +1,7 @@
 //! Writes a screen's text and its styles in words. Users store this in snapshots, so it must not change.
 
 use super::Screen;
-use super::cell::Cell;
+use super::runs::StyledRun;
 use crate::term::{Color, Style};
 
 const NAMES: [&str; 8] = [
@@ -9,24 +9,20 @@ const NAMES: [&str; 8] = [
 ];
 
 pub(super) fn render(screen: &Screen) -> String {
-    let text = |cells: &[Cell]| cells.iter().map(Cell::text).collect::<String>();
-    let mut styled = screen.text();
-    let runs = screen
-        .runs()
-        .filter(|run| *run.cells[0].style() != Style::PLAIN);
-    for (index, run) in runs.enumerate() {
-        if index == 0 {
-            styled += if styled.is_empty() {
-                "-- styles --"
-            } else {
-                "\n-- styles --"
-            };
+    let text = screen.text();
+    let mut styles = String::new();
+    for run in screen.runs() {
+        let style = *run.cells[0].style();
+        if style != Style::PLAIN {
+            let StyledRun { col, row, .. } = run;
+            styles += &format!("\n({col}, {row}) \"{}\" {}", run.text(), words(style));
         }
-        let text = text(run.cells);
-        let style = words(*run.cells[0].style());
-        styled += &format!("\n({}, {}) \"{text}\" {style}", run.col, run.row);
     }
-    styled
+    if styles.is_empty() {
+        return text;
+    }
+    let separator = if text.is_empty() { "" } else { "\n" };
+    format!("{text}{separator}-- styles --{styles}")
 }
 
 fn words(style: Style) -> String {
