@@ -8,7 +8,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::limits::Limits;
+use super::limits::{Limits, POLLING_SLACK};
 use super::observation::{Known, Observation, Signal};
 use super::render_loop::RenderLoop;
 use crate::pty::{Activity, Doing, Timer, TimerSignal};
@@ -17,7 +17,7 @@ use crate::pty::{Activity, Doing, Timer, TimerSignal};
 const TICKS: u32 = 3;
 /// A terminal counts no more unread bytes than this.
 const MAX_UNREAD: usize = 4095;
-/// The oldest of more quiet processes than this is watched again.
+/// How many quiet processes are remembered. One that is forgotten is watched again.
 const MAX_QUIET: usize = 256;
 
 pub(crate) struct Habits {
@@ -42,6 +42,7 @@ struct SinceInput {
     listened: Duration,
     wakings: u32,
     undisturbed_since: Option<Instant>,
+    /// It has run although nothing that can be seen woke it.
     is_signalled: bool,
     naps: Option<Naps>,
     /// The threads that were napping when the tree last was, and one of them that has since waited
@@ -86,15 +87,15 @@ impl Habits {
         self.since_input.trial.is_some()
     }
 
-    /// Who takes a key that nobody watches tells nothing.
+    /// Ends the trial when the caller stops watching, since a key that is taken later proves nothing.
     pub(crate) fn end_trial(&mut self) {
         self.since_input.trial = None;
     }
 
-    /// So many bytes are about to be typed. A resize has none.
+    /// Notes an input of this many bytes before it is typed. A resize has none.
     pub(super) fn note_input(&mut self, bytes: usize, was_idle: bool) {
         let SinceInput { last, naps, .. } = std::mem::take(&mut self.since_input);
-        self.render_loop.note_input(bytes, &self.limits);
+        self.render_loop.note_input(bytes);
         let Some(last) = last else {
             return;
         };
@@ -103,13 +104,13 @@ impl Habits {
         }
         let may_poll = last.is_napping() && !last.known.polls && last.has_read_all;
         if may_poll && (1..=MAX_UNREAD).contains(&bytes) {
-            let left =
-                2 * naps.map_or(Duration::ZERO, |naps| naps.longest) + self.limits.polling_slack;
+            let longest_nap = naps.map_or(Duration::ZERO, |naps| naps.longest);
+            let left = 2 * longest_nap + POLLING_SLACK;
             self.since_input.trial = Some(Trial { bytes, left });
         }
     }
 
-    /// Takes in an observation, and adds what is known to it.
+    /// Learns from an observation, and fills in its `known`.
     pub(super) fn learn(&mut self, seen: &mut Observation) {
         seen.known.rendering = self.render_loop.learn(seen, &self.limits);
         if seen.activity.doing != Doing::Working || seen.takes_keys() {
@@ -135,7 +136,7 @@ impl Habits {
             self.follow_naps(seen, last.as_ref());
         }
         self.follow_signals(seen, last.as_ref().filter(|_| has_run));
-        seen.known = self.known_of(seen);
+        seen.known = self.summary(seen);
         self.since_input.last = Some(seen.clone());
     }
 
@@ -147,7 +148,8 @@ impl Habits {
                 timer.doing == Doing::WaitingForInput && state.nappers.contains(&timer.thread.id)
             };
             state.checker = activity.timers.iter().find(is_check).map(|it| it.thread.id);
-            (state.naps, state.trial) = (None, None);
+            state.naps = None;
+            state.trial = None;
             return;
         };
         let naps = state.naps.get_or_insert_with(|| Naps {
@@ -169,7 +171,8 @@ impl Habits {
         let slept = last.map_or(Duration::ZERO, |last| seen.sleep_since(last));
         match trial.left.checked_sub(slept) {
             _ if seen.unread < trial.bytes && seen.is_asleep => {
-                (self.poller, state.trial) = (Some(group), None);
+                self.poller = Some(group);
+                state.trial = None;
             }
             Some(left) => trial.left = left,
             None if seen.unread < trial.bytes => {}
@@ -213,22 +216,25 @@ impl Habits {
         }
     }
 
-    fn known_of(&self, seen: &Observation) -> Known {
+    fn summary(&self, seen: &Observation) -> Known {
         let state = &self.since_input;
         let activity = &seen.activity;
         let is_quiet = |&process: &TimerSignal| self.quiet.contains(&process);
         let since = |moment: Option<Instant>| moment.map_or(Duration::ZERO, |it| seen.at - it);
-        let first_naps = state.naps.iter().flat_map(|naps| &naps.first);
+        let mut first_naps = state.naps.iter().flat_map(|naps| &naps.first);
+        let signal = if activity.timer_signals.iter().all(is_quiet) {
+            Signal::No
+        } else if state.is_signalled {
+            Signal::Likely
+        } else {
+            Signal::Untried
+        };
         Known {
             polls: self.poller.map(Doing::Napping) == Some(activity.doing),
-            is_in_first_nap: first_naps.clone().any(|nap| activity.is_pending(nap)),
+            is_in_first_nap: first_naps.any(|nap| activity.is_pending(nap)),
             napping_for: since(state.naps.as_ref().map(|naps| naps.since)),
             undisturbed_for: since(state.undisturbed_since),
-            signal: match activity.timer_signals.iter().all(is_quiet) {
-                true => Signal::No,
-                false if state.is_signalled => Signal::Likely,
-                false => Signal::Untried,
-            },
+            signal,
             ticks: self.ticks,
             ..seen.known
         }

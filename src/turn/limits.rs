@@ -2,6 +2,21 @@
 
 use std::time::Duration;
 
+/// A render loop sleeps no longer than this between frames, and draws for at least as long.
+pub(super) const FRAME: Duration = Duration::from_millis(100);
+/// No pause within one drawing is taken to be longer than this.
+pub(super) const DRAWING_PAUSE: Duration = Duration::from_millis(10);
+/// A child that has slept this long between two observations may have shown a screen that neither saw.
+pub(super) const UNWATCHED: Duration = Duration::from_millis(25);
+/// What a child that polls may need beyond its naps to take a key.
+pub(super) const POLLING_SLACK: Duration = Duration::from_millis(20);
+/// Longer than most programs wait after Escape to see whether a sequence follows.
+pub(super) const ESCAPE_GAP: Duration = Duration::from_millis(60);
+/// The longest that any common program waits after Escape: curses takes a second.
+pub(super) const ESCAPE_TIMER: Duration = Duration::from_millis(1000);
+/// How long a person's key waits for the child to take the one before. A person does not notice this lag.
+pub(super) const RECORDED_KEY: Duration = Duration::from_millis(50);
+
 /// The limits of one session. Those that allow for a slow machine grow with the timeout scale, and those
 /// that describe a program's own timers do not.
 #[derive(Clone, Copy)]
@@ -10,28 +25,20 @@ pub(crate) struct Limits {
     pub(crate) settle: Duration,
     /// The same where idleness is timed.
     pub(crate) timed_settle: Duration,
-    /// Within this, a signal from a timer would have come. It holds at a settle time of zero too.
+    /// How long to wait for a timer's signal before ruling one out, even at a settle time of zero.
     pub(super) signal: Duration,
     /// How long a call waits for a child that may never come to rest.
     pub(crate) half_second: Duration,
-    /// The same, or as long as it takes to tell an idle child from one that animates.
+    /// `half_second`, or longer if it takes longer to tell an idle child from one that animates.
     pub(super) answer: Duration,
-    /// A render loop sleeps no longer than this between frames, and draws for at least as long.
-    pub(super) frame: Duration,
-    /// No pause within one drawing is taken to be longer than this.
-    pub(super) drawing: Duration,
-    /// The same under `EXPECTTY_SHAKE`, which makes pauses of its own.
+    /// Stands for [`DRAWING_PAUSE`] under `EXPECTTY_SHAKE`, which makes pauses of its own.
     pub(crate) shaken_drawing: Duration,
-    /// A child that has slept this long between two observations may have shown a screen that neither saw.
-    pub(super) unwatched: Duration,
     /// A silence that is taken for a pause, where nothing better can be seen.
     pub(crate) quiet: Duration,
     /// How long a child naps before it is given an input, to see whether it polls.
     pub(super) napping: Duration,
-    /// How long it is then watched for.
+    /// How long that child is then watched, to see whether it takes the input.
     pub(super) trial: Duration,
-    /// What a child that polls may need beyond its naps to take a key.
-    pub(super) polling_slack: Duration,
     /// Where idleness is timed, how long a child that shows no sign of life is taken to be starting.
     pub(super) silent_start: Duration,
     /// The same in lockstep, and for `wait_idle`.
@@ -40,14 +47,8 @@ pub(crate) struct Limits {
     pub(crate) prompt: Duration,
     /// How long the next input waits for Escape to be read.
     pub(super) escape_unread: Duration,
-    /// Longer than most programs wait after Escape to see whether a sequence follows.
-    pub(super) escape_gap: Duration,
-    /// The longest that any common one waits: curses takes a second.
-    pub(super) escape_timer: Duration,
     /// How long `press_until` goes on without a new screen, if a timer could still bring one.
     pub(crate) repeating: Duration,
-    /// How long a person's key waits for the child to take the one before. They mind no such lag.
-    pub(super) recorded_key: Duration,
     /// How long the function of a `child!` gets to act on the last input.
     pub(super) last_answer: Duration,
 }
@@ -64,22 +65,15 @@ impl Limits {
             signal: settle.unwrap_or_default().max(usual_settle),
             half_second: scaled(ms(500)),
             answer: scaled(ms(500)).max(timed_settle.max(exact_settle).saturating_mul(2)),
-            frame: ms(100),
-            drawing: ms(10),
             shaken_drawing: ms(30),
-            unwatched: ms(25),
             quiet: scaled(ms(100)),
             napping: scaled(ms(1000)),
             trial: scaled(ms(2000)),
-            polling_slack: ms(20),
             silent_start: scaled(ms(2000)),
             strict_silent_start: scaled(ms(5000)),
             prompt: scaled(ms(2000)),
             escape_unread: scaled(ms(5000)),
-            escape_gap: ms(60),
-            escape_timer: ms(1000),
             repeating: scaled(ms(3000)),
-            recorded_key: ms(50),
             last_answer: scaled(crate::pty::function::LAST_ANSWER),
         }
     }

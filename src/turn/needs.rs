@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::limits::Limits;
+use super::limits::{Limits, RECORDED_KEY};
 use super::stage::Stage;
 
 /// What the test has chosen with `lockstep`.
@@ -168,7 +168,7 @@ impl Purpose {
             (P::AfterEscape { is_urgent: true }, ..) => (Ended,   half_second,                 Strict),
             (P::AfterEscape { .. },              ..) => (Ended,   After(limits.escape_unread), Strict),
             (P::Trial,                           ..) => (Ended,   After(limits.trial),         Strict),
-            (P::RecordedKey,                     ..) => (Blocked, After(limits.recorded_key),  Strict),
+            (P::RecordedKey,                     ..) => (Blocked, After(RECORDED_KEY),  Strict),
             (P::RecordedScreen,                  ..) => (Idle,    half_second,                 Strict),
             (P::LastAnswer,                      ..) => (Idle,    After(limits.last_answer),   Strict),
             (P::LastWork,                        ..) => (Listening, half_second,               Rest),

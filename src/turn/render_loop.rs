@@ -5,13 +5,13 @@
 
 use std::time::Instant;
 
-use super::limits::Limits;
+use super::limits::{FRAME, Limits};
 use super::observation::{Observation, Rendering};
 use crate::pty::Worker;
 
 /// Fewer writes than this may be the parts of one drawing.
 pub(super) const FEWEST_FRAMES: u32 = 4;
-/// A loop has read an input within so many writes.
+/// A render loop reads an input within this many frames.
 const FRAMES_TO_READ: u32 = 8;
 
 #[derive(Default)]
@@ -27,6 +27,7 @@ struct Run {
     began: Instant,
     frames: u32,
     last_frame: Observation,
+    /// A thread has been seen to wait for the terminal.
     has_reader: bool,
     proof: Proof,
     frames_since_read: u32,
@@ -37,6 +38,7 @@ struct Run {
     workers: Vec<Worker>,
 }
 
+/// Whether the loop is known to take keys.
 #[derive(Clone, Copy, PartialEq)]
 enum Proof {
     None,
@@ -47,14 +49,12 @@ enum Proof {
 
 impl RenderLoop {
     pub(super) fn is_drawing(&self) -> bool {
-        self.run
-            .as_ref()
-            .is_some_and(|run| run.frames >= FEWEST_FRAMES)
+        matches!(&self.run, Some(run) if run.frames >= FEWEST_FRAMES)
     }
 
-    pub(super) fn note_input(&mut self, bytes: usize, limits: &Limits) {
+    pub(super) fn note_input(&mut self, bytes: usize) {
         self.has_had_input |= bytes > 0;
-        self.run.take_if(|run| !run.is_steady(limits));
+        self.run.take_if(|run| !run.is_steady());
         if let Some(run) = &mut self.run {
             run.frames_since_read = 0;
             if run.proof == Proof::None && bytes > 0 {
@@ -64,11 +64,10 @@ impl RenderLoop {
     }
 
     pub(super) fn learn(&mut self, seen: &Observation, limits: &Limits) -> Rendering {
-        let written = seen.output_end;
-        let is_frame = std::mem::replace(&mut self.written, written) != written;
-        self.run
-            .take_if(|run| run.is_broken_by(seen, is_frame, limits));
-        if is_frame && !seen.is_in_line_mode && !is_blocked(seen, limits) {
+        let is_frame = self.written != seen.output_end;
+        self.written = seen.output_end;
+        self.run.take_if(|run| run.is_broken_by(seen, is_frame));
+        if is_frame && !seen.is_in_line_mode && !is_blocked(seen) {
             self.run.get_or_insert_with(|| Run::new(seen));
         }
         let Some(run) = &mut self.run else {
@@ -80,7 +79,7 @@ impl RenderLoop {
             run.at_work += u32::from(!seen.is_asleep);
         }
         let is_only_drawing = is_frame && run.add_frame(seen);
-        if !self.has_had_input && run.has_reader && run.is_steady(limits) {
+        if !self.has_had_input && run.has_reader && run.is_steady() {
             run.proof = Proof::TakesKeys;
         }
         match run.proof {
@@ -101,9 +100,9 @@ impl RenderLoop {
 }
 
 /// Whether it sleeps with no timer for a next frame.
-fn is_blocked(seen: &Observation, limits: &Limits) -> bool {
+fn is_blocked(seen: &Observation) -> bool {
     let activity = &seen.activity;
-    seen.is_undisturbed && activity.doubt.is_none() && !activity.has_timer_within(limits.frame)
+    seen.is_undisturbed && activity.doubt.is_none() && !activity.has_timer_within(FRAME)
 }
 
 impl Run {
@@ -121,16 +120,16 @@ impl Run {
         }
     }
 
-    fn is_steady(&self, limits: &Limits) -> bool {
-        self.frames >= FEWEST_FRAMES && self.last_frame.at - self.began >= limits.frame
+    fn is_steady(&self) -> bool {
+        self.frames >= FEWEST_FRAMES && self.last_frame.at - self.began >= FRAME
     }
 
-    /// Rows that scroll away are a log.
-    fn is_broken_by(&self, seen: &Observation, is_frame: bool, limits: &Limits) -> bool {
+    /// A child whose rows scroll away is printing a log, not drawing frames.
+    fn is_broken_by(&self, seen: &Observation, is_frame: bool) -> bool {
         seen.is_in_line_mode
             || seen.scrolled != self.last_frame.scrolled
-            || is_blocked(seen, limits)
-            || (!is_frame && seen.is_asleep && seen.sleep_since(&self.last_frame) > limits.frame)
+            || is_blocked(seen)
+            || (!is_frame && seen.is_asleep && seen.sleep_since(&self.last_frame) > FRAME)
     }
 
     /// Tells whether all input is read, and each thread at work is one that writes. Any other is at a job

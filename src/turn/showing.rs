@@ -9,19 +9,19 @@
 
 use std::time::{Duration, Instant};
 
-use super::limits::Limits;
+use super::limits::{DRAWING_PAUSE, FRAME, UNWATCHED};
 use super::observation::Observation;
 use super::render_loop::FEWEST_FRAMES;
 use crate::pty::Worker;
 
 /// Follows the child through one `assert_stays`.
+#[derive(Default)]
 pub(crate) struct Showing {
-    limits: Limits,
     last: Option<Observation>,
     /// The threads at work at the observation before that one. The last one may have counted a write whose
     /// bytes it had not taken in.
     earlier_workers: Vec<Worker>,
-    /// Those from before the last output.
+    /// The threads that were at work before the last output, with their counts of writes at that time.
     bystanders: Vec<Worker>,
     /// Since when nothing that could be drawing has been seen at work.
     paused_since: Option<Instant>,
@@ -40,20 +40,16 @@ pub(crate) struct Shown {
     pub(crate) offset: u64,
     /// The screen there is finished.
     pub(crate) is_finished: bool,
-    /// So are the frames that ended since the last finished screen.
+    /// The frames that ended since the last finished screen are finished too.
     pub(crate) has_finished_frames: bool,
 }
 
 impl Showing {
     /// `last` is the observation with which the call's look ended.
-    pub(crate) fn new(limits: Limits, last: Option<Observation>) -> Self {
+    pub(crate) fn new(last: Option<Observation>) -> Self {
         Self {
-            limits,
             last,
-            earlier_workers: Vec::new(),
-            bystanders: Vec::new(),
-            paused_since: None,
-            drawing: None,
+            ..Self::default()
         }
     }
 
@@ -66,7 +62,7 @@ impl Showing {
         }
         let has_finished_frames = seen.is_render_loop()
             || self.keeps_drawing(&seen)
-            || before_output.is_some_and(|last| self.was_unwatched(last, &seen));
+            || before_output.is_some_and(|last| was_unwatched(last, &seen));
         let is_finished = self.is_finished(&seen);
         if is_finished {
             self.drawing = None;
@@ -89,19 +85,8 @@ impl Showing {
     }
 
     fn keeps_drawing(&self, seen: &Observation) -> bool {
-        (self.drawing.as_ref())
-            .is_some_and(|it| it.writes >= FEWEST_FRAMES && seen.at - it.began >= self.limits.frame)
-    }
-
-    /// A child that was last seen at work gets longer, since the frame that it was at may have been no more
-    /// than a step towards the next.
-    fn was_unwatched(&self, last: &Observation, seen: &Observation) -> bool {
-        let limit = if last.is_asleep {
-            self.limits.unwatched
-        } else {
-            self.limits.frame
-        };
-        seen.sleep_since(last) >= limit
+        let is_steady = |it: &Drawing| it.writes >= FEWEST_FRAMES && seen.at - it.began >= FRAME;
+        self.drawing.as_ref().is_some_and(is_steady)
     }
 
     fn is_finished(&mut self, seen: &Observation) -> bool {
@@ -114,11 +99,17 @@ impl Showing {
         }
         let paused_for = seen.at - *self.paused_since.get_or_insert(seen.at);
         if seen.is_asleep && seen.activity.doubt.is_none() {
-            // One that ticks passes for asleep even if it drew during the observation, so that takes two.
+            // A child that ticks counts as asleep even if it drew during the observation, so it must be seen twice.
             seen.is_undisturbed || paused_for > Duration::ZERO
         } else {
             // What cannot be seen, such as the server of tmux, may be about to draw the rest.
-            paused_for >= self.limits.drawing
+            paused_for >= DRAWING_PAUSE
         }
     }
+}
+
+/// Whether the child has slept for long enough between two observations to have shown a screen that neither
+/// saw. One that was last seen at work must have slept longer, since it may have been in the middle of a frame.
+fn was_unwatched(last: &Observation, seen: &Observation) -> bool {
+    seen.sleep_since(last) >= if last.is_asleep { UNWATCHED } else { FRAME }
 }

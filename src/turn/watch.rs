@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::input::{Input, Reply};
-use super::limits::Limits;
+use super::limits::{DRAWING_PAUSE, Limits};
 use super::needs::{Leniency, Need};
 use super::observation::Observation;
 use super::reason::Reason;
@@ -193,7 +193,7 @@ impl Watch {
             return Ok(None);
         };
         let ticks = seen.activity.timers.iter().map(|timer| timer.at_most / 2);
-        let length = ticks.fold(self.limits.drawing, Duration::min);
+        let length = ticks.fold(DRAWING_PAUSE, Duration::min);
         let mut from = then.output_end;
         while let Some(offset) = witness
             .pause_after(from, length)

@@ -47,7 +47,7 @@ pub(crate) fn assert(
         follower: Follower::new(&judging, start)?,
         passes,
     };
-    let showing = Showing::new(*call.limits(), watch.seen().cloned());
+    let showing = Showing::new(watch.seen().cloned());
     let (sender, sightings) = mpsc::channel();
     thread::scope(|scope| {
         // This ends the observing thread, also if the test's check panics.
