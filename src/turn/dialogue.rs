@@ -19,18 +19,19 @@ pub(crate) struct Dialogue {
     /// How many calls have begun.
     calls: u64,
     /// The last event that can spare the next input a wait, and the call that it happened in.
-    last_event: Option<(Event, u64)>,
+    last_event: Option<TurnEvent>,
+    last_event_call: u64,
     /// How often an input has begun or ended, and how many are on their way.
     input_count: u64,
     inputs_under_way: u32,
     last_input: Arc<Input>,
-    since_input: SinceInput,
+    answer: AnswerState,
     first_mark: Option<Ends>,
     timed: Option<Doubt>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Event {
+enum TurnEvent {
     Typed(InputKind),
     /// The child was found idle or animating.
     FoundReady,
@@ -38,7 +39,7 @@ enum Event {
 
 /// How far the child has been seen to get with the last input.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum SinceInput {
+enum AnswerState {
     Unanswered,
     AnswerBegun,
     /// It has been idle, or animates.
@@ -55,10 +56,11 @@ impl Dialogue {
             moment: Moment::Start,
             calls: 0,
             last_event: None,
+            last_event_call: 0,
             input_count: 0,
             inputs_under_way: 0,
             last_input: Arc::default(),
-            since_input: SinceInput::Unanswered,
+            answer: AnswerState::Unanswered,
             first_mark: None,
             timed: None,
         }
@@ -67,7 +69,7 @@ impl Dialogue {
     pub(crate) fn need(&self, purpose: Purpose, setting: Setting) -> Option<Need> {
         let mut need = purpose.need(setting, self.moment, &self.limits)?;
         let is_input = matches!(purpose, Purpose::Input | Purpose::Enter | Purpose::Resize);
-        if is_input && self.follows(Event::FoundReady) {
+        if is_input && self.follows(TurnEvent::FoundReady) {
             need.stage = need.stage.min(Stage::Unseen);
         }
         Some(need)
@@ -75,8 +77,7 @@ impl Dialogue {
 
     /// What an input of this kind waits for, unless the kernel acts on it.
     pub(crate) fn purpose_of(&self, kind: InputKind) -> Purpose {
-        let is_in_a_row = kind != InputKind::Other && self.follows(Event::Typed(kind));
-        if is_in_a_row {
+        if kind != InputKind::Other && self.follows(TurnEvent::Typed(kind)) {
             Purpose::NextInput
         } else {
             Purpose::Input
@@ -84,17 +85,22 @@ impl Dialogue {
     }
 
     /// Whether this was the last event of the call before this one, or of this one so far.
-    fn follows(&self, event: Event) -> bool {
-        (self.last_event).is_some_and(|(last, call)| last == event && self.calls <= call + 1)
+    fn follows(&self, event: TurnEvent) -> bool {
+        self.last_event == Some(event) && self.calls <= self.last_event_call + 1
+    }
+
+    fn note_event(&mut self, event: TurnEvent) {
+        self.last_event = Some(event);
+        self.last_event_call = self.calls;
     }
 
     pub(crate) fn note_call(&mut self) {
         self.calls += 1;
     }
 
-    /// Comes before the input is written, since another thread can see its answer at once.
+    /// Must be called before the input is written, since another thread can see its answer at once.
     pub(crate) fn begin_input(&mut self, input: Input, kind: InputKind, bytes: usize) {
-        let was_idle = self.since_input == SinceInput::Idle;
+        let was_idle = self.answer == AnswerState::Idle;
         self.habits.note_input(bytes, was_idle);
         self.moment = match self.moment {
             moment if kind == InputKind::Resize => moment,
@@ -103,8 +109,8 @@ impl Dialogue {
             moment => moment,
         };
         self.last_input = Arc::new(input);
-        self.since_input = SinceInput::Unanswered;
-        self.last_event = Some((Event::Typed(kind), self.calls));
+        self.answer = AnswerState::Unanswered;
+        self.note_event(TurnEvent::Typed(kind));
         self.input_count += 1;
         self.inputs_under_way += 1;
     }
@@ -131,15 +137,15 @@ impl Dialogue {
             return;
         }
         let stage = watch.stage();
-        self.since_input = match (stage, self.since_input) {
-            (Stage::Idle, _) => SinceInput::Idle,
-            (Stage::Animating, _) => SinceInput::Answered,
-            (Stage::Unseen | Stage::Listening, SinceInput::Idle) => SinceInput::Idle,
-            (_, SinceInput::Idle) => SinceInput::Answered,
+        self.answer = match (stage, self.answer) {
+            (Stage::Idle, _) => AnswerState::Idle,
+            (Stage::Animating, _) => AnswerState::Answered,
+            (Stage::Unseen | Stage::Listening, AnswerState::Idle) => AnswerState::Idle,
+            (_, AnswerState::Idle) => AnswerState::Answered,
             (_, known) => known,
         };
-        if matches!(stage, Stage::Idle | Stage::Animating) {
-            self.last_event = Some((Event::FoundReady, self.calls));
+        if stage.is_ready() {
+            self.note_event(TurnEvent::FoundReady);
         }
         match stage {
             Stage::Idle => self.moment = Moment::Other,
@@ -158,11 +164,12 @@ impl Dialogue {
     pub(crate) fn note_progress(&mut self, since: &Arc<Input>) {
         if !Arc::ptr_eq(since, &self.last_input) {
             return;
-        } else if self.moment == Moment::AnswerOwed {
+        }
+        if self.moment == Moment::AnswerOwed {
             self.moment = Moment::Progress;
         }
-        if self.since_input == SinceInput::Unanswered {
-            self.since_input = SinceInput::AnswerBegun;
+        if self.answer == AnswerState::Unanswered {
+            self.answer = AnswerState::AnswerBegun;
         }
         self.end_start();
     }
@@ -173,12 +180,12 @@ impl Dialogue {
 
     /// The last input, unless the test has seen a part of its answer.
     pub(crate) fn unanswered(&self) -> Option<Arc<Input>> {
-        (self.since_input == SinceInput::Unanswered).then(|| self.last_input())
+        (self.answer == AnswerState::Unanswered).then(|| self.last_input())
     }
 
     /// Whether the screen from before the last input could still be showing.
     pub(crate) fn may_show_old_frame(&self) -> bool {
-        self.since_input < SinceInput::Answered
+        self.answer < AnswerState::Answered
     }
 
     pub(crate) fn input_count(&self) -> u64 {
@@ -189,7 +196,7 @@ impl Dialogue {
         self.calls == 1
     }
 
-    /// Whether an input or a signal now decides where a mark stands that was the session's first call.
+    /// Whether this is the session's second call. If the first was `mark`, an input or a signal now places it.
     pub(crate) fn may_place_first_mark(&self) -> bool {
         self.calls == 2 && self.first_mark.is_none()
     }

@@ -16,7 +16,7 @@ pub(crate) enum InputKind {
 }
 
 impl InputKind {
-    /// For bytes that the test has spelled out.
+    /// The kind of text that the test sends. A single character counts as a key.
     pub(crate) fn of_text(bytes: &[u8]) -> Self {
         let is_one =
             bytes.len() <= 4 && std::str::from_utf8(bytes).is_ok_and(|it| it.chars().count() == 1);
@@ -27,7 +27,7 @@ impl InputKind {
         }
     }
 
-    /// For what a key sends. Enter ends a row of keys.
+    /// The kind of what a key sends. Enter does not count as a key, since it ends a row of them.
     pub(crate) fn of_key(bytes: &[u8]) -> Self {
         if has_enter(bytes) {
             Self::Other
@@ -66,9 +66,8 @@ pub(crate) enum Reply {
 
 impl Input {
     pub(crate) fn new(bytes: &[u8], ends: Ends) -> Self {
-        let pasted = bytes
-            .strip_prefix(b"\x1b[200~")
-            .and_then(|it| it.strip_suffix(b"\x1b[201~"));
+        let pasted = bytes.strip_prefix(b"\x1b[200~");
+        let pasted = pasted.and_then(|it| it.strip_suffix(b"\x1b[201~"));
         let typed = pasted.unwrap_or(bytes);
         Self {
             typed: typed[..typed.len().min(MAX_TYPED)].to_vec(),
@@ -98,7 +97,8 @@ impl Input {
         spelling
     }
 
-    /// `has_written` tells whether there has been any output since.
+    /// Compares the screens from before and after the input. `has_written` tells whether there has been
+    /// any output since.
     pub(crate) fn reply(&self, before: &Watched, now: &Watched, has_written: bool) -> Reply {
         let is_resized = before.screen.size() != now.screen.size();
         if !has_written || (!is_resized && now.change_since(before).is_none()) {
@@ -114,9 +114,8 @@ impl Input {
 
     /// Whether the echo alone would satisfy a pattern.
     pub(crate) fn satisfies(&self, finder: &Finder) -> bool {
-        finder
-            .find(&String::from_utf8_lossy(&self.typed), 0)
-            .is_some()
+        let typed = String::from_utf8_lossy(&self.typed);
+        finder.find(&typed, 0).is_some()
     }
 
     /// Whether a match may be the echo. `since` is the output from the input to the end of the match.

@@ -27,7 +27,7 @@ pub(super) enum Moment {
     Other,
 }
 
-/// What a call, or one part of it, waits for the child for.
+/// Why a call, or one part of it, waits for the child.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Purpose {
     Input,
@@ -76,6 +76,7 @@ pub(crate) enum Purpose {
     LastWork,
 }
 
+/// The stage that a wait needs, and when it ends without that.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Need {
     pub(crate) stage: Stage,

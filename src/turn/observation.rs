@@ -20,7 +20,7 @@ pub(crate) struct Observation {
     pub(crate) activity: Arc<Activity>,
     /// No thread was at work, and all that they wrote is taken in.
     pub(crate) is_asleep: bool,
-    /// Besides, nothing ran or was written while we looked.
+    /// It is asleep, and nothing ran or was written during the observation.
     pub(super) is_undisturbed: bool,
     /// It has read all that was typed, and every reply.
     pub(crate) has_read_all: bool,
@@ -85,7 +85,7 @@ pub(super) enum Rendering {
 }
 
 impl Observation {
-    /// Begins with the first scan.
+    /// An observation from the first scan of the child's threads. The observer fills in the rest.
     pub(crate) fn new(
         at: Instant,
         input_count: u64,
@@ -141,10 +141,8 @@ impl Observation {
     }
 
     pub(super) fn is_render_loop(&self) -> bool {
-        matches!(
-            self.known.rendering,
-            Rendering::Working | Rendering::Listening
-        )
+        let rendering = self.known.rendering;
+        rendering == Rendering::Working || rendering == Rendering::Listening
     }
 
     /// Whether a timer of up to this length, or its next frame, will wake it.
@@ -176,7 +174,8 @@ impl Observation {
             && !activity.awaits_socket
     }
 
-    /// The stage that this one observation shows. The later ones take time to tell.
+    /// The stage that this one observation shows. A child with no sign of life is taken to be starting until
+    /// it is `start` old.
     pub(super) fn stage(&self, limits: &Limits, start: Duration) -> Stage {
         if self.has_ended {
             Stage::Ended
@@ -215,11 +214,11 @@ impl Observation {
             || activity.awaits_socket
             || self.known.polls
             || self.known.signal != Signal::No;
-        match (activity.doubt, could_answer) {
-            (Some(_), true) => limits.timed_settle.max(limits.settle),
-            (Some(_), false) => limits.timed_settle,
-            (None, false) if self.is_undisturbed => Duration::ZERO,
-            (None, _) => limits.settle,
+        match activity.doubt {
+            Some(_) if could_answer => limits.timed_settle.max(limits.settle),
+            Some(_) => limits.timed_settle,
+            None if could_answer || !self.is_undisturbed => limits.settle,
+            None => Duration::ZERO,
         }
     }
 
@@ -229,14 +228,14 @@ impl Observation {
         let has_timer = self.wakes_within(limits.half_second);
         let time = match reply {
             _ if limits.settle.is_zero() => return false,
-            // A probe would take the first key for the terminal's reply.
+            // A child that awaits the terminal's reply to a query would mistake the first key for it.
             _ if self.is_probing && has_timer => limits.half_second,
             Reply::Answer => return false,
             _ if activity.awaits_socket => limits.half_second,
             Reply::Keys if has_timer && !self.known.ticks => limits.half_second,
             Reply::Keys => return false,
             Reply::Nothing if has_timer => limits.half_second,
-            // Nothing shows whether an alarm is set, and every shell is ready for one.
+            // An alarm cannot be seen, and every shell catches its signal, so this wait is kept short.
             Reply::Nothing if !activity.timer_signals.is_empty() => limits.settle,
             Reply::Nothing => return false,
         };

@@ -21,10 +21,11 @@ pub(super) const FEWEST_LOOKS: u32 = 4;
 pub(super) struct Settling {
     /// The last observation, if it was listening then.
     last: Option<Observation>,
-    /// How long it has listened without a pause in its changes, and since it last showed something new.
+    /// How long it has listened while its screen kept changing.
     listened: Duration,
+    /// How long it has listened since it last showed something new.
     still: Duration,
-    /// The short timers that were running when it did.
+    /// The short timers that were running when it last showed something new.
     timers: Option<Vec<Timer>>,
 }
 
@@ -65,14 +66,11 @@ impl Settling {
             self.still = Duration::ZERO;
             self.timers = Some(activity.timers_within(limits.settle).collect());
         }
-        // Watching on a little lets later keys go without this wait, if no signal comes.
+        // Waiting a little longer can rule out a timer's signal, which spares later keys this wait.
         let is_trying_signal =
             seen.known.signal == Signal::Untried && seen.is_listening() && !awaits_tick;
-        let is_pending = self
-            .timers
-            .iter()
-            .flatten()
-            .any(|it| activity.is_pending(it))
+        let mut timers = self.timers.iter().flatten();
+        let is_pending = timers.any(|it| activity.is_pending(it))
             || (seen.known.polls && seen.known.is_in_first_nap)
             || (awaits_tick && seen.known.listened < needed.saturating_add(limits.settle));
         // A child that is caught between two frames shows a whole one, so that is worth a short wait.
@@ -82,10 +80,9 @@ impl Settling {
             3
         };
         if needed.is_zero() || (self.still >= needed && !is_pending && !is_trying_signal) {
-            Some(Stage::Idle)
-        } else {
-            let animates = self.listened >= needed.saturating_mul(periods) && self.still < needed;
-            animates.then_some(Stage::Animating)
+            return Some(Stage::Idle);
         }
+        let animates = self.listened >= needed.saturating_mul(periods) && self.still < needed;
+        animates.then_some(Stage::Animating)
     }
 }

@@ -24,3 +24,10 @@ pub(crate) enum Stage {
     Idle,
     Ended,
 }
+
+impl Stage {
+    /// Whether the child is idle or animates, so that waiting longer would bring nothing.
+    pub(super) fn is_ready(self) -> bool {
+        matches!(self, Self::Idle | Self::Animating)
+    }
+}

@@ -14,7 +14,7 @@ use crate::output::{Form, Stream};
 use crate::pty::{Deadline, Doubt, Source};
 use crate::screen::{Change, Watched};
 
-/// What a watch asks for only when it needs it, because it is slow to get.
+/// Gives a watch the facts that are slow to get, when it needs them.
 pub(crate) trait Witness {
     type Error;
 
@@ -27,23 +27,29 @@ pub(crate) trait Witness {
     fn rests(&self, seen: &Observation) -> bool;
 }
 
+/// Judges the observations of one wait, and keeps the stage that the child has reached.
 pub(crate) struct Watch {
     limits: Limits,
     /// What the call looks at. If that is a pipe, bytes on it are something new too.
     source: Source,
     /// The last input, until the child has shown an answer to it.
     unanswered: Option<Arc<Input>>,
-    /// The changes before this moment may be a first painting, so later ones take their place.
+    /// The middle of the wait. Changes before it may be a first painting, so a report prefers later ones.
     halfway: Option<Deadline>,
     stage: Stage,
     seen: Option<Observation>,
-    /// What the child showed when it was last listening, and that observation.
-    shown: Option<(Arc<Watched>, Observation)>,
+    /// What the child showed when it was last listening.
+    shown: Option<SeenScreen>,
     settling: Settling,
     /// How long it has been seen blocked on a socket, and stopped.
     blocked_on_socket: Duration,
     stopped: Duration,
     reason: Option<Reason>,
+}
+
+struct SeenScreen {
+    screen: Arc<Watched>,
+    seen: Observation,
 }
 
 impl Watch {
@@ -91,29 +97,28 @@ impl Watch {
             {
                 self.stage = Stage::Resting;
             }
-            _ => self.judge_other(&seen),
+            _ => self.judge_non_listener(&seen),
         }
         self.seen = Some(seen);
+        outcome?;
         let may_starve_a_mock =
             need.leniency == Leniency::Socket && self.blocked_on_socket >= self.limits.half_second;
-        outcome
-            .map(|()| self.stage >= need.stage || self.stage == Stage::Resting || may_starve_a_mock)
+        Ok(self.stage >= need.stage || self.stage == Stage::Resting || may_starve_a_mock)
     }
 
-    /// A debugger or a limiter outside the tree stops a job only for a moment, which a few looks that are far
-    /// apart could all fall in.
+    /// A debugger or a limiter outside the tree stops a job again and again for a moment. Looks that are far
+    /// apart could all fall in such moments, so each counts for only a part of the time.
     fn stays_stopped(&mut self, seen: &Observation) -> bool {
-        self.stopped = match self
-            .seen()
-            .filter(|last| last.is_stopped() && seen.is_stopped())
-        {
-            Some(last) => self.stopped + (seen.at - last.at).min(self.limits.quiet / FEWEST_LOOKS),
-            None => Duration::ZERO,
+        self.stopped = match &self.seen {
+            Some(last) if last.is_stopped() && seen.is_stopped() => {
+                self.stopped + (seen.at - last.at).min(self.limits.quiet / FEWEST_LOOKS)
+            }
+            _ => Duration::ZERO,
         };
         seen.is_stopped() && self.stopped >= self.limits.quiet
     }
 
-    /// How long a child without a sign of life is taken to be starting, which ends halfway through a wait.
+    /// How long a child without a sign of life is taken to be starting. From halfway through a wait, it is not.
     fn silent_start(&self, need: Need) -> Duration {
         match need.leniency {
             _ if self.halfway.is_none_or(Deadline::has_passed) => Duration::ZERO,
@@ -122,15 +127,13 @@ impl Watch {
         }
     }
 
-    fn judge_other(&mut self, seen: &Observation) {
+    fn judge_non_listener(&mut self, seen: &Observation) {
         if seen.is_asleep || !seen.is_render_loop() {
             self.settling.interrupt();
         }
         let is_blocked = |it: &Observation| it.is_asleep && it.activity.awaits_socket;
-        if let Some(last) = self
-            .seen()
-            .filter(|last| is_blocked(last) && is_blocked(seen))
-        {
+        let last = self.seen.as_ref().filter(|it| is_blocked(it));
+        if let Some(last) = last.filter(|_| is_blocked(seen)) {
             self.blocked_on_socket += seen.at - last.at;
         }
         self.note(seen.why_not_listening(), seen);
@@ -150,15 +153,17 @@ impl Watch {
             self.stage = Stage::Idle;
             self.shown = None;
             return Ok(());
-        } else if self.stage >= need.stage {
+        }
+        if self.stage >= need.stage {
             return Ok(());
         }
         let missed = self.missed_change(seen, witness)?;
         let shown = match &self.shown {
-            Some((shown, then))
-                if (then.output_end, then.input_count) == (seen.output_end, seen.input_count) =>
+            Some(last)
+                if last.seen.output_end == seen.output_end
+                    && last.seen.input_count == seen.input_count =>
             {
-                Arc::clone(shown)
+                Arc::clone(&last.screen)
             }
             _ => witness.screen_at(seen.output_end)?,
         };
@@ -189,17 +194,15 @@ impl Watch {
         seen: &Observation,
         witness: &W,
     ) -> Result<Option<Change>, W::Error> {
-        let Some((shown, then)) = &self.shown else {
+        let Some(last) = &self.shown else {
             return Ok(None);
         };
         let ticks = seen.activity.timers.iter().map(|timer| timer.at_most / 2);
         let length = ticks.fold(DRAWING_PAUSE, Duration::min);
-        let mut from = then.output_end;
-        while let Some(offset) = witness
-            .pause_after(from, length)
-            .filter(|&it| it < seen.output_end)
-        {
-            if let Some(change) = witness.screen_at(offset)?.change_since(shown) {
+        let next_pause = |from| witness.pause_after(from, length);
+        let mut from = last.seen.output_end;
+        while let Some(offset) = next_pause(from).filter(|&it| it < seen.output_end) {
+            if let Some(change) = witness.screen_at(offset)?.change_since(&last.screen) {
                 return Ok(Some(change));
             }
             from = offset;
@@ -223,29 +226,25 @@ impl Watch {
         let reply = if self.source != Source::Terminal && has_written(self.source) {
             Reply::Answer
         } else {
-            input.reply(
-                &*witness.screen_before_input()?,
-                shown,
-                has_written(Source::Terminal),
-            )
+            let before = witness.screen_before_input()?;
+            input.reply(&before, shown, has_written(Source::Terminal))
         };
         self.unanswered.take_if(|_| reply == Reply::Answer);
         Ok(reply)
     }
 
-    fn what_is_new(&mut self, seen: &Observation, shown: Arc<Watched>) -> Option<Reason> {
-        let (earlier, then) = self.shown.replace((Arc::clone(&shown), seen.clone()))?;
-        let is_piped =
-            self.source != Source::Terminal && then.ends[self.source] != seen.ends[self.source];
-        let is_drawn_anew = !Arc::ptr_eq(&shown, &earlier);
-        let change = is_drawn_anew
-            .then(|| shown.change_since(&earlier))
-            .flatten()
-            .map(Reason::Change);
-        change.or(is_piped.then_some(Reason::Pipe(self.source)))
+    fn what_is_new(&mut self, seen: &Observation, screen: Arc<Watched>) -> Option<Reason> {
+        let last = self.shown.replace(SeenScreen {
+            screen: Arc::clone(&screen),
+            seen: seen.clone(),
+        })?;
+        let source = self.source;
+        let is_piped = source != Source::Terminal && last.seen.ends[source] != seen.ends[source];
+        let change = screen.change_since(&last.screen).map(Reason::Change);
+        change.or(is_piped.then_some(Reason::Pipe(source)))
     }
 
-    /// Keeps what stands in the way now, unless an earlier reason tells more.
+    /// Records why the child is not idle now, unless an earlier reason tells more.
     pub(crate) fn note(&mut self, latest: Reason, seen: &Observation) {
         self.reason = Some(match self.reason.take() {
             Some(kept) => kept.followed_by(latest, seen.is_asleep),
@@ -264,8 +263,8 @@ impl Watch {
 
     /// The screen that the child was found idle or animating with, if that was drawn.
     pub(crate) fn shown(&self) -> Option<&Arc<Watched>> {
-        let is_current = matches!(self.stage, Stage::Idle | Stage::Animating);
-        self.shown.as_ref().map(|it| &it.0).filter(|_| is_current)
+        let shown = self.shown.as_ref().filter(|_| self.stage.is_ready());
+        shown.map(|it| &it.screen)
     }
 
     pub(crate) fn reason(&self) -> Option<Reason> {
@@ -274,11 +273,13 @@ impl Watch {
 
     /// Why the stage rests on time alone, if it does.
     pub(crate) fn doubt(&self) -> Option<Doubt> {
-        let is_timed = matches!(self.stage, Stage::Idle | Stage::Animating);
-        self.seen()?.activity.doubt.filter(|_| is_timed)
+        self.seen()?
+            .activity
+            .doubt
+            .filter(|_| self.stage.is_ready())
     }
 
-    /// Whether a key in a row could have gone sooner than the child was found idle.
+    /// Whether the child needed the settle time, which a key that follows another key does not wait for.
     pub(crate) fn has_settled(&self) -> bool {
         self.shown().is_some()
     }
