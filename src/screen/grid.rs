@@ -2,31 +2,17 @@
 
 use super::Screen;
 use super::emulator::Emulator;
-#[cfg(any(windows, test))]
-use super::rewrap::InLine;
-#[cfg(any(windows, test))]
-use super::search::{Blanks, Lines};
 use super::skip;
 use super::surface::{Surface, TooLong};
 use crate::pattern::floor_boundary;
 use crate::secrets::Secrets;
-#[cfg(any(windows, test))]
-use crate::term::Place;
-use crate::term::{Parser, Reflowed, Terminal, scan};
+use crate::term::{Cursor, Parser, Reflowed, Terminal, scan};
 
-/// What a screen says, with wrapped rows joined.
-#[cfg(any(windows, test))]
-pub(crate) struct Shown {
-    /// The cursor's line reaches at least to the cursor.
-    pub(crate) lines: Vec<String>,
-    /// The number of the cursor's line, and its column in that line.
-    pub(crate) cursor: Place,
-}
-
+/// A terminal with its cells, on which raw output is drawn.
 pub(crate) struct Grid {
     parser: Parser,
     pub(super) emulator: Emulator,
-    /// How many of the coming bytes are known to be worth drawing.
+    /// How many of the coming bytes have been scanned already, and cannot be skipped.
     unskippable: usize,
 }
 
@@ -48,8 +34,7 @@ impl Grid {
     /// Does a bounded amount of work on the start of `raw`, and tells how many bytes it took.
     pub(crate) fn step(&mut self, raw: &str) -> usize {
         let cursor = &self.emulator.terminal.cursor;
-        let cols = cursor.cols;
-        let rows = cursor.rows;
+        let Cursor { cols, rows, .. } = *cursor;
         let may_skip = self.parser.is_between_sequences()
             && !cursor.has_margins()
             && self.emulator.main().scrollback.is_none()
@@ -68,9 +53,8 @@ impl Grid {
         // The parser pauses only after a sequence, and each line feed before that can move every row.
         let length = ((1 << 19) / (cols + rows)).min(4096);
         self.emulator.begin_step();
-        let taken = self
-            .parser
-            .feed(&raw[..floor_boundary(raw, length)], &mut self.emulator);
+        let piece = &raw[..floor_boundary(raw, length)];
+        let taken = self.parser.feed(piece, &mut self.emulator);
         self.unskippable = self.unskippable.saturating_sub(taken);
         taken
     }
@@ -87,26 +71,9 @@ impl Grid {
         self.emulator.resize(size)
     }
 
-    /// The lines, with the cursor taken to be at this place.
-    #[cfg(any(windows, test))]
-    pub(crate) fn shown(&mut self, cursor: Place) -> Shown {
-        let screen = Screen {
-            cursor,
-            ..self.screen(Secrets::default())
-        };
-        let text = Lines::new(&screen, Blanks::BeforeCursor).text;
-        let InLine { line, col } = InLine::of(cursor, &screen.rows);
-        Shown {
-            lines: text.lines().map(str::to_owned).collect(),
-            cursor: Place { row: line, col },
-        }
-    }
-
     pub(crate) fn screen(&self, secrets: Secrets) -> Screen {
-        let Emulator {
-            terminal, buffer, ..
-        } = &self.emulator;
-        Screen::of(terminal, buffer.rows.clone(), secrets)
+        let rows = self.emulator.buffer.rows.clone();
+        Screen::of(&self.emulator.terminal, rows, secrets)
     }
 
     pub(crate) fn cells(&self) -> usize {

@@ -15,6 +15,8 @@ mod redact;
 mod rewrap;
 mod row;
 mod runs;
+#[cfg(any(windows, test))]
+mod screen_lines;
 mod scrollback;
 mod search;
 mod skip;
@@ -34,9 +36,9 @@ pub use cell::Cell;
 pub(crate) use changes::{Change, Watched};
 pub(crate) use frames::Frames;
 pub(crate) use grid::Grid;
-#[cfg(any(windows, test))]
-pub(crate) use grid::Shown;
 pub(crate) use recorder::MAX_FRAME_BYTES;
+#[cfg(any(windows, test))]
+pub(crate) use screen_lines::ScreenLines;
 pub(crate) use spans::{RowChange, Span};
 pub(crate) use surface::{Surface, TooLong};
 pub(crate) use transcript::{MAX_CELLS, MAX_ROWS, Transcript};

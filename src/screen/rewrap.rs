@@ -24,9 +24,9 @@ fn fits(line: &[Row], cols: usize) -> bool {
 
 /// A place by its line and its column in that line, which no resize changes.
 #[derive(Clone, Copy)]
-pub(super) struct InLine {
-    pub(super) line: usize,
-    pub(super) col: usize,
+pub(crate) struct InLine {
+    pub(crate) line: usize,
+    pub(crate) col: usize,
 }
 
 impl InLine {

@@ -19,6 +19,13 @@ impl<'a> Run<'a> {
         Self { text, count, width }
     }
 
+    /// Splits off what comes before the trailing spaces, if anything does.
+    #[cfg(any(windows, test))]
+    pub(crate) fn take_words(&mut self) -> Option<Self> {
+        let trailing = self.text.len() - self.text.trim_end_matches(' ').len();
+        (trailing < self.count).then(|| self.take_cells(self.count - trailing))
+    }
+
     /// Splits the first `count` cells off a run that has one character in each.
     pub(crate) fn take_cells(&mut self, count: usize) -> Self {
         let length = if self.text.len() == self.count {

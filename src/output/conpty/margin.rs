@@ -5,7 +5,7 @@
 
 use super::spot::Spot;
 use crate::output::text::TextView;
-use crate::term::{Handler, Join, Place, Run, Sequence};
+use crate::term::{Handler, Join, Run, Sequence};
 
 /// ConPTY erases a longer run of blanks instead of printing it.
 const MAX_PADDING: usize = 8;
@@ -40,7 +40,11 @@ enum Wrap {
 
 impl Margin {
     pub(super) fn is_holding(&self) -> bool {
-        self.spaces.is_some() || matches!(self.wrap, Wrap::Fed(_) | Wrap::Returned(_))
+        self.spaces.is_some() || self.is_holding_line_feed()
+    }
+
+    fn is_holding_line_feed(&self) -> bool {
+        matches!(self.wrap, Wrap::Fed(_) | Wrap::Returned(_))
     }
 
     fn is_padded(&self, view: &TextView) -> bool {
@@ -52,12 +56,12 @@ impl Margin {
     /// Nothing has come for a while. Spaces that fill the row stay held, since only a wrap can show
     /// that they are text.
     pub(super) fn note_silence(&mut self, view: &mut TextView) {
-        if !self.is_padded(view) || !matches!(self.wrap, Wrap::No | Wrap::Repeated) {
+        if !self.is_padded(view) || self.is_holding_line_feed() {
             self.release(view);
         }
     }
 
-    /// The row does not go on. Drops its padding, and writes whatever else is held.
+    /// Drops the padding of a row that has ended, and writes whatever else is held.
     pub(super) fn release(&mut self, view: &mut TextView) {
         if self.is_padded(view) {
             self.spaces = None;
@@ -70,14 +74,8 @@ impl Margin {
 
     fn write_spaces(&mut self, view: &mut TextView) {
         if let Some(Spaces { from, count }) = self.spaces.take() {
-            let text = &" ".repeat(count);
-            from.visit(view, |view| {
-                view.print(Run {
-                    text,
-                    count,
-                    width: 1,
-                })
-            });
+            let text = " ".repeat(count);
+            from.visit(view, |view| view.print(Run::new(&text, count, 1)));
         }
     }
 
@@ -98,14 +96,12 @@ impl Margin {
             _ => {}
         }
         self.wrap = Wrap::No;
-        let trailing = run.text.len() - run.text.trim_end_matches(' ').len();
-        if trailing < run.count {
+        if let Some(words) = run.take_words() {
             self.write_spaces(view);
-            let words = run.take_cells(run.count - trailing);
             self.last = words.text.chars().next_back();
             view.print(words);
         }
-        if trailing > 0 {
+        if run.count > 0 {
             self.print_spaces(run, view);
         }
     }
@@ -137,20 +133,15 @@ impl Margin {
 
     pub(super) fn control(&mut self, byte: u8, view: &mut TextView) {
         let cursor = &view.terminal.cursor;
-        let is_full = self.is_padded(view)
-            || view.text_end()
-                == Place {
-                    col: cursor.cols,
-                    ..cursor.at
-                };
-        let is_open = matches!(self.wrap, Wrap::No | Wrap::Repeated);
+        let is_full = self.is_padded(view) || view.text_end() == cursor.at.with_col(cursor.cols);
+        let is_open = !self.is_holding_line_feed();
         match byte {
             b'\r' if is_open && is_full => view.control(byte),
             b'\n' if is_open && is_full && cursor.is_at_bottom() && cursor.at.col == 0 => {
                 self.wrap = Wrap::Fed(Spot::of(view));
                 view.terminal.control(byte);
             }
-            _ => self.go_on(view, |view| view.control(byte)),
+            _ => self.end_row_text(view, |view| view.control(byte)),
         }
     }
 
@@ -171,12 +162,12 @@ impl Margin {
                 self.release(view);
                 view.terminal.sequence(sequence);
             }
-            _ => self.go_on(view, |view| view.sequence(sequence)),
+            _ => self.end_row_text(view, |view| view.sequence(sequence)),
         }
     }
 
     /// Passes on something that ends the row's text.
-    fn go_on(&mut self, view: &mut TextView, act: impl FnOnce(&mut TextView)) {
+    fn end_row_text(&mut self, view: &mut TextView, act: impl FnOnce(&mut TextView)) {
         let was_padded = self.is_padded(view);
         let before = view.terminal.cursor.at;
         self.release(view);

@@ -8,13 +8,14 @@ use unicode_width::UnicodeWidthStr;
 
 use super::spot::Spot;
 use crate::output::text::TextView;
-use crate::screen::Shown;
+use crate::screen::ScreenLines;
 use crate::term::{Join, Place, Run};
 
 pub(super) struct Repaint {
-    old: Shown,
-    /// Each number of old lines that may have left the top, going by the lines so far.
+    old: ScreenLines,
+    /// The candidates for how many old lines have left the top. Each line that matches narrows them.
     shifts: Vec<usize>,
+    /// Some line has matched an old one.
     has_matched: bool,
     /// The number of the repaint's line that the cursor is on.
     index: usize,
@@ -35,7 +36,7 @@ struct Line {
 }
 
 impl Repaint {
-    pub(super) fn new(old: Shown) -> Self {
+    pub(super) fn new(old: ScreenLines) -> Self {
         Self {
             shifts: (0..old.lines.len()).collect(),
             old,
@@ -60,13 +61,12 @@ impl Repaint {
         line.text += &" ".repeat(at.col.saturating_sub(line.end.col));
         line.text += run.text;
         let cursor = &mut view.terminal.cursor;
-        let trailing = run.text.len() - run.text.trim_end_matches(' ').len();
-        if trailing < run.count {
-            cursor.print(run.take_cells(run.count - trailing).count, run.width);
+        if let Some(words) = run.take_words() {
+            cursor.print(words.count, words.width);
             line.words_end = cursor.at;
         }
-        if trailing > 0 {
-            cursor.print(trailing, 1);
+        if run.count > 0 {
+            cursor.print(run.count, 1);
         }
         line.end = cursor.at;
     }
@@ -75,7 +75,8 @@ impl Repaint {
         view.terminal.cursor.join(join);
         if let Some(line) = &mut self.line {
             line.text.push(join.mark);
-            (line.end, line.words_end) = (view.terminal.cursor.at, view.terminal.cursor.at);
+            line.end = view.terminal.cursor.at;
+            line.words_end = line.end;
         }
     }
 
@@ -91,12 +92,8 @@ impl Repaint {
             return;
         };
         let text = line.text.trim_end_matches(' ');
-        if line.written > 0
-            || !self
-                .shifts
-                .iter()
-                .any(|shift| self.old_line(*shift).contains(text))
-        {
+        let may_be_old = |shift: &usize| self.old_line(*shift).contains(text);
+        if line.written > 0 || !self.shifts.iter().any(may_be_old) {
             self.write(&mut line, view);
         }
         self.line = Some(line);
@@ -109,18 +106,12 @@ impl Repaint {
     }
 
     fn old_line(&self, shift: usize) -> &str {
-        self.old
-            .lines
-            .get(self.index + shift)
-            .map_or("", String::as_str)
+        let line = self.old.lines.get(self.index + shift);
+        line.map_or("", String::as_str)
     }
 
     fn end_line(&mut self, view: &mut TextView) {
-        let Some(mut line) = self
-            .line
-            .take()
-            .filter(|line| line.words_end != line.start.at)
-        else {
+        let Some(mut line) = self.line.take().filter(|it| it.words_end != it.start.at) else {
             return;
         };
         let is_cut = line.words_end.col + 1 >= view.terminal.cursor.cols;
@@ -139,31 +130,34 @@ impl Repaint {
         if line.written > 0 || shifts.is_empty() {
             return self.write(&mut line, view);
         }
-        (self.shifts, self.has_matched) = (shifts, true);
+        self.shifts = shifts;
+        self.has_matched = true;
         if std::mem::take(&mut self.has_written) {
             view.end_line(1);
         }
         // The text so far ends at the old cursor, which is on this line or so many lines below it.
         let cursor = &self.old.cursor;
-        match cursor.row.checked_sub(self.index + self.shifts[0]) {
-            Some(0) => view.resume_at(end_of(cursor.col, &line, self.old_line(self.shifts[0]))),
-            Some(below) => view.resume_at(Place {
-                row: line.words_end.row + below,
-                ..*cursor
-            }),
+        match cursor.line.checked_sub(self.index + self.shifts[0]) {
+            Some(0) => {
+                let old_words = self.old_line(self.shifts[0]).trim_end_matches(' ');
+                let past_words = cursor.col.saturating_sub(old_words.width());
+                view.resume_at(line.words_end.with_col(line.words_end.col + past_words));
+            }
+            Some(below) => view.resume_at(Place::new(line.words_end.row + below, cursor.col)),
             None => {}
         }
     }
 
     /// Gives the text view what is new of a line.
     fn write(&mut self, line: &mut Line, view: &mut TextView) {
-        let has_cursor = |shift: &usize| self.index + shift == self.old.cursor.row;
+        let has_cursor = |shift: &usize| self.index + shift == self.old.cursor.line;
         let shift = self.shifts.iter().copied().find(has_cursor);
         let before = shift.map_or("", |shift| self.old_line(shift));
         let is_continued = !before.is_empty() && !self.has_written && line.text.starts_with(before);
         if line.written == 0 && is_continued {
             line.written = before.len();
-            (self.shifts, self.has_matched) = (Vec::from_iter(shift), true);
+            self.shifts = Vec::from_iter(shift);
+            self.has_matched = true;
         } else if line.written == 0 && !self.has_matched {
             // The first line may have changed in place. If the second is new too, all the old ones
             // have scrolled away, and a line further down that equals one must not be taken for it.
@@ -180,14 +174,5 @@ impl Repaint {
         view.resume_at(line.words_end);
         line.written += new.len();
         self.has_written = true;
-    }
-}
-
-/// The place of the column `col` of an old line, now that the line has been painted again.
-fn end_of(col: usize, line: &Line, old: &str) -> Place {
-    let past_words = col.saturating_sub(old.trim_end_matches(' ').width());
-    Place {
-        col: line.words_end.col + past_words,
-        ..line.words_end
     }
 }

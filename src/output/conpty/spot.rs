@@ -29,6 +29,7 @@ impl Spot {
 
     fn place_cursor(self, view: &mut TextView) {
         let cursor = &mut view.terminal.cursor;
-        (cursor.at, cursor.scrolled) = (self.at, self.scrolled);
+        cursor.at = self.at;
+        cursor.scrolled = self.scrolled;
     }
 }

@@ -4,7 +4,7 @@ use super::margin::Margin;
 use super::repaint::Repaint;
 use crate::output::decode::Repaints;
 use crate::output::text::TextView;
-use crate::screen::{Grid, Shown};
+use crate::screen::{Grid, ScreenLines};
 use crate::term::{Handler, Join, Parser, Place, Run, Sequence, Terminal};
 
 /// How much output may wait to be drawn. The grid skips most of a plain batch.
@@ -19,10 +19,11 @@ pub(in crate::output) struct Conpty {
     expected: usize,
     /// The screen before a resize, if nothing has been printed since. It has the rows that the resize
     /// may have pushed off this screen but not off ConPTY's.
-    before_resize: Option<Shown>,
+    before_resize: Option<ScreenLines>,
     /// The cursor has just gone home from this place to begin a repaint.
     homed_from: Option<Place>,
     repaint: Option<Repaint>,
+    /// A sequence has come that ConPTY never paints with, so this one passes the child's output through.
     passes_through: bool,
 }
 
@@ -63,10 +64,8 @@ impl Repaints for Conpty {
         let taken = parser.feed(text, &mut Stage { conpty: self, view });
         self.undrawn += &text[..taken];
         if let Some(cursor) = self.homed_from.take() {
-            let old = self
-                .before_resize
-                .take()
-                .unwrap_or_else(|| self.drawn().shown(cursor));
+            let old = self.before_resize.take();
+            let old = old.unwrap_or_else(|| ScreenLines::of(self.drawn(), cursor));
             view.leave_at(cursor);
             self.repaint = Some(Repaint::new(old));
         } else if self.undrawn.len() > BATCH {
@@ -78,7 +77,7 @@ impl Repaints for Conpty {
     fn resize(&mut self, size: (u16, u16), view: &mut TextView) {
         self.release(view);
         if self.before_resize.is_none() {
-            self.before_resize = Some(self.drawn().shown(view.terminal.cursor.at));
+            self.before_resize = Some(ScreenLines::of(self.drawn(), view.terminal.cursor.at));
         }
         self.drawn().resize(size);
         self.expected += 1;
@@ -93,12 +92,12 @@ impl Repaints for Conpty {
 
     fn release(&mut self, view: &mut TextView) -> bool {
         self.margin.release(view);
-        self.repaint
-            .take()
-            .is_some_and(|repaint| repaint.finish(view))
+        let repaint = self.repaint.take();
+        repaint.is_some_and(|repaint| repaint.finish(view))
     }
 }
 
+/// Passes what the parser finds to the repaint, if one is under way, and otherwise to the margin.
 struct Stage<'a> {
     conpty: &'a mut Conpty,
     view: &'a mut TextView,
@@ -136,18 +135,12 @@ impl Handler for Stage<'_> {
 
     fn print(&mut self, run: Run<'_>) {
         self.conpty.before_resize = None;
+        let cursor = &self.view.terminal.cursor;
+        // Text that would scroll the screen is past the repaint's end.
+        if self.conpty.repaint.is_some() && cursor.would_scroll(run.count * run.width) {
+            self.conpty.release(self.view);
+        }
         match &mut self.conpty.repaint {
-            // Text that would scroll the screen is past the repaint's end.
-            Some(_)
-                if self
-                    .view
-                    .terminal
-                    .cursor
-                    .would_scroll(run.count * run.width) =>
-            {
-                self.conpty.release(self.view);
-                self.print(run);
-            }
             Some(repaint) => repaint.print(run, self.view),
             None => self.conpty.margin.print(run, self.view),
         }
@@ -197,7 +190,8 @@ impl Handler for Stage<'_> {
         match (sequence.intermediates, sequence.action) {
             ([], 'H') if is_home && conpty.expected > 0 && modes.hidden_cursor => {
                 conpty.margin.release(view);
-                (conpty.expected, conpty.homed_from) = (conpty.expected - 1, Some(from));
+                conpty.expected -= 1;
+                conpty.homed_from = Some(from);
                 return view.terminal.sequence(sequence);
             }
             // ConPTY announces a size that the child has set, too.
@@ -208,7 +202,9 @@ impl Handler for Stage<'_> {
         }
         conpty.margin.sequence(sequence, view);
         if modes.is_alternate() != view.terminal.modes.is_alternate() {
-            (conpty.expected, conpty.before_resize) = (usize::from(modes.is_alternate()), None);
+            // ConPTY repaints after the alternate screen is left.
+            conpty.expected = usize::from(modes.is_alternate());
+            conpty.before_resize = None;
         }
     }
 
