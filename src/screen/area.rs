@@ -6,7 +6,7 @@ use std::ops::{Bound, Range, RangeBounds};
 use super::Screen;
 use super::cell::Cell;
 use super::row::{Row, RowData};
-use super::search::Span;
+use super::search::RowCols;
 use crate::term::Place;
 
 const MASK: &str = "▒";
@@ -33,8 +33,8 @@ impl Area {
         self.cols.is_empty() || self.rows.is_empty()
     }
 
-    pub(super) fn spans(&self) -> impl Iterator<Item = Span> {
-        self.rows.clone().map(|row| Span {
+    pub(super) fn spans(&self) -> impl Iterator<Item = RowCols> {
+        self.rows.clone().map(|row| RowCols {
             row,
             cols: self.cols.clone(),
         })
@@ -69,9 +69,9 @@ fn cut_around(row: &mut RowData, cols: &Range<usize>) {
     }
 }
 
-pub(super) fn mask(screen: &Screen, spans: impl Iterator<Item = Span>) -> Screen {
+pub(super) fn mask(screen: &Screen, spans: impl Iterator<Item = RowCols>) -> Screen {
     let mut masked = screen.with_secrets_marked();
-    for Span { row, cols } in spans.filter(|span| !span.cols.is_empty()) {
+    for RowCols { row, cols } in spans.filter(|span| !span.cols.is_empty()) {
         let row = masked.rows[row].edit();
         row.pad(cols.end);
         cut_around(row, &cols);

@@ -17,12 +17,12 @@ pub struct Cell(Stored);
 enum Stored {
     Simple {
         utf8: [u8; 4],
-        kind: Kind,
+        kind: CellKind,
         style: Style,
     },
     Extended {
         utf8: [u8; 4],
-        kind: Kind,
+        kind: CellKind,
         extras: Arc<Extras>,
     },
 }
@@ -40,7 +40,7 @@ struct Extras {
 
 /// The part that a cell plays in its row.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum CellKind {
     Narrow,
     Wide,
     SecondHalf,
@@ -61,7 +61,7 @@ impl Cell {
     #[inline(always)]
     pub(super) const fn styled(style: Style) -> Self {
         let utf8 = SPACE;
-        let kind = Kind::Narrow;
+        let kind = CellKind::Narrow;
         Self(Stored::Simple { utf8, kind, style })
     }
 
@@ -72,7 +72,7 @@ impl Cell {
 
     /// A cell like this one, with another character.
     #[inline(always)]
-    fn with(&self, utf8: [u8; 4], kind: Kind) -> Self {
+    fn with(&self, utf8: [u8; 4], kind: CellKind) -> Self {
         Self(match self.0 {
             Stored::Simple { style, .. } => Stored::Simple { utf8, kind, style },
             Stored::Extended { ref extras, .. } => {
@@ -83,7 +83,7 @@ impl Cell {
     }
 
     #[inline(always)]
-    pub(super) fn with_kind(&self, kind: Kind) -> Self {
+    pub(super) fn with_kind(&self, kind: CellKind) -> Self {
         let (Stored::Simple { utf8, .. } | Stored::Extended { utf8, .. }) = self.0;
         self.with(utf8, kind)
     }
@@ -100,7 +100,7 @@ impl Cell {
                     let [Self(Stored::Simple { utf8, kind, style }), ..] = cells else {
                         break;
                     };
-                    *kind = Kind::Narrow;
+                    *kind = CellKind::Narrow;
                     *style = new;
                     *utf8 = SPACE;
                     utf8[0] = *byte;
@@ -119,12 +119,12 @@ impl Cell {
             };
             cells = match (run.width, cells) {
                 (1, [cell, rest @ ..]) => {
-                    *cell = self.with(utf8, Kind::Narrow);
+                    *cell = self.with(utf8, CellKind::Narrow);
                     rest
                 }
                 (_, [first, second, rest @ ..]) => {
-                    *first = self.with(utf8, Kind::Wide);
-                    *second = self.with(utf8, Kind::SecondHalf);
+                    *first = self.with(utf8, CellKind::Wide);
+                    *second = self.with(utf8, CellKind::SecondHalf);
                     rest
                 }
                 _ => return,
@@ -183,7 +183,7 @@ impl Cell {
     }
 
     #[inline(always)]
-    pub(super) fn kind(&self) -> Kind {
+    pub(super) fn kind(&self) -> CellKind {
         let (Stored::Simple { kind, .. } | Stored::Extended { kind, .. }) = self.0;
         kind
     }
@@ -191,9 +191,9 @@ impl Cell {
     #[inline(always)]
     pub(super) fn width(&self) -> usize {
         match self.kind() {
-            Kind::SecondHalf => 0,
-            Kind::Narrow | Kind::KeptSpace | Kind::Narrowed => 1,
-            Kind::Wide | Kind::Widened => 2,
+            CellKind::SecondHalf => 0,
+            CellKind::Narrow | CellKind::KeptSpace | CellKind::Narrowed => 1,
+            CellKind::Wide | CellKind::Widened => 2,
         }
     }
 
@@ -208,7 +208,7 @@ impl Cell {
     #[inline(always)]
     pub(super) fn utf8(&self) -> &[u8] {
         let (Stored::Simple { utf8, .. } | Stored::Extended { utf8, .. }) = &self.0;
-        if let Kind::SecondHalf = self.kind() {
+        if let CellKind::SecondHalf = self.kind() {
             return &[];
         }
         if let Some(Extras {
@@ -233,16 +233,16 @@ impl Cell {
     }
 
     pub(super) fn was_printed_wide(&self) -> bool {
-        matches!(self.kind(), Kind::Wide | Kind::Narrowed)
+        matches!(self.kind(), CellKind::Wide | CellKind::Narrowed)
     }
 
     /// The same cell, as if it had first been printed wide, or narrow.
     pub(super) fn with_printed_wide(&self, wide: bool) -> Self {
         self.with_kind(match (self.kind(), wide) {
-            (Kind::Narrow, true) => Kind::Narrowed,
-            (Kind::Narrowed, false) => Kind::Narrow,
-            (Kind::Wide, false) => Kind::Widened,
-            (Kind::Widened, true) => Kind::Wide,
+            (CellKind::Narrow, true) => CellKind::Narrowed,
+            (CellKind::Narrowed, false) => CellKind::Narrow,
+            (CellKind::Wide, false) => CellKind::Widened,
+            (CellKind::Widened, true) => CellKind::Wide,
             (kind, _) => kind,
         })
     }
@@ -250,7 +250,7 @@ impl Cell {
     /// Whether it is a space that does not count as text at the end of a row.
     #[inline(always)]
     pub(super) fn is_space(&self) -> bool {
-        matches!((self.kind(), self.utf8()), (Kind::Narrow, [b' ']))
+        matches!((self.kind(), self.utf8()), (CellKind::Narrow, [b' ']))
             && !self.style().has(Attribute::Hidden)
     }
 }

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
 use super::area::Area;
-use super::search::{self, Span};
+use super::search::{self, RowCols};
 use super::{Screen, styled};
 use crate::spec::Ignored;
 use crate::term::Style;
@@ -34,7 +34,7 @@ impl Watched {
         if !choices.is_empty() {
             ignored.resize(screen.rows.len(), Vec::new());
         }
-        let mut add = |Span { row, cols }| {
+        let mut add = |RowCols { row, cols }| {
             let is_second_half = |col| usize::from(screen.rows[row].cell(col).width() == 0);
             if !cols.is_empty() {
                 let start = cols.start.saturating_sub(is_second_half(cols.start));

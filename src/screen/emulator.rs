@@ -6,7 +6,7 @@ use std::mem;
 
 use super::buffer::{Buffer, Edit};
 use super::cell::Cell;
-use super::recorder::Recorder;
+use super::recorder::FrameRecorder;
 use super::row::Row;
 use crate::term::{Handler, Join, MAX_CLUSTER, Place, Reflowed, Run, Sequence, Style, Terminal};
 
@@ -23,7 +23,7 @@ pub(super) struct Emulator {
     /// About how many cells have changed in this step.
     work: usize,
     /// Set while frames are wanted.
-    pub(super) recorder: Option<Recorder>,
+    pub(super) recorder: Option<FrameRecorder>,
 }
 
 #[derive(Clone)]

@@ -2,7 +2,7 @@
 
 use super::Screen;
 use super::grid::Grid;
-use super::recorder::{Kept, Recorder};
+use super::recorder::{FrameRecorder, Kept};
 use super::surface::{Surface, TooLong};
 use crate::secrets::Secrets;
 
@@ -12,20 +12,20 @@ pub(crate) struct Frames(Grid);
 impl Frames {
     /// What the grid shows now does not count as a frame.
     pub(crate) fn new(mut grid: Grid, secrets: Secrets) -> Self {
-        grid.emulator.recorder = Some(Recorder::new(secrets, Kept::All));
+        grid.emulator.recorder = Some(FrameRecorder::new(secrets, Kept::All));
         Self(grid)
     }
 
     /// Keeps no screen from within a repaint, such as the blank between a clearing and the drawing.
     pub(crate) fn finished(mut grid: Grid, secrets: Secrets) -> Self {
-        grid.emulator.recorder = Some(Recorder::new(secrets, Kept::Finished));
+        grid.emulator.recorder = Some(FrameRecorder::new(secrets, Kept::Finished));
         Self(grid)
     }
 
     /// The frames that have ended since this was last called.
     pub(crate) fn take(&mut self) -> Vec<Screen> {
         let recorder = self.0.emulator.recorder.as_mut();
-        recorder.map(Recorder::take_frames).unwrap_or_default()
+        recorder.map(FrameRecorder::take_frames).unwrap_or_default()
     }
 
     /// What the grid shows now, which may be half of a frame.
@@ -46,7 +46,7 @@ impl Frames {
 
     fn check(&self) -> Result<(), TooLong> {
         let recorder = self.0.emulator.recorder.as_ref();
-        recorder.map_or(Ok(()), Recorder::check)
+        recorder.map_or(Ok(()), FrameRecorder::check)
     }
 }
 

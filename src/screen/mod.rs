@@ -47,7 +47,7 @@ use crate::error::or_panic;
 use crate::pattern::Pattern;
 use crate::secrets::Secrets;
 pub use crate::term::CursorShape;
-use crate::term::{MAX_COPY, Payload, Place, Status, Terminal};
+use crate::term::{MAX_COPY, Payload, Place, Terminal, WindowStatus};
 use area::Area;
 use row::Row;
 
@@ -71,7 +71,7 @@ pub struct Screen {
     cursor: Place,
     cursor_visible: bool,
     alternate: bool,
-    status: Status,
+    status: WindowStatus,
     secrets: Secrets,
 }
 

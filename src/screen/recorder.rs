@@ -14,11 +14,11 @@ use crate::term::{Place, Terminal};
 pub(crate) const MAX_FRAME_BYTES: usize = 256 << 20;
 
 #[derive(Clone)]
-pub(super) struct Recorder {
+pub(super) struct FrameRecorder {
     frames: Vec<Screen>,
     secrets: Secrets,
     kept: Kept,
-    progress: Progress,
+    progress: FrameProgress,
     /// The last two contents of each row. A row that is erased and drawn again has the older one.
     recent: Vec<[Row; 2]>,
     /// The addresses of the rows that `bytes` includes.
@@ -35,7 +35,7 @@ pub(super) enum Kept {
 }
 
 #[derive(Clone, Copy)]
-enum Progress {
+enum FrameProgress {
     /// The screen has not changed since the recording began, so it does not count as a frame.
     Old,
     /// No cell was drawn or erased since the last frame.
@@ -46,15 +46,15 @@ enum Progress {
     Erased,
 }
 
-impl Recorder {
+impl FrameRecorder {
     pub(super) fn new(secrets: Secrets, kept: Kept) -> Self {
         Self {
             frames: Vec::new(),
             secrets,
             kept,
             progress: match kept {
-                Kept::All => Progress::Old,
-                Kept::Finished => Progress::Fresh,
+                Kept::All => FrameProgress::Old,
+                Kept::Finished => FrameProgress::Fresh,
             },
             recent: Vec::new(),
             counted: HashSet::new(),
@@ -64,11 +64,11 @@ impl Recorder {
 
     /// Whether the frame that is being drawn has come as far as this cell.
     pub(super) fn has_reached(&self, place: Place) -> bool {
-        matches!(self.progress, Progress::Reached(last) if place <= last)
+        matches!(self.progress, FrameProgress::Reached(last) if place <= last)
     }
 
     pub(super) fn note_drawn(&mut self, last: Place) {
-        self.progress = Progress::Reached(last);
+        self.progress = FrameProgress::Reached(last);
     }
 
     /// The cells up to this one are about to be erased or moved.
@@ -76,29 +76,29 @@ impl Recorder {
         match (self.kept, self.progress) {
             (Kept::All, _) => self.note_drawn(last),
             // An erasure ahead of the drawing is a part of it, and may be drawn over in the same frame.
-            (Kept::Finished, Progress::Reached(_)) => {}
-            (Kept::Finished, _) => self.progress = Progress::Erased,
+            (Kept::Finished, FrameProgress::Reached(_)) => {}
+            (Kept::Finished, _) => self.progress = FrameProgress::Erased,
         }
     }
 
     /// A synchronized update has closed, so even a screen that was only erased is finished.
     pub(super) fn close_update(&mut self) {
-        if let Progress::Erased = self.progress {
-            self.progress = Progress::Fresh;
+        if let FrameProgress::Erased = self.progress {
+            self.progress = FrameProgress::Fresh;
         }
     }
 
     /// Says that the screen is a new one, although no cell was drawn.
     pub(super) fn begin(&mut self) {
-        if let Progress::Old = self.progress {
-            self.progress = Progress::Fresh;
+        if let FrameProgress::Old = self.progress {
+            self.progress = FrameProgress::Fresh;
         }
     }
 
     /// The last cell that was drawn moves up with its row, so a log that scrolls is one frame.
     pub(super) fn note_scroll(&mut self, region: Range<usize>, count: usize) {
         self.begin();
-        let Progress::Reached(last) = &mut self.progress else {
+        let FrameProgress::Reached(last) = &mut self.progress else {
             return;
         };
         if (region.start + count..region.end).contains(&last.row) {
@@ -110,10 +110,12 @@ impl Recorder {
 
     /// Ends a frame. To save memory, a row that equals a recent one is replaced by a share of that one.
     pub(super) fn record(&mut self, terminal: &Terminal, rows: &mut [Row]) {
-        if matches!(self.progress, Progress::Old | Progress::Erased) || self.check().is_err() {
+        if matches!(self.progress, FrameProgress::Old | FrameProgress::Erased)
+            || self.check().is_err()
+        {
             return;
         }
-        self.progress = Progress::Fresh;
+        self.progress = FrameProgress::Fresh;
         self.recent.resize(rows.len(), Default::default());
         for (row, [newer, older]) in rows.iter_mut().zip(&mut self.recent) {
             if row.is_shared_with(newer) {

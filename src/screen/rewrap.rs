@@ -54,13 +54,13 @@ impl InLine {
 }
 
 /// One line's cells, and where its rows start at a width of `cols`.
-struct Line {
+struct WrappedLine {
     cells: Vec<Cell>,
     starts: Vec<u32>,
     cols: usize,
 }
 
-impl Line {
+impl WrappedLine {
     /// `cursor` is its column in this line, if it is on it.
     fn new(rows: &[Row], cols: usize, cursor: Option<usize>) -> Self {
         let mut cells = Vec::<Cell>::with_capacity(rows.iter().map(|row| row.cells.len()).sum());
@@ -125,7 +125,7 @@ pub(super) fn rewrap(rows: &[Row], cols: usize, most: usize) -> Vec<Row> {
         if fits(rows, cols) {
             wrapped.extend_from_slice(rows);
         } else if wrapped.len() <= most {
-            let line = Line::new(rows, cols, None);
+            let line = WrappedLine::new(rows, cols, None);
             let count = line.starts.len().min(most + 1);
             wrapped.extend((0..count).map(|row| line.row(row..row + 1)));
         }
@@ -172,9 +172,9 @@ pub(super) fn reflow(rows: &[Row], cols: usize, height: usize, places: Reflowed)
     let rows = used_rows(rows, places);
     let at = InLine::of(places.at, &rows);
     let saved = InLine::of(places.saved, &rows);
-    let wrap = |(index, rows)| Line::new(rows, cols, (index == at.line).then_some(at.col));
+    let wrap = |(index, rows)| WrappedLine::new(rows, cols, (index == at.line).then_some(at.col));
     let lines: Vec<_> = lines(&rows).enumerate().map(wrap).collect();
-    let rows_in = |lines: &[Line]| lines.iter().map(|it| it.starts.len()).sum::<usize>();
+    let rows_in = |lines: &[WrappedLine]| lines.iter().map(|it| it.starts.len()).sum::<usize>();
     let place = |it: InLine| {
         let Place { row, col } = lines[it.line].place(it.col);
         Place::new(rows_in(&lines[..it.line]) + row, col)

@@ -3,7 +3,7 @@
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use super::cell::{Cell, Kind};
+use super::cell::{Cell, CellKind};
 use crate::term::{Run, Style};
 
 /// A row that is shared by all the screens in which it is unchanged.
@@ -143,7 +143,7 @@ impl RowData {
     #[inline(always)]
     pub(super) fn cut_at(&mut self, edge: usize, style: &Style) {
         let cells = &mut *self.cells;
-        if edge < cells.len() && matches!(cells[edge].kind(), Kind::SecondHalf) {
+        if edge < cells.len() && matches!(cells[edge].kind(), CellKind::SecondHalf) {
             cells[edge - 1..=edge].fill(Cell::blank(style));
         }
     }
@@ -194,7 +194,7 @@ impl RowData {
     /// Says that a space in the last cell is text, although a wide character starts the next row.
     pub(super) fn keep_last_space(&mut self) {
         if let Some(last) = self.cells.last_mut().filter(|last| last.is_space()) {
-            *last = last.with_kind(Kind::KeptSpace);
+            *last = last.with_kind(CellKind::KeptSpace);
         }
     }
 }

@@ -7,14 +7,14 @@ use crate::pattern::{Haystack, Matches, Needle, Pattern};
 use crate::term::Place;
 
 /// Some of the columns of one row.
-pub(super) struct Span {
+pub(super) struct RowCols {
     pub(super) row: usize,
     pub(super) cols: Range<usize>,
 }
 
-pub(super) struct Found {
+pub(super) struct CellMatch {
     pub(super) start: Place,
-    pub(super) spans: Vec<Span>,
+    pub(super) spans: Vec<RowCols>,
 }
 
 /// Which of a row's trailing blanks a search sees as spaces.
@@ -38,7 +38,7 @@ impl Blanks {
 
 /// A point in a row's text. It means the same whichever blanks are seen.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Point {
+pub(super) struct RowOffset {
     row: usize,
     byte: usize,
 }
@@ -75,19 +75,19 @@ impl Lines {
 }
 
 impl Haystack for Lines {
-    type Point = Point;
+    type Point = RowOffset;
 
     fn text(&self) -> &str {
         &self.text
     }
 
-    fn point(&self, offset: usize) -> Point {
+    fn point(&self, offset: usize) -> RowOffset {
         let row = self.rows.partition_point(|row| row.start <= offset) - 1;
         let byte = offset - self.rows[row].start;
-        Point { row, byte }
+        RowOffset { row, byte }
     }
 
-    fn offset(&self, point: Point) -> Option<usize> {
+    fn offset(&self, point: RowOffset) -> Option<usize> {
         let row = &self.rows[point.row];
         match row.start + point.byte {
             offset if offset <= row.end => Some(offset),
@@ -97,7 +97,7 @@ impl Haystack for Lines {
 }
 
 /// The first `most` matches that do not overlap, in reading order.
-pub(super) fn matches(screen: &Screen, pattern: &Pattern, most: usize) -> Vec<Found> {
+pub(super) fn matches(screen: &Screen, pattern: &Pattern, most: usize) -> Vec<CellMatch> {
     let forms = [Blanks::None, Blanks::BeforeCursor, Blanks::All].into_iter();
     let forms = forms.filter(|blanks| pattern.needles().any(|needle| blanks.suits(needle)));
     let forms = Vec::from_iter(forms.map(|blanks| (blanks, Lines::new(screen, blanks))));
@@ -114,7 +114,7 @@ pub(super) fn matches(screen: &Screen, pattern: &Pattern, most: usize) -> Vec<Fo
             let Range { start, end } = lines.rows[row];
             let within = |offset: usize| offset.clamp(start, end) - start;
             let cols = columns.of(screen, row, within(bytes.start)..within(bytes.end));
-            Span { row, cols }
+            RowCols { row, cols }
         };
         let rows = lines.point(bytes.start).row..=lines.point(bytes.end).row;
         let mut spans: Vec<_> = rows.map(span).collect();
@@ -124,14 +124,14 @@ pub(super) fn matches(screen: &Screen, pattern: &Pattern, most: usize) -> Vec<Fo
         }
         // The text ends with a newline, after which there is no cell for an empty match to be on.
         if bytes.start < lines.text.len() || found.is_empty() {
-            found.push(Found { start, spans });
+            found.push(CellMatch { start, spans });
         }
     }
     found
 }
 
 /// The cells of every match.
-pub(super) fn spans(screen: &Screen, pattern: &Pattern) -> impl Iterator<Item = Span> + use<> {
+pub(super) fn spans(screen: &Screen, pattern: &Pattern) -> impl Iterator<Item = RowCols> + use<> {
     let found = matches(screen, pattern, usize::MAX);
     found.into_iter().flat_map(|found| found.spans)
 }

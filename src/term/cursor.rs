@@ -50,7 +50,7 @@ impl<T> PerScreen<T> {
 
 /// What DECSC keeps of the cursor.
 #[derive(Clone, Copy, Default)]
-struct Saved {
+struct SavedCursor {
     at: Place,
     origin: bool,
     no_wrap: bool,
@@ -70,7 +70,7 @@ pub(crate) struct Cursor {
     pub(super) origin: bool,
     pub(crate) no_wrap: bool,
     tabs: Vec<usize>,
-    saved: PerScreen<Saved>,
+    saved: PerScreen<SavedCursor>,
     /// The column just past the cell that was printed last. Without wrapping, the cursor stops short of it.
     printed_to: usize,
 }
@@ -264,7 +264,7 @@ impl Cursor {
     }
 
     pub(super) fn save(&mut self, alternate: bool) {
-        *self.saved.of(alternate) = Saved {
+        *self.saved.of(alternate) = SavedCursor {
             at: self.at,
             origin: self.origin,
             no_wrap: self.no_wrap,
@@ -283,7 +283,7 @@ impl Cursor {
         self.bottom = self.rows - 1;
         self.origin = false;
         self.no_wrap = false;
-        *self.saved.of(alternate) = Saved::default();
+        *self.saved.of(alternate) = SavedCursor::default();
     }
 
     pub(super) fn reset(&mut self) {

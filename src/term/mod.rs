@@ -41,7 +41,7 @@ pub(crate) use pointer::Pointer;
 pub(crate) use relayed::Relayed;
 pub(crate) use sequence::Sequence;
 pub use status::CursorShape;
-pub(crate) use status::Status;
+pub(crate) use status::WindowStatus;
 pub use style::Color;
 pub(crate) use style::{Attribute, Style};
 pub(crate) use terminal::Terminal;

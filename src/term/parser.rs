@@ -22,13 +22,13 @@ const ESC: u8 = 0x1b;
 #[derive(Default)]
 pub(crate) struct Parser {
     vte: vte::Parser,
-    state: State,
+    state: VteState,
     command: Command,
 }
 
 /// What is known of vte's state, which it does not show.
 #[derive(Clone, Copy, Default)]
-enum State {
+enum VteState {
     #[default]
     Ground,
     Escape,
@@ -43,7 +43,7 @@ enum State {
 
 impl Parser {
     pub(crate) fn is_between_sequences(&self) -> bool {
-        matches!(self.state, State::Ground)
+        matches!(self.state, VteState::Ground)
     }
 
     /// Tells how many bytes it took, which is all of them unless the handler wants a pause.
@@ -51,7 +51,7 @@ impl Parser {
         let mut rest = text.as_bytes();
         let mut values = [0; MAX_VALUES];
         loop {
-            if let State::Ground = self.state {
+            if let VteState::Ground = self.state {
                 rest = take_plain(text, rest, handler);
                 if let Some(found) = take_sequence(&mut rest, &mut values) {
                     sequence(&found, handler);
@@ -82,41 +82,44 @@ impl Parser {
         };
         let until = |ends: fn(u8) -> bool| bytes.iter().take_while(|&&it| !ends(it)).count();
         let (length, next) = match (self.state, bytes) {
-            (_, [ESC, b'[', rest @ ..]) => (2 + until_escape(rest), State::Unknown),
-            (_, [ESC, ..]) => (1, State::Escape),
-            (State::Escape, [b']', ..]) => (1, State::Command),
-            (State::Escape, [b'P', ..]) => (1, State::Device),
-            (State::Escape, [b'k', ..]) => {
+            (_, [ESC, b'[', rest @ ..]) => (2 + until_escape(rest), VteState::Unknown),
+            (_, [ESC, ..]) => (1, VteState::Escape),
+            (VteState::Escape, [b']', ..]) => (1, VteState::Command),
+            (VteState::Escape, [b'P', ..]) => (1, VteState::Device),
+            (VteState::Escape, [b'k', ..]) => {
                 self.vte.advance(&mut performer, b"k");
-                self.state = State::WindowName;
+                self.state = VteState::WindowName;
                 return 1;
             }
-            (State::Escape, [b' '..=b'~', ..]) => (1, State::Unknown),
-            (State::Escape, _) => (text.chars().next().map_or(0, char::len_utf8), State::Escape),
-            (State::WindowName, [end @ 0..=0x1f, ..]) => {
-                self.state = State::Ground;
+            (VteState::Escape, [b' '..=b'~', ..]) => (1, VteState::Unknown),
+            (VteState::Escape, _) => (
+                text.chars().next().map_or(0, char::len_utf8),
+                VteState::Escape,
+            ),
+            (VteState::WindowName, [end @ 0..=0x1f, ..]) => {
+                self.state = VteState::Ground;
                 return usize::from(*end == BEL);
             }
-            (State::WindowName, _) => return until_control(bytes),
-            (State::Command, [BEL, ..]) | (_, [CAN | SUB, ..]) => (1, State::Unknown),
-            (State::Command, _) => {
+            (VteState::WindowName, _) => return until_control(bytes),
+            (VteState::Command, [BEL, ..]) | (_, [CAN | SUB, ..]) => (1, VteState::Unknown),
+            (VteState::Command, _) => {
                 let length = until_control(bytes);
                 self.command.push(&bytes[..length]);
                 // Any other control within the command is skipped.
                 return length.max(1);
             }
             // vte would take the byte 0x9C in a character such as ✓ for the end of the string.
-            (State::Device, [0x80..=0xff, ..]) => return until(|byte| byte < 0x80),
-            (State::Device, _) => (
+            (VteState::Device, [0x80..=0xff, ..]) => return until(|byte| byte < 0x80),
+            (VteState::Device, _) => (
                 until(|byte| matches!(byte, CAN | SUB | ESC | 0x80..)),
-                State::Device,
+                VteState::Device,
             ),
-            _ => (until_escape(bytes), State::Unknown),
+            _ => (until_escape(bytes), VteState::Unknown),
         };
         let piece = &bytes[..length];
         let taken = self.vte.advance_until_terminated(&mut performer, piece);
         self.state = if performer.at_ground {
-            State::Ground
+            VteState::Ground
         } else {
             next
         };

@@ -35,7 +35,7 @@ impl CursorShape {
 
 /// The title and the other facts that a screen has beside its cells. It is cheap to clone.
 #[derive(Clone, Default)]
-pub(crate) struct Status {
+pub(crate) struct WindowStatus {
     pub(crate) title: Arc<str>,
     pub(crate) bells: usize,
     pub(crate) clipboard: Option<Payload>,

@@ -10,7 +10,7 @@ use super::palette::Palette;
 use super::pointer::Pointer;
 use super::query::Queries;
 use super::sequence::Sequence;
-use super::status::{CursorShape, Status};
+use super::status::{CursorShape, WindowStatus};
 use super::style::Style;
 use super::theme::Theme;
 use crate::secrets::from_base64;
@@ -26,7 +26,7 @@ pub(crate) struct Terminal {
     pub(crate) modes: Modes,
     /// The target of the link that is open. It is no part of the pen, since no SGR ends it.
     pub(crate) link: Option<Payload>,
-    pub(crate) status: Status,
+    pub(crate) status: WindowStatus,
     pub(crate) queries: Queries,
     pub(super) last: LastCell,
     palette: Palette,
@@ -74,7 +74,7 @@ impl Terminal {
             pen: Pen::default(),
             modes: Modes::default(),
             link: None,
-            status: Status::default(),
+            status: WindowStatus::default(),
             queries: Queries::new(answer_queries),
             last: LastCell::default(),
             palette: Palette::default(),

@@ -9,7 +9,7 @@
 use std::time::{Duration, Instant};
 
 use super::limits::{Limits, POLLING_SLACK};
-use super::observation::{Known, Observation, Signal};
+use super::observation::{Learned, Observation, Signal};
 use super::render_loop::RenderLoop;
 use crate::pty::{Activity, Doing, Timer, TimerSignal};
 
@@ -102,7 +102,7 @@ impl Habits {
         if was_idle || last.is_render_loop() {
             self.ticks = last.wakes_within(self.limits.half_second);
         }
-        let may_poll = last.is_napping() && !last.known.polls && last.has_read_all;
+        let may_poll = last.is_napping() && !last.learned.polls && last.has_read_all;
         if may_poll && (1..=MAX_UNREAD).contains(&bytes) {
             let longest_nap = naps.map_or(Duration::ZERO, |naps| naps.longest);
             let left = 2 * longest_nap + POLLING_SLACK;
@@ -110,9 +110,9 @@ impl Habits {
         }
     }
 
-    /// Learns from an observation, and fills in its `known`.
+    /// Learns from an observation, and fills in its `learned`.
     pub(super) fn learn(&mut self, seen: &mut Observation) {
-        seen.known.rendering = self.render_loop.learn(seen, &self.limits);
+        seen.learned.rendering = self.render_loop.learn(seen, &self.limits);
         if seen.activity.doing != Doing::Working || seen.takes_keys() {
             self.learn_from_sleep(seen);
         }
@@ -124,7 +124,7 @@ impl Habits {
         } else if seen.is_asleep {
             state.last_listening = None;
         }
-        seen.known.listened = state.listened;
+        seen.learned.listened = state.listened;
     }
 
     fn learn_from_sleep(&mut self, seen: &mut Observation) {
@@ -136,7 +136,7 @@ impl Habits {
             self.follow_naps(seen, last.as_ref());
         }
         self.follow_signals(seen, last.as_ref().filter(|_| has_run));
-        seen.known = self.summary(seen);
+        seen.learned = self.summary(seen);
         self.since_input.last = Some(seen.clone());
     }
 
@@ -216,7 +216,7 @@ impl Habits {
         }
     }
 
-    fn summary(&self, seen: &Observation) -> Known {
+    fn summary(&self, seen: &Observation) -> Learned {
         let state = &self.since_input;
         let activity = &seen.activity;
         let is_quiet = |&process: &TimerSignal| self.quiet.contains(&process);
@@ -229,14 +229,14 @@ impl Habits {
         } else {
             Signal::Untried
         };
-        Known {
+        Learned {
             polls: self.poller.map(Doing::Napping) == Some(activity.doing),
             is_in_first_nap: first_naps.any(|nap| activity.is_pending(nap)),
             napping_for: since(state.naps.as_ref().map(|naps| naps.since)),
             undisturbed_for: since(state.undisturbed_since),
             signal,
             ticks: self.ticks,
-            ..seen.known
+            ..seen.learned
         }
     }
 }

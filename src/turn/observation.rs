@@ -38,12 +38,12 @@ pub(crate) struct Observation {
     pub(crate) is_in_line_mode: bool,
     /// It has had no input, and its last query to the terminal has got no reply.
     pub(crate) is_probing: bool,
-    pub(super) known: Known,
+    pub(super) learned: Learned,
 }
 
 /// What earlier observations add to this one.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Known {
+pub(super) struct Learned {
     /// It is napping, and checks for keys between its naps.
     pub(super) polls: bool,
     /// It has not woken from the nap that followed the last input.
@@ -108,7 +108,7 @@ impl Observation {
             scrolled: 0,
             is_in_line_mode: false,
             is_probing: false,
-            known: Known::default(),
+            learned: Learned::default(),
         }
     }
 
@@ -134,14 +134,15 @@ impl Observation {
     /// Whether it is seen to wait for the next input, with nothing left over from the last.
     pub(super) fn takes_keys(&self) -> bool {
         if self.is_asleep {
-            self.has_read_all && (self.activity.doing == Doing::WaitingForInput || self.known.polls)
+            self.has_read_all
+                && (self.activity.doing == Doing::WaitingForInput || self.learned.polls)
         } else {
-            self.known.rendering == Rendering::Listening
+            self.learned.rendering == Rendering::Listening
         }
     }
 
     pub(super) fn is_render_loop(&self) -> bool {
-        let rendering = self.known.rendering;
+        let rendering = self.learned.rendering;
         rendering == Rendering::Working || rendering == Rendering::Listening
     }
 
@@ -181,7 +182,7 @@ impl Observation {
             Stage::Ended
         } else if self.takes_keys() {
             Stage::Listening
-        } else if !self.is_asleep && self.known.rendering == Rendering::Unproven {
+        } else if !self.is_asleep && self.learned.rendering == Rendering::Unproven {
             Stage::MayPoll
         } else if !self.is_asleep {
             Stage::Working
@@ -189,7 +190,7 @@ impl Observation {
             Stage::Unread
         } else if self.seems_to_listen() && self.lifeless_for.is_none_or(|age| age >= start) {
             Stage::Unseen
-        } else if self.is_napping() && self.known.napping_for >= limits.napping {
+        } else if self.is_napping() && self.learned.napping_for >= limits.napping {
             Stage::MayPoll
         } else {
             Stage::Blocked
@@ -212,8 +213,8 @@ impl Observation {
         let activity = &self.activity;
         let could_answer = activity.has_timer_within(limits.settle)
             || activity.awaits_socket
-            || self.known.polls
-            || self.known.signal != Signal::No;
+            || self.learned.polls
+            || self.learned.signal != Signal::No;
         match activity.doubt {
             Some(_) if could_answer => limits.timed_settle.max(limits.settle),
             Some(_) => limits.timed_settle,
@@ -232,14 +233,14 @@ impl Observation {
             _ if self.is_probing && has_timer => limits.half_second,
             Reply::Answer => return false,
             _ if activity.awaits_socket => limits.half_second,
-            Reply::Keys if has_timer && !self.known.ticks => limits.half_second,
+            Reply::Keys if has_timer && !self.learned.ticks => limits.half_second,
             Reply::Keys => return false,
             Reply::Nothing if has_timer => limits.half_second,
             // An alarm cannot be seen, and every shell catches its signal, so this wait is kept short.
             Reply::Nothing if !activity.timer_signals.is_empty() => limits.settle,
             Reply::Nothing => return false,
         };
-        self.known.listened < time
+        self.learned.listened < time
     }
 
     /// Whether it [rests](Activity::rests) for `timeout`. That is the call's whole timeout, since near its
@@ -252,7 +253,7 @@ impl Observation {
     ) -> bool {
         let activity = &self.activity;
         self.is_undisturbed
-            && (activity.timer_signals.is_empty() || self.known.undisturbed_for >= limits.settle)
+            && (activity.timer_signals.is_empty() || self.learned.undisturbed_for >= limits.settle)
             && activity.rests(timeout, waker)
     }
 
@@ -283,7 +284,7 @@ impl Observation {
     /// Whether a timer's signal could be on its way, given that one would have come within `limit`.
     pub(super) fn may_be_signalled(&self, limit: Duration) -> bool {
         !self.activity.timer_signals.is_empty()
-            && (self.known.signal == Signal::Likely || self.known.undisturbed_for < limit)
+            && (self.learned.signal == Signal::Likely || self.learned.undisturbed_for < limit)
     }
 
     /// How much of the time since an earlier observation counts as listening. For a render loop that is all

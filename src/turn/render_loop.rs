@@ -19,11 +19,11 @@ pub(super) struct RenderLoop {
     /// The end of the whole frames at the last observation.
     written: u64,
     has_had_input: bool,
-    run: Option<Run>,
+    streak: Option<FrameStreak>,
 }
 
 /// An unbroken run of frames.
-struct Run {
+struct FrameStreak {
     began: Instant,
     frames: u32,
     last_frame: Observation,
@@ -49,16 +49,16 @@ enum Proof {
 
 impl RenderLoop {
     pub(super) fn is_drawing(&self) -> bool {
-        matches!(&self.run, Some(run) if run.frames >= FEWEST_FRAMES)
+        matches!(&self.streak, Some(streak) if streak.frames >= FEWEST_FRAMES)
     }
 
     pub(super) fn note_input(&mut self, bytes: usize) {
         self.has_had_input |= bytes > 0;
-        self.run.take_if(|run| !run.is_steady());
-        if let Some(run) = &mut self.run {
-            run.frames_since_read = 0;
-            if run.proof == Proof::None && bytes > 0 {
-                run.proof = Proof::Asked(FRAMES_TO_READ);
+        self.streak.take_if(|streak| !streak.is_steady());
+        if let Some(streak) = &mut self.streak {
+            streak.frames_since_read = 0;
+            if streak.proof == Proof::None && bytes > 0 {
+                streak.proof = Proof::Asked(FRAMES_TO_READ);
             }
         }
     }
@@ -66,31 +66,32 @@ impl RenderLoop {
     pub(super) fn learn(&mut self, seen: &Observation, limits: &Limits) -> Rendering {
         let is_frame = self.written != seen.output_end;
         self.written = seen.output_end;
-        self.run.take_if(|run| run.is_broken_by(seen, is_frame));
+        self.streak
+            .take_if(|streak| streak.is_broken_by(seen, is_frame));
         if is_frame && !seen.is_in_line_mode && !is_blocked(seen) {
-            self.run.get_or_insert_with(|| Run::new(seen));
+            self.streak.get_or_insert_with(|| FrameStreak::new(seen));
         }
-        let Some(run) = &mut self.run else {
+        let Some(streak) = &mut self.streak else {
             return Rendering::No;
         };
-        run.has_reader |= seen.activity.has_reader || seen.seems_to_listen();
-        if run.proof == Proof::None || !self.has_had_input {
-            run.asleep += u32::from(seen.is_asleep);
-            run.at_work += u32::from(!seen.is_asleep);
+        streak.has_reader |= seen.activity.has_reader || seen.seems_to_listen();
+        if streak.proof == Proof::None || !self.has_had_input {
+            streak.asleep += u32::from(seen.is_asleep);
+            streak.at_work += u32::from(!seen.is_asleep);
         }
-        let is_only_drawing = is_frame && run.add_frame(seen);
-        if !self.has_had_input && run.has_reader && run.is_steady() {
-            run.proof = Proof::TakesKeys;
+        let is_only_drawing = is_frame && streak.add_frame(seen);
+        if !self.has_had_input && streak.has_reader && streak.is_steady() {
+            streak.proof = Proof::TakesKeys;
         }
-        match run.proof {
+        match streak.proof {
             // The first frame after a read may have been begun before it.
-            Proof::TakesKeys if is_only_drawing && run.frames_since_read >= 2 => {
+            Proof::TakesKeys if is_only_drawing && streak.frames_since_read >= 2 => {
                 Rendering::Listening
             }
             Proof::TakesKeys => Rendering::Working,
             _ if is_only_drawing
-                && (run.has_reader || !self.has_had_input)
-                && seen.at - run.began >= limits.napping =>
+                && (streak.has_reader || !self.has_had_input)
+                && seen.at - streak.began >= limits.napping =>
             {
                 Rendering::Unproven
             }
@@ -105,7 +106,7 @@ fn is_blocked(seen: &Observation) -> bool {
     seen.is_undisturbed && activity.doubt.is_none() && !activity.has_timer_within(FRAME)
 }
 
-impl Run {
+impl FrameStreak {
     fn new(seen: &Observation) -> Self {
         Self {
             began: seen.at,

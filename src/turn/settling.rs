@@ -35,7 +35,7 @@ impl Settling {
         self.last = None;
     }
 
-    /// Gives the stage, once it is known to be idle or to animate. `is_new` tells whether it has shown
+    /// Gives the stage, once it is learned to be idle or to animate. `is_new` tells whether it has shown
     /// something new since it was last listening.
     pub(super) fn judge(
         &mut self,
@@ -68,11 +68,11 @@ impl Settling {
         }
         // Waiting a little longer can rule out a timer's signal, which spares later keys this wait.
         let is_trying_signal =
-            seen.known.signal == Signal::Untried && seen.is_listening() && !awaits_tick;
+            seen.learned.signal == Signal::Untried && seen.is_listening() && !awaits_tick;
         let mut timers = self.timers.iter().flatten();
         let is_pending = timers.any(|it| activity.is_pending(it))
-            || (seen.known.polls && seen.known.is_in_first_nap)
-            || (awaits_tick && seen.known.listened < needed.saturating_add(limits.settle));
+            || (seen.learned.polls && seen.learned.is_in_first_nap)
+            || (awaits_tick && seen.learned.listened < needed.saturating_add(limits.settle));
         // A child that is caught between two frames shows a whole one, so that is worth a short wait.
         let periods = if seen.is_undisturbed || seen.is_render_loop() {
             2

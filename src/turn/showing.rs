@@ -26,10 +26,10 @@ pub(crate) struct Showing {
     /// Since when nothing that could be drawing has been seen at work.
     paused_since: Option<Instant>,
     /// Set if there has been output since the screen was last finished.
-    drawing: Option<Drawing>,
+    drawing: Option<UnfinishedOutput>,
 }
 
-struct Drawing {
+struct UnfinishedOutput {
     began: Instant,
     writes: u32,
 }
@@ -80,12 +80,15 @@ impl Showing {
     fn note_output(&mut self, began: Instant) {
         self.bystanders = std::mem::take(&mut self.earlier_workers);
         self.paused_since = None;
-        let drawing = self.drawing.get_or_insert(Drawing { began, writes: 0 });
+        let drawing = self
+            .drawing
+            .get_or_insert(UnfinishedOutput { began, writes: 0 });
         drawing.writes += 1;
     }
 
     fn keeps_drawing(&self, seen: &Observation) -> bool {
-        let is_steady = |it: &Drawing| it.writes >= FEWEST_FRAMES && seen.at - it.began >= FRAME;
+        let is_steady =
+            |it: &UnfinishedOutput| it.writes >= FEWEST_FRAMES && seen.at - it.began >= FRAME;
         self.drawing.as_ref().is_some_and(is_steady)
     }
 

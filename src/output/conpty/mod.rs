@@ -7,9 +7,9 @@
 
 mod margin;
 mod repaint;
+mod router;
 mod spot;
-mod stage;
 #[cfg(test)]
 mod tests;
 
-pub(super) use stage::Conpty;
+pub(super) use router::Conpty;

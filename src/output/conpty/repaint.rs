@@ -19,13 +19,13 @@ pub(super) struct Repaint {
     has_matched: bool,
     /// The number of the repaint's line that the cursor is on.
     index: usize,
-    line: Option<Line>,
+    line: Option<PaintedLine>,
     /// The text view ends in something that this repaint wrote.
     has_written: bool,
 }
 
 /// A line that is being painted.
-struct Line {
+struct PaintedLine {
     start: Spot,
     text: String,
     /// Where its text ends, with and without the trailing spaces.
@@ -50,7 +50,7 @@ impl Repaint {
     pub(super) fn print(&mut self, mut run: Run<'_>, view: &mut TextView) {
         let start = Spot::of(view);
         let at = view.terminal.cursor.at;
-        let new = || Line {
+        let new = || PaintedLine {
             start,
             text: String::new(),
             end: at,
@@ -149,7 +149,7 @@ impl Repaint {
     }
 
     /// Gives the text view what is new of a line.
-    fn write(&mut self, line: &mut Line, view: &mut TextView) {
+    fn write(&mut self, line: &mut PaintedLine, view: &mut TextView) {
         let has_cursor = |shift: &usize| self.index + shift == self.old.cursor.line;
         let shift = self.shifts.iter().copied().find(has_cursor);
         let before = shift.map_or("", |shift| self.old_line(shift));

@@ -2,7 +2,7 @@
 
 use super::Emulator;
 use crate::screen::buffer::Edit;
-use crate::screen::recorder::Recorder;
+use crate::screen::recorder::FrameRecorder;
 use crate::term::{Place, Sequence};
 
 impl Emulator {
@@ -49,7 +49,7 @@ impl Emulator {
     pub(super) fn replace_screen(&mut self, change: impl FnOnce(&mut Self)) {
         self.end_frame();
         change(self);
-        self.recorder.iter_mut().for_each(Recorder::begin);
+        self.recorder.iter_mut().for_each(FrameRecorder::begin);
         self.end_frame();
     }
 
@@ -73,7 +73,9 @@ impl Emulator {
         }
         let is_updating = self.terminal.modes.synchronized;
         if was.synchronized && !is_updating {
-            self.recorder.iter_mut().for_each(Recorder::close_update);
+            self.recorder
+                .iter_mut()
+                .for_each(FrameRecorder::close_update);
             self.record();
         } else if !was.synchronized && is_updating && self.has_reached(Place::default()) {
             // What was drawn before an update shows for as long as that is open.

@@ -61,7 +61,7 @@ impl Repaints for Conpty {
     }
 
     fn feed(&mut self, parser: &mut Parser, text: &str, view: &mut TextView) -> usize {
-        let taken = parser.feed(text, &mut Stage { conpty: self, view });
+        let taken = parser.feed(text, &mut Router { conpty: self, view });
         self.undrawn += &text[..taken];
         if let Some(cursor) = self.homed_from.take() {
             let old = self.before_resize.take();
@@ -98,12 +98,12 @@ impl Repaints for Conpty {
 }
 
 /// Passes what the parser finds to the repaint, if one is under way, and otherwise to the margin.
-struct Stage<'a> {
+struct Router<'a> {
     conpty: &'a mut Conpty,
     view: &'a mut TextView,
 }
 
-impl Stage<'_> {
+impl Router<'_> {
     fn sequence_in_repaint(&mut self, sequence: &Sequence<'_>) {
         let conpty = &mut *self.conpty;
         let view = &mut *self.view;
@@ -128,7 +128,7 @@ impl Stage<'_> {
     }
 }
 
-impl Handler for Stage<'_> {
+impl Handler for Router<'_> {
     fn terminal(&mut self) -> &mut Terminal {
         &mut self.view.terminal
     }
