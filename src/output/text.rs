@@ -5,7 +5,7 @@
 
 use super::printed::{Erasure, PrintLog, PrintedLine};
 use super::tape::Tape;
-use crate::term::{Handler, Join, Place, Reflowed, Run, Sequence, Terminal};
+use crate::term::{Handler, Join, Place, Reflowed, Sequence, Terminal, TextRun};
 
 const SPACES: &str = "                                ";
 const NEWLINES: &str = "\n\n\n\n\n\n\n\n";
@@ -173,15 +173,15 @@ impl Handler for TextView {
     }
 
     #[inline(always)]
-    fn print(&mut self, run: Run<'_>) {
+    fn print(&mut self, run: TextRun<'_>) {
         self.append(run.text);
         self.terminal.cursor.print(run.count, run.width);
         self.end = self.terminal.cursor.at;
     }
 
-    fn repeat(&mut self, run: Run<'_>) {
+    fn repeat(&mut self, run: TextRun<'_>) {
         let text = &run.text.repeat(run.count);
-        self.print(Run { text, ..run });
+        self.print(TextRun { text, ..run });
     }
 
     fn join(&mut self, join: Join) {

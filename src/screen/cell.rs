@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::term::{Attribute, Color, MAX_COMMAND, Payload, Run, Style};
+use crate::term::{Attribute, Color, MAX_COMMAND, Payload, Style, TextRun};
 
 const SPACE: [u8; 4] = [b' ', 0, 0, 0];
 
@@ -92,7 +92,7 @@ impl Cell {
     ///
     /// Repaints spend most of their time here. Unoptimised, slice patterns and changes in place cost a
     /// fraction of what `chars`, `zip` and new cells do.
-    pub(super) fn print(&self, run: Run<'_>, mut cells: &mut [Self]) {
+    pub(super) fn print(&self, run: TextRun<'_>, mut cells: &mut [Self]) {
         let mut text = run.text.as_bytes();
         loop {
             if let (1, &Stored::Simple { style: new, .. }) = (run.width, &self.0) {

@@ -8,7 +8,9 @@ use super::buffer::{Buffer, Edit};
 use super::cell::Cell;
 use super::recorder::FrameRecorder;
 use super::row::Row;
-use crate::term::{Handler, Join, MAX_CLUSTER, Place, Reflowed, Run, Sequence, Style, Terminal};
+use crate::term::{
+    Handler, Join, MAX_CLUSTER, Place, Reflowed, Sequence, Style, Terminal, TextRun,
+};
 
 /// After changing this many cells the parser pauses, so that a deadline can be checked.
 const CELLS_PER_STEP: usize = 1 << 15;
@@ -115,7 +117,7 @@ impl Emulator {
     }
 
     /// Draws a run that has one `char` for each cell, a row at a time, in cells that are like `model`.
-    fn draw(&mut self, mut run: Run<'_>, model: &Cell) {
+    fn draw(&mut self, mut run: TextRun<'_>, model: &Cell) {
         loop {
             let cursor = &mut self.terminal.cursor;
             if cursor.at.col + run.count * run.width <= cursor.cols {
@@ -156,11 +158,11 @@ impl Emulator {
     fn draw_copies(&mut self, cell: &Cell, count: usize, width: usize) {
         let first = cell.text().chars().next().unwrap_or(' ');
         let text = &first.to_string().repeat(count);
-        self.draw(Run::new(text, count, width), cell);
+        self.draw(TextRun::new(text, count, width), cell);
     }
 
     #[inline(always)]
-    fn draw_on_row(&mut self, run: Run<'_>, model: &Cell) {
+    fn draw_on_row(&mut self, run: TextRun<'_>, model: &Cell) {
         if self.recorder.is_some() && run.count > 0 {
             let at = self.terminal.cursor.at;
             self.before_drawing(at, at.with_col(at.col + run.count * run.width - 1));
@@ -283,11 +285,11 @@ impl Handler for Emulator {
     }
 
     #[inline(always)]
-    fn print(&mut self, run: Run<'_>) {
+    fn print(&mut self, run: TextRun<'_>) {
         self.draw(run, &self.model());
     }
 
-    fn repeat(&mut self, run: Run<'_>) {
+    fn repeat(&mut self, run: TextRun<'_>) {
         let cell = self.model().with_text(run.text);
         self.draw_copies(&cell, run.count, run.width);
     }

@@ -4,7 +4,7 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use super::cell::{Cell, CellKind};
-use crate::term::{Run, Style};
+use crate::term::{Style, TextRun};
 
 /// A row that is shared by all the screens in which it is unchanged.
 #[derive(Clone, Default)]
@@ -149,7 +149,7 @@ impl RowData {
     }
 
     /// Writes a run from a column on, in cells that are like `model` but for their characters.
-    pub(super) fn print(&mut self, col: usize, run: Run<'_>, model: &Cell) {
+    pub(super) fn print(&mut self, col: usize, run: TextRun<'_>, model: &Cell) {
         let end = col + run.count * run.width;
         self.pad(end);
         self.cut_at(col, model.style());

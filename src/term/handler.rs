@@ -7,13 +7,13 @@ use super::terminal::Terminal;
 
 /// Text that fills `count` cells of the same width, which is 1 or 2 columns.
 #[derive(Clone, Copy)]
-pub(crate) struct Run<'a> {
+pub(crate) struct TextRun<'a> {
     pub(crate) text: &'a str,
     pub(crate) count: usize,
     pub(crate) width: usize,
 }
 
-impl<'a> Run<'a> {
+impl<'a> TextRun<'a> {
     #[inline(always)]
     pub(crate) fn new(text: &'a str, count: usize, width: usize) -> Self {
         Self { text, count, width }
@@ -47,10 +47,10 @@ pub(crate) trait Handler {
     fn terminal(&mut self) -> &mut Terminal;
 
     /// Each character of the run has a cell of its own.
-    fn print(&mut self, run: Run<'_>);
+    fn print(&mut self, run: TextRun<'_>);
 
     /// Prints one cell's text, which may be several characters, `run.count` times.
-    fn repeat(&mut self, run: Run<'_>);
+    fn repeat(&mut self, run: TextRun<'_>);
 
     fn join(&mut self, join: Join);
 

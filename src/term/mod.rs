@@ -31,7 +31,7 @@ mod theme;
 pub(crate) use cluster::{Join, MAX_CLUSTER};
 pub(crate) use command::{MAX_COMMAND, MAX_COPY, Payload};
 pub(crate) use cursor::{Cursor, Place, Reflowed};
-pub(crate) use handler::{Handler, Run};
+pub(crate) use handler::{Handler, TextRun};
 pub use key::Key;
 pub use mouse::Mouse;
 pub(crate) use parser::Parser;

@@ -1,7 +1,7 @@
 //! Cuts printable text into runs of cells for a [`Handler`].
 
 use super::cluster::{Join, columns};
-use super::handler::{Handler, Run};
+use super::handler::{Handler, TextRun};
 use super::scan;
 
 /// The most times that one sequence repeats a cell: the width of the widest terminal.
@@ -25,12 +25,12 @@ pub(super) fn print<'a>(text: &str, from: &'a [u8], handler: &mut impl Handler) 
         return &from[print_others(&text[start..], handler)..];
     }
     let text = &text[start..text.len() - rest.len()];
-    print_run(Run::new(text, count, 1), handler);
+    print_run(TextRun::new(text, count, 1), handler);
     rest
 }
 
 #[inline(always)]
-fn print_run(run: Run<'_>, handler: &mut impl Handler) {
+fn print_run(run: TextRun<'_>, handler: &mut impl Handler) {
     let last = match run.text.as_bytes() {
         [.., last @ 0..0x80] => *last as char,
         _ => run.text.chars().next_back().unwrap_or(' '),
@@ -45,14 +45,14 @@ fn print_others(text: &str, handler: &mut impl Handler) -> usize {
     let Some(first) = chars.next() else { return 0 };
     let width = columns(first);
     let terminal = handler.terminal();
-    let alone = Run::new(&text[..first.len_utf8()], 1, width);
+    let alone = TextRun::new(&text[..first.len_utf8()], 1, width);
     match first {
         // As in a UTF-8 xterm, the controls from U+0080 to U+009F do nothing.
         _ if first.is_control() => {}
         '`'..='~' if terminal.pen.draws_lines() => {
             let mut buffer = [0; 4];
             let text = LINE_DRAWING[first as usize - '`' as usize].encode_utf8(&mut buffer);
-            print_run(Run { text, ..alone }, handler);
+            print_run(TextRun { text, ..alone }, handler);
         }
         _ if width == 0 || terminal.last.is_continued_by(first) => {
             let mut join = Join {
@@ -71,7 +71,7 @@ fn print_others(text: &str, handler: &mut impl Handler) -> usize {
                 |c: &char| matches!(c, 'ぁ'..='ゖ' | 'ァ'..='ヿ' | '一'..='鿿' | '가'..='힣');
             let more = chars.take_while(is_wide).count();
             let text = &text[..alone.text.len() + 3 * more];
-            print_run(Run::new(text, 1 + more, width), handler);
+            print_run(TextRun::new(text, 1 + more, width), handler);
             return text.len();
         }
         _ => print_run(alone, handler),
@@ -88,5 +88,5 @@ pub(super) fn repeat(count: usize, handler: &mut impl Handler) {
     // The count of a long cluster is cut, so that it makes no more text than a four-byte character would.
     let count = count.min(MAX_REPEAT).min(4 * MAX_REPEAT / text.len());
     let width = terminal.last.width();
-    handler.repeat(Run::new(&text, count, width));
+    handler.repeat(TextRun::new(&text, count, width));
 }

@@ -6,6 +6,7 @@
 
 mod dialogue;
 mod escape;
+mod finished;
 mod habits;
 mod input;
 mod limits;
@@ -14,7 +15,6 @@ mod observation;
 mod reason;
 mod render_loop;
 mod settling;
-mod showing;
 mod stage;
 #[cfg(test)]
 mod tests;
@@ -22,11 +22,11 @@ mod watch;
 
 pub(crate) use dialogue::Dialogue;
 pub(crate) use escape::EscapeGap;
+pub(crate) use finished::{FinishWatch, Finished};
 pub(crate) use input::{Input, InputKind, Reply};
 pub(crate) use limits::Limits;
 pub(crate) use needs::{Limit, Need, Purpose, Setting};
 pub(crate) use observation::Observation;
 pub(crate) use reason::Reason;
-pub(crate) use showing::{Showing, Shown};
 pub(crate) use stage::Stage;
 pub(crate) use watch::{Watch, Witness};

@@ -5,7 +5,7 @@
 
 use super::spot::Spot;
 use crate::output::text::TextView;
-use crate::term::{Handler, Join, Run, Sequence};
+use crate::term::{Handler, Join, Sequence, TextRun};
 
 /// ConPTY erases a longer run of blanks instead of printing it.
 const MAX_PADDING: usize = 8;
@@ -75,11 +75,11 @@ impl Margin {
     fn write_spaces(&mut self, view: &mut TextView) {
         if let Some(Spaces { from, count }) = self.spaces.take() {
             let text = " ".repeat(count);
-            from.visit(view, |view| view.print(Run::new(&text, count, 1)));
+            from.visit(view, |view| view.print(TextRun::new(&text, count, 1)));
         }
     }
 
-    pub(super) fn print(&mut self, mut run: Run<'_>, view: &mut TextView) {
+    pub(super) fn print(&mut self, mut run: TextRun<'_>, view: &mut TextView) {
         let first = run.text.chars().next();
         match self.wrap {
             Wrap::Returned(_) if first == self.last => {
@@ -106,7 +106,7 @@ impl Margin {
         }
     }
 
-    fn print_spaces(&mut self, run: Run<'_>, view: &mut TextView) {
+    fn print_spaces(&mut self, run: TextRun<'_>, view: &mut TextView) {
         let col = view.terminal.cursor.at.col;
         let cols = view.terminal.cursor.cols;
         let follows_space = self.last.replace(' ') == Some(' ');

@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use super::spot::Spot;
 use crate::output::text::TextView;
 use crate::screen::ScreenLines;
-use crate::term::{Join, Place, Run};
+use crate::term::{Join, Place, TextRun};
 
 pub(super) struct Repaint {
     old: ScreenLines,
@@ -47,7 +47,7 @@ impl Repaint {
         }
     }
 
-    pub(super) fn print(&mut self, mut run: Run<'_>, view: &mut TextView) {
+    pub(super) fn print(&mut self, mut run: TextRun<'_>, view: &mut TextView) {
         let start = Spot::of(view);
         let at = view.terminal.cursor.at;
         let new = || PaintedLine {

@@ -5,7 +5,7 @@ use super::repaint::Repaint;
 use crate::output::decode::Repaints;
 use crate::output::text::TextView;
 use crate::screen::{Grid, ScreenLines};
-use crate::term::{Handler, Join, Parser, Place, Run, Sequence, Terminal};
+use crate::term::{Handler, Join, Parser, Place, Sequence, Terminal, TextRun};
 
 /// How much output may wait to be drawn. The grid skips most of a plain batch.
 const BATCH: usize = 32 << 10;
@@ -133,7 +133,7 @@ impl Handler for Router<'_> {
         &mut self.view.terminal
     }
 
-    fn print(&mut self, run: Run<'_>) {
+    fn print(&mut self, run: TextRun<'_>) {
         self.conpty.before_resize = None;
         let cursor = &self.view.terminal.cursor;
         // Text that would scroll the screen is past the repaint's end.
@@ -146,7 +146,7 @@ impl Handler for Router<'_> {
         }
     }
 
-    fn repeat(&mut self, run: Run<'_>) {
+    fn repeat(&mut self, run: TextRun<'_>) {
         if run.count == 1 && run.text.chars().count() == 1 {
             return self.print(run);
         }

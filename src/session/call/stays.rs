@@ -14,7 +14,7 @@ use super::{look, turn};
 use crate::cause::Cause;
 use crate::pty::Deadline;
 use crate::screen::Screen;
-use crate::turn::{Purpose, Showing, Shown};
+use crate::turn::{FinishWatch, Finished, Purpose};
 
 /// The pause between observations while the child is drawing a screen.
 const WHILE_DRAWING: Duration = Duration::from_millis(1);
@@ -24,7 +24,7 @@ const WHILE_FINISHED: Duration = Duration::from_millis(10);
 
 /// What the observing thread has found, and how long after the duration began.
 struct Sighting {
-    shown: Shown,
+    shown: Finished,
     after: Duration,
 }
 
@@ -47,7 +47,7 @@ pub(crate) fn assert(
         follower: Follower::new(&judging, start)?,
         passes,
     };
-    let showing = Showing::new(watch.seen().cloned());
+    let showing = FinishWatch::new(watch.seen().cloned());
     let (sender, sightings) = mpsc::channel();
     thread::scope(|scope| {
         // This ends the observing thread, also if the test's check panics.
@@ -63,7 +63,7 @@ pub(crate) fn assert(
 /// Sends each change, and after the duration every observation. Last it sends why it has stopped.
 fn observe(
     call: &Call,
-    mut showing: Showing,
+    mut showing: FinishWatch,
     duration: Duration,
     sender: Sender<Result<Sighting, Cause>>,
 ) {

@@ -16,7 +16,7 @@ use crate::pty::Worker;
 
 /// Follows the child through one `assert_stays`.
 #[derive(Default)]
-pub(crate) struct Showing {
+pub(crate) struct FinishWatch {
     last: Option<Observation>,
     /// The threads at work at the observation before that one. The last one may have counted a write whose
     /// bytes it had not taken in.
@@ -36,7 +36,7 @@ struct UnfinishedOutput {
 
 /// What one observation says of the output up to its end.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Shown {
+pub(crate) struct Finished {
     pub(crate) offset: u64,
     /// The screen there is finished.
     pub(crate) is_finished: bool,
@@ -44,7 +44,7 @@ pub(crate) struct Shown {
     pub(crate) has_finished_frames: bool,
 }
 
-impl Showing {
+impl FinishWatch {
     /// `last` is the observation with which the call's look ended.
     pub(crate) fn new(last: Option<Observation>) -> Self {
         Self {
@@ -54,7 +54,7 @@ impl Showing {
     }
 
     /// All output from before the observation must have been taken in.
-    pub(crate) fn take_in(&mut self, seen: Observation) -> Shown {
+    pub(crate) fn take_in(&mut self, seen: Observation) -> Finished {
         let last = self.last.take();
         let before_output = last.as_ref().filter(|it| it.output_end != seen.output_end);
         if before_output.is_some() {
@@ -70,7 +70,7 @@ impl Showing {
         self.earlier_workers = last.map_or_else(Vec::new, |it| it.activity.workers.clone());
         let offset = seen.output_end;
         self.last = Some(seen);
-        Shown {
+        Finished {
             offset,
             is_finished,
             has_finished_frames,
