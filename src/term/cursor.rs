@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::cluster::Join;
+use super::style::Pen;
 
 /// A position. An earlier one, in reading order, is the lesser.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,12 +49,13 @@ impl<T> PerScreen<T> {
     }
 }
 
-/// What DECSC keeps of the cursor.
+/// What DECSC keeps.
 #[derive(Clone, Copy, Default)]
 struct SavedCursor {
     at: Place,
     origin: bool,
     no_wrap: bool,
+    pen: Pen,
 }
 
 #[derive(Clone)]
@@ -263,19 +265,22 @@ impl Cursor {
         self.home();
     }
 
-    pub(super) fn save(&mut self, alternate: bool) {
+    pub(super) fn save(&mut self, alternate: bool, pen: Pen) {
         *self.saved.of(alternate) = SavedCursor {
             at: self.at,
             origin: self.origin,
             no_wrap: self.no_wrap,
+            pen,
         };
     }
 
-    pub(super) fn restore(&mut self, alternate: bool) {
+    /// DECRC. Gives the pen that was saved with the cursor.
+    pub(super) fn restore(&mut self, alternate: bool) -> Pen {
         let saved = *self.saved.of(alternate);
         self.at = Place::new(saved.at.row.min(self.rows - 1), saved.at.col.min(self.cols));
         self.origin = saved.origin;
         self.no_wrap = saved.no_wrap;
+        saved.pen
     }
 
     pub(super) fn soft_reset(&mut self, alternate: bool) {

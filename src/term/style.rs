@@ -1,4 +1,4 @@
-//! Colours and attributes, and the sequence that selects them.
+//! How text is drawn: its colours, attributes and character set, and the sequence that selects a style.
 
 use super::sequence::Sequence;
 
@@ -151,6 +151,27 @@ impl Style {
             }
         }
         sequence + "m"
+    }
+}
+
+/// How the next character is drawn.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pen {
+    pub(crate) style: Style,
+    pub(super) g0_draws_lines: bool,
+    pub(super) g1_draws_lines: bool,
+    /// Characters come from the set G1, not G0.
+    pub(super) shifted_out: bool,
+}
+
+impl Pen {
+    #[inline(always)]
+    pub(super) fn draws_lines(&self) -> bool {
+        if self.shifted_out {
+            self.g1_draws_lines
+        } else {
+            self.g0_draws_lines
+        }
     }
 }
 

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use super::cluster::LastCell;
 use super::command::{Command, Payload, first_field};
-use super::cursor::{Cursor, PerScreen, Reflowed};
+use super::cursor::{Cursor, Reflowed};
 use super::modes::{Modes, names};
 use super::palette::Palette;
 use super::pointer::Pointer;
 use super::query::Queries;
 use super::sequence::Sequence;
 use super::status::{CursorShape, WindowStatus};
-use super::style::Style;
+use super::style::{Pen, Style};
 use super::theme::Theme;
 use crate::secrets::from_base64;
 
@@ -32,30 +32,8 @@ pub(crate) struct Terminal {
     palette: Palette,
     /// The window shows a progress indicator (OSC 9;4).
     shows_progress: bool,
-    saved_pens: PerScreen<Pen>,
     saved_titles: Vec<Arc<str>>,
     saved_modes: Vec<SavedMode>,
-}
-
-/// How the next character is drawn.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Pen {
-    pub(crate) style: Style,
-    pub(super) g0_draws_lines: bool,
-    pub(super) g1_draws_lines: bool,
-    /// Characters come from the set G1, not G0.
-    pub(super) shifted_out: bool,
-}
-
-impl Pen {
-    #[inline(always)]
-    pub(super) fn draws_lines(&self) -> bool {
-        if self.shifted_out {
-            self.g1_draws_lines
-        } else {
-            self.g0_draws_lines
-        }
-    }
 }
 
 /// What XTSAVE keeps for the mode `name`: XTRESTORE turns `mode` on or off. The two differ if `name` is
@@ -79,7 +57,6 @@ impl Terminal {
             last: LastCell::default(),
             palette: Palette::default(),
             shows_progress: false,
-            saved_pens: PerScreen::default(),
             saved_titles: Vec::new(),
             saved_modes: Vec::new(),
         }
@@ -192,7 +169,7 @@ impl Terminal {
             ([], 'g') if first == 3 => cursor.clear_tabs(),
             (b"?", 'W') if first == 5 => cursor.reset_tabs(),
             ([], 'r') => cursor.set_margins(count - 1, sequence.parameter(1, cursor.rows) - 1),
-            ([], 's') => self.save_cursor(self.modes.alternate_screen),
+            ([], 's') => self.cursor.save(self.modes.alternate_screen, self.pen),
             ([], 'u') => self.restore_cursor(),
             ([], 'h' | 'l') => {
                 for mode in sequence.values {
@@ -240,7 +217,7 @@ impl Terminal {
                 self.cursor.home();
             }
             7 => self.cursor.no_wrap = !on,
-            1048 | 1049 if on => self.save_cursor(was_alternate),
+            1048 | 1049 if on => self.cursor.save(was_alternate, self.pen),
             1048 | 1049 => self.restore_cursor(),
             _ => {}
         }
@@ -266,14 +243,8 @@ impl Terminal {
         }
     }
 
-    fn save_cursor(&mut self, alternate: bool) {
-        self.cursor.save(alternate);
-        *self.saved_pens.of(alternate) = self.pen;
-    }
-
     fn restore_cursor(&mut self) {
-        self.cursor.restore(self.modes.alternate_screen);
-        self.pen = *self.saved_pens.of(self.modes.alternate_screen);
+        self.pen = self.cursor.restore(self.modes.alternate_screen);
     }
 
     fn push_title(&mut self) {
@@ -291,18 +262,16 @@ impl Terminal {
 
     /// DECSTR.
     fn soft_reset(&mut self) {
-        let alternate = self.modes.alternate_screen;
-        self.cursor.soft_reset(alternate);
+        self.cursor.soft_reset(self.modes.alternate_screen);
         self.modes.soft_reset();
         self.pen = Pen::default();
         self.link = None;
         self.status.cursor_shape = CursorShape::Default;
-        *self.saved_pens.of(alternate) = self.pen;
     }
 
     pub(crate) fn escape(&mut self, intermediates: &[u8], action: u8) {
         match (intermediates, action) {
-            ([], b'7') => self.save_cursor(self.modes.alternate_screen),
+            ([], b'7') => self.cursor.save(self.modes.alternate_screen, self.pen),
             ([], b'8') => self.restore_cursor(),
             ([], b'D') => self.control(b'\n'),
             ([], b'E') => b"\n\r".iter().for_each(|&byte| self.control(byte)),
@@ -315,7 +284,6 @@ impl Terminal {
                 self.palette.reset();
                 self.shows_progress = false;
                 self.last.forget();
-                self.saved_pens = PerScreen::default();
             }
             _ => {}
         }
