@@ -65,7 +65,8 @@ impl Cell {
         Self(Stored::Simple { utf8, kind, style })
     }
 
-    /// What is left of a cell that is erased or cut in half. It has no text to hide.
+    /// What is left of a cell that is erased or cut in half. It is never hidden, since a hidden space
+    /// counts as text.
     pub(super) fn blank(style: &Style) -> Self {
         Self::styled(style.without(Attribute::Hidden))
     }
@@ -109,14 +110,14 @@ impl Cell {
                     text = later;
                 }
             }
-            let utf8;
-            (utf8, text) = match text {
+            let (utf8, rest) = match text {
                 [a @ ..0x80, rest @ ..] => ([*a, 0, 0, 0], rest),
                 [a @ ..0xe0, b, rest @ ..] => ([*a, *b, 0, 0], rest),
                 [a @ ..0xf0, b, c, rest @ ..] => ([*a, *b, *c, 0], rest),
                 [a, b, c, d, rest @ ..] => ([*a, *b, *c, *d], rest),
                 _ => return,
             };
+            text = rest;
             cells = match (run.width, cells) {
                 (1, [cell, rest @ ..]) => {
                     *cell = self.with(utf8, CellKind::Narrow);

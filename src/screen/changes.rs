@@ -60,13 +60,15 @@ impl Watched {
         self.ignored.get(row).map_or(&[], Vec::as_slice)
     }
 
-    /// A cell that either screen ignores does not count, so a counter can grow by a digit.
+    /// What is new, if anything. A cell that either screen ignores does not count, so an ignored counter
+    /// can grow by a digit.
     pub(crate) fn change_since(&self, earlier: &Self) -> Option<Change> {
         let now = &self.screen;
         let then = &earlier.screen;
         if self.scrolled != earlier.scrolled {
             return Some(Change::Scrolling);
-        } else if now.size() != then.size() {
+        }
+        if now.size() != then.size() {
             return Some(Change::Cells(vec![0..now.cols; now.rows.len()]));
         }
         let rows = 0..now.rows.len();
@@ -98,7 +100,8 @@ impl Watched {
         }
     }
 
-    /// Where the cursor is and whether it shows, unless it may just be following the ignored cells.
+    /// The cursor's position and visibility, or `None` if they do not count. Once anything is ignored, a
+    /// cursor that is hidden or beside ignored cells may move only because those are drawn.
     fn cursor(&self) -> Option<((u16, u16), bool)> {
         let screen = &self.screen;
         let at = self.screen.cursor;

@@ -197,7 +197,8 @@ impl Emulator {
         // On the last row, below the scrolling region, the cursor wraps to the start of the same row.
         if scrolls || from.row + 1 < cursor.rows {
             self.buffer.wrap(cursor, model.style());
-            // If the new row starts with a wide character, the half that is left keeps only the background.
+            // A wide character at the start of the new row is cut now, so that the half which is left
+            // gets only the background, and not the whole style of what is printed over it.
             let row = self.buffer.rows[from.row + usize::from(!scrolls)].edit();
             let erased = &model.style().erased();
             if modes.insert && !scrolls {

@@ -2,8 +2,8 @@
 
 use crate::term::scan::after_colour;
 
-/// How much of `plain` cannot show. Wherever the cursor is, `rows` line feeds take it to the bottom,
-/// and as many again replace every row.
+/// How many bytes at the start of `plain` will have scrolled away by its end. Wherever the cursor is,
+/// `rows` line feeds take it to the bottom, and as many again replace every row.
 pub(super) fn hidden_length(plain: &str, rows: usize) -> usize {
     let feed = plain.rmatch_indices('\n').nth(2 * rows);
     feed.and_then(|(feed, _)| plain[..feed].rfind('\r'))

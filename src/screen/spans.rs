@@ -30,7 +30,7 @@ impl Cell {
 }
 
 impl Screen {
-    /// Only the rows that are new are read, so a small change costs little.
+    /// What each row shows. Only the rows that are new are read, so a small change costs little.
     pub(crate) fn changes_since(&self, earlier: Option<&Screen>) -> Vec<RowChange> {
         let earlier = earlier.map_or(&[][..], |it| &it.rows);
         let mut scrolled = 0;

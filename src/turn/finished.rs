@@ -18,8 +18,8 @@ use crate::pty::Worker;
 #[derive(Default)]
 pub(crate) struct FinishWatch {
     last: Option<Observation>,
-    /// The threads at work at the observation before that one. The last one may have counted a write whose
-    /// bytes it had not taken in.
+    /// The threads at work at the observation before `last`. Those of `last` itself would be too recent,
+    /// since it may have counted a write whose bytes it had not taken in.
     earlier_workers: Vec<Worker>,
     /// The threads that were at work before the last output, with their counts of writes at that time.
     bystanders: Vec<Worker>,
@@ -102,7 +102,8 @@ impl FinishWatch {
         }
         let paused_for = seen.at - *self.paused_since.get_or_insert(seen.at);
         if seen.is_asleep && seen.activity.doubt.is_none() {
-            // A child that ticks counts as asleep even if it drew during the observation, so it must be seen twice.
+            // A child that ticks counts as asleep even if it drew during the observation, so it must be
+            // seen twice.
             seen.is_undisturbed || paused_for > Duration::ZERO
         } else {
             // What cannot be seen, such as the server of tmux, may be about to draw the rest.
@@ -111,8 +112,9 @@ impl FinishWatch {
     }
 }
 
-/// Whether the child has slept for long enough between two observations to have shown a screen that neither
-/// saw. One that was last seen at work must have slept longer, since it may have been in the middle of a frame.
+/// Whether the child has slept for long enough between two observations to have shown a screen that
+/// neither saw. One that was last seen at work must have slept longer, since it may have been in the
+/// middle of a frame.
 fn was_unwatched(last: &Observation, seen: &Observation) -> bool {
     seen.sleep_since(last) >= if last.is_asleep { UNWATCHED } else { FRAME }
 }

@@ -3,7 +3,7 @@
 use crate::output::{Ends, Finder, Match, Stream};
 use crate::screen::Watched;
 
-/// No more of an input than this is kept, so the echo of a longer one passes for an answer.
+/// At most this much of an input is kept. The echo of a longer one is then taken for an answer.
 const MAX_TYPED: usize = 64 << 10;
 
 /// Inputs of one kind in a row can mean something together, as a chord or a double click does.

@@ -45,7 +45,7 @@ impl Settling {
     ) -> Option<Stage> {
         let needed = seen.settle_time(limits);
         let activity = &seen.activity;
-        // A change after so long a pause is a late answer, and at most the start of an animation.
+        // A change after so long a pause may be a late answer, so the time towards animating starts again.
         if is_new && self.still >= needed {
             self.listened = Duration::ZERO;
         }
@@ -73,7 +73,8 @@ impl Settling {
         let is_pending = timers.any(|it| activity.is_pending(it))
             || (seen.learned.polls && seen.learned.is_in_first_nap)
             || (awaits_tick && seen.learned.listened < needed.saturating_add(limits.settle));
-        // A child that is caught between two frames shows a whole one, so that is worth a short wait.
+        // A child that ran during the observation may show half of a frame, so it gets one more period
+        // in which to be caught asleep.
         let periods = if seen.is_undisturbed || seen.is_render_loop() {
             2
         } else {

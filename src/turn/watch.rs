@@ -118,7 +118,8 @@ impl Watch {
         seen.is_stopped() && self.stopped >= self.limits.quiet
     }
 
-    /// How long a child without a sign of life is taken to be starting. From halfway through a wait, it is not.
+    /// How long a child without a sign of life is taken to be starting. This is zero in the second
+    /// half of a wait.
     fn silent_start(&self, need: Need) -> Duration {
         match need.leniency {
             _ if self.halfway.is_none_or(Deadline::has_passed) => Duration::ZERO,
