@@ -259,7 +259,7 @@ impl Observation {
 
     /// What could make it do anything within `timeout`, other than input. `waker` looks at what its threads
     /// wait on, which costs more than a scan.
-    pub(crate) fn hope(
+    pub(crate) fn why_it_may_act(
         &self,
         limits: &Limits,
         timeout: Duration,

@@ -201,7 +201,7 @@ pub(super) fn watched(call: &Call, screen: Screen, scrolled: usize) -> Result<Ar
 /// certain that nothing can.
 pub(super) fn hope(call: &Call, seen: &Observation) -> Option<Reason> {
     let waker = || call.backend().waker(&seen.activity);
-    seen.hope(call.limits(), call.reader().timeout(), waker)
+    seen.why_it_may_act(call.limits(), call.reader().timeout(), waker)
 }
 
 /// Waits for something that only the child can bring about. In lockstep it also fails once the child can
