@@ -19,6 +19,7 @@ impl Place {
         Self { row, col }
     }
 
+    #[inline(always)]
     pub(crate) fn with_col(self, col: usize) -> Self {
         Self { col, ..self }
     }

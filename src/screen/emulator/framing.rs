@@ -25,6 +25,7 @@ impl Emulator {
     }
 
     /// A change to a cell that the frame has passed already begins the next frame.
+    #[inline(always)]
     pub(super) fn end_frame_if_reached(&mut self, place: Place) {
         if self.has_reached(place) {
             self.end_frame();
