@@ -196,7 +196,7 @@ pub(super) fn await_showing(
         if !is_over && !has_slept && !is_idle {
             return Ok(Probe::Soon);
         }
-        Ok(Probe::Done(match turn::hope(call, seen) {
+        Ok(Probe::Done(match turn::why_it_may_act(call, seen) {
             // ConPTY takes input whether or not the child reads it.
             Some(_) if !seen.has_read_all || cfg!(windows) => Showing::Unread,
             Some(_) => Showing::Late,

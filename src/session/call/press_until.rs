@@ -78,7 +78,7 @@ impl Rounds {
             return false;
         }
         let seen = watch.seen().filter(|seen| seen.is_listening());
-        seen.is_some_and(|seen| match turn::hope(call, seen) {
+        seen.is_some_and(|seen| match turn::why_it_may_act(call, seen) {
             None => self.repeats >= MANY_PRESSES,
             Some(_) => is_late,
         })

@@ -199,7 +199,7 @@ pub(super) fn watched(call: &Call, screen: Screen, scrolled: usize) -> Result<Ar
 
 /// What could make the child do anything within the call's timeout, other than input. With `None` it is
 /// certain that nothing can.
-pub(super) fn hope(call: &Call, seen: &Observation) -> Option<Reason> {
+pub(super) fn why_it_may_act(call: &Call, seen: &Observation) -> Option<Reason> {
     let waker = || call.backend().waker(&seen.activity);
     seen.why_it_may_act(call.limits(), call.reader().timeout(), waker)
 }
@@ -217,7 +217,7 @@ pub(super) fn wait_on_child<T>(
     let mut is_stuck = || {
         let seen = glance(call)?;
         let is_typing = call.engine().keyboard.is_in_use();
-        let reason = hope(call, &seen).or(is_typing.then_some(Reason::Typing));
+        let reason = why_it_may_act(call, &seen).or(is_typing.then_some(Reason::Typing));
         Ok(reason.map(|reason| watch.note(reason, &seen)).is_none())
     };
     let outcome = call.wait_unless(may_fail_early.then_some(&mut is_stuck), probe);
