@@ -45,22 +45,19 @@ impl Ahead {
     /// The last line was read as soon as it was typed at this prompt.
     pub(super) fn note_read_at_once(&mut self, prompt: Prompt, line_mode: bool) {
         let count = self.lines.len().saturating_sub(self.following);
-        match (line_mode, prompt.is_blank()) {
+        if line_mode && prompt.is_blank() {
             // With no prompt yet, an editor may have come just in time to read it.
-            (true, true) => {
-                self.lines.drain(..self.lines.len().saturating_sub(1));
-                self.note_read(self.lines.len());
-            }
-            (true, false) => {
-                self.lines.clear();
-                self.line_mode = prompt;
-            }
+            self.lines.drain(..self.lines.len().saturating_sub(1));
+            self.note_read(self.lines.len());
+        } else if line_mode {
+            self.lines.clear();
+            self.line_mode = prompt;
+        } else if prompt.is_blank() {
             // Behind `ssh` or tmux, only the lack of a prompt shows that a line is typed ahead.
-            (false, true) => self.note_read(count),
-            (false, false) => {
-                self.lines.drain(..count);
-                self.editor = prompt;
-            }
+            self.note_read(count);
+        } else {
+            self.lines.drain(..count);
+            self.editor = prompt;
         }
     }
 

@@ -493,7 +493,7 @@ impl Echo {
     fn extend(&mut self, at: &PrintedLine) {
         let judge = &mut self.judge;
         judge.unplaced = None;
-        if let (0, Some(line)) = (judge.drawing.left, judge.lines.last()) {
+        if let Some(line) = judge.lines.last().filter(|_| judge.drawing.left == 0) {
             judge.ahead.note_drawn(line);
         }
         judge.drawing.rows.end = judge.drawing.rows.end.max(at.last_row + 1);

@@ -29,7 +29,7 @@ pub(super) fn apart<T: Send + 'static>(
 }
 
 /// Work on another thread. A channel would do, but it is slow to compile.
-struct Job<T> {
+struct SharedWork<T> {
     limit: Deadline,
     value: Option<T>,
 }
@@ -41,7 +41,7 @@ fn started_by<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Cause> {
     let allowed = deadline.remaining().max(LEAST_TIME);
-    let job = Job {
+    let job = SharedWork {
         limit: Deadline::NEVER,
         value: None,
     };

@@ -88,7 +88,8 @@ impl Child {
     }
 
     pub(super) fn nap(&mut self, at: u64, length: u64) -> bool {
-        (self.activity.doing, self.timer) = (NAPPING, Some(ms(length)));
+        self.activity.doing = NAPPING;
+        self.timer = Some(ms(length));
         self.tick(at, length)
     }
 

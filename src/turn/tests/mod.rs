@@ -229,7 +229,8 @@ fn two_scans_agree_only_if_nothing_ran_or_a_ticking_child_mostly_slept() {
 
 #[test]
 fn catching_the_signal_is_paid_for_once_and_running_on_it_each_time() {
-    let (mut child, still) = (Child::new(120), |_: &mut Child, _| {});
+    let mut child = Child::new(120);
+    let still = |_: &mut Child, _| {};
     let next_key = |child: &mut Child, story: Story| {
         child.take_input(1);
         child.idle_at(story)

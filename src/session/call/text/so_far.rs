@@ -52,12 +52,13 @@ pub(crate) fn contains(call: &Call, pattern: &Arc<Pattern>) -> Result<bool, Caus
         let end = Some(seen.ends[source]);
         if is_eager && searched != end && next_search.has_passed() {
             let began = Instant::now();
-            true_at = match search_all(call, pattern, Finder::could_be_undone)? {
-                (Some(Weight::Evidence), false) => Deadline::after(Duration::ZERO),
-                (Some(Weight::Evidence), true) => {
-                    true_at.min(call.soft_deadline(call.limits().half_second))
-                }
-                _ => Deadline::NEVER,
+            let (weight, could_be_undone) = search_all(call, pattern, Finder::could_be_undone)?;
+            true_at = if weight != Some(Weight::Evidence) {
+                Deadline::NEVER
+            } else if could_be_undone {
+                true_at.min(call.soft_deadline(call.limits().half_second))
+            } else {
+                Deadline::after(Duration::ZERO)
             };
             searched = end;
             next_search = Deadline::after(RESCAN_PAUSE * began.elapsed());
