@@ -36,8 +36,7 @@ impl Excerpt {
             let first = secrets.mask_part(all, start..start + head);
             let last = secrets.mask_part(all, start + tail..start + text.len());
             Self {
-                leaks: (first != text[..head] && secrets.leak_in(&text[..head]))
-                    || (last != text[tail..] && secrets.leak_in(&text[tail..])),
+                leaks: first != text[..head] || last != text[tail..],
                 head: first,
                 cut: tail - head,
                 tail: last,

@@ -49,10 +49,8 @@ impl Log {
     }
 
     pub(crate) fn start(&self, spec: &Spec, pid: u32) {
-        self.note(&format!(
-            "started {} (pid {pid})",
-            command(spec, &Secrets::default())
-        ));
+        let command = command(spec, &Secrets::default().and_those_of_process());
+        self.note(&format!("started {command} (pid {pid})"));
     }
 
     pub(crate) fn step(&self, step: &Step, secrets: &Secrets) {

@@ -27,10 +27,10 @@ impl Rows {
         };
         let mut rows = ends.masked_lines('▏');
         while rows.pop_if(|row| row.is_empty()).is_some() {}
+        let has_stars = rows.iter().any(|row| row.contains('*'));
+        let text = has_stars.then(|| ends.text());
         Self {
-            leaks: !secrets.is_empty()
-                && rows.iter().any(|row| row.contains('*'))
-                && secrets.leak_in(&ends.text()),
+            leaks: text.is_some_and(|text| secrets.mask(&text) != text),
             rows: Some(rows),
         }
     }

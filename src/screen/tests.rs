@@ -133,8 +133,8 @@ fn a_secret_is_masked_however_it_comes_back() {
         ("xhunter2hunter2x", "x**************x"),
         ("> hunt\r\ner2", "> ****\r\n***"),
         ("> h\x1b[31mu\x1b(Bnter2", "> *\x1b[31m*\x1b(B*****"),
-        ("> hun\r> hunt\r", "> ***\r> ****\r"),
-        ("ter2 scrolled", "**** scrolled"),
+        ("> hunte\r> hunter\r", "> hunte\r> ******\r"),
+        ("unter2 scrolled", "****** scrolled"),
         ("a hungry hunted hu", "a hungry hunted hu"),
     ] {
         assert_eq!(secrets.mask(text), masked);

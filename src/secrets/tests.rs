@@ -16,12 +16,18 @@ fn knowing(secret: &str) -> Secrets {
 }
 
 #[test]
-fn any_long_enough_run_is_masked_and_other_words_are_not() {
+fn each_whole_secret_and_each_run_of_six_is_masked() {
     for (secret, text, masked) in [
         ("abcdefghij", "xcdefghx xcdefgx", "x******x xcdefgx"),
-        ("abcdefghij", "(def) de", "(***) de"),
-        ("abcdefghij", "xabc, hijx, xhij", "x***, ***x, xhij"),
-        ("abcdefghij", "abcd\nelse", "****\nelse"),
+        ("abcdefghij", "abcde, fghij", "abcde, fghij"),
+        ("abcdefghij", "50%abcdef", "50%******"),
+        ("abcdefghij", "\x1b[bcdefg", "\x1b[******"),
+        ("password", "│ pas│\r\n│sword", "│ ***│\r\n│*****"),
+        ("a%41\\nb|c", "a%41\\nb|c", "*********"),
+        ("a%41\\nb|c", "a%2541%5Cnb%7Cc", "***************"),
+        ("|||", "a ||| |", "a *** *"),
+        ("tab\tbed", r"tab\tbed", r"***\t***"),
+        ("p@ss/w", "p%4│\r\n│0ss%2fw", "****\r\n********"),
         (
             "abcdefghij",
             "│ a │\n│ bcdefghi│\n|j|",
@@ -30,12 +36,12 @@ fn any_long_enough_run_is_masked_and_other_words_are_not() {
         ("abcdefghij", "abcdefghi\rij", "*********\r**"),
         ("abcdefghij", "abcdefghij\njump", "**********\njump"),
         ("password", "pas\rssword", "***\r******"),
-        ("a.b|c", r"a\.b\|c", r"*\**\**"),
-        ("пароль日本", "<роль日>", "<*****>"),
+        ("a.b|c", r"a\.b\|c", "*******"),
+        ("пароль日本", "<ароль日>", "<******>"),
         ("hunter2", "\x1bhunter2\r", "\x1b*******\r"),
         ("1234", "\x1b[1234\r \x1b[123m", "\x1b[****\r \x1b[123m"),
         ("1", "\x1b[1m1 \x1b1", "\x1b[1m* \x1b*"),
-        ("two words", "two words, two", "*** *****, ***"),
+        ("two words", "two words, two", "*** *****, two"),
     ] {
         assert_eq!(knowing(secret).mask(text), masked, "{text:?}");
     }
@@ -125,8 +131,6 @@ pub(crate) fn check_secret(seed: u64) {
     assert_eq!(recorded("o"), secrets.mask(&raw), "seed {seed}");
     assert!(recorded("i").ends_with(&"*".repeat(length)), "seed {seed}");
 
-    // Cursor moves and resizes can overwrite a piece with part of another, and what is shown as it
-    // comes cannot know how a word ends. Both can leave a run that is not long.
     feed(&mut grid, &format!("\x1b]2;{secret}\x07"));
     let screen = grid.screen(secrets.clone());
     let invalid = re(format!("({}", regex::escape(&secret))).check(&secrets);
@@ -136,17 +140,17 @@ pub(crate) fn check_secret(seed: u64) {
         screen.clone(),
         secrets.clone(),
     );
-    for (shown, longest) in [
-        (recorded("o"), 3),
-        (invalid.unwrap_err().to_string(), 2),
-        (live, 5),
-        (relayed, 5),
-        (screen.to_svg(), 5),
-        (screen.to_escapes(), 5),
-        (format!("{screen:?}"), 5),
-        (report, 5),
+    for shown in [
+        recorded("o"),
+        invalid.unwrap_err().to_string(),
+        live,
+        relayed,
+        screen.to_svg(),
+        screen.to_escapes(),
+        format!("{screen:?}"),
+        report,
     ] {
-        let mut runs = letters.windows(longest + 1).map(String::from_iter);
+        let mut runs = letters.windows(6).map(String::from_iter);
         let leak = runs.find(|run| shown.contains(run));
         assert_eq!(leak, None, "seed {seed}: {secret} as {raw:?} in {shown}");
     }
@@ -179,11 +183,11 @@ fn a_secret_is_masked_in_a_copy_and_in_a_link() {
     for (raw, masked) in [
         (
             "\x1b]52;c;cEBzcyB3w7ZyZCE=\x07",
-            "\x1b]52;c;***************=\x07",
+            "\x1b]52;c;****************\x07",
         ),
         (
             "\x1b]52;;aXMgYSBwQHNzIH\r\nfDtnJkISBvaw==",
-            "\x1b]52;;aXMgYS******I*\r\n********Bvaw==",
+            "\x1b]52;;aXMgYSB*******\r\n*******SBvaw==",
         ),
         ("\x1b]52;c;aW5ub2NlbnQ=\x07", "\x1b]52;c;aW5ub2NlbnQ=\x07"),
         (

@@ -60,6 +60,8 @@ mod reports;
 mod restoring;
 mod screens;
 #[cfg(unix)]
+mod secrets;
+#[cfg(unix)]
 mod settings;
 mod shaking;
 mod sharing;

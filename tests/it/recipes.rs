@@ -53,9 +53,9 @@ fn gpg_asks_for_its_passphrase_on_the_terminal() {
     let script = "export GPG_TTY=$(tty); echo hello | gpg --symmetric >note.gpg";
     let gpg = session!(crate::installed::system("sh").args(["-c", script]));
     gpg.expect_screen("Enter passphrase");
-    gpg.send_secret("correct horse 42!");
+    gpg.send_secret("Kq7 vZx3 Wm42!");
     gpg.expect_screen("re-enter");
-    gpg.send_secret("correct horse 42!");
+    gpg.send_secret("Kq7 vZx3 Wm42!");
     assert!(gpg.within(crate::support::LONG).wait_exit().success());
     assert!(fs::metadata(gpg.home().join("note.gpg")).unwrap().len() > 0);
 }

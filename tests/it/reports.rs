@@ -303,25 +303,6 @@ fn a_long_text_is_cut_to_its_head_and_tail() {
 
 #[test]
 #[cfg(unix)]
-fn a_secret_that_is_only_in_the_prompt_brings_no_hint() {
-    let leak = "the child printed a secret, or part of one: it is masked with *";
-    for (then, wanted) in [
-        ("say=\nthanks", None),
-        ("say=\nConfirm \x1b[1mpassword\x1b[m: ", None),
-        ("say=\ngot <password>", Some(leak)),
-        ("say=password\n", Some(leak)),
-    ] {
-        let app = session!(puppet(&["say=New password: ", "wait", then]).echo(false));
-        app.expect("New");
-        app.expect_screen("password: ");
-        app.send_secret("password");
-        assert_eq!(hints(&app, "$ $"), Vec::from_iter(wanted), "{then}");
-        assert_eq!(hints(&app.raw(), "$ $"), Vec::from_iter(wanted), "{then}");
-    }
-}
-
-#[test]
-#[cfg(unix)]
 fn a_secret_that_readline_wraps_stays_out_of_the_report() {
     need!("bash");
     let secret = "Xq7vKz2Jw9Qm4Vb8Zt3Lk6Wp";

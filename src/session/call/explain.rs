@@ -5,8 +5,7 @@ use std::time::Duration;
 use super::reader::Reader;
 use super::worker;
 use crate::cause::{Cause, Delay};
-use crate::output::Form;
-use crate::pty::{Deadline, Source};
+use crate::pty::Deadline;
 use crate::report::{ChildFacts, Evidence, Facts, Failure, Look, Looks, OutputFacts, ScreenOrigin};
 use crate::screen::Screen;
 use crate::session::engine::{Backlog, Engine};
@@ -14,20 +13,6 @@ use crate::session::engine::{Backlog, Engine};
 /// With these two limits, a report is ready within half a second.
 const SCREEN_LIMIT: Duration = Duration::from_millis(200);
 const HINT_LIMIT: Duration = Duration::from_millis(100);
-
-/// How much of the output before a secret is read for the child's own uses of its words.
-const PROMPT_REACH: u64 = 8 << 10;
-
-/// Keeps a report from taking the prompt for a leak of the secret that is about to be typed.
-pub(super) fn excuse_prompt(engine: &Engine) {
-    let _ = engine.feed.drain(&mut Backlog::new());
-    let earlier = engine.feed.with(|outputs| {
-        let tapes = Source::ALL.map(|source| outputs[source].tape(Form::Text));
-        let ends = tapes.map(|tape| tape.since(tape.end().saturating_sub(PROMPT_REACH)));
-        ends.join("\n")
-    });
-    engine.journal.excuse(&earlier);
-}
 
 /// The screen that a look gave. For a search of the text it is the one that stood then, which is drawn
 /// again if a later wait has taken the grid past it.
@@ -71,11 +56,13 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
         }
         _ => (looks.for_screen()).and_then(|look| screen_of(reader.engine(), look, deadline)),
     };
-    let now = painter.frame(deadline).ok().map(|frame| frame.screen);
+    let secrets = journal.all_secrets();
+    let now = painter.frame(deadline).ok();
+    let now = now.map(|frame| frame.screen.with_secrets(secrets.clone()));
     let (screen_origin, screen, later_screen) = match earlier {
         Some((origin, screen)) => {
             let later = now.filter(|now| *now != screen);
-            (origin, Some(screen.with_secrets(journal.secrets())), later)
+            (origin, Some(screen.with_secrets(secrets.clone())), later)
         }
         None => (ScreenOrigin::Now, now, None),
     };
@@ -100,7 +87,7 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
     });
     let finding = evidence.and_then(|evidence| {
         let screen = screen.clone();
-        let secrets = journal.secrets();
+        let secrets = secrets.clone();
         let hint = move || evidence.hint(screen.as_ref(), &secrets);
         worker::apart(Deadline::after(HINT_LIMIT), hint).ok()?
     });
@@ -133,6 +120,6 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
         finding,
         shake: reader.engine().settings.shake,
         steps: journal.steps(),
-        secrets: journal.secrets(),
+        secrets,
     }
 }

@@ -2,9 +2,10 @@
 
 use super::line::sight;
 use super::wait::Call;
-use super::{child, enter, explain, turn, typing};
+use super::{child, enter, turn, typing};
 use crate::cause::{Cause, Delay};
 use crate::output::{Form, Progress, Showing, Sight};
+use crate::secrets::Secrets;
 use crate::turn::{InputKind, Purpose, Stage};
 
 /// So many characters of either end of a secret give it away, since a narrow field shows only a part.
@@ -18,6 +19,7 @@ pub(crate) fn send_secret(call: &Call, secret: &str) -> Result<(), Cause> {
     let before = sight(call)?;
     let start = feed.with_terminal(|it| it.ends());
     let line_mode = (call.backend().discipline()).is_some_and(|now| now.line_mode);
+    Secrets::add_to_process(secret);
     typing::write(call, &mut keyboard, secret.as_bytes(), InputKind::Other)?;
     let is_shown = || {
         let now = sight(call)?;
@@ -50,16 +52,14 @@ fn await_echo_off(call: &Call) -> Result<(), Cause> {
     call.require_terminal()?;
     // Echo that is off now may be left from the last prompt.
     turn::wait(call, Purpose::Input)?;
-    let hidden = if cfg!(windows) {
+    if cfg!(windows) {
         // ConPTY does not show whether echo is on.
         let quiet = child::quiet(call, call.limits().quiet);
         quiet.map_err(|cause| cause.or_delay(Delay::Quiet))
     } else {
         let is_off = || backend.discipline().is_some_and(|now| !now.echo);
         turn::poll(call, is_off).map_err(|cause| cause.or_delay(Delay::EchoOff))
-    };
-    explain::excuse_prompt(call.engine());
-    hidden
+    }
 }
 
 /// Whether the later screen has gained the secret, or the text between the two has it. The prompt may have

@@ -393,7 +393,7 @@ impl Call {
         };
         if let Cause::Cancelled = failure.cause {
             return UntoldError {
-                error: Error::new(kind, failure.headline(spec, &journal.secrets())),
+                error: Error::new(kind, failure.headline(spec, &journal.all_secrets())),
                 names_end: false,
             };
         }

@@ -74,17 +74,18 @@ impl Journal {
         &self.test
     }
 
+    /// The session's own secrets, for what a test may store. That must not depend on other tests.
     pub(crate) fn secrets(&self) -> Secrets {
         self.state.lock().secrets.clone()
     }
 
-    pub(crate) fn add_secret(&self, secret: &str) {
-        self.state.lock().secrets.add(secret);
+    /// Those and every other that the process has typed, for what a person reads.
+    pub(crate) fn all_secrets(&self) -> Secrets {
+        self.secrets().and_those_of_process()
     }
 
-    /// See [`Secrets::excuse`].
-    pub(crate) fn excuse(&self, earlier: &str) {
-        self.state.lock().secrets.excuse(earlier);
+    pub(crate) fn add_secret(&self, secret: &str) {
+        self.state.lock().secrets.add(secret);
     }
 
     pub(crate) fn steps(&self) -> Steps {
@@ -94,7 +95,7 @@ impl Journal {
     /// `seen_until` is the raw offset up to which a look saw the output.
     pub(crate) fn add_step(&self, taken: Taken, seen_until: Option<u64>) {
         let ended = self.started.elapsed();
-        self.trace(|timeline| timeline.step(&taken, ended, seen_until, &self.secrets()));
+        self.trace(|timeline| timeline.step(&taken, ended, seen_until, &self.all_secrets()));
         self.state.lock().steps.push(taken, ended);
     }
 
@@ -117,7 +118,7 @@ impl Journal {
     /// Writes to the live log, if it is on.
     pub(crate) fn log(&self, write: impl FnOnce(&Log, &Secrets)) {
         if let Some(log) = &self.log {
-            write(log, &self.secrets());
+            write(log, &self.all_secrets());
         }
     }
 
@@ -159,7 +160,7 @@ impl Journal {
         let recordings = self.recordings.as_ref()?;
         let recording = recordings.recording.lock().clone();
         let cut = recording.cut;
-        let cast = recording.into_cast(&self.test, &self.secrets());
+        let cast = recording.into_cast(&self.test, &self.all_secrets());
         let screen = screen.filter(|screen| screen.filled_cells() <= MAX_PICTURE);
         let svg = screen.map(Screen::to_svg);
         let mut files = recordings.files.lock();

@@ -154,7 +154,7 @@ fn show(call: &Call, console: &Console, mut shown: u64) -> Result<(), Cause> {
     let mut relayed = Relayed::default();
     let mut kept_back: Option<Deadline> = None;
     call.wait(|| {
-        let secrets = journal.secrets();
+        let secrets = journal.all_secrets();
         let is_last = feed.news().end_of(Source::Terminal).is_some() || call.may_go_on().is_err();
         let text = feed.with(|outputs| {
             let raw = outputs.tape(Stream::terminal(Form::Raw));

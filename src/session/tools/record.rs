@@ -3,6 +3,7 @@
 use super::script::{self, Action, Decoded, Echoing, Moment, UserEvent};
 use crate::cause::Cause;
 use crate::screen::Screen;
+use crate::secrets::Secrets;
 use crate::session::call::{Call, turn, typing};
 use crate::session::engine::Engine;
 use crate::turn::Purpose;
@@ -71,7 +72,10 @@ impl TestRecorder {
             return String::new();
         };
         let test = script::write_test(self.events, &end, feed.status(), &journal.secrets());
-        test.secrets.iter().for_each(|it| journal.add_secret(it));
+        for secret in &test.secrets {
+            journal.add_secret(secret);
+            Secrets::add_to_process(secret);
+        }
         test.source
     }
 

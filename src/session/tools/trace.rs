@@ -47,7 +47,7 @@ pub(crate) fn save(engine: &Engine, report: &str, facts: &Facts<'_>) {
     for screen in earlier.chain(last) {
         page.push(screen.filter(|it| it.filled_cells() <= MAX_PICTURE));
     }
-    let html = page.into_html(journal.test(), report, &timeline, &journal.secrets());
+    let html = page.into_html(journal.test(), report, &timeline, &journal.all_secrets());
     if let Err(error) = journal.write_page(&html) {
         report::say(&format!(
             "\nexpectty: the trace page could not be saved: {error}\n"
@@ -111,7 +111,7 @@ impl<'a> Redrawing<'a> {
         let is_due = || due.next().map(drop).ok_or(Cause::Cancelled);
         let _ = playhead.advance(grid, point.offset, true, is_due);
         *at = point;
-        let screen = grid.screen(self.engine.journal.secrets());
+        let screen = grid.screen(self.engine.journal.all_secrets());
         self.canvas = Some(canvas);
         Some(screen)
     }

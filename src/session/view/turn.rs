@@ -49,6 +49,6 @@ impl View {
     }
 
     pub(crate) fn mask(&self, text: &str) -> String {
-        self.reader.engine().journal.secrets().mask(text)
+        self.reader.engine().journal.all_secrets().mask(text)
     }
 }

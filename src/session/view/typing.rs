@@ -78,8 +78,9 @@ impl View {
     /// shown by then. That also catches a line editor, and a terminal behind `ssh` or tmux. What the program
     /// prints after Enter is not judged: `assert!(!app.contains(secret))` checks that.
     ///
-    /// From here on the secret is masked in reports, logs, recordings and SVGs, but not in
-    /// [`text`](Self::text).
+    /// From here on the secret is masked in this session's snapshots, and in the reports, logs and recordings
+    /// of every session in the process, but not in [`text`](Self::text). See
+    /// [secrets](crate::guide::debugging#secrets).
     #[track_caller]
     pub fn send_secret(&self, secret: impl AsRef<str>) {
         self.or_panic(self.try_send_secret(secret));
