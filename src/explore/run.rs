@@ -14,28 +14,13 @@ use crate::session::Answered;
 use crate::turn::Stage;
 use crate::{Key, Session, Spec, View};
 
-/// How much output the search keeps, so that its memory does not grow with the steps.
-pub(super) const SHORT_HISTORY: usize = 256 << 10;
-
 /// What a run is for.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) enum Role {
     /// One of the many, which are neither recorded nor attached to.
     Trial,
-    /// The same, with a short history.
-    ForgetfulTrial,
     /// The one whose report the test is given.
     Final,
-}
-
-impl Role {
-    /// This comes after `Spec::prepare`, which may return any `Spec`.
-    fn apply(self, spec: &mut Spec) {
-        spec.turns.lockstep = Some(true);
-        if self == Self::ForgetfulTrial {
-            spec.history = spec.history.min(SHORT_HISTORY);
-        }
-    }
 }
 
 /// What a run has done.
@@ -92,7 +77,8 @@ impl<'a> Run<'a> {
         patience: Option<Duration>,
     ) -> Result<Self> {
         let mut prepared = Prepared::new(explorer.spec.clone())?;
-        role.apply(&mut prepared.spec);
+        // This comes after `Spec::prepare`, which may return any `Spec`.
+        prepared.spec.turns.lockstep = Some(true);
         let mut run = Self {
             explorer,
             patience,
@@ -100,7 +86,7 @@ impl<'a> Run<'a> {
             spec: prepared.spec.clone(),
             app: match role {
                 Role::Final => Session::start(prepared)?,
-                _ => Session::start_unrecorded(prepared)?,
+                Role::Trial => Session::start_unrecorded(prepared)?,
             },
             trail: Trail::default(),
             state: Err(Stop::Over),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::base::Explorer;
 use super::finding::{Fault, Finding, Origin, Shortened};
-use super::run::{Role, Run, SHORT_HISTORY};
+use super::run::{Role, Run};
 use super::shorten::{OutOfTime, Shortener};
 use super::walk::Walk;
 use crate::error::{Error, Result};
@@ -32,11 +32,7 @@ pub(super) fn explore(explorer: &Explorer<'_>) -> Result<()> {
     let time = time_from_env()?;
     let seed = time.map_or(explorer.seed, |_| RandomState::new().hash_one(()));
     let limit = time.map(Deadline::after);
-    let mut found = search(explorer, Role::ForgetfulTrial, seed, limit)?;
-    if found.as_ref().is_some_and(|(it, _)| lacks_history(it)) {
-        found = search(explorer, Role::Trial, seed, limit)?;
-    }
-    let Some((finding, steps)) = found else {
+    let Some((finding, steps)) = search(explorer, seed, limit)? else {
         return Ok(());
     };
     let (finding, shortened) = shorten(explorer, &finding).unwrap_or((finding, Shortened::No));
@@ -56,17 +52,10 @@ fn time_from_env() -> Result<Option<Duration>> {
     }
 }
 
-/// Whether a closure of the test's failed only because it reads further back than the search keeps.
-fn lacks_history(finding: &Finding) -> bool {
-    let words = format!("keeps only the last {SHORT_HISTORY} bytes");
-    (finding.panic.as_ref()).is_some_and(|panic| panic.contains(&words))
-}
-
 /// Gives the first finding, and how many steps had been taken by then.
 #[track_caller]
 fn search(
     explorer: &Explorer<'_>,
-    role: Role,
     seed: u64,
     limit: Option<Deadline>,
 ) -> Result<Option<(Finding, usize)>> {
@@ -74,7 +63,7 @@ fn search(
     let mut steps = 0;
     let is_done = |steps| limit.map_or(steps >= explorer.steps, |it| steps > 0 && it.has_passed());
     while !is_done(steps) {
-        let mut run = Run::start(explorer, role, None)?;
+        let mut run = Run::start(explorer, Role::Trial, None)?;
         let earlier = steps;
         while run.is_going() && !is_done(steps) {
             if run.take(&walk.step(run.size())) {

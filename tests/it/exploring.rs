@@ -161,6 +161,18 @@ fn a_secret_stays_out_of_the_report() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_check_can_read_all_that_the_history_keeps() {
+    require_pty!();
+    let spec = puppet(&["repeat=100000,working\r", "answer"]).timeout(crate::support::LONG);
+    Explorer::new(spec)
+        .keys([Key::Enter])
+        .steps(1)
+        .check(|app, _| assert!(app.try_transcript().is_ok()))
+        .run();
+}
+
+#[test]
 fn a_finding_that_does_not_repeat_keeps_all_its_steps() {
     require_pty!();
     let checks = Cell::new(0);
