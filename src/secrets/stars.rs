@@ -46,8 +46,11 @@ impl<'a> Stars<'a> {
             let length = fragments.longest_at_end(window);
             let first = count - length;
             if length > VERY_SHORT || (length > 0 && !recent[first % LONGEST].is_in_sequence) {
-                for index in (first..count).filter(|index| !masked.contains(index)) {
+                let overlaps = masked.start <= first && first < masked.end;
+                let mut index = if overlaps { masked.end } else { first };
+                while index < count {
                     self.mask(&recent[index % LONGEST]);
+                    index += 1;
                 }
                 masked = first..count;
             }
