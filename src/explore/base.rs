@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::RangeBounds;
 use std::panic::Location;
 
+use super::plan::{Closure, Plan};
 use super::search;
 use super::walk::{Choices, Sides};
 use crate::error::{Result, or_panic};
@@ -31,29 +32,12 @@ use crate::{Key, Screen, Session, Spec};
 /// then looks for a short way there, and fails with those steps as lines of Rust. See
 /// [exploring](crate::guide::exploring).
 #[must_use = "an Explorer does nothing until it is run"]
-pub struct Explorer<'a> {
-    pub(super) spec: Spec,
-    pub(super) choices: Choices,
-    pub(super) setups: Vec<Closure<Setup<'a>>>,
-    pub(super) checks: Vec<Closure<Check<'a>>>,
-    pub(super) exit_codes: Vec<i32>,
-    pub(super) steps: usize,
-    pub(super) seed: u64,
-}
-
-type Setup<'a> = dyn Fn(&Session) + 'a;
-type Check<'a> = dyn Fn(&Session, &Screen) + 'a;
-
-/// A closure of the test's, and where the test gave it.
-pub(super) struct Closure<F: ?Sized> {
-    pub(super) call: Box<F>,
-    pub(super) place: &'static Location<'static>,
-}
+pub struct Explorer<'a>(Plan<'a>);
 
 impl<'a> Explorer<'a> {
     /// Explores the program of a [`Spec`] or a `Command`. It has no steps to choose from yet.
     pub fn new(spec: impl Into<Spec>) -> Self {
-        Self {
+        Self(Plan {
             spec: spec.into(),
             choices: Choices::default(),
             setups: Vec::new(),
@@ -61,33 +45,34 @@ impl<'a> Explorer<'a> {
             exit_codes: vec![0],
             steps: 500,
             seed: 0,
-        }
+        })
     }
 
     /// Adds keys to [`press`](crate::View::press). One that is listed twice comes twice as often.
     pub fn keys(mut self, keys: impl IntoIterator<Item = Key>) -> Self {
-        (self.choices.typing).extend(keys.into_iter().map(Action::Press));
+        let steps = keys.into_iter().map(Action::Press);
+        self.0.choices.typing.extend(steps);
         self
     }
 
     /// Adds texts for [`type_keys`](crate::View::type_keys). Each is one step.
     pub fn texts(mut self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let step = |text: &str| Action::TypeKeys(text.to_owned());
-        (self.choices.typing).extend(texts.into_iter().map(|text| step(text.as_ref())));
+        let texts = texts.into_iter().map(|text| text.as_ref().to_owned());
+        self.0.choices.typing.extend(texts.map(Action::TypeKeys));
         self
     }
 
     /// Lets it [`resize`](crate::View::resize) within these ranges, which lie within 1 to 2,000. Sizes lean
     /// to the ends of each.
     pub fn resizes(mut self, cols: impl RangeBounds<u16>, rows: impl RangeBounds<u16>) -> Self {
-        self.choices.sizes = Some((Sides::of(&cols), Sides::of(&rows)));
+        self.0.choices.sizes = Some((Sides::of(&cols), Sides::of(&rows)));
         self
     }
 
     /// Lets it [`click`](crate::View::click) on any cell, while the child asks for clicks. The default is
     /// off.
     pub fn clicks(mut self, on: bool) -> Self {
-        self.choices.clicks = on;
+        self.0.choices.clicks = on;
         self
     }
 
@@ -95,7 +80,7 @@ impl<'a> Explorer<'a> {
     /// in it is a finding.
     #[track_caller]
     pub fn setup(mut self, setup: impl Fn(&Session) + 'a) -> Self {
-        self.setups.push(Closure {
+        self.0.setups.push(Closure {
             call: Box::new(setup),
             place: Location::caller(),
         });
@@ -109,7 +94,7 @@ impl<'a> Explorer<'a> {
     /// program runs should first ask for the [`exit_status`](Session::exit_status).
     #[track_caller]
     pub fn check(mut self, check: impl Fn(&Session, &Screen) + 'a) -> Self {
-        self.checks.push(Closure {
+        self.0.checks.push(Closure {
             call: Box::new(check),
             place: Location::caller(),
         });
@@ -119,13 +104,13 @@ impl<'a> Explorer<'a> {
     /// Sets the codes with which the child may end, in place of `[0]`. It is then started again. It may
     /// also end by the signal of a Ctrl-C or a Ctrl-\ that was typed.
     pub fn exit_codes(mut self, codes: impl IntoIterator<Item = i32>) -> Self {
-        self.exit_codes = codes.into_iter().collect();
+        self.0.exit_codes = codes.into_iter().collect();
         self
     }
 
     /// Sets how many steps to take, over all starts. The default is 500.
     pub fn steps(mut self, steps: usize) -> Self {
-        self.steps = steps;
+        self.0.steps = steps;
         self
     }
 
@@ -133,7 +118,7 @@ impl<'a> Explorer<'a> {
     ///
     /// `EXPECTTY_EXPLORE=SECONDS` replaces it with a random one, and the steps with that much time.
     pub fn seed(mut self, seed: u64) -> Self {
-        self.seed = seed;
+        self.0.seed = seed;
         self
     }
 
@@ -150,16 +135,16 @@ impl<'a> Explorer<'a> {
     /// lines of Rust alone. With no step to take it is [`Invalid`](crate::ErrorKind::Invalid).
     #[track_caller]
     pub fn try_run(&self) -> Result<()> {
-        search::explore(self)
+        search::explore(&self.0)
     }
 }
 
 impl fmt::Debug for Explorer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Explorer")
-            .field("program", &self.spec.program)
-            .field("steps", &self.steps)
-            .field("seed", &self.seed)
+            .field("program", &self.0.spec.program)
+            .field("steps", &self.0.steps)
+            .field("seed", &self.0.seed)
             .finish_non_exhaustive()
     }
 }

@@ -1,23 +1,15 @@
-//! What a run has found, and its report.
+//! What a run has done and found.
 
 use std::fmt;
 use std::panic::Location;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use super::base::Explorer;
-use super::lines;
-use super::run::Trail;
-use crate::error::{Error, ErrorKind};
 use crate::pty::describe_exit;
-use crate::report::{shorten, visible};
+use crate::report::visible;
+use crate::session::Action;
 use crate::spec::Spec;
-
-/// How far back from the end of the output a panic is looked for. That has room for backtraces.
-const PANIC_REACH: usize = 32 << 10;
-/// The most that is shown of a panic.
-const PANIC_LINES: usize = 60;
-const PANIC_LINE: usize = 400;
+use crate::turn::Stage;
 
 /// A kind of finding. Shortening goes on for as long as an equal one comes back.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,13 +28,7 @@ impl fmt::Display for Fault {
         let place = |at: &Location<'_>| format!("{}:{}", visible(at.file()), at.line());
         match *self {
             Self::Ended(status) => write!(f, "the child {}", describe_exit(status)),
-            Self::EndedAtOnce(status) => {
-                write!(
-                    f,
-                    "the child {} before its first step",
-                    describe_exit(status)
-                )
-            }
+            Self::EndedAtOnce(status) => write!(f, "{} before its first step", Self::Ended(status)),
             Self::Hang => f.write_str("the child did not come to wait for input"),
             Self::Unrestored => f.write_str("the child exited and left the terminal unrestored"),
             Self::Setup(at) => write!(f, "the set-up at {} failed", place(at)),
@@ -65,78 +51,23 @@ pub(super) struct Finding {
     pub(super) took: Duration,
 }
 
-/// Where in the search a finding came.
-pub(super) struct Origin {
-    pub(super) seed: u64,
-    /// How many steps had been taken, over all starts.
-    pub(super) steps: usize,
+/// What a run has done.
+#[derive(Default)]
+pub(super) struct Trail {
+    pub(super) steps: Vec<Action>,
+    /// The first is for the start, and then there is one for each step.
+    pub(super) paces: Vec<Pace>,
+    /// The longest that the child took to answer a step.
+    pub(super) slowest: Duration,
+    /// The run ended in the middle of the last step's text.
+    pub(super) is_cut_short: bool,
 }
 
-/// How far the steps were shortened.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Shortened {
-    Fully,
-    UntilTheLimit,
-    /// The finding did not come back.
-    No,
-}
-
-impl Finding {
-    pub(super) fn into_error(
-        self,
-        explorer: &Explorer<'_>,
-        Origin { seed, steps }: Origin,
-        shortened: Shortened,
-    ) -> Error {
-        let lines = lines::write(explorer, &self);
-        let count = match self.trail.steps.len() {
-            1 => "1 step".to_owned(),
-            count => format!("{count} steps"),
-        };
-        let mut report = format!("the explorer found that {}\n\n", self.fault);
-        report += &format!(
-            "seed      {seed}, after {steps} of its steps. To take them again, use \
-             .seed({seed}).steps({})\n",
-            steps.max(1)
-        );
-        report += &match shortened {
-            Shortened::Fully => format!("steps     shortened to {count}\n"),
-            Shortened::UntilTheLimit => {
-                format!("steps     shortened to {count}, when the time for that ran out\n")
-            }
-            Shortened::No => format!(
-                "steps     the finding did not repeat, so this is all of its run, {count}. It may \
-                 depend on timing, or on what an earlier run left behind\n"
-            ),
-        };
-        if self.has_ended && matches!(self.fault, Fault::Check(..)) {
-            report += "hint      the child had ended. A check that holds only while it runs can \
-                       first ask for exit_status()\n";
-        }
-        let when = if explorer.setups.is_empty() {
-            ""
-        } else {
-            ", after the set-up"
-        };
-        report += &format!("\nas a test, on a session `app` of the same Spec in lockstep{when}\n");
-        report.extend(lines.lines().map(|line| format!("    {line}\n")));
-        if let Some(panic) = &self.panic {
-            report += "\npanic\n";
-            let shown = |line| format!("    {}\n", shorten(visible(line), PANIC_LINE));
-            report.extend(panic.lines().take(PANIC_LINES).map(shown));
-        }
-        report += &format!("\n{}", self.report);
-        Error::with_text(ErrorKind::Finding, report, lines)
-    }
-}
-
-/// The message of a Rust program's panic, which a small screen or a backtrace would push out of sight.
-/// It is the first of several, since the others often follow from it.
-pub(super) fn child_panic(text: &str) -> Option<&str> {
-    let reach = text.len().saturating_sub(PANIC_REACH);
-    let start = reach + memchr::memmem::find(&text.as_bytes()[reach..], b"panicked at ")?;
-    let panic = &text[start..];
-    let ends = ["note: run with `RUST_BACKTRACE", "stack backtrace:"];
-    let end = ends.iter().filter_map(|end| panic.find(end)).min();
-    Some(panic[..end.unwrap_or(panic.len())].trim_end())
+/// How the child answered its start or a step.
+#[derive(Clone, Copy)]
+pub(super) struct Pace {
+    pub(super) stage: Stage,
+    /// It was idle only after the settle time, which a key in a row does not wait for.
+    pub(super) has_settled: bool,
+    pub(super) was_slow: bool,
 }

@@ -3,23 +3,22 @@
 //! The explorer waits for the whole answer to each step. A test in lockstep sometimes waits for less,
 //! and there the lines have a wait of their own.
 
-use super::base::Explorer;
-use super::finding::{Fault, Finding};
-use super::run::Pace;
+use super::finding::{Fault, Finding, Pace};
+use super::plan::Plan;
 use crate::Key;
 use crate::session::Action;
 use crate::turn::Stage;
 
-/// curses takes a second to tell Escape from the start of a sequence, and only a key waits for that. The
-/// same goes for a child that may be polling.
+/// curses takes a second to tell Escape from the start of a sequence. In lockstep a key waits that long, but a
+/// resize, a Ctrl key or an assertion does not. A child that may be polling needs the same pause.
 const PAUSE: &str = "app.wait_quiet(std::time::Duration::from_millis(1500));";
 
-pub(super) fn write(explorer: &Explorer<'_>, finding: &Finding) -> String {
+pub(super) fn write(plan: &Plan<'_>, finding: &Finding) -> String {
     let trail = &finding.trail;
     let mut lines = Vec::new();
     let mut last = None;
     for (step, pace) in trail.steps.iter().zip(&trail.paces) {
-        lines.extend(wait(last, *pace, step).map(str::to_owned));
+        lines.extend(wait_line(last, *pace, step).map(str::to_owned));
         lines.push(step.to_string());
         last = Some(step);
     }
@@ -34,8 +33,8 @@ pub(super) fn write(explorer: &Explorer<'_>, finding: &Finding) -> String {
         lines.push(PAUSE.into());
     }
     lines.push(match finding.fault {
-        Fault::Ended(_) => may_end_with(finding, &explorer.exit_codes),
-        Fault::EndedAtOnce(_) => may_end_with(finding, &[]),
+        Fault::Ended(_) => exit_assertion(finding, &plan.exit_codes),
+        Fault::EndedAtOnce(_) => exit_assertion(finding, &[]),
         Fault::Hang => "app.wait_idle();".into(),
         Fault::Unrestored => "app.assert_restored();".into(),
         Fault::Setup(_) | Fault::Check(..) => format!("// Here {}.", finding.fault),
@@ -44,7 +43,7 @@ pub(super) fn write(explorer: &Explorer<'_>, finding: &Finding) -> String {
 }
 
 /// The line that is needed before `next`, if the child answered `last` at this pace.
-fn wait(last: Option<&Action>, pace: Pace, next: &Action) -> Option<&'static str> {
+fn wait_line(last: Option<&Action>, pace: Pace, next: &Action) -> Option<&'static str> {
     let is_plain = |step: &Action| !matches!(step, Action::Resize(..) | Action::Press(Key::Enter));
     let is_in_a_row = last.is_some_and(is_plain) && is_plain(next);
     let is_too_early =
@@ -70,8 +69,8 @@ fn ends_in_escape(step: &Action) -> bool {
     }
 }
 
-/// An assertion that a child which goes on running passes too.
-fn may_end_with(finding: &Finding, codes: &[i32]) -> String {
+/// The line that allows only these exit codes. A child that goes on running passes it too.
+fn exit_assertion(finding: &Finding, codes: &[i32]) -> String {
     // The failure of a function is an error of `try_wait_exit`.
     let end = match finding.spec.function {
         Some(_) => "app.try_wait_exit().ok().or(app.exit_status())",

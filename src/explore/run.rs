@@ -3,49 +3,29 @@
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use super::base::Explorer;
-use super::finding::{Fault, Finding, child_panic};
+use super::finding::{Fault, Finding, Pace, Trail};
+use super::plan::Plan;
 use crate::error::{Error, ErrorKind, Result};
 use crate::panics;
-use crate::pty::describe_exit;
 use crate::pty::prepared::Prepared;
-use crate::session::Action;
-use crate::session::Answered;
-use crate::turn::Stage;
+use crate::session::{Action, Answered};
 use crate::{Key, Session, Spec, View};
+
+/// How far back from the end of the output a panic is looked for. That has room for backtraces.
+const PANIC_REACH: usize = 32 << 10;
 
 /// What a run is for.
 #[derive(Clone, Copy)]
 pub(super) enum Role {
-    /// One of the many, which are neither recorded nor attached to.
+    /// A run of the search or the shortening. There are many, so none is recorded or attached to.
     Trial,
-    /// The one whose report the test is given.
+    /// The run whose report the test is given.
     Final,
-}
-
-/// What a run has done.
-#[derive(Default)]
-pub(super) struct Trail {
-    pub(super) steps: Vec<Action>,
-    /// How the child answered its start, and then each step.
-    pub(super) paces: Vec<Pace>,
-    /// The longest that it took over a step.
-    pub(super) slowest: Duration,
-    /// It ended in the middle of the last step's text.
-    pub(super) is_cut_short: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Pace {
-    pub(super) stage: Stage,
-    /// It was idle only after the settle time, which a key in a row does not wait for.
-    pub(super) has_settled: bool,
-    pub(super) was_slow: bool,
 }
 
 /// Why a run cannot go on.
 enum Stop {
-    /// In an allowed way.
+    /// The child has ended in an allowed way, or can take no more.
     Over,
     Fault {
         fault: Fault,
@@ -53,16 +33,16 @@ enum Stop {
         /// The panic of a set-up or a check.
         panic: Option<String>,
     },
-    /// For a reason that is not the child's fault.
+    /// Something went wrong that is not the child's fault.
     Error(Error),
 }
 
 pub(super) struct Run<'a> {
-    explorer: &'a Explorer<'a>,
+    plan: &'a Plan<'a>,
     spec: Spec,
     app: Session,
     /// How long a step may take to be answered, if that is less than the timeout.
-    patience: Option<Duration>,
+    step_timeout: Option<Duration>,
     started: Instant,
     trail: Trail,
     state: Result<Answered, Stop>,
@@ -72,16 +52,16 @@ impl<'a> Run<'a> {
     /// Starts the child, sets it up and checks it.
     #[track_caller]
     pub(super) fn start(
-        explorer: &'a Explorer<'a>,
+        plan: &'a Plan<'a>,
         role: Role,
-        patience: Option<Duration>,
+        step_timeout: Option<Duration>,
     ) -> Result<Self> {
-        let mut prepared = Prepared::new(explorer.spec.clone())?;
+        let mut prepared = Prepared::new(plan.spec.clone())?;
         // This comes after `Spec::prepare`, which may return any `Spec`.
         prepared.spec.turns.lockstep = Some(true);
         let mut run = Self {
-            explorer,
-            patience,
+            plan,
+            step_timeout,
             started: Instant::now(),
             spec: prepared.spec.clone(),
             app: match role {
@@ -114,11 +94,11 @@ impl<'a> Run<'a> {
         let app = match (&self.state, step) {
             (Err(_), _) => return false,
             (_, Action::Mouse(_, at)) if !self.app.takes_click(*at) => return false,
-            // The Enter in a text waits for more in lockstep, where the printed lines will run.
+            // The printed test runs in lockstep, where an Enter within a text waits longer. So must this.
             (_, Action::TypeKeys(text)) if text.contains(['\r', '\n']) => self.app.lockstep(true),
             (Ok(answered), _) => self.app.after(answered),
         };
-        let outcome = perform(&self.hurried(app), step);
+        let outcome = perform(&self.with_step_timeout(app), step);
         // The first keys of a text may have arrived, and be the reason that the others did not.
         let is_long = matches!(step, Action::TypeKeys(text) if text.chars().count() > 1);
         if outcome.is_ok() || is_long {
@@ -126,11 +106,12 @@ impl<'a> Run<'a> {
             self.trail.is_cut_short = outcome.is_err();
         }
         self.state = match outcome {
-            Ok(()) => self.judge(),
-            // Whatever the call made of the child's end, the end is what counts.
+            Ok(()) => self.await_and_check(),
+            // If the child has ended, its status is judged and not the call's error. That is dropped first,
+            // so that it counts as handled.
             Err(error) if self.app.exit_status().is_some() => {
                 drop(error);
-                self.judge()
+                self.await_and_check()
             }
             // The terminal's line is full, so only a new start can bring anything new.
             Err(error) if error.kind() == ErrorKind::LineTooLong && self.trail.steps.len() > 1 => {
@@ -141,7 +122,7 @@ impl<'a> Run<'a> {
         true
     }
 
-    /// Ends the child's processes, and gives what was found, if it `is_wanted`.
+    /// Ends the child's processes, and gives what was found if `is_wanted` accepts its fault.
     pub(super) fn finish(self, is_wanted: impl Fn(&Fault) -> bool) -> Result<Option<Finding>> {
         // A report that is dropped before the session leaves no recording.
         let outcome = match self.state {
@@ -171,31 +152,32 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn hurried(&self, app: View) -> View {
-        match self.patience {
-            Some(patience) => app.within(patience),
+    fn with_step_timeout(&self, app: View) -> View {
+        match self.step_timeout {
+            Some(timeout) => app.within(timeout),
             None => app,
         }
     }
 
     #[track_caller]
     fn set_up(&mut self) -> Result<Answered, Stop> {
-        for setup in &self.explorer.setups {
+        for setup in &self.plan.setups {
             if let Err(panic) = panics::catch(|| (setup.call)(&self.app)) {
                 return Err(self.fault(Fault::Setup(setup.place), Some(panic)));
             }
         }
-        self.judge()
+        self.await_and_check()
     }
 
     /// Waits for the child's answer, and looks for a fault in it.
     #[track_caller]
-    fn judge(&mut self) -> Result<Answered, Stop> {
+    fn await_and_check(&mut self) -> Result<Answered, Stop> {
         let is_start = self.trail.steps.is_empty();
         let answered = if is_start {
             self.app.try_await_answer()
         } else {
-            self.hurried(self.app.lockstep(true)).try_await_answer()
+            self.with_step_timeout(self.app.lockstep(true))
+                .try_await_answer()
         };
         let answered = answered.map_err(stop_for)?;
         self.trail.paces.push(Pace {
@@ -208,15 +190,15 @@ impl<'a> Run<'a> {
         }
         let status = self.app.exit_status();
         if let Some(status) = status {
-            self.judge_end(status)?;
+            self.check_exit(status)?;
         }
         self.check(&answered)?;
         status.map_or(Ok(answered), |_| Err(Stop::Over))
     }
 
     #[track_caller]
-    fn judge_end(&self, status: ExitStatus) -> Result<(), Stop> {
-        let codes = &self.explorer.exit_codes;
+    fn check_exit(&self, status: ExitStatus) -> Result<(), Stop> {
+        let codes = &self.plan.exit_codes;
         if self.trail.steps.is_empty() {
             Err(self.fault(Fault::EndedAtOnce(status), None))
         } else if status.code().is_some_and(|code| codes.contains(&code)) {
@@ -225,7 +207,12 @@ impl<'a> Run<'a> {
                 report,
                 panic: None,
             })
-        } else if self.trail.steps.iter().any(|step| raises(step, status)) {
+        } else if self
+            .trail
+            .steps
+            .iter()
+            .any(|step| sends_fatal_signal(step, status))
+        {
             Ok(())
         } else {
             Err(self.fault(Fault::Ended(status), None))
@@ -234,11 +221,11 @@ impl<'a> Run<'a> {
 
     #[track_caller]
     fn check(&self, answered: &Answered) -> Result<(), Stop> {
-        if self.explorer.checks.is_empty() {
+        if self.plan.checks.is_empty() {
             return Ok(());
         }
         let screen = self.app.try_screen_of(answered).map_err(Stop::Error)?;
-        for (index, check) in self.explorer.checks.iter().enumerate() {
+        for (index, check) in self.plan.checks.iter().enumerate() {
             if let Err(panic) = panics::catch(|| (check.call)(&self.app, &screen)) {
                 return Err(self.fault(Fault::Check(index, check.place), Some(panic)));
             }
@@ -249,12 +236,10 @@ impl<'a> Run<'a> {
     #[track_caller]
     fn fault(&self, fault: Fault, panic: Option<String>) -> Stop {
         let reason = match fault {
-            Fault::Ended(status) | Fault::EndedAtOnce(status) => {
-                format!("the child {}", describe_exit(status))
-            }
-            _ => fault.to_string(),
+            Fault::EndedAtOnce(status) => Fault::Ended(status),
+            _ => fault,
         };
-        let report = self.app.failure("explore", reason);
+        let report = self.app.failure("explore", reason.to_string());
         Stop::Fault {
             fault,
             report,
@@ -286,7 +271,7 @@ fn stop_for(error: Error) -> Stop {
 }
 
 /// Whether the step types the key whose signal has ended the child.
-fn raises(step: &Action, status: ExitStatus) -> bool {
+fn sends_fatal_signal(step: &Action, status: ExitStatus) -> bool {
     #[cfg(unix)]
     let (byte, letters) = match std::os::unix::process::ExitStatusExt::signal(&status) {
         Some(libc::SIGINT) => ('\x03', "cC"),
@@ -305,4 +290,15 @@ fn raises(step: &Action, status: ExitStatus) -> bool {
         Action::TypeKeys(text) => text.contains(byte),
         _ => false,
     }
+}
+
+/// The message of a Rust program's panic, which a small screen or a backtrace would push out of sight.
+/// It is the first of several, since the others often follow from it.
+pub(super) fn child_panic(text: &str) -> Option<&str> {
+    let reach = text.len().saturating_sub(PANIC_REACH);
+    let start = reach + memchr::memmem::find(&text.as_bytes()[reach..], b"panicked at ")?;
+    let panic = &text[start..];
+    let ends = ["note: run with `RUST_BACKTRACE", "stack backtrace:"];
+    let end = ends.iter().filter_map(|end| panic.find(end)).min();
+    Some(panic[..end.unwrap_or(panic.len())].trim_end())
 }

@@ -14,19 +14,24 @@ pub(super) struct OutOfTime;
 pub(super) struct Shortener<F> {
     best: Vec<Action>,
     /// The size that resizes move towards.
-    home: (u16, u16),
+    usual_size: (u16, u16),
     limit: Deadline,
     /// Takes steps on a new child. If the fault comes back, it gives those that were taken until then.
     attempt: F,
-    /// The hashes of the lists that have passed.
+    /// The hashes of the lists that did not bring the fault back.
     passed: HashSet<u64>,
 }
 
 impl<F: FnMut(&[Action]) -> Option<Vec<Action>>> Shortener<F> {
-    pub(super) fn new(steps: Vec<Action>, home: (u16, u16), limit: Deadline, attempt: F) -> Self {
+    pub(super) fn new(
+        steps: Vec<Action>,
+        usual_size: (u16, u16),
+        limit: Deadline,
+        attempt: F,
+    ) -> Self {
         Self {
             best: steps,
-            home,
+            usual_size,
             limit,
             attempt,
             passed: HashSet::new(),
@@ -38,7 +43,7 @@ impl<F: FnMut(&[Action]) -> Option<Vec<Action>>> Shortener<F> {
     }
 
     /// Goes on until nothing helps. It gives `false` early for a fault that does not come back.
-    pub(super) fn run(&mut self) -> Result<bool, OutOfTime> {
+    pub(super) fn shorten(&mut self) -> Result<bool, OutOfTime> {
         if !self.keep_the_end()? {
             return Ok(false);
         }
@@ -46,13 +51,13 @@ impl<F: FnMut(&[Action]) -> Option<Vec<Action>>> Shortener<F> {
             let before = self.best.clone();
             let mut length = self.best.len() / 2;
             while length > 0 {
-                self.drop_runs(length, length)?;
+                self.drop_ranges(length, length)?;
                 length /= 2;
             }
             self.move_sizes()?;
-            // These take a try for each pair of steps, so they wait until the cheap ones are spent.
+            // These take a try for each pair of steps, so they come only once the cheaper ways stop helping.
             if self.best == before {
-                (1..before.len()).try_for_each(|length| self.drop_runs(length, 1))?;
+                (1..before.len()).try_for_each(|length| self.drop_ranges(length, 1))?;
             }
             if self.best == before && !self.drop_a_pair()? && !self.join_a_pair()? {
                 return Ok(true);
@@ -73,8 +78,8 @@ impl<F: FnMut(&[Action]) -> Option<Vec<Action>>> Shortener<F> {
         Ok(false)
     }
 
-    /// Drops each run of this length that is not needed, of those that start a `stride` apart.
-    fn drop_runs(&mut self, length: usize, stride: usize) -> Result<(), OutOfTime> {
+    /// Drops each range of this length that is not needed, of those that start a `stride` apart.
+    fn drop_ranges(&mut self, length: usize, stride: usize) -> Result<(), OutOfTime> {
         let mut start = 0;
         while start + length <= self.best.len() {
             if !self.fails(self.without(start..start + length))? {
@@ -114,17 +119,17 @@ impl<F: FnMut(&[Action]) -> Option<Vec<Action>>> Shortener<F> {
 
     fn move_sizes(&mut self) -> Result<(), OutOfTime> {
         for index in 0..self.best.len() {
-            self.move_side(index, self.home.0, |size| &mut size.0)?;
-            self.move_side(index, self.home.1, |size| &mut size.1)?;
+            self.move_side(index, self.usual_size.0, |size| &mut size.0)?;
+            self.move_side(index, self.usual_size.1, |size| &mut size.1)?;
         }
         Ok(())
     }
 
-    /// Tries `home` for one side of a resize, and then halves the gap between what fails and what passes.
+    /// Tries `usual` for one side of a resize, and then halves the gap between what fails and what passes.
     fn move_side(
         &mut self,
         index: usize,
-        home: u16,
+        usual: u16,
         side: fn(&mut (u16, u16)) -> &mut u16,
     ) -> Result<(), OutOfTime> {
         let mut passing = None;
@@ -132,7 +137,7 @@ impl<F: FnMut(&[Action]) -> Option<Vec<Action>>> Shortener<F> {
         while let Some(&Action::Resize(cols, rows)) = self.best.get(index) {
             let mut size = (cols, rows);
             let failing = *side(&mut size);
-            let next = passing.map_or(home, |passing: u16| (passing + failing) / 2);
+            let next = passing.map_or(usual, |passing: u16| (passing + failing) / 2);
             if next == failing || Some(next) == passing || self.best.len() != length {
                 break;
             }
@@ -146,8 +151,8 @@ impl<F: FnMut(&[Action]) -> Option<Vec<Action>>> Shortener<F> {
         Ok(())
     }
 
-    fn without(&self, run: Range<usize>) -> Vec<Action> {
-        [&self.best[..run.start], &self.best[run.end..]].concat()
+    fn without(&self, range: Range<usize>) -> Vec<Action> {
+        [&self.best[..range.start], &self.best[range.end..]].concat()
     }
 
     /// Tells whether the fault comes back, and if so keeps the steps.
@@ -186,7 +191,7 @@ mod tests {
             tries += 1;
             fails(steps).then(|| steps.to_vec())
         });
-        assert!(shortener.run().is_ok());
+        assert!(shortener.shorten().is_ok());
         (shortener.into_best(), tries)
     }
 
@@ -229,6 +234,6 @@ mod tests {
     fn it_stops_at_its_limit() {
         let limit = Deadline::after(Duration::ZERO);
         let mut shortener = Shortener::new(keys("abc"), (80, 24), limit, |_| unreachable!());
-        assert!(shortener.run().is_err());
+        assert!(shortener.shorten().is_err());
     }
 }

@@ -47,7 +47,7 @@ impl Sides {
         } else {
             Err(Error::invalid(format!(
                 "Explorer::resizes has the {name} {least}..={most}, but a range must have a size in \
-             it, and lie within 1..={MAX_SIDE}"
+                 it, and lie within 1..={MAX_SIDE}"
             )))
         }
     }
@@ -74,7 +74,7 @@ impl Choices {
     }
 }
 
-/// An endless row of steps. Each draws the same numbers whatever the child does.
+/// An endless sequence of steps. What the child does has no effect on the random numbers.
 pub(super) struct Walk<'a> {
     choices: &'a Choices,
     state: u64,
@@ -109,7 +109,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Layouts break in small windows above all.
+    /// Leans to small sizes, since layouts break there most often.
     fn side(&mut self, Sides { least, most }: Sides) -> u16 {
         let count = (most - least + 1) as u64;
         let lean = self.below(8);
