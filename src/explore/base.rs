@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::RangeBounds;
 use std::panic::Location;
 
-use super::plan::{Closure, Plan};
+use super::plan::{Closure, SearchPlan};
 use super::search;
 use super::walk::{Choices, Sides};
 use crate::error::{Result, or_panic};
@@ -32,12 +32,12 @@ use crate::{Key, Screen, Session, Spec};
 /// then looks for a short way there, and fails with those steps as lines of Rust. See
 /// [exploring](crate::guide::exploring).
 #[must_use = "an Explorer does nothing until it is run"]
-pub struct Explorer<'a>(Plan<'a>);
+pub struct Explorer<'a>(SearchPlan<'a>);
 
 impl<'a> Explorer<'a> {
     /// Explores the program of a [`Spec`] or a `Command`. It has no steps to choose from yet.
     pub fn new(spec: impl Into<Spec>) -> Self {
-        Self(Plan {
+        Self(SearchPlan {
             spec: spec.into(),
             choices: Choices::default(),
             setups: Vec::new(),

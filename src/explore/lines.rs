@@ -4,7 +4,7 @@
 //! and there the lines have a wait of their own.
 
 use super::finding::{Fault, Finding, Pace};
-use super::plan::Plan;
+use super::plan::SearchPlan;
 use crate::Key;
 use crate::session::Action;
 use crate::turn::Stage;
@@ -13,7 +13,7 @@ use crate::turn::Stage;
 /// resize, a Ctrl key or an assertion does not. A child that may be polling needs the same pause.
 const PAUSE: &str = "app.wait_quiet(std::time::Duration::from_millis(1500));";
 
-pub(super) fn write(plan: &Plan<'_>, finding: &Finding) -> String {
+pub(super) fn write(plan: &SearchPlan<'_>, finding: &Finding) -> String {
     let trail = &finding.trail;
     let mut lines = Vec::new();
     let mut last = None;

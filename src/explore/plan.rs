@@ -5,7 +5,7 @@ use std::panic::Location;
 use super::walk::Choices;
 use crate::{Screen, Session, Spec};
 
-pub(super) struct Plan<'a> {
+pub(super) struct SearchPlan<'a> {
     pub(super) spec: Spec,
     pub(super) choices: Choices,
     pub(super) setups: Vec<Closure<Setup<'a>>>,

@@ -4,7 +4,7 @@ use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use super::finding::{Fault, Finding, Pace, Trail};
-use super::plan::Plan;
+use super::plan::SearchPlan;
 use crate::error::{Error, ErrorKind, Result};
 use crate::panics;
 use crate::pty::prepared::Prepared;
@@ -38,7 +38,7 @@ enum Stop {
 }
 
 pub(super) struct Run<'a> {
-    plan: &'a Plan<'a>,
+    plan: &'a SearchPlan<'a>,
     spec: Spec,
     app: Session,
     /// How long a step may take to be answered, if that is less than the timeout.
@@ -52,7 +52,7 @@ impl<'a> Run<'a> {
     /// Starts the child, sets it up and checks it.
     #[track_caller]
     pub(super) fn start(
-        plan: &'a Plan<'a>,
+        plan: &'a SearchPlan<'a>,
         role: Role,
         step_timeout: Option<Duration>,
     ) -> Result<Self> {

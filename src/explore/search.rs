@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use super::finding::{Fault, Finding};
-use super::plan::Plan;
+use super::plan::SearchPlan;
 use super::run::{Role, Run};
 use super::shorten::{OutOfTime, Shortener};
 use super::summary::{Shortened, Summary};
@@ -23,7 +23,7 @@ const STEP_TIMEOUT: Duration = Duration::from_secs(3);
 const HANG_TIMEOUT: Duration = Duration::from_millis(300);
 
 #[track_caller]
-pub(super) fn explore(plan: &Plan<'_>) -> Result<()> {
+pub(super) fn explore(plan: &SearchPlan<'_>) -> Result<()> {
     plan.choices.validate()?;
     if plan.steps == 0 {
         return Err(Error::invalid(
@@ -55,7 +55,7 @@ fn time_from_env() -> Result<Option<Duration>> {
 
 /// Takes steps until the first finding.
 #[track_caller]
-fn search(plan: &Plan<'_>, seed: u64, limit: Option<Deadline>) -> Result<Option<Summary>> {
+fn search(plan: &SearchPlan<'_>, seed: u64, limit: Option<Deadline>) -> Result<Option<Summary>> {
     let mut walk = Walk::new(&plan.choices, seed);
     let mut steps = 0;
     let is_done = |steps| limit.map_or(steps >= plan.steps, |it| steps > 0 && it.has_passed());
@@ -88,7 +88,7 @@ fn search(plan: &Plan<'_>, seed: u64, limit: Option<Deadline>) -> Result<Option<
 
 /// Replaces the finding with that of a final run of the shortest steps, unless it does not come back.
 #[track_caller]
-fn shorten(plan: &Plan<'_>, summary: &mut Summary) {
+fn shorten(plan: &SearchPlan<'_>, summary: &mut Summary) {
     let found = &summary.finding;
     let fault = found.fault;
     let all = &found.trail.steps;
@@ -129,7 +129,7 @@ fn shorten(plan: &Plan<'_>, summary: &mut Summary) {
 /// Takes the steps on a new child, and gives the finding if the fault comes back before the limit.
 #[track_caller]
 fn replay(
-    plan: &Plan<'_>,
+    plan: &SearchPlan<'_>,
     role: Role,
     steps: &[Action],
     fault: Fault,

@@ -2,7 +2,7 @@
 
 use super::finding::{Fault, Finding};
 use super::lines;
-use super::plan::Plan;
+use super::plan::SearchPlan;
 use crate::error::{Error, ErrorKind};
 use crate::report::{shorten, visible};
 
@@ -28,7 +28,7 @@ pub(super) enum Shortened {
 }
 
 impl Summary {
-    pub(super) fn into_error(self, plan: &Plan<'_>) -> Error {
+    pub(super) fn into_error(self, plan: &SearchPlan<'_>) -> Error {
         let Self {
             finding,
             seed,
