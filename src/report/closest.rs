@@ -25,8 +25,8 @@ fn letters(mut rest: &str) -> impl Iterator<Item = Letter<'_>> {
         let first = rest.chars().next()?;
         let after = &rest[first.len_utf8()..];
         let tail = after.trim_start_matches(|c: char| c.width() == Some(0));
-        let text =
-            &std::mem::replace(&mut rest, tail)[..first.len_utf8() + after.len() - tail.len()];
+        let text = &rest[..rest.len() - tail.len()];
+        rest = tail;
         Some(Letter {
             text,
             base: first.to_lowercase().next().unwrap_or(first),
@@ -53,7 +53,8 @@ impl Letter<'_> {
 impl NearMiss<'_> {
     /// Gives the code points of the first difference, if the text looks as if it has `wanted`.
     pub(super) fn spelling(&self, wanted: &str) -> Option<String> {
-        let [wanted, found] = [wanted, self.text].map(|it| letters(it).collect::<Vec<_>>());
+        let wanted = Vec::from_iter(letters(wanted));
+        let found = Vec::from_iter(letters(self.text));
         let look_alike = |(a, b): (&Letter<'_>, &Letter<'_>)| {
             a.text == b.text
                 || a.may_compose(*b)
@@ -71,42 +72,21 @@ impl NearMiss<'_> {
 
 /// The part of `text` that the fewest edits turn into `wanted`, if a third of it or less differs.
 pub(super) fn closest<'a>(wanted: &str, text: &'a str, whole_line: bool) -> Option<NearMiss<'a>> {
-    let shown = letters(text);
-    let letters = letters(wanted).collect::<Vec<_>>();
-    if letters.is_empty() || letters.len() > MAX_LENGTH {
+    let wanted_letters = Vec::from_iter(letters(wanted));
+    let length = wanted_letters.len();
+    if !(1..=MAX_LENGTH).contains(&length) {
         return None;
     }
-    // For each prefix of `wanted`: the edits of its best match that ends here, and where that starts.
-    let mut column: Vec<_> = (0..=letters.len()).map(|edits| (edits, 0)).collect();
-    let mut best = (usize::MAX, 0, 0);
-    let mut end = 0;
-    for shown in shown {
-        end += shown.text.len();
-        let mut diagonal = std::mem::replace(&mut column[0], (0, end));
-        let mut above = column[0];
-        for (cell, &letter) in column[1..].iter_mut().zip(&letters) {
-            let is_alike = letter.base == shown.base || letter.may_compose(shown);
-            let mut next = (diagonal.0 + usize::from(!is_alike), diagonal.1);
-            if above.0 + 1 < next.0 {
-                next = (above.0 + 1, above.1);
-            }
-            if cell.0 + 1 < next.0 {
-                next = (cell.0 + 1, cell.1);
-            }
-            (diagonal, above, *cell) = (*cell, next, next);
-        }
-        if above.0 <= best.0 {
-            best = (above.0, above.1, end);
-        }
-    }
-    let (edits, start, mut end) = best;
-    if edits > letters.len() / 3 {
+    let Alignment {
+        edits,
+        start,
+        mut end,
+    } = align(&wanted_letters, text);
+    if edits > length / 3 {
         return None;
     }
-    // Widened to the length wanted, and then to whole words.
-    let missing = letters
-        .len()
-        .saturating_sub(self::letters(&text[start..end]).count());
+    // The match is widened to the wanted length, and then to whole words.
+    let missing = length.saturating_sub(letters(&text[start..end]).count());
     let more = text[end..].chars().take(missing).take_while(|&c| c != '\n');
     end += more.map(char::len_utf8).sum::<usize>();
     let is_edge = |c: char| c == '\n' || (!whole_line && c.is_whitespace());
@@ -121,4 +101,49 @@ pub(super) fn closest<'a>(wanted: &str, text: &'a str, whole_line: bool) -> Opti
     }
     let text = &text[start..end];
     (text != wanted).then_some(NearMiss { edits, text })
+}
+
+/// A part of the text, and how many edits turn it into the wanted letters or a prefix of them.
+#[derive(Clone, Copy)]
+struct Alignment {
+    edits: usize,
+    start: usize,
+    end: usize,
+}
+
+/// Finds the last of the parts with the least edit distance, by Sellers' algorithm.
+fn align(wanted: &[Letter<'_>], text: &str) -> Alignment {
+    let empty = |edits, at| Alignment {
+        edits,
+        start: at,
+        end: at,
+    };
+    // For each prefix of `wanted`, the best part that ends at the current letter.
+    let mut column = Vec::from_iter((1..=wanted.len()).map(|edits| empty(edits, 0)));
+    let mut best = empty(usize::MAX, 0);
+    let mut end = 0;
+    for shown in letters(text) {
+        let mut diagonal = empty(0, end);
+        end += shown.text.len();
+        let mut above = empty(0, end);
+        for (left, &letter) in column.iter_mut().zip(wanted) {
+            let mut next = diagonal;
+            next.edits += usize::from(letter.base != shown.base && !letter.may_compose(shown));
+            if above.edits + 1 < next.edits {
+                next = above;
+                next.edits += 1;
+            }
+            if left.edits + 1 < next.edits {
+                next = *left;
+                next.edits += 1;
+            }
+            diagonal = *left;
+            above = next;
+            *left = next;
+        }
+        if above.edits <= best.edits {
+            best = Alignment { end, ..above };
+        }
+    }
+    best
 }

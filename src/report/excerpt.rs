@@ -11,47 +11,40 @@ const TAIL_LINES: usize = 40;
 /// What the gutter and the newline add to each line.
 const LINE_COST: usize = 7;
 
-pub(crate) struct Excerpt {
+pub(super) struct Excerpt {
     head: String,
     cut: usize,
     tail: String,
     /// Whether it hides a secret that the child printed.
-    pub(crate) leaks: bool,
+    pub(super) leaks: bool,
 }
 
 impl Excerpt {
-    /// Prints a part of `all` in about `budget` bytes, and takes time in proportion to that, not to the
+    /// Keeps as much of a part of `all` as prints in about `budget` bytes, and takes time in proportion to that, not to the
     /// text. A secret that crosses an edge of the part is masked too.
-    pub(crate) fn new(all: &str, part: Range<usize>, budget: usize, secrets: &Secrets) -> Self {
+    pub(super) fn new(all: &str, part: Range<usize>, budget: usize, secrets: &Secrets) -> Self {
         let start = part.start;
         let text = &all[part];
-        let head = fitting(text.chars(), budget / 4, HEAD_LINES);
-        let tail = fitting(
-            text[head..].chars().rev(),
-            budget - budget / 4,
-            TAIL_LINES + 1,
-        );
-        let mut tail = text.len() - tail;
-        let keep = |head: usize, tail: usize| {
-            let first = secrets.mask_part(all, start..start + head);
-            let last = secrets.mask_part(all, start + tail..start + text.len());
-            Self {
-                leaks: first != text[..head] || last != text[tail..],
-                head: first,
-                cut: tail - head,
-                tail: last,
-            }
-        };
+        let mut head = fitting(text.chars(), budget / 4, HEAD_LINES);
+        let backwards = text[head..].chars().rev();
+        let mut tail = text.len() - fitting(backwards, budget - budget / 4, TAIL_LINES + 1);
         if tail == head {
-            return keep(text.len(), text.len());
+            head = text.len();
+            tail = text.len();
+        } else {
+            // Whole lines read better, where there are any.
+            let after = |newline: usize| newline + 1;
+            head = text[..head].rfind('\n').map_or(head, after);
+            tail += text[tail..].trim_end().find('\n').map_or(0, after);
         }
-        // Whole lines read better, where there are any.
-        let head = text[..head].rfind('\n').map_or(head, |newline| newline + 1);
-        tail += text[tail..]
-            .trim_end()
-            .find('\n')
-            .map_or(0, |newline| newline + 1);
-        keep(head, tail)
+        let first = secrets.mask_part(all, start..start + head);
+        let last = secrets.mask_part(all, start + tail..start + text.len());
+        Self {
+            leaks: first != text[..head] || last != text[tail..],
+            head: first,
+            cut: tail - head,
+            tail: last,
+        }
     }
 }
 
@@ -77,24 +70,23 @@ fn fitting(chars: impl Iterator<Item = char>, budget: usize, mut lines: usize) -
     length
 }
 
+/// Each line comes after a newline.
 impl fmt::Display for Excerpt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let write_lines = |f: &mut fmt::Formatter<'_>, text: &str| {
-            text.split_terminator('\n').try_for_each(|line| {
-                writeln!(
-                    f,
-                    "{}",
-                    format!("  │ {}", visible(line)).trim_end_matches(' ')
-                )
-            })
-        };
         if self.head.is_empty() {
-            return writeln!(f, "  (nothing)");
+            return write!(f, "\n  (nothing)");
         }
         write_lines(f, &self.head)?;
         if self.cut > 0 {
-            writeln!(f, "  … {} bytes cut …", self.cut)?;
+            write!(f, "\n  … {} bytes cut …", self.cut)?;
         }
         write_lines(f, &self.tail)
     }
+}
+
+fn write_lines(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
+    for line in text.split_terminator('\n') {
+        f.write_str(format!("\n  │ {}", visible(line)).trim_end_matches(' '))?;
+    }
+    Ok(())
 }

@@ -5,7 +5,7 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use super::failure::Failure;
-use super::looks::Look;
+use super::looks::LookRecord;
 use super::steps::{Aim, Step, Steps};
 use crate::output::{Form, Origin, Outputs, Position, Stream};
 use crate::pty::{Activity, Doubt, LineDiscipline, Source};
@@ -30,8 +30,8 @@ pub(crate) struct Facts<'a> {
     /// The screen now, if that is another one.
     pub(crate) later_screen: Option<Screen>,
     /// What the [`Evidence`](super::Evidence) showed.
-    pub(crate) finding: Option<String>,
-    pub(crate) saved: Option<Saved>,
+    pub(crate) pattern_hint: Option<String>,
+    pub(crate) saved: Option<SaveOutcome>,
     /// The seed of `EXPECTTY_SHAKE`.
     pub(crate) shake: Option<u64>,
     /// Why idleness was timed, if it was.
@@ -53,7 +53,7 @@ pub(crate) enum ScreenOrigin {
 }
 
 impl ScreenOrigin {
-    /// In words that follow "screen". The screen as it is now needs none.
+    /// The words that follow "screen" in its title. The screen as it is now needs none.
     pub(super) fn describe(&self) -> Option<String> {
         match self {
             Self::Now => None,
@@ -104,7 +104,7 @@ pub(crate) struct OutputFacts {
     pub(super) stream: Stream,
     pub(super) origin: Origin,
     /// The text after the read position, less the `gone` bytes that the history has dropped.
-    pub(super) unread: Printed,
+    pub(super) unread: StreamEnd,
     pub(super) gone: u64,
     pub(super) pipes: Vec<PipeEnd>,
     /// The last look before a panic of the test's own.
@@ -112,14 +112,14 @@ pub(crate) struct OutputFacts {
 }
 
 /// The end of a stream.
-pub(super) struct Printed {
+pub(super) struct StreamEnd {
     pub(super) text: String,
     /// Where the text begins that came after the last look, if there is any.
     pub(super) unseen_from: Option<usize>,
 }
 
-impl Printed {
-    fn new(outputs: &Outputs, stream: Stream, from: u64, look: Option<&Look>) -> Self {
+impl StreamEnd {
+    fn new(outputs: &Outputs, stream: Stream, from: u64, look: Option<&LookRecord>) -> Self {
         let tape = outputs.tape(stream);
         let seen = look.map(|it| it.extent.ends[stream.source].of(stream.form));
         let seen = seen.filter(|end| (from..tape.end()).contains(end));
@@ -132,7 +132,7 @@ impl Printed {
 
 pub(super) struct PipeEnd {
     pub(super) source: Source,
-    pub(super) printed: Printed,
+    pub(super) printed: StreamEnd,
     pub(super) is_whole: bool,
 }
 
@@ -142,7 +142,7 @@ impl OutputFacts {
         spec: &Spec,
         stream: Stream,
         position: Position,
-        look: Option<&Look>,
+        look: Option<&LookRecord>,
     ) -> Self {
         let terminal = outputs.terminal();
         let tape = outputs.tape(stream);
@@ -155,7 +155,7 @@ impl OutputFacts {
             let form = Form::Text;
             let end = outputs[source].tape(form).end();
             let from = end.saturating_sub(PIPE_END);
-            let printed = Printed::new(outputs, Stream { source, form }, from, look);
+            let printed = StreamEnd::new(outputs, Stream { source, form }, from, look);
             PipeEnd {
                 source,
                 is_whole: printed.text.len() as u64 == end,
@@ -168,7 +168,7 @@ impl OutputFacts {
             unanswered_query: terminal.queries.unanswered,
             stream,
             origin: position.origin,
-            unread: Printed::new(outputs, stream, from, look),
+            unread: StreamEnd::new(outputs, stream, from, look),
             gone: from - position.offset,
             pipes: pipes.map(pipe_end).collect(),
             look: look.map(|it| it.step.clone()),
@@ -177,7 +177,7 @@ impl OutputFacts {
 }
 
 /// What became of the recording that `EXPECTTY_RECORD` asks for.
-pub(crate) enum Saved {
+pub(crate) enum SaveOutcome {
     Files {
         page: PathBuf,
         cast: PathBuf,

@@ -24,23 +24,17 @@ pub(crate) struct Failure {
 
 impl Failure {
     pub(crate) fn headline(&self, spec: &Spec, secrets: &Secrets) -> String {
-        format!("{}, but {}", self.aim(secrets), self.cause(spec, secrets))
+        let aim = self.describe_aim(secrets);
+        format!("{aim}, but {}", self.describe_cause(spec, secrets))
     }
 
-    fn aim(&self, secrets: &Secrets) -> String {
+    fn describe_aim(&self, secrets: &Secrets) -> String {
+        let name = |pattern| words::pattern(pattern, secrets);
         match &self.step.aim {
-            Aim::Text(pattern) => format!("expected {}", words::pattern(pattern, secrets)),
-            Aim::OnScreen(pattern) => {
-                format!(
-                    "expected {} on the screen",
-                    words::pattern(pattern, secrets)
-                )
-            }
+            Aim::Text(pattern) => format!("expected {}", name(pattern)),
+            Aim::OnScreen(pattern) => format!("expected {} on the screen", name(pattern)),
             Aim::PassingScreen => "expected a screen that passes the check".into(),
-            Aim::Gone(pattern) => format!(
-                "expected {} to be gone from the screen",
-                words::pattern(pattern, secrets)
-            ),
+            Aim::Gone(pattern) => format!("expected {} to be gone from the screen", name(pattern)),
             Aim::Stays(length) => format!(
                 "expected every screen to pass the check for {}",
                 duration(*length)
@@ -55,21 +49,16 @@ impl Failure {
             }
             Aim::Restored => "expected the terminal to be restored".into(),
             Aim::Screen => "tried to draw the screen".into(),
-            Aim::Presence(pattern) => {
-                format!("tried to look for {}", words::pattern(pattern, secrets))
-            }
+            Aim::Presence(pattern) => format!("tried to look for {}", name(pattern)),
             _ => format!("tried to {}", self.step.describe(secrets)),
         }
     }
 
-    fn cause(&self, spec: &Spec, secrets: &Secrets) -> String {
+    fn describe_cause(&self, spec: &Spec, secrets: &Secrets) -> String {
         match &self.cause {
             Cause::Timeout(delay) => {
-                format!(
-                    "{} within {}",
-                    self.delay(delay, secrets),
-                    duration(self.timeout)
-                )
+                let delay = self.describe_delay(delay, secrets);
+                format!("{delay} within {}", duration(self.timeout))
             }
             Cause::Exited(status) => format!("the child {}", describe_exit(*status)),
             Cause::Crashed(status) => format!(
@@ -124,10 +113,8 @@ impl Failure {
                 taller Spec::size, or have the command write to a file"
                 .into(),
             Cause::NotPiped(source) => {
-                format!(
-                    "it is not a pipe: use Spec::pipe_{}",
-                    words::source(*source)
-                )
+                let name = words::source(*source);
+                format!("it is not a pipe: use Spec::pipe_{name}")
             }
             Cause::OnPipe(source) => format!(
                 "this view is of {}, which has no screen and takes no input: use the session itself",
@@ -138,7 +125,7 @@ impl Failure {
         }
     }
 
-    fn delay(&self, delay: &Delay, secrets: &Secrets) -> String {
+    fn describe_delay(&self, delay: &Delay, secrets: &Secrets) -> String {
         match (delay, &self.step.aim) {
             (Delay::Aim, Aim::Text(_) | Aim::OnScreen(_)) => "it did not appear".into(),
             (Delay::Aim, Aim::PassingScreen) => "none appeared".into(),

@@ -21,11 +21,8 @@ impl Files {
         let mut stem = String::new();
         for c in test.replace("::", "-").chars() {
             if stem.len() < MAX_STEM {
-                stem.push(if c.is_alphanumeric() || c == '-' {
-                    c
-                } else {
-                    '_'
-                });
+                let is_safe = c.is_alphanumeric() || c == '-';
+                stem.push(if is_safe { c } else { '_' });
             }
         }
         // The number also keeps a test named `con` or `nul` from naming a Windows device.
@@ -33,15 +30,14 @@ impl Files {
         loop {
             let cast = dir.join(format!("{}-{number}.cast", stem.trim_start_matches('-')));
             match File::create_new(&cast) {
-                Ok(_) => {
-                    return Ok(Self {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
+                created => {
+                    return created.map(|_| Self {
                         svg: cast.with_extension("svg"),
                         page: cast.with_extension("html"),
                         cast,
                     });
                 }
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
-                Err(error) => return Err(error),
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Every hint. One is given only when it is true.
+//! The report's hints. Each is given only when it is known to be true.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,8 +7,11 @@ use regex::Regex;
 
 use super::closest::closest;
 use super::facts::Facts;
+use super::failure::Failure;
 use super::steps::Aim;
+use super::turns;
 use super::words::{self, quote};
+use crate::cause::{Cause, Delay};
 use crate::output::{Finder, Form, Offsets, Origin, Outputs, Position, Stream, Visible};
 use crate::pattern::{Needle, Pattern, floor_boundary};
 use crate::pty::Source;
@@ -27,8 +30,15 @@ const CLOSEST_REACH: usize = 8 << 10;
 
 /// `leaks` tells whether the report hides a secret that the child printed.
 pub(super) fn all(facts: &Facts<'_>, leaks: bool) -> Vec<String> {
-    let mut hints = Vec::from_iter(facts.finding.clone());
-    hints.extend(super::turns::hint(facts));
+    let mut hints = Vec::from_iter(facts.pattern_hint.clone());
+    if let Some(Failure {
+        cause: Cause::Timeout(Delay::NotIdle(reason)),
+        step,
+        ..
+    }) = facts.failure
+    {
+        hints.extend(turns::hint(reason, &step.aim, facts.setting));
+    }
     if let Some(subject) = facts.output.unanswered_query {
         hints.push(format!(
             "the child's last query, for {subject}, went unanswered"
@@ -73,7 +83,7 @@ struct Passage {
 }
 
 impl Passage {
-    /// The end of what lies between two offsets, and a little more.
+    /// Copies up to `REACH` bytes before `to`, but none before `from`, and `OVERHANG` bytes after it.
     fn new(outputs: &Outputs, stream: Stream, from: u64, to: u64) -> Self {
         let tape = outputs.tape(stream);
         let end = to.saturating_add(OVERHANG).min(tape.end());
@@ -98,15 +108,20 @@ impl Passage {
             from
         };
         let context = visible.context(from);
+        let text = context.to_owned() + &visible.copy(from, end);
+        Self::uncut(text, context.len())
+    }
+
+    fn uncut(text: String, from: usize) -> Self {
         Self {
-            text: context.to_owned() + &visible.copy(from, end),
-            from: context.len(),
+            text,
+            from,
             until: usize::MAX,
             is_cut: false,
         }
     }
 
-    /// A match that reaches a cut may be the cut's doing, as with `$` or `\b`.
+    /// A match that ends where the copy is cut does not count, since `$` or `\b` would match there.
     fn has(&self, finder: &Finder) -> bool {
         let found = finder.find(&self.text, self.from);
         found.is_some_and(|(_, found)| {
@@ -159,7 +174,7 @@ impl Evidence {
                     "it is in the text, but escapes or line ends split it in the raw output";
                 let echo = "it is only in the echo of a line that the test typed, which expect passes \
                     over. To wait for the echo itself, use expect_screen";
-                let echoes = echo_spans(outputs, stream, position, visible);
+                let echoes = echo_spans(outputs, stream, position, visible).into_iter();
                 echoed.extend(echoes.map(|span| place(stream, span.start, span.end, echo)));
                 let mut elsewhere = Vec::from([
                     place(stream, mark, position.offset, passed),
@@ -198,12 +213,7 @@ impl Evidence {
         let searched = match self.searched {
             Some(passage) => passage,
             None if on_screen() => return None,
-            None => Passage {
-                text: screen?.text(),
-                from: 0,
-                until: usize::MAX,
-                is_cut: false,
-            },
+            None => Passage::uncut(screen?.text(), 0),
         };
         if let Some(place) = self.echoed.into_iter().find(|it| it.passage.has(&finder)) {
             return Some(place.hint);
@@ -220,7 +230,7 @@ impl Evidence {
                 "it is on the screen, but not in the text searched: use expect_screen".into(),
             );
         }
-        mistyped(&self.pattern, &searched, secrets)
+        hint_for_mistyped(&self.pattern, &searched, secrets)
     }
 }
 
@@ -231,31 +241,25 @@ fn echo_spans(
     stream: Stream,
     position: Position,
     visible: Visible<'_>,
-) -> impl Iterator<Item = Range<u64>> {
+) -> Vec<Range<u64>> {
     let from = position.offset;
     let entered = matches!(position.origin, Origin::Entered(_)).then(|| {
-        let before = outputs
-            .tape(stream)
-            .between(from.saturating_sub(REACH), from);
+        let tape = outputs.tape(stream);
+        let before = tape.between(from.saturating_sub(REACH), from);
         let line = before.rsplit('\n').next().unwrap_or_default();
         from - line.len() as u64..from
     });
     let is_text = stream.form == Form::Text;
     let echoes = outputs[stream.source].echoes.echo_in(&(from..u64::MAX));
     let typed = echoes.iter().filter(move |_| is_text).cloned();
-    let spans = Vec::from_iter(
-        typed
-            .rev()
-            .take(MAX_ECHOES)
-            .chain(visible.gaps().rev().take(MAX_ECHOES)),
-    );
-    entered
-        .into_iter()
-        .chain(spans.into_iter().filter(move |it| it.end > from))
+    let gaps = visible.gaps().rev().take(MAX_ECHOES);
+    let spans = typed.rev().take(MAX_ECHOES).chain(gaps);
+    let unread = spans.filter(|span| span.end > from);
+    entered.into_iter().chain(unread).collect()
 }
 
-/// A literal that was meant as a regex, or one that is nearly there.
-fn mistyped(pattern: &Pattern, searched: &Passage, secrets: &Secrets) -> Option<String> {
+/// The hint for a literal that was meant as a regex, or that is nearly in the text.
+fn hint_for_mistyped(pattern: &Pattern, searched: &Passage, secrets: &Secrets) -> Option<String> {
     let all = &searched.text;
     let mut start = floor_boundary(all, all.len().saturating_sub(CLOSEST_REACH));
     if start > searched.from {
@@ -286,15 +290,12 @@ fn mistyped(pattern: &Pattern, searched: &Passage, secrets: &Secrets) -> Option<
     Some(hint)
 }
 
-fn looks_like_regex(literal: &str) -> bool {
-    literal.len() <= 1024
-        && literal.contains(['\\', '.', '+', '*', '?', '(', '|', '[', '{', '^', '$'])
-}
-
 fn matches_as_regex(literal: &str, searched: &Passage) -> bool {
     let matches = |regex: Regex| {
         let found = regex.find_at(&searched.text, searched.from);
         found.is_some_and(|found| !found.is_empty())
     };
-    looks_like_regex(literal) && Regex::new(&format!("(?m){literal}")).is_ok_and(matches)
+    literal.len() <= 1024
+        && literal.contains(['\\', '.', '+', '*', '?', '(', '|', '[', '{', '^', '$'])
+        && Regex::new(&format!("(?m){literal}")).is_ok_and(matches)
 }

@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Write};
 use std::ops::Range;
+use std::panic::Location;
 use std::path::Path;
 
 use super::excerpt::Excerpt;
-use super::facts::{Facts, Printed, Saved};
+use super::facts::{Facts, SaveOutcome, StreamEnd};
 use super::failure::Failure;
 use super::rows::Rows;
 use super::steps::Aim;
@@ -15,6 +16,7 @@ use crate::cause::Cause;
 use crate::output::{Form, Origin};
 use crate::pty::{Source, describe_exit};
 use crate::screen::Screen;
+use crate::turn::Reason;
 
 const MAX_REPORT: usize = (16 << 10) - 1;
 /// The most bytes of one inherited variable.
@@ -29,7 +31,7 @@ struct Detail {
 }
 
 impl Detail {
-    /// The first is the usual one. A later one is used only if that lets the whole screen fit.
+    /// The first is the usual one. Less is shown only if that lets the whole screen fit.
     const ALL: [Self; 3] = [
         Self {
             text: 4000,
@@ -115,44 +117,47 @@ fn surround(
             "shaken    EXPECTTY_SHAKE={seed}: output is taken in late and in small pieces"
         )?;
     }
-    for note in turns::notes(facts) {
-        writeln!(f, "idleness  {note}")?;
-    }
+    write_idleness(f, facts)?;
     let sections = sections(facts, detail.text);
     let leaks = leaks_on_screen || sections.iter().any(|section| section.excerpt.leaks);
     for hint in hints::all(facts, leaks) {
         writeln!(f, "hint      {hint}")?;
     }
-    facts
-        .saved
-        .iter()
-        .try_for_each(|saved| write_saved(f, saved))?;
+    if let Some(saved) = &facts.saved {
+        write_saved(f, saved)?;
+    }
     let mut below = String::new();
     // The text of a full-screen program is a run of repaints, which tells a reader little.
     let is_screen_first = facts.screen.as_ref().is_some_and(Screen::is_alternate);
     for Section { title, excerpt } in sections {
         if is_screen_first {
-            write!(
-                below,
-                "\n\n{title}\n{}",
-                excerpt.to_string().trim_end_matches('\n')
-            )?;
+            write!(below, "\n\n{title}{excerpt}")?;
         } else {
-            write!(f, "\n{title}\n{excerpt}")?;
+            writeln!(f, "\n{title}{excerpt}")?;
         }
     }
-    write!(f, "\n{}", screen_title(facts))?;
+    match facts.screen_origin.describe() {
+        Some(origin) => write!(f, "\nscreen, {origin}")?,
+        None => write!(f, "\nscreen")?,
+    }
     if let steps @ [_, ..] = &facts.steps.lines(detail.steps, &facts.secrets)[..] {
         write!(below, "\n\nsteps\n{}", steps.join("\n"))?;
     }
     Ok(Surround { above, below })
 }
 
-fn screen_title(facts: &Facts<'_>) -> String {
-    match facts.screen_origin.describe() {
-        Some(origin) => format!("screen, {origin}"),
-        None => "screen".into(),
+fn write_idleness(f: &mut String, facts: &Facts<'_>) -> fmt::Result {
+    let hope = facts.failure.and_then(|failure| failure.hope.as_ref());
+    let is_told_below = matches!(hope, Some(Reason::Timed(_)));
+    if let Some(doubt) = facts.timed.filter(|_| !is_told_below) {
+        writeln!(f, "idleness  timed, since {}", turns::doubt(doubt))?;
     }
+    let reason = match hope {
+        None => return Ok(()),
+        Some(Reason::NotListening { .. }) => "the child was not waiting for input".into(),
+        Some(reason) => turns::reason(reason, &facts.secrets),
+    };
+    writeln!(f, "idleness  the wait could not fail early: {reason}")
 }
 
 fn command(facts: &Facts<'_>) -> String {
@@ -170,22 +175,14 @@ fn command(facts: &Facts<'_>) -> String {
 
 fn terminal(facts: &Facts<'_>) -> String {
     let (cols, rows) = facts.output.size;
-    let size = format!("{cols}x{rows}");
-    let mut parts = vec![&*size];
+    let mut line = format!("{cols}x{rows}");
     if let Some(discipline) = facts.child.discipline {
-        parts.push(if discipline.line_mode {
-            "line mode"
-        } else {
-            "raw mode"
-        });
-        parts.push(if discipline.echo {
-            "echo on"
-        } else {
-            "echo off"
-        });
+        let mode = if discipline.line_mode { "line" } else { "raw" };
+        let echo = if discipline.echo { "on" } else { "off" };
+        line += &format!(", {mode} mode, echo {echo}");
     }
-    parts.extend(&facts.output.modes);
-    parts.join(", ")
+    line.extend(facts.output.modes.iter().map(|mode| format!(", {mode}")));
+    line
 }
 
 /// A part of the text that a section shows.
@@ -204,14 +201,12 @@ fn sections(facts: &Facts<'_>, budget: usize) -> Vec<Section> {
         (title, &pipe.printed)
     });
     let mut parts = Vec::new();
-    for (title, Printed { text, unseen_from }) in unread.into_iter().chain(pipes) {
+    for (title, StreamEnd { text, unseen_from }) in unread.into_iter().chain(pipes) {
         let mut add = |title, range| parts.push(Part { title, text, range });
         match unseen_from.zip(output.look.as_ref()) {
             Some((from, look)) => {
-                add(
-                    format!("{title}, up to the last look ({})", look.cite()),
-                    0..from,
-                );
+                let look = look.cite();
+                add(format!("{title}, up to the last look ({look})"), 0..from);
                 add("printed after that look".into(), from..text.len());
             }
             None => add(title, 0..text.len()),
@@ -236,9 +231,8 @@ fn unread_title(facts: &Facts<'_>) -> String {
     if facts.output.stream.form == Form::Raw {
         title += " raw output";
     }
-    let since = |event, at: &std::panic::Location<'_>| {
-        format!(", since {event} at {}:{}", at.file(), at.line())
-    };
+    let since =
+        |event, at: &Location<'_>| format!(", since {event} at {}:{}", at.file(), at.line());
     title += &match facts.output.origin {
         Origin::Start => ", from the start".to_owned(),
         Origin::Mark(at) => since("the mark", at),
@@ -251,13 +245,13 @@ fn unread_title(facts: &Facts<'_>) -> String {
     }
 }
 
-fn write_saved(f: &mut String, saved: &Saved) -> fmt::Result {
+fn write_saved(f: &mut String, saved: &SaveOutcome) -> fmt::Result {
     let name = |path: &Path| visible(&path.to_string_lossy());
     match saved {
-        Saved::Failed { dir, error } => {
+        SaveOutcome::Failed { dir, error } => {
             writeln!(f, "recording could not be saved in {}: {error}", name(dir))
         }
-        Saved::Files {
+        SaveOutcome::Files {
             page,
             cast,
             picture,
@@ -269,13 +263,9 @@ fn write_saved(f: &mut String, saved: &Saved) -> fmt::Result {
                 write!(f, "   (without the first {cut} bytes of output)")?;
             }
             writeln!(f)?;
-            match picture {
-                Some(path) => writeln!(f, "picture   {}", name(path)),
-                None => writeln!(
-                    f,
-                    "picture   none: the screen is too large, or too far behind"
-                ),
-            }
+            let none = "none: the screen is too large, or too far behind";
+            let picture = picture.as_deref().map_or(none.into(), name);
+            writeln!(f, "picture   {picture}")
         }
     }
 }

@@ -37,11 +37,8 @@ impl Log {
     }
 
     fn label(&self) -> String {
-        format!(
-            "[{} {:.3}s]",
-            self.test,
-            self.started.elapsed().as_secs_f64()
-        )
+        let seconds = self.started.elapsed().as_secs_f64();
+        format!("[{} {seconds:.3}s]", self.test)
     }
 
     pub(crate) fn note(&self, note: &str) {

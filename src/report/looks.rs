@@ -1,4 +1,4 @@
-//! What the test last saw. If it panics over that, the report must show the same, whatever has come since.
+//! What the test last saw. If an assertion on that fails, the report must show it, and not what came later.
 
 use super::steps::Step;
 use crate::output::{Ends, Outputs};
@@ -24,7 +24,7 @@ impl Extent {
 
 /// A call that gave the test a screen, or searched the text for it.
 #[derive(Clone)]
-pub(crate) struct Look {
+pub(crate) struct LookRecord {
     pub(crate) step: Step,
     pub(crate) extent: Extent,
     pub(crate) screen: Option<Screen>,
@@ -36,13 +36,13 @@ pub(crate) struct Look {
 /// `assert!(app.contains("x"), "{}", app.screen())` it is not the last look that has failed.
 #[derive(Clone, Default)]
 pub(crate) struct Looks {
-    at_screen: Option<Look>,
-    at_text: Option<Look>,
+    at_screen: Option<LookRecord>,
+    at_text: Option<LookRecord>,
 }
 
 impl Looks {
-    pub(crate) fn push(&mut self, look: Look) {
-        let is_old = |earlier: &mut Look| earlier.input_count != look.input_count;
+    pub(crate) fn push(&mut self, look: LookRecord) {
+        let is_old = |earlier: &mut LookRecord| earlier.input_count != look.input_count;
         self.at_screen.take_if(is_old);
         self.at_text.take_if(is_old);
         if look.screen.is_some() {
@@ -53,12 +53,12 @@ impl Looks {
     }
 
     /// The look that a report's screen must agree with.
-    pub(crate) fn for_screen(&self) -> Option<&Look> {
+    pub(crate) fn for_screen(&self) -> Option<&LookRecord> {
         self.at_screen.as_ref().or(self.at_text.as_ref())
     }
 
     /// The look that its text must agree with.
-    pub(crate) fn for_text(&self) -> Option<&Look> {
+    pub(crate) fn for_text(&self) -> Option<&LookRecord> {
         self.at_text.as_ref().or(self.at_screen.as_ref())
     }
 }

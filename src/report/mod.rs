@@ -20,13 +20,13 @@ mod trace;
 mod turns;
 mod words;
 
-pub(crate) use facts::{ChildFacts, Facts, OutputFacts, Saved, ScreenOrigin};
+pub(crate) use facts::{ChildFacts, Facts, OutputFacts, SaveOutcome, ScreenOrigin};
 pub(crate) use failure::Failure;
 pub(crate) use files::{Files, MAX_PICTURE};
 pub(crate) use hints::Evidence;
 pub(crate) use log::{Log, say, say_attached};
-pub(crate) use looks::{Extent, Look, Looks};
+pub(crate) use looks::{Extent, LookRecord, Looks};
 pub(crate) use recording::Recording;
 pub(crate) use steps::{Aim, MAX_MATCHES, Outcome, Step, Steps, Taken};
-pub(crate) use trace::{Page, Point, Timeline};
+pub(crate) use trace::{Page, Timeline, TracePoint};
 pub(crate) use words::{shorten, stream, visible};

@@ -7,7 +7,7 @@ use std::time::Instant;
 use crate::pattern::floor_boundary;
 use crate::secrets::Secrets;
 
-/// Past this, the oldest events go.
+/// Past this, the oldest events are dropped.
 const MAX_BYTES: usize = 2 << 20;
 /// What an event costs beside its data.
 const OVERHEAD: usize = 64;
@@ -15,23 +15,23 @@ const OVERHEAD: usize = 64;
 #[derive(Clone)]
 pub(crate) struct Recording {
     started: Instant,
-    /// As it was at the first event that is kept.
+    /// The terminal's size at the first event that is kept.
     size: (u16, u16),
-    events: VecDeque<Event>,
+    events: VecDeque<CastEvent>,
     bytes: usize,
-    /// How many bytes of output went.
+    /// How many bytes of output have been dropped.
     pub(crate) cut: usize,
 }
 
 #[derive(Clone)]
-struct Event {
+struct CastEvent {
     seconds: f64,
-    kind: Kind,
+    kind: CastCode,
     data: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum CastCode {
     Output,
     Input,
     Resize(u16, u16),
@@ -50,23 +50,26 @@ impl Recording {
 
     pub(crate) fn output(&mut self, raw: &str) {
         if !raw.is_empty() {
-            self.push(Kind::Output, raw);
+            self.push(CastCode::Output, raw);
         }
     }
 
     /// A huge input is cut, so that it does not push out all the output.
     pub(crate) fn input(&mut self, bytes: &[u8]) {
         let text = String::from_utf8_lossy(bytes);
-        self.push(Kind::Input, &text[..floor_boundary(&text, MAX_BYTES / 8)]);
+        self.push(
+            CastCode::Input,
+            &text[..floor_boundary(&text, MAX_BYTES / 8)],
+        );
     }
 
     pub(crate) fn resize(&mut self, (cols, rows): (u16, u16)) {
-        self.push(Kind::Resize(cols, rows), &format!("{cols}x{rows}"));
+        self.push(CastCode::Resize(cols, rows), &format!("{cols}x{rows}"));
     }
 
-    fn push(&mut self, kind: Kind, data: &str) {
+    fn push(&mut self, kind: CastCode, data: &str) {
         let seconds = self.started.elapsed().as_secs_f64();
-        self.events.push_back(Event {
+        self.events.push_back(CastEvent {
             seconds,
             kind,
             data: data.to_owned(),
@@ -78,15 +81,15 @@ impl Recording {
             };
             self.bytes -= oldest.data.len() + OVERHEAD;
             match oldest.kind {
-                Kind::Output => self.cut += oldest.data.len(),
-                Kind::Resize(cols, rows) => self.size = (cols, rows),
-                Kind::Input => {}
+                CastCode::Output => self.cut += oldest.data.len(),
+                CastCode::Resize(cols, rows) => self.size = (cols, rows),
+                CastCode::Input => {}
             }
         }
     }
 
     pub(crate) fn into_cast(mut self, title: &str, secrets: &Secrets) -> String {
-        for kind in [Kind::Output, Kind::Input] {
+        for kind in [CastCode::Output, CastCode::Input] {
             let events = self.events.iter_mut().filter(|event| event.kind == kind);
             secrets.mask_pieces(events.map(|event| &mut event.data).collect());
         }
@@ -95,16 +98,13 @@ impl Recording {
             format!("{{\"version\": 2, \"width\": {cols}, \"height\": {rows}, \"title\": ");
         push_json(&mut cast, title);
         cast += "}\n";
-        let skipped = self
-            .events
-            .front()
-            .filter(|_| self.cut > 0)
-            .map_or(0.0, |first| first.seconds);
+        let first = self.events.front().filter(|_| self.cut > 0);
+        let skipped = first.map_or(0.0, |first| first.seconds);
         for event in self.events {
             let code = match event.kind {
-                Kind::Output => 'o',
-                Kind::Input => 'i',
-                Kind::Resize(..) => 'r',
+                CastCode::Output => 'o',
+                CastCode::Input => 'i',
+                CastCode::Resize(..) => 'r',
             };
             let _ = write!(cast, "[{:.6}, \"{code}\", ", event.seconds - skipped);
             push_json(&mut cast, &event.data);
@@ -114,7 +114,7 @@ impl Recording {
     }
 }
 
-/// Appends `text` as a JSON string. It copies whole runs, since the report waits for it.
+/// Appends `text` as a JSON string. It copies all between two escapes at once, since the report waits for it.
 pub(super) fn push_json(json: &mut String, text: &str) {
     json.push('"');
     let mut rest = text.as_bytes();
@@ -139,7 +139,8 @@ pub(super) fn push_json(json: &mut String, text: &str) {
             0x5c => *json += "\\\\",
             _ => _ = write!(json, "\\u{code:04x}"),
         }
-        (rest, copied) = (after, text.len() - after.len());
+        rest = after;
+        copied = text.len() - after.len();
     }
     *json += &text[copied..];
     json.push('"');

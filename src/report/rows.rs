@@ -6,9 +6,9 @@ use crate::secrets::Secrets;
 
 /// The most bytes of a row, when not all of the screen fits.
 const MAX_ROW: usize = 600;
-/// How much of each end of the screen is read. Even cut to `MAX_ROW`, its rows overfill a report.
+/// How many cells at each end of the screen are read. That is more than a report can hold.
 const END_CELLS: usize = 64 << 10;
-/// More than the line that stands for the rows which are cut.
+/// Room for the line that says how many rows are cut.
 const CUT_NOTE: usize = 40;
 
 pub(super) struct Rows {
@@ -55,7 +55,7 @@ impl Rows {
         (whole.len() <= room).then_some(whole)
     }
 
-    /// As many as fit in so many bytes.
+    /// As many rows as fit in so many bytes.
     pub(super) fn within(&self, room: usize) -> String {
         let rows = self.rows.as_deref().unwrap_or_default();
         self.whole(room)
@@ -74,15 +74,15 @@ fn cut(rows: &[String], mut room: usize) -> String {
     let mut top = Vec::new();
     let mut bottom = Vec::new();
     while top.len() + bottom.len() < rows.len() {
-        let (side, index) = match (top.len(), bottom.len()) {
-            (above, below) if above < below => (&mut top, above),
-            (_, below) => (&mut bottom, rows.len() - 1 - below),
-        };
+        let is_top = top.len() < bottom.len();
+        let from_bottom = rows.len() - 1 - bottom.len();
+        let index = if is_top { top.len() } else { from_bottom };
         let line = numbered(index, &shorten(visible(&rows[index]), MAX_ROW));
         let Some(left) = room.checked_sub(line.len()) else {
             break;
         };
         room = left;
+        let side = if is_top { &mut top } else { &mut bottom };
         side.push(line);
     }
     match rows.len() - top.len() - bottom.len() {

@@ -146,7 +146,7 @@ impl Outcome {
         )
     }
 
-    /// It is empty unless the step failed.
+    /// How the step failed, or else nothing.
     pub(super) fn failure(self) -> &'static str {
         match self {
             Self::Failed(ErrorKind::Timeout) => "timed out",
@@ -157,7 +157,7 @@ impl Outcome {
         }
     }
 
-    /// What there is to tell of a step that passed, and stands for so many calls.
+    /// What a step that passed gave. `calls` is how many calls it stands for.
     pub(super) fn note(self, calls: u64) -> String {
         let note = match self {
             Self::Passed | Self::Failed(_) | Self::FirstOf(..=1) => String::new(),
@@ -187,17 +187,17 @@ pub(crate) struct Taken {
 
 impl Taken {
     /// Where it was called from, if it is a look.
-    pub(super) fn look_at(&self) -> Option<&'static Location<'static>> {
+    pub(super) fn look_caller(&self) -> Option<&'static Location<'static>> {
         self.outcome.is_look().then_some(self.step.caller)
     }
 
-    /// The index of the step that this one takes the place of, given `look_at` of each earlier step. That is
+    /// The index of the step that this one takes the place of, given `look_caller` of each earlier step. That is
     /// a look from the same place with only looks since, so that a loop which polls takes few steps.
     pub(super) fn replaces(
         &self,
         earlier: impl DoubleEndedIterator<Item = Option<&'static Location<'static>>> + ExactSizeIterator,
     ) -> Option<usize> {
-        let caller = self.look_at()?;
+        let caller = self.look_caller()?;
         let steps = earlier.enumerate().rev();
         let mut looks = steps.map_while(|(index, place)| Some((index, place?)));
         looks.find_map(|(index, place)| (place == caller).then_some(index))
@@ -205,7 +205,7 @@ impl Taken {
 }
 
 #[derive(Clone)]
-struct Entry {
+struct LoggedStep {
     taken: Taken,
     ended: Duration,
     calls: u64,
@@ -214,19 +214,19 @@ struct Entry {
 /// The step log.
 #[derive(Clone, Default)]
 pub(crate) struct Steps {
-    last: VecDeque<Entry>,
+    last: VecDeque<LoggedStep>,
     count: u64,
 }
 
 impl Steps {
     pub(crate) fn push(&mut self, taken: Taken, ended: Duration) {
-        let replaced = taken.replaces(self.last.iter().map(|it| it.taken.look_at()));
+        let replaced = taken.replaces(self.last.iter().map(|it| it.taken.look_caller()));
         let replaced = replaced.and_then(|index| self.last.remove(index));
         if self.last.len() == MAX_STEPS {
             self.last.pop_front();
         }
         self.count += u64::from(replaced.is_none());
-        self.last.push_back(Entry {
+        self.last.push_back(LoggedStep {
             taken,
             ended,
             calls: replaced.map_or(1, |it| it.calls + 1),

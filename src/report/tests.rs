@@ -42,7 +42,7 @@ pub(crate) fn report(bytes: &[u8], pattern: Pattern, screen: Screen, secrets: Se
             activity: Activity::only(Doing::Unknown, None),
         },
         output: OutputFacts::new(&outputs, &spec, stream, position, None),
-        finding: evidence.and_then(|evidence| evidence.hint(Some(&screen), &secrets)),
+        pattern_hint: evidence.and_then(|evidence| evidence.hint(Some(&screen), &secrets)),
         screen: Some(screen),
         screen_origin: super::ScreenOrigin::Now,
         later_screen: None,

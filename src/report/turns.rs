@@ -1,9 +1,7 @@
 //! What a report says about taking turns: why the child was not idle, and what could not be seen.
 
-use super::facts::Facts;
 use super::steps::Aim;
 use super::words::{self, duration};
-use crate::cause::{Cause, Delay};
 use crate::pty::{Doing, Doubt, Waker};
 use crate::screen::Change;
 use crate::secrets::Secrets;
@@ -63,7 +61,7 @@ pub(super) fn reason(reason: &Reason, secrets: &Secrets) -> String {
     }
 }
 
-/// As in "idleness is timed, because …".
+/// As in "idleness is timed, since …".
 pub(super) fn doubt(doubt: Doubt) -> String {
     match doubt {
         Doubt::System => "this system does not show what a thread waits for".into(),
@@ -80,27 +78,9 @@ pub(super) fn doubt(doubt: Doubt) -> String {
     }
 }
 
-/// The report's lines that begin with `idleness`.
-pub(super) fn notes(facts: &Facts<'_>) -> impl Iterator<Item = String> {
-    let hope = facts.failure.and_then(|failure| failure.hope.as_ref());
-    let timed = facts
-        .timed
-        .filter(|_| !matches!(hope, Some(Reason::Timed(_))));
-    let timed = timed.map(|reason| format!("timed, since {}", doubt(reason)));
-    let late = hope.map(|hope| match hope {
-        Reason::NotListening { .. } => "the child was not waiting for input".into(),
-        hope => reason(hope, &facts.secrets),
-    });
-    let late = late.map(|reason| format!("the wait could not fail early: {reason}"));
-    timed.into_iter().chain(late)
-}
-
-/// What to do about a child that was never idle.
-pub(super) fn hint(facts: &Facts<'_>) -> Option<String> {
-    let Cause::Timeout(Delay::NotIdle(reason)) = &facts.failure?.cause else {
-        return None;
-    };
-    let is_look = match &facts.failure?.step.aim {
+/// What to do about a call that timed out because the child was not idle for this reason.
+pub(super) fn hint(reason: &Reason, aim: &Aim, setting: Setting) -> Option<String> {
+    let is_look = match aim {
         Aim::Action(argument) => argument.is_empty(),
         aim => matches!(aim, Aim::Screen | Aim::Presence(_) | Aim::Count(_)),
     };
@@ -136,7 +116,7 @@ pub(super) fn hint(facts: &Facts<'_>) -> Option<String> {
                 )
             }
         },
-        Reason::NotListening { .. } if facts.setting == Setting::Default && is_look => {
+        Reason::NotListening { .. } if setting == Setting::Default && is_look => {
             "a look waits until the child has answered the last input. If it never comes back for more, \
             first expect something that it prints, or look through lockstep(false)"
                 .into()

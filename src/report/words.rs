@@ -49,23 +49,21 @@ fn enclose(text: &str, secrets: &Secrets, edge: char, escape: fn(String) -> Stri
     }
 }
 
-pub(crate) fn quote(text: &str, secrets: &Secrets) -> String {
+pub(super) fn quote(text: &str, secrets: &Secrets) -> String {
     enclose(text, secrets, '"', |text| {
         text.replace('\\', "\\\\").replace('"', "\\\"")
     })
 }
 
-pub(crate) fn pattern(pattern: &Pattern, secrets: &Secrets) -> String {
+pub(super) fn pattern(pattern: &Pattern, secrets: &Secrets) -> String {
     let one = |needle: &Needle| match needle {
         Needle::Literal(text) => quote(text, secrets),
         Needle::Line(text) => format!("the line {}", quote(text, secrets)),
         Needle::Regex(regex) => enclose(regex.as_str(), secrets, '/', |it| it),
         Needle::Invalid(_) => "an invalid pattern".to_owned(),
     };
-    shorten(
-        pattern.needles().map(one).collect::<Vec<_>>().join(" or "),
-        4 * MAX_VALUE,
-    )
+    let needles = Vec::from_iter(pattern.needles().map(one));
+    shorten(needles.join(" or "), 4 * MAX_VALUE)
 }
 
 pub(super) fn source(source: Source) -> &'static str {
@@ -101,7 +99,7 @@ pub(super) fn activity(doing: Doing, descendant: Option<&str>, secrets: &Secrets
 }
 
 /// To about three figures: `10s`, `9.98s`, `250ms`.
-pub(crate) fn duration(duration: Duration) -> String {
+pub(super) fn duration(duration: Duration) -> String {
     match duration.as_millis() {
         0 if !duration.is_zero() => format!("{:.1}ms", duration.as_secs_f64() * 1e3),
         millis @ ..1000 => format!("{millis}ms"),
@@ -120,15 +118,11 @@ pub(super) fn panic(who: &str, how: &str, secrets: &Secrets) -> String {
     shorten(format!("{who} {}", lines.join("\n")), 12 * MAX_VALUE)
 }
 
-pub(crate) fn command(spec: &Spec, secrets: &Secrets) -> String {
+pub(super) fn command(spec: &Spec, secrets: &Secrets) -> String {
     let program = Path::new(&spec.program);
     let here = env::current_dir().unwrap_or_default();
-    let mut line = visible(
-        &program
-            .strip_prefix(here)
-            .unwrap_or(program)
-            .to_string_lossy(),
-    );
+    let program = program.strip_prefix(here).unwrap_or(program);
+    let mut line = visible(&program.to_string_lossy());
     for arg in spec.args.iter().map(|arg| arg.to_string_lossy()) {
         let bare = |c: char| c.is_alphanumeric() || "-_=+./:,@%".contains(c);
         let is_bare = !arg.is_empty() && arg.chars().all(bare);

@@ -3,8 +3,8 @@
 use super::Screen;
 
 impl Screen {
-    /// The same screen, in which each cell of a secret knows that it is one. What a mask or a crop
-    /// leaves of a secret may be too little to recognise, so they start from this.
+    /// The same screen, with the stars for each cell of a secret stored in that cell. `mask` and `crop`
+    /// start from this, since what they leave of a secret may be too little to recognise.
     pub(super) fn with_secrets_marked(&self) -> Self {
         let mut marked = self.clone();
         if self.secrets.is_empty() {

@@ -4,4 +4,4 @@ mod page;
 mod timeline;
 
 pub(crate) use page::Page;
-pub(crate) use timeline::{Point, Timeline};
+pub(crate) use timeline::{Timeline, TracePoint};

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::fmt::Write;
 
-use super::timeline::{Entry, Timeline};
+use super::timeline::{Timeline, TracedStep};
 use crate::report::recording::push_json;
 use crate::report::words::visible;
 use crate::screen::{Cell, RowChange, Screen, Span};
@@ -17,25 +17,26 @@ const RECENT_STYLES: usize = 16;
 
 /// The screens of a page. Each different row and style is stored once, as JSON.
 pub(crate) struct Page {
-    rows: Table,
-    styles: Table,
-    /// A cell in each, and its number. Most spans are in one of these, and need no formatting.
+    rows: Numbering,
+    styles: Numbering,
+    /// A cell in each of the last styles, and the style's number. Most spans have one of these.
     recent_styles: VecDeque<(Cell, usize)>,
-    /// That before the first step, and then one for each.
-    screens: Vec<Shown>,
+    /// The screen before the first step, and then one after each step.
+    screens: Vec<StoredScreen>,
     /// The last screen that was drawn, and the numbers of its rows.
     last: Option<(Screen, Vec<usize>)>,
 }
 
-struct Shown {
+struct StoredScreen {
     json: String,
     rows: Vec<usize>,
 }
 
+/// Gives each different piece of JSON a number.
 #[derive(Default)]
-struct Table(HashMap<String, usize>);
+struct Numbering(HashMap<String, usize>);
 
-impl Table {
+impl Numbering {
     fn number(&mut self, json: String) -> usize {
         let next = self.0.len();
         *self.0.entry(json).or_insert(next)
@@ -50,11 +51,11 @@ impl Table {
 
 impl Page {
     pub(crate) fn new() -> Self {
-        let mut rows = Table::default();
+        let mut rows = Numbering::default();
         rows.number("[]".into());
         Self {
             rows,
-            styles: Table::default(),
+            styles: Numbering::default(),
             recent_styles: VecDeque::new(),
             screens: Vec::new(),
             last: None,
@@ -66,7 +67,7 @@ impl Page {
         let Some(screen) = screen else {
             let json = "null".into();
             let rows = Vec::new();
-            return self.screens.push(Shown { json, rows });
+            return self.screens.push(StoredScreen { json, rows });
         };
         let (earlier, numbers) = self.last.take().unzip();
         let changes = screen.changes_since(earlier.as_ref()).into_iter();
@@ -85,11 +86,9 @@ impl Page {
         } else {
             "null,null".into()
         };
-        let mut json = format!("[{cols},{height},{cursor},[");
-        used.iter().for_each(|row| _ = write!(json, "{row},"));
-        json.truncate(json.trim_end_matches(',').len());
-        self.screens.push(Shown {
-            json: json + "]]",
+        let numbers = format!("{used:?}").replace(' ', "");
+        self.screens.push(StoredScreen {
+            json: format!("[{cols},{height},{cursor},{numbers}]"),
             rows: used.to_vec(),
         });
         self.last = Some((screen, rows));
@@ -106,8 +105,8 @@ impl Page {
                 write!(json, "[{style},{},{text}],", span.width)
             };
         }
-        self.rows
-            .number(json.trim_end_matches(',').to_owned() + "]")
+        let json = json.trim_end_matches(',').to_owned() + "]";
+        self.rows.number(json)
     }
 
     fn style(&mut self, screen: &Screen, cell: &Cell) -> usize {
@@ -123,10 +122,12 @@ impl Page {
             (cell.is_underlined(), " underlined"),
             (cell.is_struck(), " struck"),
         ];
-        let classes: String = classes.iter().filter(|it| it.0).map(|it| it.1).collect();
-        let number = self
-            .styles
-            .number(format!(r#"["{ink}","{paper}","{classes}"]"#));
+        let classes: String = classes
+            .into_iter()
+            .filter_map(|(is_on, name)| is_on.then_some(name))
+            .collect();
+        let json = format!(r#"["{ink}","{paper}","{classes}"]"#);
+        let number = self.styles.number(json);
         self.recent_styles.truncate(RECENT_STYLES - 1);
         self.recent_styles.push_front((cell.clone(), number));
         number
@@ -187,7 +188,7 @@ impl Page {
     }
 }
 
-fn step(entry: &Entry, secrets: &Secrets) -> String {
+fn step(entry: &TracedStep, secrets: &Secrets) -> String {
     let waited = entry.waited.map(|it| format!("{:.4}", it.as_secs_f64()));
     format!(
         "[{},{},{:.3},\"{}\",{},{}]",

@@ -11,20 +11,20 @@ use crate::report::steps::{self, Taken};
 use crate::report::words;
 use crate::secrets::Secrets;
 
-/// Past this, the oldest steps go.
+/// Past this, the oldest steps are dropped.
 const MAX_STEPS: usize = 20_000;
 
 /// A place in the raw history.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Point {
+pub(crate) struct TracePoint {
     pub(crate) offset: u64,
     /// How many resizes there have been at that very offset.
     pub(crate) resizes: usize,
 }
 
 #[derive(Default)]
-pub(crate) struct Entry {
-    /// In words, because a pattern can be large. They are masked again for later secrets.
+pub(crate) struct TracedStep {
+    /// The call is kept as words, because a pattern can be large. The page masks them again, for later secrets.
     pub(super) call: String,
     pub(super) place: String,
     pub(super) ended: Duration,
@@ -33,23 +33,23 @@ pub(crate) struct Entry {
     pub(super) failure: &'static str,
     pub(super) note: String,
     /// Where it was called from if it is a look, and how many calls it stands for.
-    look_at: Option<&'static Location<'static>>,
+    look_caller: Option<&'static Location<'static>>,
     calls: u64,
     /// Where it first typed or resized.
-    acted_at: Option<Point>,
-    ended_at: Point,
+    acted_at: Option<TracePoint>,
+    ended_at: TracePoint,
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct Timeline {
-    pub(super) entries: VecDeque<Arc<Entry>>,
+    pub(super) entries: VecDeque<Arc<TracedStep>>,
     /// How many steps came before those.
     pub(super) dropped: usize,
-    /// It stays out of an open synchronized update.
-    now: Point,
+    /// How far the output has come, short of any synchronized update that is still open.
+    now: TracePoint,
     raw_end: u64,
-    /// That of the step in progress.
-    acted_at: Option<Point>,
+    /// Where the step in progress first typed or resized.
+    acted_at: Option<TracePoint>,
     /// The place and the message of the test's own panic, masked.
     pub(super) panic: String,
 }
@@ -72,7 +72,7 @@ impl Timeline {
 
     fn move_to(&mut self, offset: u64) {
         if offset > self.now.offset {
-            self.now = Point { offset, resizes: 0 };
+            self.now = TracePoint { offset, resizes: 0 };
         }
     }
 
@@ -84,22 +84,22 @@ impl Timeline {
         seen_until: Option<u64>,
         secrets: &Secrets,
     ) {
-        let replaced = taken.replaces(self.entries.iter().map(|it| it.look_at));
+        let replaced = taken.replaces(self.entries.iter().map(|it| it.look_caller));
         let replaced = replaced.and_then(|index| self.entries.remove(index));
         let calls = replaced.map_or(1, |it| it.calls + 1);
         let earlier = seen_until.filter(|&offset| offset < self.now.offset);
         let acted_at = self.acted_at.take();
-        self.push(Entry {
+        self.push(TracedStep {
             call: taken.step.describe(secrets),
             place: taken.step.place(),
             ended,
             waited: Some(taken.waited),
             failure: taken.outcome.failure(),
             note: taken.outcome.note(calls),
-            look_at: taken.look_at(),
+            look_caller: taken.look_caller(),
             calls,
             acted_at,
-            ended_at: earlier.map_or(self.now, |offset| Point { offset, resizes: 0 }),
+            ended_at: earlier.map_or(self.now, |offset| TracePoint { offset, resizes: 0 }),
         });
     }
 
@@ -108,28 +108,28 @@ impl Timeline {
         let place = panic.and_then(|it| it.place.as_ref());
         let origin = facts.screen_origin.describe();
         let ended_at = self.now;
-        self.push(Entry {
+        self.push(TracedStep {
             call: "the test".into(),
             place: place.map_or_else(String::new, |at| steps::place(&at.file, at.line)),
             ended,
             failure: "panicked",
             note: origin.map_or_else(String::new, |it| format!("the screen is {it}")),
             ended_at,
-            ..Entry::default()
+            ..TracedStep::default()
         });
         if facts.later_screen.is_some() {
-            self.push(Entry {
+            self.push(TracedStep {
                 call: "a later screen".into(),
                 ended,
                 ended_at,
-                ..Entry::default()
+                ..TracedStep::default()
             });
         }
         let describe = |it: &Panic| words::panic("the test", &it.to_string(), &facts.secrets);
         self.panic = panic.map(describe).unwrap_or_default();
     }
 
-    fn push(&mut self, entry: Entry) {
+    fn push(&mut self, entry: TracedStep) {
         if self.entries.len() == MAX_STEPS {
             self.entries.pop_front();
             self.dropped += 1;
@@ -141,19 +141,19 @@ impl Timeline {
     ///
     /// An input returns before the child has answered it. So its screen is the one that the next input
     /// meets, or the one with which the next wait ends. A look's screen is the one that it saw.
-    pub(crate) fn points(&self) -> Vec<Point> {
+    pub(crate) fn points(&self) -> Vec<TracePoint> {
         let start = self.entries.front().and_then(|first| first.acted_at);
         let after = self.entries.iter().enumerate().map(|(index, entry)| {
             match self.entries.get(index + 1) {
-                _ if entry.look_at.is_some() => entry.ended_at,
+                _ if entry.look_caller.is_some() => entry.ended_at,
                 Some(next) if entry.acted_at.is_some() => next.acted_at.unwrap_or(next.ended_at),
                 Some(next) => next.acted_at.unwrap_or(entry.ended_at),
                 None => entry.ended_at,
             }
         });
         // A look can end after another thread's step, and have seen less.
-        let mut latest = Point::default();
-        let in_order = |point: Point| {
+        let mut latest = TracePoint::default();
+        let in_order = |point: TracePoint| {
             latest = latest.max(point);
             latest
         };

@@ -6,7 +6,9 @@ use super::reader::Reader;
 use super::worker;
 use crate::cause::{Cause, Delay};
 use crate::pty::Deadline;
-use crate::report::{ChildFacts, Evidence, Facts, Failure, Look, Looks, OutputFacts, ScreenOrigin};
+use crate::report::{
+    ChildFacts, Evidence, Facts, Failure, LookRecord, Looks, OutputFacts, ScreenOrigin,
+};
 use crate::screen::Screen;
 use crate::session::engine::{Backlog, Engine};
 
@@ -16,7 +18,11 @@ const HINT_LIMIT: Duration = Duration::from_millis(100);
 
 /// The screen that a look gave. For a search of the text it is the one that stood then, which is drawn
 /// again if a later wait has taken the grid past it.
-fn screen_of(engine: &Engine, look: &Look, deadline: Deadline) -> Option<(ScreenOrigin, Screen)> {
+fn screen_of(
+    engine: &Engine,
+    look: &LookRecord,
+    deadline: Deadline,
+) -> Option<(ScreenOrigin, Screen)> {
     let step = look.step.clone();
     if let Some(screen) = &look.screen {
         return Some((ScreenOrigin::Given(step), screen.clone()));
@@ -85,7 +91,7 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
             failure.and_then(gather),
         )
     });
-    let finding = evidence.and_then(|evidence| {
+    let pattern_hint = evidence.and_then(|evidence| {
         let screen = screen.clone();
         let secrets = secrets.clone();
         let hint = move || evidence.hint(screen.as_ref(), &secrets);
@@ -117,7 +123,7 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
         screen,
         screen_origin,
         later_screen,
-        finding,
+        pattern_hint,
         shake: reader.engine().settings.shake,
         steps: journal.steps(),
         secrets,

@@ -4,7 +4,7 @@ use super::turn;
 use super::wait::Call;
 use crate::cause::Cause;
 use crate::output::{Mark, Outputs};
-use crate::report::{Extent, Look, Outcome};
+use crate::report::{Extent, LookRecord, Outcome};
 use crate::screen::Screen;
 use crate::turn::{Purpose, Setting, Stage};
 
@@ -78,7 +78,7 @@ pub(crate) fn give_result(call: &Call, outcome: Outcome) {
 
 fn keep(call: &Call, extent: Extent, screen: Option<Screen>) {
     let input_count = call.dialogue().input_count();
-    call.journal().add_look(Look {
+    call.journal().add_look(LookRecord {
         step: call.step().clone(),
         extent,
         screen,

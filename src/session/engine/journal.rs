@@ -11,7 +11,8 @@ use crate::error::{Error, Receipt};
 use crate::output::{Form, Offsets, Output};
 use crate::panics;
 use crate::report::{
-    Facts, Files, Log, Look, Looks, MAX_PICTURE, Recording, Saved, Steps, Taken, Timeline,
+    Facts, Files, Log, LookRecord, Looks, MAX_PICTURE, Recording, SaveOutcome, Steps, Taken,
+    Timeline,
 };
 use crate::screen::Screen;
 use crate::secrets::Secrets;
@@ -99,7 +100,7 @@ impl Journal {
         self.state.lock().steps.push(taken, ended);
     }
 
-    pub(crate) fn add_look(&self, look: Look) {
+    pub(crate) fn add_look(&self, look: LookRecord) {
         self.state.lock().looks.push(look);
     }
 
@@ -156,7 +157,7 @@ impl Journal {
     }
 
     /// Writes the recording and the picture, over those of the session's earlier failure.
-    pub(crate) fn save(&self, screen: Option<&Screen>) -> Option<Saved> {
+    pub(crate) fn save(&self, screen: Option<&Screen>) -> Option<SaveOutcome> {
         let recordings = self.recordings.as_ref()?;
         let recording = recordings.recording.lock().clone();
         let cut = recording.cut;
@@ -171,14 +172,14 @@ impl Journal {
             let files = files.insert(claimed);
             files.write(&cast, svg.as_deref())?;
             let picture = svg.map(|_| files.svg.clone());
-            Ok(Saved::Files {
+            Ok(SaveOutcome::Files {
                 page: files.page.clone(),
                 cast: files.cast.clone(),
                 picture,
                 cut,
             })
         });
-        Some(saved.unwrap_or_else(|error| Saved::Failed {
+        Some(saved.unwrap_or_else(|error| SaveOutcome::Failed {
             dir: recordings.dir.clone(),
             error,
         }))

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::cause::Cause;
 use crate::pty::Deadline;
-use crate::report::{self, Facts, MAX_PICTURE, Page, Point};
+use crate::report::{self, Facts, MAX_PICTURE, Page, TracePoint};
 use crate::screen::{Grid, Screen};
 use crate::session::engine::{Engine, Playhead, StepBudget};
 
@@ -65,7 +65,7 @@ struct Canvas {
     grid: Grid,
     playhead: Playhead,
     /// How far the grid is drawn.
-    at: Point,
+    at: TracePoint,
 }
 
 impl<'a> Redrawing<'a> {
@@ -81,7 +81,7 @@ impl<'a> Redrawing<'a> {
     }
 
     /// Gives `None` if the history no longer has that output, or the time is up.
-    fn screen_at(&mut self, point: Point) -> Option<Screen> {
+    fn screen_at(&mut self, point: TracePoint) -> Option<Screen> {
         let near = self
             .canvas
             .take()
@@ -92,7 +92,7 @@ impl<'a> Redrawing<'a> {
                 .painter
                 .fork(point.offset, self.budget.deadline)
                 .ok()?;
-            let at = Point {
+            let at = TracePoint {
                 offset: playhead.offset(),
                 resizes: 0,
             };
