@@ -43,7 +43,11 @@ impl<'a> Stars<'a> {
             window.push(symbol.c);
             recent[count % LONGEST] = *symbol;
             count += 1;
-            let length = fragments.longest_at_end(window);
+            let mut length = fragments.longest_at_end(window);
+            // At the start of the text the window is not full, and a short fragment can pass for a longer one.
+            if length > count {
+                length = count;
+            }
             let first = count - length;
             if length > VERY_SHORT || (length > 0 && !recent[first % LONGEST].is_in_sequence) {
                 let overlaps = masked.start <= first && first < masked.end;

@@ -50,6 +50,13 @@ fn each_whole_secret_and_each_run_of_six_is_masked() {
 /// No report, picture or recording has three of these in a row for a reason of its own.
 const LETTERS: &str = "QZVWXYUNжщ日";
 
+#[test]
+fn a_short_secret_that_ends_as_a_longer_one_does_is_masked_at_the_start_of_a_text() {
+    let mut secrets = knowing("4711");
+    secrets.add("long-11");
+    assert_eq!(secrets.mask("4711 left"), "**** left");
+}
+
 /// A secret as a child might print it: in pieces, with what wraps, boxes and colours between them.
 fn disguised(random: &mut Rng, secret: &[char]) -> String {
     let gaps = [
