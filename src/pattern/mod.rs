@@ -138,7 +138,9 @@ impl Pattern {
     pub(crate) fn check(&self, secrets: &Secrets) -> Result<()> {
         for choice in &self.choices {
             if let Needle::Invalid(flaw) = &choice.needle {
-                return Err(Error::invalid(flaw.describe(secrets)));
+                return Err(Error::invalid(
+                    flaw.describe(&secrets.and_those_of_process()),
+                ));
             }
         }
         Ok(())

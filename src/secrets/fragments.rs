@@ -54,6 +54,13 @@ impl Fragments {
         self.add_form(secret, Reading::Verbatim);
         self.add_form(secret, Reading::Decoded);
         self.add_form(&secret.replace(' ', "+"), Reading::Verbatim);
+        // Readings pass over blanks, so a run with one between two words makes a shorter fragment.
+        for run in Vec::from_iter(secret.chars()).windows(LONGEST) {
+            if run.iter().filter(|&&c| c == ' ').count() == 1 && run[1..LONGEST - 1].contains(&' ')
+            {
+                self.add_form(&String::from_iter(run), Reading::Verbatim);
+            }
+        }
         // The digits depend on where in a group of three bytes the secret starts.
         for offset in 0..3 {
             let bytes = [&[0; 2][..offset], secret.as_bytes()].concat();

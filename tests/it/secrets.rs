@@ -8,7 +8,7 @@ use std::{fs, thread};
 use expectty::{Explorer, Key, Session, Spec, re, require_pty};
 use serde_json::Value;
 
-use crate::support::{BRIEF, is_rerun, outcome, puppet, rerun};
+use crate::support::{BRIEF, is_rerun, outcome, panic_message, puppet, rerun};
 
 /// Types the secret in a session that then ends.
 fn type_elsewhere(secret: &str) {
@@ -49,6 +49,13 @@ fn a_run_of_six_is_masked_and_a_shorter_one_is_not() {
     }
     let report = report_after("the-admin-password", "the admin may not pass: n-pass");
     assert_has_row(&report, "the admin may not pass: ******");
+}
+
+#[test]
+fn a_blank_between_two_words_counts_among_the_six() {
+    require_pty!();
+    let report = report_after("Jx5wq Pz8 Rt2", "wq Pz8, 8 Rt2, q Pz, Jx5wq");
+    assert_has_row(&report, "** ***, 8 Rt2, q Pz, Jx5wq");
 }
 
 #[test]
@@ -96,6 +103,8 @@ fn a_session_that_began_earlier_masks_what_another_thread_has_typed() {
     assert!(!report.contains(['日', '語']), "{report}");
     let invalid = app.try_expect(re("(Vk8日本語wQ3z")).unwrap_err();
     assert!(invalid.to_string().contains("(**********"), "{invalid}");
+    let panic = panic_message(|| app.screen().find(re("(Vk8日本語wQ3z")));
+    assert!(panic.contains("(**********"), "{panic}");
 }
 
 #[test]

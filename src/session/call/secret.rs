@@ -5,6 +5,7 @@ use super::wait::Call;
 use super::{child, enter, turn, typing};
 use crate::cause::{Cause, Delay};
 use crate::output::{Form, Progress, Showing, Sight};
+use crate::pty::Source;
 use crate::secrets::Secrets;
 use crate::turn::{InputKind, Purpose, Stage};
 
@@ -16,6 +17,8 @@ pub(crate) fn send_secret(call: &Call, secret: &str) -> Result<(), Cause> {
     await_echo_off(call)?;
     let (mut keyboard, watch) = typing::prepare(call, b"\r", InputKind::Other)?;
     call.catch_up()?;
+    // A secret that cannot be typed must not be masked in the reports of other tests.
+    feed.news().end_of(Source::Terminal).map_or(Ok(()), Err)?;
     let before = sight(call)?;
     let start = feed.with_terminal(|it| it.ends());
     let line_mode = (call.backend().discipline()).is_some_and(|now| now.line_mode);

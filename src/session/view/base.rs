@@ -98,7 +98,7 @@ impl View {
     /// The pattern, if it is valid, ready for a call to share with its report.
     pub(super) fn checked(&self, pattern: impl Into<Pattern>) -> Result<Arc<Pattern>> {
         let pattern = pattern.into();
-        pattern.check(&self.reader.engine().journal.all_secrets())?;
+        pattern.check(&self.reader.engine().journal.secrets())?;
         Ok(Arc::new(pattern))
     }
 

@@ -41,7 +41,7 @@ impl View {
         let pattern = Arc::new(pattern.into());
         let step = Step::new("expect_async", Aim::Text(Arc::clone(&pattern)));
         async move {
-            pattern.check(&reader.engine().journal.all_secrets())?;
+            pattern.check(&reader.engine().journal.secrets())?;
             background::expect(Call::new(&reader, step), pattern).await
         }
     }
