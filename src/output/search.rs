@@ -138,8 +138,8 @@ impl Search {
 
     /// Whether `scan` and `is_unfinished` could overrun a deadline.
     pub(crate) fn could_be_slow(&self) -> bool {
-        (!self.is_scanned || self.has_found())
-            && self.finder.pattern.could_be_slow(self.window.len())
+        let bytes = self.window.len() - self.context;
+        (!self.is_scanned || self.has_found()) && self.finder.pattern.could_be_slow(bytes)
     }
 
     /// Whether it has taken in all the output that there was at some moment.
