@@ -171,7 +171,10 @@ fn the_log_and_the_saved_files_of_a_restarted_program_mask_the_secret() {
     let mut command = rerun();
     command.env("EXPECTTY_RECORD", dir.path());
     let printed = outcome(command.env("EXPECTTY_LOG", "1"), false);
-    assert!(printed.contains("s] │ <***\n"), "{printed}");
+    // The log has a line for each read, and the output may be split anywhere.
+    let reads = printed.lines().filter_map(|line| line.split_once("s] │ "));
+    let logged = String::from_iter(reads.map(|(_, read)| read));
+    assert_eq!(logged, "<**********>got <**********>", "{printed}");
     let log = printed
         .lines()
         .filter(|line| line.starts_with("[secrets::"));
