@@ -207,6 +207,23 @@ impl Evidence {
         })
     }
 
+    /// Whether `hint` needs a time limit. It gets none otherwise, since a slow machine would then lose it.
+    pub(crate) fn could_be_slow(&self, screen: Option<&Screen>) -> bool {
+        const MOST_COMPARISONS: usize = 256 << 10;
+        let cells = screen.map_or(0, Screen::cell_count);
+        let searched = self.searched.as_ref().map_or(cells, |it| it.text.len());
+        // A literal is compared with the text at every place, and is tried as a regex, which a count can make huge.
+        let is_heavy = |needle: &Needle| match needle {
+            Needle::Literal(text) | Needle::Line(text) => {
+                text.contains('{') || text.len().saturating_mul(searched) > MOST_COMPARISONS
+            }
+            _ => false,
+        };
+        let others = self.elsewhere.iter().chain(&self.echoed);
+        let bytes = cells + searched + others.map(|it| it.passage.text.len()).sum::<usize>();
+        self.pattern.could_be_slow(bytes) || self.pattern.needles().any(is_heavy)
+    }
+
     pub(crate) fn hint(self, screen: Option<&Screen>, secrets: &Secrets) -> Option<String> {
         let finder = Finder::new(Arc::clone(&self.pattern));
         let on_screen = || screen.is_some_and(|screen| screen.locate(&self.pattern).is_some());

@@ -94,8 +94,9 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
     let pattern_hint = evidence.and_then(|evidence| {
         let screen = screen.clone();
         let secrets = secrets.clone();
+        let could_be_slow = evidence.could_be_slow(screen.as_ref());
         let hint = move || evidence.hint(screen.as_ref(), &secrets);
-        worker::apart(Deadline::after(HINT_LIMIT), hint).ok()?
+        worker::bounded(could_be_slow, Deadline::after(HINT_LIMIT), hint).ok()?
     });
     let activity = observer.activity();
     let is_about_idleness =

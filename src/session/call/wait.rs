@@ -309,17 +309,13 @@ impl Call {
         seen.unwrap_or_else(|| self.feed().with(Extent::of))
     }
 
-    /// Runs a search within the call's time. One that could be slow needs a thread of its own for that.
+    /// Runs a search within the call's time.
     pub(super) fn bounded<T: Send + 'static>(
         &self,
         could_be_slow: bool,
         search: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Cause> {
-        let outcome = if could_be_slow {
-            worker::apart(self.last_moment(), search)
-        } else {
-            worker::here(search)
-        };
+        let outcome = worker::bounded(could_be_slow, self.last_moment(), search);
         outcome.map_err(|cause| match cause {
             Cause::Timeout(_) => cause,
             fault => self.feed().end(fault),

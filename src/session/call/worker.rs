@@ -14,18 +14,21 @@ use crate::session::engine::panic_text;
 /// Work that is begun has at least this long, as a call on a busy machine may come to it late.
 const LEAST_TIME: Duration = Duration::from_millis(100);
 
-/// Does the work on this thread. A panic in it is an error.
-pub(super) fn here<T>(work: impl FnOnce() -> T) -> Result<T, Cause> {
-    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
-    outcome.map_err(|panic| Cause::failed("the search", panic_text(&*panic)))
-}
-
-/// Does the work on a thread that is left behind at the deadline.
-pub(super) fn apart<T: Send + 'static>(
+/// Does the work. If that could be slow, it does so on a thread that is left behind at the deadline.
+pub(super) fn bounded<T: Send + 'static>(
+    could_be_slow: bool,
     deadline: Deadline,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Cause> {
-    started_by(|job| spawn("expectty search", job), deadline, || here(work))?
+    let work = || {
+        let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+        outcome.map_err(|panic| Cause::failed("the search", panic_text(&*panic)))
+    };
+    if could_be_slow {
+        on_thread(|job| spawn("expectty search", job), deadline, work)?
+    } else {
+        work()
+    }
 }
 
 /// Work on another thread. A channel would do, but it is slow to compile.
@@ -35,7 +38,7 @@ struct SharedWork<T> {
 }
 
 /// The time that `start` takes to get a thread running is not the work's, so it does not count.
-fn started_by<T: Send + 'static>(
+fn on_thread<T: Send + 'static>(
     start: impl FnOnce(Box<dyn FnOnce() + Send>) -> Result<(), Cause>,
     deadline: Deadline,
     work: impl FnOnce() -> T + Send + 'static,
@@ -81,7 +84,7 @@ mod tests {
             })
         };
         assert_eq!(
-            started_by(start_late, Deadline::after(allowed), || 7).unwrap(),
+            on_thread(start_late, Deadline::after(allowed), || 7).unwrap(),
             7
         );
     }
