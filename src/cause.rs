@@ -60,6 +60,7 @@ pub(crate) enum Cause {
     SecretShown,
     /// A relay such as tmux may have left rows of the answer out.
     AnswerMayBeCut,
+    #[cfg(unix)]
     NotPiped(Source),
     OnPipe(Source),
     NoConsole,

@@ -112,6 +112,7 @@ impl Failure {
                 alternate screen, and a program such as tmux draws only the rows that are left. Use a \
                 taller Spec::size, or have the command write to a file"
                 .into(),
+            #[cfg(unix)]
             Cause::NotPiped(source) => {
                 let name = words::source(*source);
                 format!("it is not a pipe: use Spec::pipe_{name}")
