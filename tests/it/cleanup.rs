@@ -1,7 +1,7 @@
 use expectty::{require_pty, session};
 
 #[cfg(unix)]
-use crate::support::{LONG, outcome, sh};
+use crate::support::{LONG, outcome, reran_alone, sh};
 use crate::support::{Lifeline, is_rerun, puppet, rerun};
 
 #[test]
@@ -299,8 +299,7 @@ fn another_users_process_ends_when_the_terminal_closes() {
     if unsafe { libc::geteuid() } != 0 {
         let notice = b"\nSKIPPED: only root can start another user's process\n";
         return std::io::Write::write_all(&mut std::io::stderr(), notice).unwrap();
-    } else if !is_rerun() {
-        outcome(&mut rerun(), true);
+    } else if reran_alone() {
         return;
     }
     let start = |script| {

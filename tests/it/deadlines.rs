@@ -4,14 +4,13 @@ use std::time::Duration;
 
 use expectty::{ErrorKind, Pattern, re, require_pty, session};
 
-use crate::support::{BRIEF, LONG, fails, is_rerun, outcome, panic_message, puppet, rerun};
+use crate::support::{BRIEF, LONG, fails, panic_message, puppet, reran_alone};
 
 /// Runs the test in a process of its own, which takes the searches that are left behind with it.
 macro_rules! alone {
     () => {
         require_pty!();
-        if !is_rerun() {
-            outcome(&mut rerun(), true);
+        if reran_alone() {
             return;
         }
     };

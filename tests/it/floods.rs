@@ -90,10 +90,9 @@ fn a_long_backlog_is_read_line_by_line() {
 #[test]
 #[cfg(target_os = "linux")]
 fn hostile_output_keeps_memory_bounded() {
-    use crate::support::{is_rerun, outcome, rerun, sh};
+    use crate::support::{reran_alone, sh};
     expectty::require_pty!();
-    if !is_rerun() {
-        outcome(&mut rerun(), true);
+    if reran_alone() {
         return;
     }
     let kibibytes = |name: &str| -> usize {

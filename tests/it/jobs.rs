@@ -203,10 +203,9 @@ fn each_call_says_so_when_the_keeper_is_killed() {
 #[test]
 #[cfg(target_os = "linux")]
 fn the_keeper_lets_go_of_the_tests_memory() {
-    use crate::support::{is_rerun, outcome, rerun};
+    use crate::support::reran_alone;
     require_pty!();
-    if !is_rerun() {
-        outcome(&mut rerun(), true);
+    if reran_alone() {
         return;
     }
     let memory = vec![1_u8; 256 << 20];

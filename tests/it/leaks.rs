@@ -3,7 +3,7 @@ use std::thread;
 
 use expectty::{Session, Spec, child, require_pty};
 
-use crate::support::{is_rerun, outcome, puppet, rerun};
+use crate::support::{is_rerun, outcome, puppet, reran_alone, rerun};
 
 /// Descriptors, threads and children.
 #[cfg(target_os = "linux")]
@@ -200,8 +200,7 @@ fn talk_under_load(rounds: usize) {
 #[test]
 fn a_thousand_starts_leave_nothing_behind() {
     require_pty!();
-    if !is_rerun() {
-        outcome(&mut rerun(), true);
+    if reran_alone() {
         return;
     }
     // The system's libraries keep some of what they open when first used.
@@ -239,8 +238,7 @@ fn no_child_sees_anothers_terminal() {
 #[cfg(target_os = "linux")]
 fn waiting_does_not_wake_anyone() {
     require_pty!();
-    if !is_rerun() {
-        outcome(&mut rerun(), true);
+    if reran_alone() {
         return;
     }
     let app = Session::spawn(crate::support::sh(

@@ -1,6 +1,6 @@
 use expectty::{Key, Pty, Spec, line, require_pty, run, session};
 
-use crate::support::{LONG, is_rerun, outcome, puppet, rerun, sh};
+use crate::support::{LONG, puppet, reran_alone, sh};
 
 fn numbered(count: usize) -> String {
     (1..=count)
@@ -82,8 +82,7 @@ fn a_child_that_writes_as_it_reads_does_not_deadlock() {
 #[allow(unsafe_code)]
 fn a_child_that_stops_reading_raises_no_sigpipe_in_the_test() {
     require_pty!();
-    if !is_rerun() {
-        outcome(&mut rerun(), true);
+    if reran_alone() {
         return;
     }
     // SAFETY: it takes no pointers. Rust programs start out ignoring the signal.

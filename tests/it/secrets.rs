@@ -8,7 +8,7 @@ use std::{fs, thread};
 use expectty::{Explorer, Key, Session, Spec, re, require_pty};
 use serde_json::Value;
 
-use crate::support::{BRIEF, is_rerun, outcome, panic_message, puppet, rerun};
+use crate::support::{BRIEF, is_rerun, outcome, panic_message, puppet, reran_alone, rerun};
 
 /// Types the secret in a session that then ends.
 fn type_elsewhere(secret: &str) {
@@ -43,8 +43,7 @@ fn assert_has_row(report: &str, row: &str) {
 #[test]
 fn a_run_of_six_is_masked_and_a_shorter_one_is_not() {
     require_pty!();
-    if !is_rerun() {
-        outcome(&mut rerun(), true);
+    if reran_alone() {
         return;
     }
     let report = report_after("the-admin-password", "the admin may not pass: n-pass");
@@ -61,8 +60,7 @@ fn a_blank_between_two_words_counts_among_the_six() {
 #[test]
 fn a_short_secret_is_masked_only_whole() {
     require_pty!();
-    if !is_rerun() {
-        outcome(&mut rerun(), true);
+    if reran_alone() {
         return;
     }
     let report = report_after("4711", "471 or 711, x4711x NDcxMQ==");

@@ -80,6 +80,15 @@ pub(crate) fn rerun_of(test: &str) -> Command {
     command
 }
 
+/// For a test that needs a process to itself: runs it again in one, unless this is that process.
+#[track_caller]
+pub(crate) fn reran_alone() -> bool {
+    if !is_rerun() {
+        outcome(&mut rerun(), true);
+    }
+    !is_rerun()
+}
+
 /// For a test of what `EXPECTTY_SHAKE` takes away: if that is set, runs the test again without it.
 #[cfg(unix)]
 #[track_caller]
