@@ -10,7 +10,7 @@ use crate::report::{
     ChildFacts, Evidence, Facts, Failure, LookRecord, Looks, OutputFacts, ScreenOrigin,
 };
 use crate::screen::Screen;
-use crate::session::engine::{Backlog, Engine};
+use crate::session::engine::{Backlog, Engine, StepBudget};
 
 /// With these two limits, a report is ready within half a second.
 const SCREEN_LIMIT: Duration = Duration::from_millis(200);
@@ -33,7 +33,11 @@ fn screen_of(
         return Some((ScreenOrigin::Searched(step), frame.screen));
     }
     let (mut grid, mut playhead) = engine.painter.fork(offset, deadline).ok()?;
-    let in_time = || (!deadline.has_passed()).then_some(()).ok_or(Cause::TIMEOUT);
+    let mut budget = StepBudget {
+        deadline,
+        sure_steps: 0,
+    };
+    let in_time = || budget.take_step();
     playhead.advance(&mut grid, offset, false, in_time).ok()?;
     let screen = grid.screen(engine.journal.secrets());
     Some((ScreenOrigin::Searched(step), screen))
