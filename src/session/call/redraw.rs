@@ -1,5 +1,7 @@
 //! Draws the output again on a grid of the call's own, which keeps each frame or the rows that scroll away.
 
+use std::ops::Range;
+
 use super::look;
 use super::wait::Call;
 use crate::cause::Cause;
@@ -9,37 +11,43 @@ use crate::session::engine::Playhead;
 use crate::turn::Purpose;
 
 pub(crate) fn frames(call: &Call) -> Result<Vec<Screen>, Cause> {
-    let (grid, mut playhead, end) = grid_at_start(call)?;
-    if end <= call.reader().start().raw {
+    let span = await_span(call)?;
+    if span.is_empty() {
         return Ok(Vec::new());
     }
+    let (grid, mut playhead) = grid_at(call, span.start)?;
     let mut frames = Frames::new(grid, call.journal().secrets());
-    playhead.advance(&mut frames, end, true, || call.may_go_on())?;
+    playhead.advance(&mut frames, span.end, true, || call.may_go_on())?;
     Ok(frames.finish()?)
 }
 
 pub(crate) fn transcript(call: &Call) -> Result<Screen, Cause> {
-    let (grid, mut playhead, end) = grid_at_start(call)?;
+    let span = await_span(call)?;
+    let (grid, mut playhead) = grid_at(call, span.start)?;
     let mut transcript = Transcript::new(grid);
     transcript.start_at_cursor();
-    playhead.advance(&mut transcript, end, true, || call.may_go_on())?;
+    playhead.advance(&mut transcript, span.end, true, || call.may_go_on())?;
     Ok(transcript.screen(call.journal().secrets())?)
 }
 
-/// Waits as a look does. It gives the grid as it was at the reader's start, and the raw offset to draw up to.
-fn grid_at_start(call: &Call) -> Result<(Grid, Playhead, u64), Cause> {
+/// Waits as a look does, and gives the raw offsets of the output that the reader sees.
+fn await_span(call: &Call) -> Result<Range<u64>, Cause> {
     call.require_terminal()?;
     look::prepare(call, Purpose::ScreenLook)?;
-    let engine = call.engine();
     let start = call.reader().start().raw;
-    let oldest = engine.feed.with_terminal(|it| it.oldest(Form::Raw));
-    if start < oldest {
-        return Err(Cause::HistoryDropped);
-    }
-    let end = engine.feed.with_terminal(|it| it.whole_until());
-    let (mut grid, mut playhead) = engine.painter.fork(start, call.last_moment())?;
-    playhead.advance(&mut grid, start, false, || call.may_go_on())?;
-    Ok((grid, playhead, end))
+    call.feed().with_terminal(|output| {
+        if start < output.oldest(Form::Raw) {
+            return Err(Cause::HistoryDropped);
+        }
+        Ok(start..output.whole_until())
+    })
+}
+
+/// The grid as it was at a raw offset.
+fn grid_at(call: &Call, offset: u64) -> Result<(Grid, Playhead), Cause> {
+    let (mut grid, mut playhead) = call.painter().fork(offset, call.last_moment())?;
+    playhead.advance(&mut grid, offset, false, || call.may_go_on())?;
+    Ok((grid, playhead))
 }
 
 /// A call's own grid, on which it follows the output and misses no finished frame.

@@ -178,8 +178,9 @@ impl Painter {
         let mut state = deadline.lock(&self.state).ok_or(Cause::TIMEOUT)?;
         self.draw(&mut state, offset.min(self.version().whole_until), deadline)?;
         let from = state.checkpoints.iter().rfind(|it| it.offset <= offset);
-        from.and_then(|it| self.resume(it))
-            .ok_or(Cause::HistoryDropped)
+        let from = from.ok_or(Cause::HistoryDropped)?;
+        let grid = from.grid.fork().ok_or(Cause::HistoryDropped)?;
+        Ok((grid, Playhead::new(&self.feed, from.offset, from.resizes)))
     }
 
     /// Like `fork`, for a caller that needs no earlier screen than the grid's own. That needs no history,
@@ -191,14 +192,11 @@ impl Painter {
     ) -> Result<(Grid, Playhead), Cause> {
         let mut state = deadline.lock(&self.state).ok_or(Cause::TIMEOUT)?;
         self.draw(&mut state, offset, deadline)?;
-        let now = state.checkpoint().and_then(|it| self.resume(&it));
+        if let Some(now) = state.checkpoint() {
+            return Ok((now.grid, Playhead::new(&self.feed, now.offset, now.resizes)));
+        }
         drop(state);
-        now.map_or_else(|| self.fork(offset, deadline), Ok)
-    }
-
-    fn resume(&self, from: &Checkpoint) -> Option<(Grid, Playhead)> {
-        let playhead = Playhead::new(&self.feed, from.offset, from.resizes);
-        Some((from.grid.fork()?, playhead))
+        self.fork(offset, deadline)
     }
 
     /// For the reader thread. Tells whether there is no more to draw before `until`.
