@@ -47,6 +47,7 @@ use windows as sys;
 
 use crate::error::{Error, ErrorKind, Result};
 pub(crate) use crate::spec::Source;
+use crate::spec::{CELL_HEIGHT, CELL_WIDTH};
 
 /// How long killed processes may take to go. Only one that is stuck in the kernel needs more.
 const KILL_LIMIT: Duration = Duration::from_secs(5);
@@ -110,11 +111,13 @@ impl sys::Backend {
     }
 }
 
+/// The size must have passed `check_size`, which keeps the pixels in range.
 fn pty_size((cols, rows): (u16, u16)) -> portable_pty::PtySize {
     portable_pty::PtySize {
         cols,
         rows,
-        ..Default::default()
+        pixel_width: cols * CELL_WIDTH,
+        pixel_height: rows * CELL_HEIGHT,
     }
 }
 

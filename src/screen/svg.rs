@@ -3,10 +3,11 @@
 use super::Screen;
 use super::cell::Cell;
 use super::runs::StyledRun;
+use crate::spec::{CELL_HEIGHT, CELL_WIDTH};
 
-/// A cell's size in pixels. Monospace letters are 0.6 times as wide as their font's size, 15.
-const WIDTH: usize = 9;
-const HEIGHT: usize = 18;
+/// Monospace letters are 0.6 times as wide as their font's size, so those of size 15 fill this width.
+const WIDTH: usize = CELL_WIDTH as usize;
+const HEIGHT: usize = CELL_HEIGHT as usize;
 const BASELINE: usize = 14;
 
 pub(super) fn render(screen: &Screen) -> String {

@@ -16,6 +16,11 @@ type Configurer = AssertUnwindSafe<Box<dyn Fn(&mut std::process::Command) + Send
 
 /// The most columns or rows that a terminal may have.
 pub(crate) const MAX_SIDE: u16 = 2000;
+/// The size of a cell in pixels, both for the child and in an SVG.
+pub(crate) const CELL_WIDTH: u16 = 9;
+pub(crate) const CELL_HEIGHT: u16 = 18;
+// The kernel keeps the terminal's size in pixels in 16 bits.
+const _: () = assert!(MAX_SIDE <= u16::MAX / CELL_WIDTH && MAX_SIDE <= u16::MAX / CELL_HEIGHT);
 
 /// A program to run, and the terminal to run it on.
 ///

@@ -90,12 +90,13 @@ impl Device {
         })
     }
 
-    pub(super) fn resize(&self, (cols, rows): (u16, u16)) -> io::Result<()> {
+    pub(super) fn resize(&self, size: (u16, u16)) -> io::Result<()> {
+        let size = pty_size(size);
         let size = libc::winsize {
-            ws_row: rows,
-            ws_col: cols,
-            ws_xpixel: 0,
-            ws_ypixel: 0,
+            ws_row: size.rows,
+            ws_col: size.cols,
+            ws_xpixel: size.pixel_width,
+            ws_ypixel: size.pixel_height,
         };
         let master = self.master.file().as_raw_fd();
         // SAFETY: TIOCSWINSZ reads one `winsize`.
