@@ -112,7 +112,7 @@ fn line_drawing_and_strings_read_as_on_the_screen() {
         ("\x1b)0q\x0eq\x1b[2bQ\x0fq", "q───Qq"),
         ("a\x1bPq✓ hidden\x1b\\b", "ab"),
         ("a\x1bkname\x07b\x1bkname\x1b\\c", "abc"),
-        ("e\u{301}\x1b[2b", "e\u{301}e\u{301}e\u{301}"),
+        ("e\u{301}\x1b[2b", "e\u{301}ee"),
     ] {
         for at in 0..=raw.len() {
             let (head, tail) = raw.as_bytes().split_at(at);

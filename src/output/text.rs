@@ -134,7 +134,8 @@ impl TextView {
         self.end = at;
     }
 
-    fn line_feed(&mut self) {
+    /// Ends the line, and moves the cursor with `feed`.
+    fn line_feed(&mut self, feed: fn(&mut Terminal)) {
         let row = self.terminal.cursor.at.row;
         if row > self.end.row && !self.line_gone {
             self.end_line(row - self.end.row);
@@ -145,7 +146,7 @@ impl TextView {
         }
         self.line_open = false;
         self.line_gone = false;
-        self.terminal.control(b'\n');
+        feed(&mut self.terminal);
         self.end = self.terminal.cursor.at;
     }
 
@@ -204,7 +205,7 @@ impl Handler for TextView {
                 self.end = self.terminal.cursor.at;
             }
             0x08 => self.terminal.control(byte),
-            _ => self.line_feed(),
+            _ => self.line_feed(|terminal| terminal.control(b'\n')),
         }
     }
 
@@ -234,7 +235,7 @@ impl Handler for TextView {
 
     fn escape(&mut self, intermediates: &[u8], action: u8) {
         match (intermediates, action) {
-            ([], b'D') => self.line_feed(),
+            ([], b'D') => self.line_feed(|terminal| terminal.cursor.index()),
             ([], b'E') => b"\n\r".iter().for_each(|&byte| self.control(byte)),
             _ => {
                 let moves_text =

@@ -9,7 +9,7 @@ use super::tests::report;
 use super::{Aim, Outcome, Page, Recording, Step, Taken, Timeline};
 use crate::output::tests::{check_any_bytes, check_search, check_strip, hostile, split};
 use crate::output::{Form, Output};
-use crate::screen::tests::{check_against_avt, check_cursors, check_frames, check_skipping, feed};
+use crate::screen::tests::{check_cursors, check_frames, check_skipping, feed};
 use crate::screen::{Frames, Grid, Screen, Surface, Transcript};
 use crate::secrets::Secrets;
 use crate::secrets::tests::check_secret;
@@ -237,7 +237,6 @@ fn fuzz() {
         check_strip,
         check_secret,
         check_cursors,
-        check_against_avt,
         check_skipping,
         check_frames,
         check_session,

@@ -24,7 +24,7 @@ pub(super) enum Edit {
     EraseCells(usize),
     InsertCells(usize),
     DeleteCells(usize),
-    /// IL and DL.
+    /// IL and DL, with the cursor in the scrolling region.
     InsertRows(usize),
     DeleteRows(usize),
     /// SU and SD, and a line feed at the edge of the scrolling region.
@@ -47,21 +47,11 @@ impl Edit {
             Self::EraseLeft => (start_of(at.row), at),
             Self::EraseRow => (start_of(at.row), end_of(at.row)),
             Self::EraseCells(count) => (at, end_of(at.row).min(at.with_col(at.col + count - 1))),
-            Self::InsertRows(_) | Self::DeleteRows(_) => {
-                (start_of(at.row), end_of(rows_below(cursor).end - 1))
-            }
+            Self::InsertRows(_) | Self::DeleteRows(_) => (start_of(at.row), end_of(region.end - 1)),
             Self::ScrollDown(_) => (start_of(region.start), end_of(region.end - 1)),
             Self::ScrollUp(_) => return None,
         };
         (first <= last).then_some((first, last))
-    }
-}
-
-/// The rows that IL and DL move.
-fn rows_below(cursor: &Cursor) -> Range<usize> {
-    match cursor.region().end {
-        end if cursor.at.row < end => cursor.at.row..end,
-        _ => cursor.at.row..cursor.rows,
     }
 }
 
@@ -125,7 +115,7 @@ impl Buffer {
         let cols = self.cols;
         let style = &style.erased();
         let region = cursor.region();
-        let below = rows_below(cursor);
+        let below = row..region.end;
         match edit {
             Edit::EraseBelow => {
                 self.erase_in_row(row, col..cols, style);
@@ -176,13 +166,10 @@ impl Buffer {
         }
     }
 
-    /// The column of the cell that ends just before the column `end`, unless that cuts one in half.
+    /// The column at which the cell starts that covers the column before `end`.
     pub(super) fn cell_before(&self, row: usize, end: usize) -> Option<usize> {
-        match self.rows[row].cell(end.checked_sub(1)?).width() {
-            0 => Some(end - 2),
-            1 => Some(end - 1),
-            _ => None,
-        }
+        let col = end.checked_sub(1)?;
+        Some(col - usize::from(self.rows[row].cell(col).width() == 0))
     }
 
     fn erase_in_row(&mut self, row: usize, cols: Range<usize>, style: &Style) {

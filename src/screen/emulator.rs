@@ -24,6 +24,8 @@ pub(super) struct Emulator {
     behind: Option<MainScreen>,
     /// About how many cells have changed in this step.
     work: usize,
+    /// The last run that was printed without wrapping ended in a wide character that shows.
+    shows_wide: bool,
     /// Set while frames are wanted.
     pub(super) recorder: Option<FrameRecorder>,
 }
@@ -40,6 +42,7 @@ impl Emulator {
             buffer: Buffer::new(&terminal.cursor),
             behind: None,
             work: 0,
+            shows_wide: false,
             recorder: None,
             terminal,
         };
@@ -118,8 +121,11 @@ impl Emulator {
 
     /// Draws a run that has one `char` for each cell, a row at a time, in cells that are like `model`.
     fn draw(&mut self, mut run: TextRun<'_>, model: &Cell) {
+        if self.terminal.cursor.no_wrap {
+            return self.draw_without_wrapping(run, model);
+        }
         loop {
-            let cursor = &mut self.terminal.cursor;
+            let cursor = &self.terminal.cursor;
             if cursor.at.col + run.count * run.width <= cursor.cols {
                 return self.draw_on_row(run, model);
             }
@@ -127,31 +133,41 @@ impl Emulator {
             if room > 0 {
                 self.draw_on_row(run.take_cells(room), model);
             }
-            let cursor = &mut self.terminal.cursor;
-            if run.width > cursor.cols {
-                // A wide character has no room on a screen of one column.
-                if cursor.no_wrap {
-                    cursor.print(1, run.width);
-                } else {
-                    self.wrap(run.width, model);
-                    self.terminal.cursor.print(0, run.width);
-                }
+            self.wrap(run.width, model);
+            // A wide character has no room on a screen of one column.
+            if run.width > self.terminal.cursor.cols {
+                self.terminal.cursor.print(0, run.width);
                 run.take_cells(1);
-                if run.count == 0 {
-                    return;
-                }
-            } else if cursor.no_wrap {
-                // Each character that is left overwrites the one before it.
-                cursor.at.col = cursor.cols - run.width;
-                if self.recorder.is_none() {
-                    run.take_cells(run.count - 1);
-                } else if run.count > 1 {
-                    self.draw_on_row(run.take_cells(1), model);
-                }
-            } else {
-                self.wrap(run.width, model);
             }
         }
+    }
+
+    /// Each character that has no room overwrites the one before it. A wide one is dropped instead,
+    /// unless it comes straight after a wide one that shows.
+    fn draw_without_wrapping(&mut self, mut run: TextRun<'_>, model: &Cell) {
+        let mut may_overwrite =
+            run.width == 1 || (self.shows_wide && self.terminal.last.is_fresh());
+        while run.count > 0 {
+            let cursor = &mut self.terminal.cursor;
+            cursor.at = cursor.shown_at();
+            let room = (cursor.cols - cursor.at.col) / run.width;
+            if room > 0 {
+                self.draw_on_row(run.take_cells(room.min(run.count)), model);
+                may_overwrite = true;
+            } else {
+                let overwritten = cursor.printed_to().filter(|_| may_overwrite);
+                let cell = run.take_cells(1);
+                if let Some(end) = overwritten {
+                    cursor.at.col = end - 2;
+                    self.draw_on_row(cell, model);
+                }
+                self.terminal.cursor.at.col = self.terminal.cursor.cols - 1;
+            }
+            if self.recorder.is_none() && !self.terminal.modes.insert && run.count > 1 {
+                run.take_cells(run.count - 1);
+            }
+        }
+        self.shows_wide = run.width == 2 && may_overwrite;
     }
 
     /// Draws `count` copies of a cell, at this width.
@@ -255,7 +271,7 @@ impl Emulator {
         match scope {
             0 if !is_home => self.edit(Edit::EraseBelow),
             1 => self.edit(Edit::EraseAbove),
-            0 | 2 | 22 => self.replace_screen(|this| this.edit(Edit::EraseAll)),
+            0 | 2 => self.replace_screen(|this| this.edit(Edit::EraseAll)),
             3 => self.main_mut().clear_scrollback(),
             _ => {}
         }

@@ -37,6 +37,7 @@ impl Grid {
         let Cursor { cols, rows, .. } = *cursor;
         let may_skip = self.parser.is_between_sequences()
             && !cursor.has_margins()
+            && !cursor.reverse_wrap
             && self.emulator.main().scrollback.is_none()
             && self.emulator.recorder.is_none();
         if may_skip && self.unskippable == 0 {

@@ -81,7 +81,7 @@ impl Screen {
         Self {
             cols: cursor.cols,
             rows,
-            cursor: cursor.at.with_col(cursor.at.col.min(cursor.cols - 1)),
+            cursor: cursor.shown_at(),
             cursor_visible: !modes.hidden_cursor,
             alternate: modes.is_alternate(),
             status: terminal.status.clone(),

@@ -1,7 +1,9 @@
+mod xterm;
+
 use std::fs;
 
 pub(crate) use super::frames::tests::check_frames;
-pub(crate) use super::grid::tests::{check_against_avt, check_cursors, check_skipping};
+pub(crate) use super::grid::tests::{check_cursors, check_skipping};
 use super::{Grid, Screen};
 use crate::pattern::{any, line, re};
 use crate::secrets::Secrets;

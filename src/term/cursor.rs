@@ -54,8 +54,8 @@ impl<T> PerScreen<T> {
 #[derive(Clone, Copy, Default)]
 struct SavedCursor {
     at: Place,
+    pending_back: usize,
     origin: bool,
-    no_wrap: bool,
     pen: Pen,
 }
 
@@ -71,11 +71,17 @@ pub(crate) struct Cursor {
     bottom: usize,
     /// Origin mode (DECOM): rows are counted from `top`.
     pub(super) origin: bool,
+    /// DECAWM is off. A wrap can still be pending, and happens if the mode is on by the next character.
     pub(crate) no_wrap: bool,
+    /// Mode 45: a move to the left goes on at the end of the row above.
+    pub(crate) reverse_wrap: bool,
+    /// How far the cursor stands before the last column while a wrap is pending. Only a backward tab
+    /// moves it and leaves the wrap pending.
+    pending_back: usize,
     tabs: Vec<usize>,
     saved: PerScreen<SavedCursor>,
-    /// The column just past the cell that was printed last. Without wrapping, the cursor stops short of it.
-    printed_to: usize,
+    /// The column just past the cell that was printed last, until a move or an erase.
+    printed_to: Option<usize>,
 }
 
 impl Cursor {
@@ -89,44 +95,76 @@ impl Cursor {
             bottom: rows - 1,
             origin: false,
             no_wrap: false,
+            reverse_wrap: false,
+            pending_back: 0,
             tabs: (8..cols).step_by(8).collect(),
             saved: PerScreen::default(),
-            printed_to: 0,
+            printed_to: None,
         }
     }
 
-    /// As a position report gives it: `(row, col)`, from 1.
-    pub(super) fn reported(&self) -> (usize, usize) {
+    /// The cell that the cursor stands on, also while a wrap is pending.
+    pub(crate) fn shown_at(&self) -> Place {
+        self.at.with_col(self.col())
+    }
+
+    #[inline(always)]
+    pub(super) fn col(&self) -> usize {
+        if self.at.col < self.cols {
+            self.at.col
+        } else {
+            self.cols - 1 - self.pending_back
+        }
+    }
+
+    /// The row as CUP counts it.
+    pub(super) fn row(&self) -> usize {
         let top = if self.origin { self.top } else { 0 };
-        let row = self.at.row.saturating_sub(top);
-        (row + 1, self.at.col.min(self.cols - 1) + 1)
+        self.at.row.saturating_sub(top)
     }
 
     /// Moves past `count` printed cells of `width` columns each.
     pub(crate) fn print(&mut self, count: usize, width: usize) {
-        let mut end = self.at.col + count * width;
-        if end >= self.cols && self.no_wrap {
-            self.at.col = self.cols - 1;
-            self.printed_to = self.cols;
-            return;
+        if self.no_wrap {
+            self.at.col = self.col();
         }
+        self.pending_back = 0;
+        let mut end = self.at.col + count * width;
         if end > self.cols {
-            // A wide cell does not fit on a screen of one column, and only moves to the next row.
-            let per_row = (self.cols / width).max(1);
-            let wrapped = count - (self.cols - self.at.col) / width;
-            self.wrap(wrapped.div_ceil(per_row));
-            end = if width > self.cols {
-                0
+            let fitting = (self.cols - self.at.col) / width;
+            if self.no_wrap && width == 2 {
+                if fitting > 0 {
+                    self.printed_to = Some(self.at.col + 2 * fitting);
+                }
+                self.at.col = self.cols - 1;
+                return;
+            }
+            end = if self.no_wrap {
+                self.cols
             } else {
-                ((wrapped - 1) % per_row + 1) * width
+                // A wide cell does not fit on a screen of one column, and only moves to the next row.
+                let per_row = (self.cols / width).max(1);
+                let wrapped = count - fitting;
+                self.wrap(wrapped.div_ceil(per_row));
+                let on_last_row = ((wrapped - 1) % per_row + 1) * width;
+                if width > self.cols { 0 } else { on_last_row }
             };
         }
         self.at.col = end;
-        self.printed_to = end;
+        self.printed_to = Some(end);
     }
 
-    pub(super) fn printed_to(&self) -> usize {
+    pub(crate) fn printed_to(&self) -> Option<usize> {
         self.printed_to
+    }
+
+    /// Is called before an erase. In xterm that ends a pending wrap, and takes the last letter of the
+    /// full row. Here the letter and the wrap stay, as `grep --color` needs.
+    pub(super) fn before_erase(&mut self) {
+        self.printed_to = None;
+        if self.no_wrap || self.pending_back > 0 {
+            self.at.col = self.col();
+        }
     }
 
     /// Whether printing this many columns would scroll the screen.
@@ -148,6 +186,9 @@ impl Cursor {
         let new_width = join.new_width?;
         let old_width = if new_width == 2 { 1 } else { 2 };
         self.at.col = join.end.saturating_sub(old_width);
+        if self.no_wrap {
+            self.at.col = self.at.col.min(self.cols.saturating_sub(new_width));
+        }
         Some(new_width)
     }
 
@@ -167,18 +208,12 @@ impl Cursor {
         self.at.row == self.top
     }
 
-    pub(super) fn line_feed(&mut self) {
+    /// IND.
+    pub(crate) fn index(&mut self) {
         if self.at.row == self.bottom {
             self.scrolled += 1;
-        } else if self.at.row + 1 < self.rows {
-            self.down(1);
         }
-    }
-
-    pub(super) fn reverse_feed(&mut self) {
-        if !self.is_at_top() && self.at.row > 0 {
-            self.up(1);
-        }
+        self.down(1);
     }
 
     pub(super) fn down(&mut self, count: usize) {
@@ -188,21 +223,38 @@ impl Cursor {
             self.bottom
         };
         self.at.row = limit.min(self.at.row + count);
-        self.go_to_col(self.at.col);
+        self.go_to_col(self.col());
     }
 
     pub(super) fn up(&mut self, count: usize) {
         let limit = if self.at.row < self.top { 0 } else { self.top };
         self.at.row = limit.max(self.at.row.saturating_sub(count));
-        self.go_to_col(self.at.col);
+        self.go_to_col(self.col());
     }
 
     pub(super) fn back(&mut self, count: usize) {
-        self.at.col = self.at.col.min(self.cols - 1).saturating_sub(count);
+        let col = self.col();
+        if self.no_wrap || !self.reverse_wrap {
+            return self.go_to_col(col.saturating_sub(count));
+        }
+        // The first step only ends a pending wrap. The screen is a ring, and so is the scrolling region
+        // for a move from its first cell.
+        let count = count - usize::from(self.at.col == self.cols);
+        let cells = self.cols * self.rows;
+        let cell = if count > 0 && col == 0 && self.is_at_top() {
+            (self.bottom + 1) * self.cols - 1
+        } else {
+            (self.at.row * self.cols + col + cells - count % cells) % cells
+        };
+        self.at.row = cell / self.cols;
+        self.go_to_col(cell % self.cols);
     }
 
+    /// Every move but a tab ends here, and so ends a pending wrap.
+    #[inline(always)]
     pub(super) fn go_to_col(&mut self, col: usize) {
         self.at.col = if col < self.cols { col } else { self.cols - 1 };
+        self.printed_to = None;
     }
 
     pub(super) fn go_to_row(&mut self, row: usize) {
@@ -211,7 +263,7 @@ impl Cursor {
         } else {
             self.at.row = if row < self.rows { row } else { self.rows - 1 };
         }
-        self.go_to_col(self.at.col);
+        self.go_to_col(self.col());
     }
 
     pub(super) fn home(&mut self) {
@@ -220,21 +272,28 @@ impl Cursor {
     }
 
     pub(super) fn tab(&mut self, count: usize) {
-        let next = self.tabs.partition_point(|&tab| tab <= self.at.col);
-        let tab = self.tabs.get(next + count - 1);
-        self.go_to_col(*tab.unwrap_or(&self.cols));
+        let next = self.tabs.partition_point(|&tab| tab <= self.col());
+        self.tab_to(*self.tabs.get(next + count - 1).unwrap_or(&(self.cols - 1)));
     }
 
     pub(super) fn tab_back(&mut self, count: usize) {
-        let before = self.tabs.partition_point(|&tab| tab < self.at.col);
-        self.at.col = before.checked_sub(count).map_or(0, |it| self.tabs[it]);
+        let before = self.tabs.partition_point(|&tab| tab < self.col());
+        self.tab_to(before.checked_sub(count).map_or(0, |it| self.tabs[it]));
+    }
+
+    fn tab_to(&mut self, col: usize) {
+        if self.at.col < self.cols {
+            self.at.col = col;
+        } else {
+            self.pending_back = self.cols - 1 - col;
+        }
     }
 
     pub(super) fn set_tab(&mut self, on: bool) {
-        let col = self.at.col;
+        let col = self.col();
         match self.tabs.binary_search(&col) {
             Ok(index) if !on => drop(self.tabs.remove(index)),
-            Err(index) if on && (1..self.cols).contains(&col) => self.tabs.insert(index, col),
+            Err(index) if on && col > 0 => self.tabs.insert(index, col),
             _ => {}
         }
     }
@@ -243,13 +302,13 @@ impl Cursor {
         self.tabs.clear();
     }
 
-    pub(super) fn reset_tabs(&mut self) {
-        self.tabs = (8..self.cols).step_by(8).collect();
-    }
-
     /// The rows that scroll.
     pub(crate) fn region(&self) -> Range<usize> {
         self.top..self.bottom + 1
+    }
+
+    pub(super) fn is_in_region(&self) -> bool {
+        self.region().contains(&self.at.row)
     }
 
     pub(crate) fn has_margins(&self) -> bool {
@@ -262,15 +321,27 @@ impl Cursor {
         if top < bottom {
             self.top = top;
             self.bottom = bottom;
+            self.home();
         }
-        self.home();
+    }
+
+    /// Locks the rows above the cursor in place, or unlocks them: `meml` and `memu` in terminfo.
+    pub(super) fn lock_rows_above(&mut self, on: bool) {
+        self.top = if on { self.at.row.min(self.bottom) } else { 0 };
+    }
+
+    /// Makes the whole screen scroll, and counts rows from its top.
+    pub(super) fn clear_margins(&mut self) {
+        self.top = 0;
+        self.bottom = self.rows - 1;
+        self.origin = false;
     }
 
     pub(super) fn save(&mut self, alternate: bool, pen: Pen) {
         *self.saved.of(alternate) = SavedCursor {
             at: self.at,
+            pending_back: self.pending_back,
             origin: self.origin,
-            no_wrap: self.no_wrap,
             pen,
         };
     }
@@ -278,25 +349,28 @@ impl Cursor {
     /// DECRC. Gives the pen that was saved with the cursor.
     pub(super) fn restore(&mut self, alternate: bool) -> Pen {
         let saved = *self.saved.of(alternate);
-        self.at = Place::new(saved.at.row.min(self.rows - 1), saved.at.col.min(self.cols));
         self.origin = saved.origin;
-        self.no_wrap = saved.no_wrap;
+        let top = if self.origin { self.top } else { 0 };
+        self.go_to_row(saved.at.row.saturating_sub(top));
+        self.at.col = saved.at.col.min(self.cols);
+        self.pending_back = saved.pending_back.min(self.cols - 1);
         saved.pen
     }
 
     pub(super) fn soft_reset(&mut self, alternate: bool) {
-        self.top = 0;
-        self.bottom = self.rows - 1;
-        self.origin = false;
+        self.clear_margins();
         self.no_wrap = false;
+        self.reverse_wrap = false;
         *self.saved.of(alternate) = SavedCursor::default();
     }
 
     pub(super) fn reset(&mut self) {
+        let alternate = self.saved.alternate;
         *self = Self {
             scrolled: self.scrolled,
             ..Self::new(self.cols, self.rows)
         };
+        self.saved.alternate = alternate;
     }
 
     /// The cursor's place, and the one saved on the main screen.
@@ -321,6 +395,8 @@ impl Cursor {
         self.top = 0;
         self.bottom = rows - 1;
         self.at = places.at;
+        self.pending_back = 0;
+        self.printed_to = None;
         self.saved.main.at = places.saved;
     }
 }

@@ -70,6 +70,7 @@ impl Modes {
             6 => Some(cursor.origin),
             7 => Some(!cursor.no_wrap),
             25 => Some(!self.hidden_cursor),
+            45 => Some(cursor.reverse_wrap),
             9 | 1000 | 1002 | 1003 => Some(self.mouse == number),
             1005 | 1006 | 1015 => Some(self.mouse_encoding == number),
             _ => self.flag(number).copied(),
@@ -155,7 +156,7 @@ impl Modes {
             ""
         };
         format!(
-            "{leave}\x1b[<8u\x1b[?1;5;6;9;67;1000;1002;1003;1004;1005;1006;1015;2004;2026;2031;2048l\
+            "{leave}\x1b[<8u\x1b[?1;5;6;9;45;67;1000;1002;1003;1004;1005;1006;1015;2004;2026;2031;2048l\
              \x1b[?7;25h\x1b[4;20l\x1b[>4;0m\x1b[r\x1b[m\x1b]8;;\x1b\\\x1b(B\x0f"
         )
     }

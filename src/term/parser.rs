@@ -153,20 +153,25 @@ fn take_plain<'a>(text: &str, mut rest: &'a [u8], handler: &mut impl Handler) ->
                 continue;
             }
         };
-        handler.terminal().pen.style.select_one(code as u16);
+        let terminal = handler.terminal();
+        terminal.pen.style.select_one(code as u16);
+        terminal.last.interrupt();
     }
 }
 
 #[inline(always)]
 fn control(byte: u8, handler: &mut impl Handler) {
+    let terminal = handler.terminal();
     match byte {
-        b'\n' | 0x0b | 0x0c => handler.terminal().last.forget(),
-        0x08 | b'\t' | b'\r' => handler.terminal().last.close(),
-        BEL => return handler.terminal().status.bells += 1,
-        0x0e | 0x0f => return handler.terminal().pen.shifted_out = byte == 0x0e,
-        _ => return,
+        0x08..=b'\r' => {
+            terminal.last.close();
+            return handler.control(byte);
+        }
+        BEL => terminal.status.bells += 1,
+        0x0e | 0x0f => terminal.pen.shifted_out = byte == 0x0e,
+        _ => {}
     }
-    handler.control(byte);
+    terminal.last.interrupt();
 }
 
 fn sequence(sequence: &Sequence<'_>, handler: &mut impl Handler) {
@@ -174,11 +179,21 @@ fn sequence(sequence: &Sequence<'_>, handler: &mut impl Handler) {
         ([], 'm') => handler.terminal().pen.style.select(sequence),
         _ if sequence.after_colon != 0 => {}
         ([], 'b') => printer::repeat(sequence.parameter(0, 1), handler),
-        _ => {
-            handler.terminal().last.close();
-            handler.sequence(sequence);
-        }
+        // IL and DL do nothing outside the scrolling region.
+        ([], 'L' | 'M') if !handler.terminal().cursor.is_in_region() => {}
+        // No cell is protected, so a selective erase is a plain one.
+        (b"?", 'J' | 'K') => pass_on(&sequence.as_plain(sequence.action), handler),
+        // SD, as one edition of ECMA-48 misprinted it.
+        ([], '^') => pass_on(&sequence.as_plain('T'), handler),
+        _ => pass_on(sequence, handler),
     }
+    handler.terminal().last.interrupt();
+}
+
+#[inline(always)]
+fn pass_on(sequence: &Sequence<'_>, handler: &mut impl Handler) {
+    handler.terminal().last.close();
+    handler.sequence(sequence);
 }
 
 /// Passes on what vte finds.
@@ -224,6 +239,7 @@ impl<H: Handler> vte::Perform for Performer<'_, H> {
     fn esc_dispatch(&mut self, intermediates: &[u8], _: bool, action: u8) {
         self.at_ground = true;
         let terminal = self.handler.terminal();
+        terminal.last.interrupt();
         match intermediates {
             b"(" => terminal.pen.g0_draws_lines = action == b'0',
             b")" => terminal.pen.g1_draws_lines = action == b'0',
@@ -241,7 +257,9 @@ impl<H: Handler> vte::Perform for Performer<'_, H> {
             self.command.push(&parts.join(&b';'));
         }
         self.command.ended_by_bell = ended_by_bell;
-        self.handler.terminal().command(&mem::take(self.command));
+        let terminal = self.handler.terminal();
+        terminal.last.interrupt();
+        terminal.command(&mem::take(self.command));
     }
 
     fn hook(&mut self, _: &Params, intermediates: &[u8], _: bool, action: char) {

@@ -16,7 +16,8 @@ const LINE_DRAWING: [char; 31] = [
 /// follows them. Unoptimised, cutting a `str` is slow, so it is done once for each run.
 pub(super) fn print<'a>(text: &str, from: &'a [u8], handler: &mut impl Handler) -> &'a [u8] {
     let start = text.len() - from.len();
-    let (rest, count) = if handler.terminal().pen.draws_lines() {
+    let terminal = handler.terminal();
+    let (rest, count) = if terminal.pen.draws_lines() {
         (from, 0)
     } else {
         scan::after_narrow(from)
@@ -48,22 +49,21 @@ fn print_others(text: &str, handler: &mut impl Handler) -> usize {
     let alone = TextRun::new(&text[..first.len_utf8()], 1, width);
     match first {
         // As in a UTF-8 xterm, the controls from U+0080 to U+009F do nothing.
-        _ if first.is_control() => {}
+        _ if first.is_control() => terminal.last.interrupt(),
         '`'..='~' if terminal.pen.draws_lines() => {
             let mut buffer = [0; 4];
             let text = LINE_DRAWING[first as usize - '`' as usize].encode_utf8(&mut buffer);
             print_run(TextRun { text, ..alone }, handler);
         }
         _ if width == 0 || terminal.last.is_continued_by(first) => {
-            let mut join = Join {
+            // After a move or an erase, a mark goes to the cell under the cursor.
+            let printed_to = terminal.cursor.printed_to();
+            let is_open = printed_to.is_some() && terminal.last.is_open();
+            let join = Join {
                 mark: first,
-                end: terminal.cursor.at.col,
-                new_width: None,
+                end: printed_to.unwrap_or(terminal.cursor.col() + 1),
+                new_width: is_open.then(|| terminal.last.add(first)).flatten(),
             };
-            if terminal.last.is_open() {
-                join.end = terminal.cursor.printed_to();
-                join.new_width = terminal.last.add(first);
-            }
             handler.join(join);
         }
         _ if width == 2 => {
@@ -79,10 +79,10 @@ fn print_others(text: &str, handler: &mut impl Handler) -> usize {
     alone.text.len()
 }
 
-/// REP: prints the last cell again, `count` times.
+/// REP: prints the last cell again, `count` times, if nothing has come since.
 pub(super) fn repeat(count: usize, handler: &mut impl Handler) {
     let terminal = handler.terminal();
-    let Some(text) = terminal.last.text().filter(|_| terminal.cursor.at.col > 0) else {
+    let Some(text) = terminal.last.repeated() else {
         return;
     };
     // The count of a long cluster is cut, so that it makes no more text than a four-byte character would.

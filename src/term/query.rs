@@ -59,7 +59,8 @@ impl Queries {
         match (intermediates, sequence.action, number) {
             ([], 'n', 5) => self.reply("the terminal's status", "\x1b[0n"),
             ([] | b"?", 'n', 6) => {
-                let (row, col) = cursor.reported();
+                let row = cursor.row() + 1;
+                let col = cursor.col() + 1;
                 let reply = format!("\x1b[{private}{row};{col}R");
                 self.reply("the cursor's position", &reply);
             }

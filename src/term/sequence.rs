@@ -14,6 +14,15 @@ pub(crate) struct Sequence<'a> {
 }
 
 impl Sequence<'_> {
+    /// The sequence with the same numbers, no marker and this action.
+    pub(super) fn as_plain(&self, action: char) -> Self {
+        Self {
+            intermediates: &[],
+            action,
+            ..*self
+        }
+    }
+
     /// One of the numbers. A missing one, or 0, means `default`.
     #[inline(always)]
     pub(crate) fn parameter(&self, index: usize, default: usize) -> usize {

@@ -74,6 +74,13 @@ impl Style {
         self
     }
 
+    pub(super) fn without_attributes(self) -> Self {
+        Self {
+            attributes: 0,
+            ..self
+        }
+    }
+
     pub(crate) fn attribute_names(&self) -> Vec<&'static str> {
         let present = ATTRIBUTES.iter().filter(|(it, _)| self.has(*it));
         present.map(|(_, name)| *name).collect()

@@ -28,7 +28,7 @@ pub(crate) struct Terminal {
     pub(crate) link: Option<Payload>,
     pub(crate) status: WindowStatus,
     pub(crate) queries: Queries,
-    pub(super) last: LastCell,
+    pub(crate) last: LastCell,
     palette: Palette,
     /// The window shows a progress indicator (OSC 9;4).
     shows_progress: bool,
@@ -124,9 +124,9 @@ impl Terminal {
         match byte {
             0x08 => self.cursor.back(1),
             b'\t' => self.cursor.tab(1),
-            b'\r' => self.cursor.at.col = 0,
+            b'\r' => self.cursor.go_to_col(0),
             _ => {
-                self.cursor.line_feed();
+                self.cursor.index();
                 if self.modes.new_line {
                     self.cursor.at.col = 0;
                 }
@@ -141,12 +141,12 @@ impl Terminal {
         let action = sequence.action;
         match (sequence.intermediates, action) {
             ([], 'H' | 'f') => {
-                cursor.at.col = sequence.parameter(1, 1) - 1;
+                cursor.go_to_col(sequence.parameter(1, 1) - 1);
                 cursor.go_to_row(count - 1);
             }
             ([], 'A') => cursor.up(count),
-            ([], 'B' | 'e') => cursor.down(count),
-            ([], 'C' | 'a') => cursor.go_to_col(cursor.at.col + count),
+            ([], 'B') => cursor.down(count),
+            ([], 'C') => cursor.go_to_col(cursor.col() + count),
             ([], 'D') => cursor.back(count),
             ([], 'E') => {
                 cursor.down(count);
@@ -156,18 +156,23 @@ impl Terminal {
                 cursor.up(count);
                 cursor.at.col = 0;
             }
-            ([], 'G' | '`') => cursor.go_to_col(count - 1),
+            // CHA and HPA, then HPR. Like CUP, they bring the cursor into the region in origin mode.
+            ([], 'G' | '`' | 'a') => {
+                let from = if action == 'a' { cursor.col() + 1 } else { 0 };
+                cursor.go_to_col(from + count - 1);
+                cursor.go_to_row(cursor.row());
+            }
             ([], 'I') => cursor.tab(count),
             ([], 'S') => cursor.scrolled += count.min(cursor.rows),
             ([], 'Z') => cursor.tab_back(count),
-            ([], '@' | 'P') => cursor.go_to_col(cursor.at.col),
+            ([], '@' | 'P') => cursor.go_to_col(cursor.col()),
+            ([], 'L' | 'M') => cursor.go_to_col(0),
+            ([], 'J' | 'K') if first <= 2 => cursor.before_erase(),
+            ([], 'X') => cursor.before_erase(),
             ([], 'd') => cursor.go_to_row(count - 1),
-            ([], 'W') if first == 0 => cursor.set_tab(true),
-            ([], 'W') if first == 2 => cursor.set_tab(false),
-            ([], 'W') if first == 5 => cursor.clear_tabs(),
+            ([], 'e') => cursor.go_to_row(cursor.row() + count),
             ([], 'g') if first == 0 => cursor.set_tab(false),
             ([], 'g') if first == 3 => cursor.clear_tabs(),
-            (b"?", 'W') if first == 5 => cursor.reset_tabs(),
             ([], 'r') => cursor.set_margins(count - 1, sequence.parameter(1, cursor.rows) - 1),
             ([], 's') => self.cursor.save(self.modes.alternate_screen, self.pen),
             ([], 'u') => self.restore_cursor(),
@@ -217,6 +222,7 @@ impl Terminal {
                 self.cursor.home();
             }
             7 => self.cursor.no_wrap = !on,
+            45 => self.cursor.reverse_wrap = on,
             1048 | 1049 if on => self.cursor.save(was_alternate, self.pen),
             1048 | 1049 => self.restore_cursor(),
             _ => {}
@@ -273,17 +279,23 @@ impl Terminal {
         match (intermediates, action) {
             ([], b'7') => self.cursor.save(self.modes.alternate_screen, self.pen),
             ([], b'8') => self.restore_cursor(),
-            ([], b'D') => self.control(b'\n'),
+            ([], b'D') => self.cursor.index(),
             ([], b'E') => b"\n\r".iter().for_each(|&byte| self.control(byte)),
             ([], b'H') => self.cursor.set_tab(true),
-            ([], b'M') => self.cursor.reverse_feed(),
+            ([], b'M') => self.cursor.up(1),
+            ([], b'l' | b'm') => self.cursor.lock_rows_above(action == b'l'),
+            // DECALN.
+            (b"#", b'8') => {
+                self.cursor.clear_margins();
+                self.cursor.home();
+                self.pen.style = self.pen.style.without_attributes();
+            }
             ([], b'c') => {
                 self.soft_reset();
                 self.cursor.reset();
                 self.modes.reset();
                 self.palette.reset();
                 self.shows_progress = false;
-                self.last.forget();
             }
             _ => {}
         }

@@ -70,10 +70,11 @@ pub(crate) fn escapes(random: &mut Rng, pieces: usize) -> String {
         "\x1b[4l",
         "\x1b[7;44m",
         "\x1b[8m",
-        "\x1b[?5W",
+        "\x1b[?45h",
+        "\x1b[?K",
+        "\x1bl",
         "\x1b[?6;7s",
         "\x1b[?6;7r",
-        "\x1b[22J",
         "\x1bP1$t2;3;1;@;@;H;0;2;@;BBBB\x1b\\",
     ];
     let piece = |random: &mut Rng| match random.u8(..100) {
@@ -139,7 +140,7 @@ fn queries_get_true_answers() {
         ("👩‍💻⚠️🇯🇵👍🏽⌚︎\x1b[6n", "\x1b[1;10R"),
         ("e\u{301}\x1b[3b\x1b[6n", "\x1b[1;5R"),
         (
-            "\x1b[5W\x1b[4G\x1b[0W\r\t\x1b[6n\t\x1b[6n",
+            "\x1b[3g\x1b[4G\x1bH\r\t\x1b[6n\t\x1b[6n",
             "\x1b[1;4R\x1b[1;80R",
         ),
         ("\x1b[5;9r\x1b[?6h\n\n\x1bM\x1b[6n", "\x1b[2;1R"),

@@ -4,7 +4,7 @@ use super::Grid;
 use crate::output::Output;
 use crate::screen::tests::{feed, screen};
 use crate::term::tests::escapes;
-use crate::term::{Color, Place, Terminal};
+use crate::term::{Color, Terminal};
 
 pub(crate) fn check_cursors(seed: u64) {
     let mut random = Rng::with_seed(seed);
@@ -39,69 +39,6 @@ pub(crate) fn check_cursors(seed: u64) {
 #[test]
 fn the_two_cursors_agree_and_no_split_changes_a_cell() {
     (0..400).for_each(check_cursors);
-}
-
-pub(crate) fn check_against_avt(seed: u64) {
-    // avt gives marks cells of their own, obeys C1 controls, repeats what is behind the cursor, saves
-    // neither modes nor character sets, and misplaces a reverse feed in origin mode.
-    let is_misread = |piece: &str| {
-        piece.contains([
-            '\u{301}', '\u{fe0f}', '\u{fe0e}', '\u{200d}', '🏽', '🇯', '\u{85}',
-        ]) || piece.ends_with(['b', '0'])
-            || ["?6", "$t"].iter().any(|part| piece.contains(part))
-    };
-    let mut random = Rng::with_seed(seed);
-    // From 13 rows on, no margin is past the screen.
-    let size = (random.u16(2..20), random.u16(13..16));
-    let mut grid = Grid::new(size);
-    let mut all = String::new();
-    let mut alone = avt::Terminal::new(size.0.into(), size.1.into()).unwrap();
-    for _ in 0..100 {
-        let piece = escapes(&mut random, 1);
-        if is_misread(&piece) {
-            continue;
-        }
-        all += &piece;
-        alone.feed(piece.as_str());
-        let rows = alone
-            .screen()
-            .visible_rows()
-            .map(|row| row.text().trim_end_matches(' ').to_owned());
-        let shown = feed(&mut grid, &piece);
-        let cursor = alone.cursor();
-        assert_eq!(
-            (shown.text().as_str(), grid.resize(size).at),
-            (
-                rows.collect::<Vec<_>>().join("\n").trim_end_matches('\n'),
-                Place {
-                    row: cursor.row,
-                    col: cursor.col
-                }
-            ),
-            "{size:?} {all:?}"
-        );
-        for (ours, theirs) in shown.rows.iter().zip(alone.screen().visible_rows()) {
-            // avt keeps a wrap under DECALN, and in insert mode that of a row which text wraps on to.
-            let may_differ = all.contains("#8") || all.contains("[4h");
-            assert!(
-                may_differ || ours.wraps == theirs.wraps_to_next(),
-                "{size:?} {all:?}"
-            );
-            for (col, theirs) in theirs.cells().iter().enumerate() {
-                let ours = ours.cell(col);
-                assert_eq!(
-                    (ours.width(), ours.background() == Color::Default),
-                    (theirs.width().into(), theirs.pen().background().is_none()),
-                    "{size:?} {all:?}"
-                );
-            }
-        }
-    }
-}
-
-#[test]
-fn where_avt_reads_the_output_right_the_grid_agrees_with_it() {
-    (0..400).for_each(check_against_avt);
 }
 
 #[test]
