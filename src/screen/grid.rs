@@ -38,6 +38,7 @@ impl Grid {
         let may_skip = self.parser.is_between_sequences()
             && !cursor.has_margins()
             && !cursor.reverse_wrap
+            && self.emulator.terminal.pen.charsets.are_plain()
             && self.emulator.main().scrollback.is_none()
             && self.emulator.recorder.is_none();
         if may_skip && self.unskippable == 0 {

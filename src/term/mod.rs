@@ -4,6 +4,7 @@
 //! Users build this crate unoptimised, where every call costs. So the few small functions that run for
 //! each word of the output, here and in the handlers, are marked `inline(always)`.
 
+mod charset;
 mod cluster;
 mod command;
 mod cursor;

@@ -168,7 +168,7 @@ fn control(byte: u8, handler: &mut impl Handler) {
             return handler.control(byte);
         }
         BEL => terminal.status.bells += 1,
-        0x0e | 0x0f => terminal.pen.shifted_out = byte == 0x0e,
+        0x0e | 0x0f => terminal.pen.charsets.shift_to(u8::from(byte == 0x0e)),
         _ => {}
     }
     terminal.last.interrupt();
@@ -240,13 +240,9 @@ impl<H: Handler> vte::Perform for Performer<'_, H> {
         self.at_ground = true;
         let terminal = self.handler.terminal();
         terminal.last.interrupt();
-        match intermediates {
-            b"(" => terminal.pen.g0_draws_lines = action == b'0',
-            b")" => terminal.pen.g1_draws_lines = action == b'0',
-            _ => {
-                terminal.last.close();
-                self.handler.escape(intermediates, action);
-            }
+        if !terminal.pen.charsets.escape(intermediates, action) {
+            terminal.last.close();
+            self.handler.escape(intermediates, action);
         }
     }
 

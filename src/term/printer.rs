@@ -6,21 +6,15 @@ use super::scan;
 
 /// The most times that one sequence repeats a cell: the width of the widest terminal.
 const MAX_REPEAT: usize = crate::spec::MAX_SIDE as usize;
-/// What the line-drawing set shows for the characters from `` ` `` to `~`.
-const LINE_DRAWING: [char; 31] = [
-    '♦', '▒', '␉', '␌', '␍', '␊', '°', '±', '␤', '␋', '┘', '┐', '┌', '└', '┼', '⎺', '⎻', '─', '⎼',
-    '⎽', '├', '┤', '┴', '┬', '│', '≤', '≥', 'π', '≠', '£', '⋅',
-];
 
 /// Prints the printable characters at the start of `from`, which is a suffix of `text`, and gives what
 /// follows them. Unoptimised, cutting a `str` is slow, so it is done once for each run.
 pub(super) fn print<'a>(text: &str, from: &'a [u8], handler: &mut impl Handler) -> &'a [u8] {
     let start = text.len() - from.len();
-    let terminal = handler.terminal();
-    let (rest, count) = if terminal.pen.draws_lines() {
-        (from, 0)
-    } else {
+    let (rest, count) = if handler.terminal().pen.charsets.are_plain() {
         scan::after_narrow(from)
+    } else {
+        (from, 0)
     };
     if count == 0 {
         return &from[print_others(&text[start..], handler)..];
@@ -46,15 +40,9 @@ fn print_others(text: &str, handler: &mut impl Handler) -> usize {
     let Some(first) = chars.next() else { return 0 };
     let width = columns(first);
     let terminal = handler.terminal();
-    let alone = TextRun::new(&text[..first.len_utf8()], 1, width);
     match first {
         // As in a UTF-8 xterm, the controls from U+0080 to U+009F do nothing.
         _ if first.is_control() => terminal.last.interrupt(),
-        '`'..='~' if terminal.pen.draws_lines() => {
-            let mut buffer = [0; 4];
-            let text = LINE_DRAWING[first as usize - '`' as usize].encode_utf8(&mut buffer);
-            print_run(TextRun { text, ..alone }, handler);
-        }
         _ if width == 0 || terminal.last.is_continued_by(first) => {
             // After a move or an erase, a mark goes to the cell under the cursor.
             let printed_to = terminal.cursor.printed_to();
@@ -66,17 +54,24 @@ fn print_others(text: &str, handler: &mut impl Handler) -> usize {
             };
             handler.join(join);
         }
-        _ if width == 2 => {
+        _ if width == 2 && terminal.pen.charsets.are_plain() => {
             let is_wide =
                 |c: &char| matches!(c, 'ぁ'..='ゖ' | 'ァ'..='ヿ' | '一'..='鿿' | '가'..='힣');
             let more = chars.take_while(is_wide).count();
-            let text = &text[..alone.text.len() + 3 * more];
+            let text = &text[..first.len_utf8() + 3 * more];
             print_run(TextRun::new(text, 1 + more, width), handler);
             return text.len();
         }
-        _ => print_run(alone, handler),
+        _ => {
+            let mut buffer = [0; 4];
+            let shown = terminal.pen.charsets.translate(first);
+            print_run(
+                TextRun::new(shown.encode_utf8(&mut buffer), 1, width),
+                handler,
+            );
+        }
     }
-    alone.text.len()
+    first.len_utf8()
 }
 
 /// REP: prints the last cell again, `count` times, if nothing has come since.

@@ -1,5 +1,6 @@
 //! How text is drawn: its colours, attributes and character set, and the sequence that selects a style.
 
+use super::charset::Charsets;
 use super::sequence::Sequence;
 
 /// The colour of a [`Cell`](crate::Cell)'s text or background.
@@ -165,21 +166,7 @@ impl Style {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Pen {
     pub(crate) style: Style,
-    pub(super) g0_draws_lines: bool,
-    pub(super) g1_draws_lines: bool,
-    /// Characters come from the set G1, not G0.
-    pub(super) shifted_out: bool,
-}
-
-impl Pen {
-    #[inline(always)]
-    pub(super) fn draws_lines(&self) -> bool {
-        if self.shifted_out {
-            self.g1_draws_lines
-        } else {
-            self.g0_draws_lines
-        }
-    }
+    pub(crate) charsets: Charsets,
 }
 
 fn take_color(values: &mut &[u16]) -> Option<Color> {

@@ -110,7 +110,7 @@ impl Terminal {
             (self.cursor.has_margins(), "scroll region set"),
             (self.cursor.no_wrap, "wrapping off"),
             (self.cursor.origin, "origin mode on"),
-            (self.pen.draws_lines(), "line drawing on"),
+            (self.pen.charsets.are_switched(), "line drawing on"),
             (self.pen.style != Style::PLAIN, "colour or attribute on"),
             (self.link.is_some(), "link open"),
             (self.shows_progress, "progress indicator on"),
@@ -250,7 +250,9 @@ impl Terminal {
     }
 
     fn restore_cursor(&mut self) {
-        self.pen = self.cursor.restore(self.modes.alternate_screen);
+        let saved = self.cursor.restore(self.modes.alternate_screen);
+        self.pen.style = saved.style;
+        self.pen.charsets.restore(saved.charsets);
     }
 
     fn push_title(&mut self) {

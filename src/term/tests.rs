@@ -65,6 +65,8 @@ pub(crate) fn escapes(random: &mut Rng, pieces: usize) -> String {
         "\x1b(0",
         "\x1b(B",
         "\x1b)0",
+        "\x1b*A",
+        "\x1bN",
         "\x1b#8",
         "\x1b[4h",
         "\x1b[4l",
