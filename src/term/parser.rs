@@ -10,9 +10,8 @@ use vte::Params;
 use super::command::Command;
 use super::handler::Handler;
 use super::printer;
-use super::scan::{take_sequence, until_control, until_escape};
+use super::scan::{take_sequence, until_control};
 use super::sequence::{MAX_VALUES, Sequence};
-use crate::pattern::floor_boundary;
 
 const BEL: u8 = 0x07;
 const CAN: u8 = 0x18;
@@ -24,6 +23,8 @@ pub(crate) struct Parser {
     vte: vte::Parser,
     state: VteState,
     command: Command,
+    /// See [`Sequence::has_numbers`], which vte does not tell.
+    has_numbers: bool,
 }
 
 /// What is known of vte's state, which it does not show.
@@ -32,13 +33,36 @@ enum VteState {
     #[default]
     Ground,
     Escape,
+    /// In an escape sequence, after a character such as `(`.
+    Intermediate,
+    /// In a control sequence.
+    Control,
     /// In an operating system command.
     Command,
-    /// In a device control string.
-    Device,
+    /// In a device control string, or in another string that only ST ends.
+    Text,
     /// In `ESC k`, with which screen and tmux name a window. vte does not know it, and is at ground.
     WindowName,
-    Unknown,
+}
+
+impl VteState {
+    /// The state after an ASCII character.
+    #[inline(always)]
+    fn after(self, byte: u8) -> Self {
+        match (self, byte) {
+            (_, ESC) => Self::Escape,
+            (_, CAN | SUB) | (Self::Command, BEL) => Self::Ground,
+            (Self::Escape, b'[') => Self::Control,
+            (Self::Escape, b']') => Self::Command,
+            (Self::Escape, b'P' | b'X' | b'^' | b'_') => Self::Text,
+            (Self::Escape, b'k') => Self::WindowName,
+            (Self::Escape, b' '..=b'/') => Self::Intermediate,
+            (Self::Escape | Self::Intermediate, b'0'..=b'~') | (Self::Control, b'@'..=b'~') => {
+                Self::Ground
+            }
+            _ => self,
+        }
+    }
 }
 
 impl Parser {
@@ -72,58 +96,50 @@ impl Parser {
         text.len() - rest.len()
     }
 
-    /// Gives vte the start of `text`, never past the start of the next sequence.
+    /// Takes the start of `text`, which is within a sequence or begins one, and tells how many bytes.
     fn parse(&mut self, text: &str, handler: &mut impl Handler) -> usize {
         let bytes = text.as_bytes();
+        match (self.state, bytes[0]) {
+            (VteState::WindowName, end @ 0..=0x1f) => {
+                self.state = VteState::Ground;
+                usize::from(end == BEL)
+            }
+            (VteState::WindowName, _) => until_control(bytes),
+            (VteState::Command, b' '..) => {
+                let length = until_control(bytes);
+                self.command.push(&bytes[..length]);
+                length
+            }
+            // vte would take the byte 0x9C in a character such as ✓ for the end of the string.
+            (VteState::Text, 0x80..) => bytes.iter().take_while(|it| !it.is_ascii()).count(),
+            // As in xterm, such a character ends a sequence that was cut short, and is lost with it.
+            (_, 0x80..) => {
+                self.advance(&[CAN], handler);
+                text.chars().next().map_or(0, char::len_utf8)
+            }
+            _ => self.advance(bytes, handler),
+        }
+    }
+
+    /// Gives vte the ASCII at the start of `bytes`, up to the end of the sequence or the start of a string.
+    fn advance(&mut self, bytes: &[u8], handler: &mut impl Handler) -> usize {
+        let mut rest = bytes;
+        while let [byte @ ..0x80, tail @ ..] = rest {
+            rest = tail;
+            self.state = self.state.after(*byte);
+            self.has_numbers = *byte != ESC && (self.has_numbers || matches!(byte, b'0'..=b';'));
+            if let VteState::Ground | VteState::Command | VteState::WindowName = self.state {
+                break;
+            }
+        }
+        let length = bytes.len() - rest.len();
         let mut performer = Performer {
             handler,
             command: &mut self.command,
-            at_ground: false,
+            has_numbers: self.has_numbers,
         };
-        let until = |ends: fn(u8) -> bool| bytes.iter().take_while(|&&it| !ends(it)).count();
-        let (length, next) = match (self.state, bytes) {
-            (_, [ESC, b'[', rest @ ..]) => (2 + until_escape(rest), VteState::Unknown),
-            (_, [ESC, ..]) => (1, VteState::Escape),
-            (VteState::Escape, [b']', ..]) => (1, VteState::Command),
-            (VteState::Escape, [b'P', ..]) => (1, VteState::Device),
-            (VteState::Escape, [b'k', ..]) => {
-                self.vte.advance(&mut performer, b"k");
-                self.state = VteState::WindowName;
-                return 1;
-            }
-            (VteState::Escape, [b' '..=b'~', ..]) => (1, VteState::Unknown),
-            (VteState::Escape, _) => (
-                text.chars().next().map_or(0, char::len_utf8),
-                VteState::Escape,
-            ),
-            (VteState::WindowName, [end @ 0..=0x1f, ..]) => {
-                self.state = VteState::Ground;
-                return usize::from(*end == BEL);
-            }
-            (VteState::WindowName, _) => return until_control(bytes),
-            (VteState::Command, [BEL, ..]) | (_, [CAN | SUB, ..]) => (1, VteState::Unknown),
-            (VteState::Command, _) => {
-                let length = until_control(bytes);
-                self.command.push(&bytes[..length]);
-                // Any other control within the command is skipped.
-                return length.max(1);
-            }
-            // vte would take the byte 0x9C in a character such as ✓ for the end of the string.
-            (VteState::Device, [0x80..=0xff, ..]) => return until(|byte| byte < 0x80),
-            (VteState::Device, _) => (
-                until(|byte| matches!(byte, CAN | SUB | ESC | 0x80..)),
-                VteState::Device,
-            ),
-            _ => (until_escape(bytes), VteState::Unknown),
-        };
-        let piece = &bytes[..length];
-        let taken = self.vte.advance_until_terminated(&mut performer, piece);
-        self.state = if performer.at_ground {
-            VteState::Ground
-        } else {
-            next
-        };
-        floor_boundary(text, taken)
+        self.vte.advance(&mut performer, &bytes[..length]);
+        length
     }
 }
 
@@ -183,6 +199,9 @@ fn sequence(sequence: &Sequence<'_>, handler: &mut impl Handler) {
         ([], 'L' | 'M') if !handler.terminal().cursor.is_in_region() => {}
         // No cell is protected, so a selective erase is a plain one.
         (b"?", 'J' | 'K') => pass_on(&sequence.as_plain(sequence.action), handler),
+        // With a 0, or with several numbers, this is about the mouse and is not SD.
+        ([], 'T')
+            if sequence.values.len() > 1 || (sequence.has_numbers && sequence.values[0] == 0) => {}
         // SD, as one edition of ECMA-48 misprinted it.
         ([], '^') => pass_on(&sequence.as_plain('T'), handler),
         _ => pass_on(sequence, handler),
@@ -200,24 +219,20 @@ fn pass_on(sequence: &Sequence<'_>, handler: &mut impl Handler) {
 struct Performer<'a, H> {
     handler: &'a mut H,
     command: &'a mut Command,
-    /// Set by each call that vte makes on its way back to the ground state.
-    at_ground: bool,
+    has_numbers: bool,
 }
 
 impl<H: Handler> vte::Perform for Performer<'_, H> {
     fn print(&mut self, c: char) {
-        self.at_ground = true;
         let text = c.to_string();
         printer::print(&text, text.as_bytes(), self.handler);
     }
 
     fn execute(&mut self, byte: u8) {
-        self.at_ground |= matches!(byte, CAN | SUB);
         control(byte, self.handler);
     }
 
     fn csi_dispatch(&mut self, params: &Params, intermediates: &[u8], ignore: bool, action: char) {
-        self.at_ground = true;
         if ignore {
             return;
         }
@@ -230,6 +245,7 @@ impl<H: Handler> vte::Perform for Performer<'_, H> {
         let found = Sequence {
             values: &values,
             after_colon,
+            has_numbers: self.has_numbers,
             intermediates,
             action,
         };
@@ -237,7 +253,6 @@ impl<H: Handler> vte::Perform for Performer<'_, H> {
     }
 
     fn esc_dispatch(&mut self, intermediates: &[u8], _: bool, action: u8) {
-        self.at_ground = true;
         let terminal = self.handler.terminal();
         terminal.last.interrupt();
         if !terminal.pen.charsets.escape(intermediates, action) {
@@ -247,7 +262,6 @@ impl<H: Handler> vte::Perform for Performer<'_, H> {
     }
 
     fn osc_dispatch(&mut self, parts: &[&[u8]], ended_by_bell: bool) {
-        self.at_ground = ended_by_bell;
         // `parse` keeps the text from vte, so it is here only under `feed_to_vte_alone`.
         if !matches!(parts, [] | [[]]) {
             self.command.push(&parts.join(&b';'));
@@ -262,19 +276,19 @@ impl<H: Handler> vte::Perform for Performer<'_, H> {
         let queries = &mut self.handler.terminal().queries;
         queries.device_string(intermediates, action);
     }
-
-    fn terminated(&self) -> bool {
-        self.at_ground
-    }
 }
 
 /// Parses without the fast paths, for a test to compare them with.
 #[cfg(test)]
 pub(crate) fn feed_to_vte_alone(text: &str, handler: &mut impl Handler) {
+    let mut vte = vte::Parser::new();
     let mut performer = Performer {
         handler,
         command: &mut Command::default(),
-        at_ground: false,
+        has_numbers: false,
     };
-    vte::Parser::new().advance(&mut performer, text.as_bytes());
+    for piece in text.split_inclusive('\x1b') {
+        performer.has_numbers = piece.starts_with("[0");
+        vte.advance(&mut performer, piece.as_bytes());
+    }
 }

@@ -32,8 +32,10 @@ pub(super) fn take_sequence<'a>(
             }
             [action @ b'@'..=b'~', tail @ ..] => {
                 values[count] = value as u16;
+                let has_numbers = bytes.len() - rest.len() > 2 + intermediates.len();
                 *bytes = tail;
                 return Some(Sequence {
+                    has_numbers,
                     values: &values[..count + 1],
                     after_colon: 0,
                     intermediates,
@@ -117,15 +119,6 @@ pub(crate) fn plain_length(text: &str) -> usize {
             },
         };
     }
-}
-
-/// How many bytes come before the first escape.
-pub(super) fn until_escape(bytes: &[u8]) -> usize {
-    let mut rest = bytes;
-    while let [0..=0x1a | 0x1c..=0xff, tail @ ..] = rest {
-        rest = tail;
-    }
-    bytes.len() - rest.len()
 }
 
 /// How many bytes come before the first control.

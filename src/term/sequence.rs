@@ -8,6 +8,8 @@ pub(crate) struct Sequence<'a> {
     pub(crate) values: &'a [u16],
     /// One bit for each value that followed a colon, and so belongs to the one before.
     pub(super) after_colon: u64,
+    /// Whether anything stands for its numbers, so that a lone 0 was written and not left out.
+    pub(super) has_numbers: bool,
     /// A private marker such as `?`, and whatever stands between the numbers and the action.
     pub(crate) intermediates: &'a [u8],
     pub(crate) action: char,
