@@ -218,6 +218,11 @@ impl Handler for TextView {
         if was_alternate != self.terminal.modes.is_alternate() {
             self.line_gone |= self.line_open;
             self.log_erasure(Erasure::Switched);
+        } else if (sequence.intermediates, sequence.action) == (b"?", 'h')
+            && sequence.values.contains(&1049)
+        {
+            self.line_gone |= self.line_open;
+            self.log_erasure(Erasure::Cleared);
         } else if let Some(log) = &mut self.log {
             log.sequence(sequence, &self.terminal);
         }

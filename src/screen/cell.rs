@@ -65,10 +65,9 @@ impl Cell {
         Self(Stored::Simple { utf8, kind, style })
     }
 
-    /// What is left of a cell that is erased or cut in half. It is never hidden, since a hidden space
-    /// counts as text.
+    /// What is left of a cell that is erased or cut in half, while this style is selected.
     pub(super) fn blank(style: &Style) -> Self {
-        Self::styled(style.without(Attribute::Hidden))
+        Self::styled(style.erased())
     }
 
     /// A cell like this one, with another character.
@@ -147,7 +146,7 @@ impl Cell {
 
     /// A narrow cell that shows `mask`, with the style and the link of this one.
     pub(super) fn masked(&self, mask: &str) -> Self {
-        let cell = Self::blank(self.style()).with_text(mask);
+        let cell = Self::styled(self.style().without(Attribute::Hidden)).with_text(mask);
         match self.extras().and_then(|extras| extras.link.as_ref()) {
             Some(link) => cell.with_link(link),
             None => cell,

@@ -20,8 +20,7 @@ pub(super) struct Emulator {
     pub(super) terminal: Terminal,
     /// The buffer that shows.
     pub(super) buffer: Buffer,
-    /// The main screen, while the alternate one shows.
-    behind: Option<MainScreen>,
+    behind: Behind,
     /// About how many cells have changed in this step.
     work: usize,
     /// The last run that was printed without wrapping ended in a wide character that shows.
@@ -30,17 +29,22 @@ pub(super) struct Emulator {
     pub(super) recorder: Option<FrameRecorder>,
 }
 
+/// The buffer that does not show.
 #[derive(Clone)]
-struct MainScreen {
+struct Behind {
     buffer: Buffer,
-    cursor: Place,
+    /// Set if it is the main screen: where the cursor has left it.
+    main_cursor: Option<Place>,
 }
 
 impl Emulator {
     pub(super) fn new(terminal: Terminal) -> Self {
         let mut emulator = Self {
             buffer: Buffer::new(&terminal.cursor),
-            behind: None,
+            behind: Behind {
+                buffer: Buffer::new(&terminal.cursor),
+                main_cursor: None,
+            },
             work: 0,
             shows_wide: false,
             recorder: None,
@@ -55,19 +59,21 @@ impl Emulator {
     }
 
     pub(super) fn main(&self) -> &Buffer {
-        self.behind.as_ref().map_or(&self.buffer, |it| &it.buffer)
+        match self.behind.main_cursor {
+            Some(_) => &self.behind.buffer,
+            None => &self.buffer,
+        }
     }
 
     pub(super) fn main_mut(&mut self) -> &mut Buffer {
-        self.behind
-            .as_mut()
-            .map_or(&mut self.buffer, |it| &mut it.buffer)
+        match self.behind.main_cursor {
+            Some(_) => &mut self.behind.buffer,
+            None => &mut self.buffer,
+        }
     }
 
     pub(super) fn main_cursor(&self) -> Place {
-        self.behind
-            .as_ref()
-            .map_or(self.terminal.cursor.at, |it| it.cursor)
+        self.behind.main_cursor.unwrap_or(self.terminal.cursor.at)
     }
 
     pub(super) fn resize(&mut self, size: (u16, u16)) -> Reflowed {
@@ -80,9 +86,11 @@ impl Emulator {
         let rows = size.1.into();
         let at = self.main_cursor();
         let mut places = self.main_mut().reflow(cols, rows, Reflowed { at, ..old });
-        if let Some(main) = &mut self.behind {
-            main.cursor = places.at;
+        if let Some(main_cursor) = &mut self.behind.main_cursor {
+            *main_cursor = places.at;
             places.at = self.buffer.clip(cols, rows, old.at);
+        } else {
+            self.behind.buffer.clip(cols, rows, Place::default());
         }
         self.terminal.resize(size, places);
         places
@@ -98,13 +106,23 @@ impl Emulator {
 
     /// Changes buffers, if the terminal has just switched screens with the cursor at this place.
     fn follow_screen(&mut self, cursor: Place) {
-        if !self.terminal.modes.is_alternate() {
-            if let Some(main) = self.behind.take() {
-                self.buffer = main.buffer;
-            }
-        } else if self.behind.is_none() {
-            let buffer = mem::replace(&mut self.buffer, Buffer::new(&self.terminal.cursor));
-            self.behind = Some(MainScreen { buffer, cursor });
+        let is_alternate = self.terminal.modes.is_alternate();
+        if is_alternate != self.behind.main_cursor.is_some() {
+            mem::swap(&mut self.buffer, &mut self.behind.buffer);
+            self.behind.main_cursor = is_alternate.then_some(cursor);
+        }
+    }
+
+    /// DECSET and DECRST, for one mode.
+    fn set_mode(&mut self, mode: u16, on: bool) {
+        let at = self.terminal.cursor.at;
+        let clears = self.terminal.modes.would_clear_alternate(mode, on);
+        if clears && !on {
+            self.edit(Edit::EraseAll);
+        }
+        self.terminal.set_mode(mode, on);
+        self.follow_screen(at);
+        if clears && on {
             self.edit(Edit::EraseAll);
         }
     }
@@ -201,7 +219,7 @@ impl Emulator {
         let from = self.terminal.cursor.at;
         let scrolls = self.terminal.cursor.is_at_bottom();
         self.before_drawing(from, from);
-        let Terminal { cursor, modes, .. } = &mut self.terminal;
+        let cursor = &mut self.terminal.cursor;
         if let Some(recorder) = self.recorder.as_mut().filter(|_| scrolls) {
             recorder.note_scroll(cursor.region(), 1);
         }
@@ -213,16 +231,6 @@ impl Emulator {
         // On the last row, below the scrolling region, the cursor wraps to the start of the same row.
         if scrolls || from.row + 1 < cursor.rows {
             self.buffer.wrap(cursor, model.style());
-            // A wide character at the start of the new row is cut now, so that the half which is left
-            // gets only the background, and not the whole style of what is printed over it.
-            let row = self.buffer.rows[from.row + usize::from(!scrolls)].edit();
-            let erased = &model.style().erased();
-            if modes.insert && !scrolls {
-                row.insert(0..cursor.cols, 1, erased);
-                row.delete(0..cursor.cols, 1, erased);
-            } else {
-                row.erase(0..1, erased);
-            }
         }
         cursor.wrap(1);
         cursor.at.col = 0;

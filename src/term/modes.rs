@@ -118,6 +118,15 @@ impl Modes {
         self.alternate_screen
     }
 
+    /// Whether setting this mode would clear the alternate screen: 1049 does on the way in, and 1047 on
+    /// the way out. Otherwise that screen keeps its cells for the next visit.
+    pub(crate) fn would_clear_alternate(&self, number: u16, on: bool) -> bool {
+        matches!(
+            (number, on, self.alternate_screen),
+            (1049, true, _) | (1047, false, true)
+        )
+    }
+
     /// The names of those that a program must turn off before it ends.
     pub(super) fn unrestored(&self) -> Vec<&'static str> {
         let kitty = self.kitty.main.flags() | self.kitty.alternate.flags();

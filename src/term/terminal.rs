@@ -213,8 +213,9 @@ impl Terminal {
     }
 
     /// DECSET and DECRST.
-    fn set_mode(&mut self, mode: u16, on: bool) {
+    pub(crate) fn set_mode(&mut self, mode: u16, on: bool) {
         let was_alternate = self.modes.alternate_screen;
+        let clears = self.modes.would_clear_alternate(mode, on);
         self.modes.set(mode, on);
         match mode {
             6 => {
@@ -226,6 +227,9 @@ impl Terminal {
             1048 | 1049 if on => self.cursor.save(was_alternate, self.pen),
             1048 | 1049 => self.restore_cursor(),
             _ => {}
+        }
+        if clears {
+            self.cursor.go_to_col(self.cursor.col());
         }
     }
 
@@ -243,9 +247,8 @@ impl Terminal {
     fn restore_mode(&mut self, name: u16) {
         let saved = self.saved_modes.iter().find(|saved| saved.name == name);
         if let Some(&SavedMode { mode, on, .. }) = saved {
-            if self.modes.get(mode, &self.cursor) != Some(on) {
-                self.set_mode(mode, on);
-            }
+            // This changes screens as mode 47 does, and neither clears one nor restores the cursor.
+            self.set_mode(if let 1047 | 1049 = mode { 47 } else { mode }, on);
         }
     }
 

@@ -58,16 +58,24 @@ impl Emulator {
     pub(super) fn private_sequence(&mut self, sequence: &Sequence<'_>) {
         let at = self.terminal.cursor.at;
         let was = self.terminal.modes;
+        let on = sequence.action == 'h';
         let apply = |this: &mut Self| {
-            this.terminal.sequence(sequence);
-            this.follow_screen(at);
+            if let 'h' | 'l' = sequence.action {
+                sequence
+                    .values
+                    .iter()
+                    .for_each(|&mode| this.set_mode(mode, on));
+            } else {
+                this.terminal.sequence(sequence);
+                this.follow_screen(at);
+            }
         };
         if self.recorder.is_none() {
             return apply(self);
         }
         let sets = |mode| matches!(sequence.action, 'h' | 'l') && sequence.values.contains(&mode);
         let names_screen = [47, 1047, 1049].into_iter().any(sets);
-        if names_screen && was.is_alternate() != (sequence.action == 'h') {
+        if names_screen && (was.is_alternate() != on || (on && sets(1049))) {
             self.replace_screen(apply);
         } else {
             apply(self);

@@ -215,13 +215,11 @@ fn a_row_stops_wrapping_when_it_is_parted_from_the_next() {
 }
 
 #[test]
-fn what_is_left_of_a_wide_character_has_the_style_that_cut_it() {
-    let printed = screen((3, 2), "日\r\x1b[4;8mx").cell(1, 0).unwrap();
-    assert!(printed.is_underlined() && !printed.is_hidden());
-    let wrapped = screen((3, 2), "\n日\x1b[H\x1b[4;44mabcd")
-        .cell(1, 1)
-        .unwrap();
-    assert!(!wrapped.is_underlined() && wrapped.background() == Color::Indexed(4));
+fn the_alternate_screen_is_clipped_while_the_main_one_shows() {
+    let mut grid = Grid::new((6, 3));
+    feed(&mut grid, "\x1b[?47habcdef\r\nb\r\nc\x1b[?47l");
+    grid.resize((3, 2));
+    assert_eq!(feed(&mut grid, "\x1b[?47h").text(), "abc\nb");
 }
 
 #[test]
