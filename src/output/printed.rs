@@ -3,9 +3,7 @@
 use std::mem;
 use std::ops::Range;
 
-use unicode_width::UnicodeWidthStr;
-
-use crate::term::{Place, Sequence, Terminal};
+use crate::term::{Columns, Place, Sequence, Terminal};
 
 /// A line that is still open keeps at most this many erasures waiting.
 const MAX_WAITING: usize = 1024;
@@ -84,12 +82,7 @@ impl PrintLog {
         let Terminal { cursor, modes, .. } = terminal;
         let open = &mut self.open;
         let place = |text: &str, back: usize| {
-            let width = if text.is_ascii() {
-                text.len()
-            } else {
-                text.width()
-            };
-            let col = (cursor.at.col + width).saturating_sub(back);
+            let col = (cursor.at.col + text.columns()).saturating_sub(back);
             Place {
                 row: cursor.scrolled + cursor.at.row + col / cursor.cols,
                 col: col % cursor.cols,

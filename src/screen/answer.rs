@@ -2,15 +2,13 @@
 
 use std::ops::Range;
 
-use unicode_width::UnicodeWidthStr;
-
 use super::grid::Grid;
 use super::row::Row;
 use super::search::{Blanks, Lines};
 use super::surface::{Surface, TooLong};
 use super::transcript::Transcript;
 use crate::pattern::floor_boundary;
-use crate::term::{Place, Terminal};
+use crate::term::{Columns, Place, Terminal};
 
 /// A transcript that also keeps the rows which leave a scrolling region below a header.
 ///
@@ -137,7 +135,7 @@ impl Answer {
             text.remove(0);
         }
         // After an unfinished line, zsh and fish reach the next row by filling this one with spaces.
-        if text.ends_with("  ") && prompt.width() == self.transcript.screen_cursor().col {
+        if text.ends_with("  ") && prompt.columns() == self.transcript.screen_cursor().col {
             text.truncate(text.trim_end_matches(' ').len());
             text.push('\n');
         }

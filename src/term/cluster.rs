@@ -1,6 +1,6 @@
 //! Decides which characters share a cell, and how wide that cell is.
 
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use super::width::Columns;
 
 /// The most text in one cell. The longest emoji has 35 bytes.
 pub(crate) const MAX_CLUSTER: usize = 64;
@@ -33,18 +33,9 @@ pub(crate) struct LastCell {
     is_fresh: bool,
 }
 
-/// How many columns a character takes alone.
-pub(super) fn columns(c: char) -> usize {
-    match c.width() {
-        Some(0) => 0,
-        Some(2) => 2,
-        _ => 1,
-    }
-}
-
 /// Whether a character that is not the first of its cell belongs to an emoji, and so is no plain mark.
 fn is_emoji_part(c: char) -> bool {
-    matches!(c, TEXT_STYLE | EMOJI_STYLE) || columns(c) > 0
+    matches!(c, TEXT_STYLE | EMOJI_STYLE) || c.columns() > 0
 }
 
 fn is_flag_half(c: char) -> bool {
@@ -124,7 +115,7 @@ impl LastCell {
         }
         // A part such as the ♀ of 🏃‍♀️ counts as emoji only with the selector that is yet to come.
         let text = self.text();
-        let is_one = |text: String| text.width() <= 2;
+        let is_one = |text: String| text.columns() <= 2;
         text.len() + c.len_utf8() <= MAX_CLUSTER
             && (is_one(format!("{text}{c}")) || is_one(format!("{text}{c}{EMOJI_STYLE}")))
     }
@@ -144,7 +135,7 @@ impl LastCell {
             return None;
         }
         let old = self.width;
-        self.width = self.cluster.width().clamp(1, 2);
+        self.width = self.cluster.columns().clamp(1, 2);
         (self.width != old).then_some(self.width)
     }
 }

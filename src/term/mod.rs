@@ -28,6 +28,7 @@ mod terminal;
 #[cfg(test)]
 pub(crate) mod tests;
 mod theme;
+mod width;
 
 pub(crate) use cluster::{Join, MAX_CLUSTER};
 pub(crate) use command::{MAX_COMMAND, MAX_COPY, Payload};
@@ -47,3 +48,4 @@ pub use style::Color;
 pub(crate) use style::{Attribute, Style};
 pub(crate) use terminal::Terminal;
 pub(crate) use theme::Theme;
+pub(crate) use width::Columns;

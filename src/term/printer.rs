@@ -1,8 +1,9 @@
 //! Cuts printable text into runs of cells for a [`Handler`].
 
-use super::cluster::{Join, columns};
+use super::cluster::Join;
 use super::handler::{Handler, TextRun};
 use super::scan;
+use super::width::Columns;
 
 /// The most times that one sequence repeats a cell: the width of the widest terminal.
 const MAX_REPEAT: usize = crate::spec::MAX_SIDE as usize;
@@ -38,7 +39,7 @@ fn print_run(run: TextRun<'_>, handler: &mut impl Handler) {
 fn print_others(text: &str, handler: &mut impl Handler) -> usize {
     let mut chars = text.chars();
     let Some(first) = chars.next() else { return 0 };
-    let width = columns(first);
+    let width = first.columns();
     let terminal = handler.terminal();
     match first {
         // As in a UTF-8 xterm, the controls from U+0080 to U+009F do nothing.

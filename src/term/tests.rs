@@ -378,7 +378,7 @@ fn win32_input_mode_is_never_relayed_at_any_split() {
 fn the_quickly_scanned_characters_are_all_narrow() {
     for c in '\0'..='\u{ffff}' {
         if super::scan::after_narrow(c.to_string().as_bytes()).1 == 1 {
-            assert_eq!(unicode_width::UnicodeWidthChar::width(c), Some(1), "{c:?}");
+            assert_eq!(super::Columns::columns(&c), 1, "{c:?}");
         }
     }
 }

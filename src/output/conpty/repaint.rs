@@ -4,12 +4,10 @@
 //! lines in the same order, except that some may have left the top, and that the child may have
 //! changed or added some meanwhile. Only those go to the text view.
 
-use unicode_width::UnicodeWidthStr;
-
 use super::spot::Spot;
 use crate::output::text::TextView;
 use crate::screen::ScreenLines;
-use crate::term::{Join, Place, TextRun};
+use crate::term::{Columns, Join, Place, TextRun};
 
 pub(super) struct Repaint {
     old: ScreenLines,
@@ -123,7 +121,7 @@ impl Repaint {
                 || (self.index == 0
                     && old.len() > text.len()
                     && old.ends_with(text)
-                    && old.width() > view.terminal.cursor.cols)
+                    && old.columns() > view.terminal.cursor.cols)
                 || (is_cut && old.starts_with(text))
         };
         let shifts: Vec<_> = self.shifts.iter().copied().filter(is_old).collect();
@@ -140,7 +138,7 @@ impl Repaint {
         match cursor.line.checked_sub(self.index + self.shifts[0]) {
             Some(0) => {
                 let old_words = self.old_line(self.shifts[0]).trim_end_matches(' ');
-                let past_words = cursor.col.saturating_sub(old_words.width());
+                let past_words = cursor.col.saturating_sub(old_words.columns());
                 view.resume_at(line.words_end.with_col(line.words_end.col + past_words));
             }
             Some(below) => view.resume_at(Place::new(line.words_end.row + below, cursor.col)),

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use unicode_width::UnicodeWidthChar;
-
 use super::spelling::{InputLine, Piece, Prompt, squeezed};
 use crate::output::text::TextView;
 use crate::screen::Screen;
+use crate::term::Columns;
 
 /// A prompt is followed back over this many cells of the rows that wrap on to the input.
 const MAX_PROMPT: usize = 2048;
@@ -49,7 +48,7 @@ impl Sight {
         let mut row = self.row(self.cursor()) + &" ".repeat(col + 1);
         let mut width = 0;
         let past_cursor = row.find(|c: char| {
-            width += c.width().unwrap_or(0);
+            width += c.columns();
             width > col
         });
         let tail = row.split_off(past_cursor.unwrap_or(0));

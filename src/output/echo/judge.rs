@@ -2,14 +2,12 @@
 
 use std::ops::Range;
 
-use unicode_width::UnicodeWidthStr;
-
 use super::ahead::Ahead;
 use super::drawing::{Drawing, Presence};
 use super::input::{Showing, Unplaced};
 use super::spelling::{InputLine, Piece, Prompt, squeezed, words};
 use crate::output::printed::{Erasure, PrintedLine};
-use crate::term::Place;
+use crate::term::{Columns, Place};
 
 /// An input is taken to have at most this many earlier lines.
 const MAX_LINES: usize = 256;
@@ -137,7 +135,7 @@ impl Judge {
         let InputLine { prompt, typed } = self.line();
         let is_near = !self.drawing.is_beneath(at);
         // A prompt in another style, as in a summary, may be wider.
-        let begins_prompt = text.trim().width() <= 2 * prompt.head.width()
+        let begins_prompt = text.trim().columns() <= 2 * prompt.head.columns()
             && words(text).all(|word| prompt.head.contains(word) || self.covers(word));
         let is_at_end =
             |it: &Piece<'_>| it.tail.trim().is_empty() && !it.head.ends_with(char::is_alphanumeric);
@@ -149,10 +147,10 @@ impl Judge {
 
     /// Whether a piece is only a part of a prompt, as the `3` of `In [3]:` is.
     fn is_in_prompt(&self, text: &str, piece: &Piece<'_>, at: &PrintedLine) -> bool {
-        let col = at.place.col + piece.head.trim_start().width();
-        let end = col + text[piece.place.clone()].width().max(1);
+        let col = at.place.col + piece.head.trim_start().columns();
+        let end = col + text[piece.place.clone()].columns().max(1);
         let mut prompts = self.lines.iter().map(|line| &line.prompt);
-        prompts.any(|it| end <= it.head.trim_end().width() && it.strip(text).is_some())
+        prompts.any(|it| end <= it.head.trim_end().columns() && it.strip(text).is_some())
     }
 
     /// Finds the input where the prompt is not at the cursor: a row has gained the start of the line and no other
@@ -242,14 +240,14 @@ impl Judge {
             if self.is_in_prompt(text, it, at) && !it.place.is_empty() {
                 false
             } else if self.covers(it.tail) {
-                self.covers(it.head) || (it.left == 0 && it.head.width() == prompt.head.width())
+                self.covers(it.head) || (it.left == 0 && it.head.columns() == prompt.head.columns())
             } else {
                 (it.left == 0 || (self.drawing.left > 0 && at.is_edited)) && prompt.is(it.head)
             }
         };
         let piece = Piece::find(text, &line.typed, is_like)?;
         let head = piece.head.trim();
-        let is_after_prompt = head.is_empty() && at.place.col == prompt.head.width().max(1);
+        let is_after_prompt = head.is_empty() && at.place.col == prompt.head.columns().max(1);
         let is_restyled =
             head.contains(|c: char| c.is_alphabetic() || (c != ' ' && prompt.head.contains(c)));
         let is_alone = is_in_place && piece.left == 0 && !piece.place.is_empty();
@@ -287,7 +285,7 @@ impl Judge {
     fn is_fragment(&self, text: &str, at: &PrintedLine) -> bool {
         let Place { row, col } = at.place;
         let drawing = &self.drawing;
-        let longest = self.lines.iter().map(|line| line.typed.width()).max();
+        let longest = self.lines.iter().map(|line| line.typed.columns()).max();
         let is_long = longest >= Some(at.cols);
         let is_start = (row, col) == (drawing.first, 0) && !is_long;
         let fits = drawing.left > 0 || at.last_row < drawing.rows.end;

@@ -1,8 +1,7 @@
 //! Recognises a prompt and typed text, however they are spaced, wrapped or framed.
 
+use crate::term::Columns;
 use std::ops::Range;
-
-use unicode_width::UnicodeWidthStr;
 
 /// Typed text is tried at this many places in a line, which keeps the search linear.
 const MAX_STARTS: usize = 64;
@@ -80,7 +79,7 @@ impl<'a> Piece<'a> {
     /// Finds a row that an editor has filled with the middle of a long line, which it scrolls sideways.
     pub(super) fn window(text: &'a str, typed: &str, cols: usize) -> Option<Self> {
         let shown = text.trim_matches(|c: char| !c.is_alphanumeric());
-        let from = (shown.width() > cols / 2).then(|| typed.find(&squeezed(shown)))??;
+        let from = (shown.columns() > cols / 2).then(|| typed.find(&squeezed(shown)))??;
         Self::find(text, &typed[from..], |it| from > 0 || it.left > 0)
     }
 
