@@ -327,7 +327,10 @@ impl Cursor {
 
     /// Locks the rows above the cursor in place, or unlocks them: `meml` and `memu` in terminfo.
     pub(super) fn lock_rows_above(&mut self, on: bool) {
-        self.top = if on { self.at.row.min(self.bottom) } else { 0 };
+        let top = if on { self.at.row } else { 0 };
+        if top < self.bottom {
+            self.top = top;
+        }
     }
 
     /// Makes the whole screen scroll, and counts rows from its top.

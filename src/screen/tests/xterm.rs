@@ -128,12 +128,13 @@ fn each_fixture_of_xterm_js_shows_its_text() {
     assert!(inputs.is_empty(), "{inputs:#?}");
 }
 
-/// A piece of output that xterm and the screen both claim to draw.
+/// A piece of output that xterm and the screen both claim to draw. Two faults of xterm 379 are avoided:
+/// DECALN in an RGB colour crashes it, and the line-drawing set's `_` loses a character at the margin.
 fn piece(random: &mut Rng) -> String {
     const TEXTS: &str =
-        "a|bc|word |0123456789|a longer run of text| |q~`_#|é|да|─│|日|日本語|🦀|e\u{301}|\u{ad}|கா";
+        "a|bc|word |0123456789|a longer run of text| |q~`#|é|да|─│|日|日本語|🦀|e\u{301}|\u{ad}|கா";
     const CONTROLS: &str = "\r|\n|\r\n|\t|\x08|\x0b|\x0c|\x0e|\x0f|\0|\x7f|\x18";
-    const ESCAPES: &str = "7|8|D|E|M|H|7|8|M|c|#8|(0|(B|(B|)0|)B|(A|=|l|m|[s|[u|[!p|[4h|[4l|[4l|[20h|[20l|[r|[g|[3g|\
+    const ESCAPES: &str = "7|8|D|E|M|H|7|8|M|c|[39m\x1b#8|(0|(B|(B|)0|)B|(A|=|l|m|[s|[u|[!p|[4h|[4l|[4l|[20h|[20l|[r|[g|[3g|\
         [?J|[?1J|[?2J|[?K|[?1K|[?2K|[J|[1J|[2J|[K|[1K|[2K|[K|[H|]2;title\x07|[3\n;2H|[2日|[5 q|[?1;25l";
     const STYLES: &str =
         "|0|1|3|4|7|22|23|24|27|31|39|44|49|92|105|38;5;200|48;5;22|48:5:99|38;2;9;8;7|38;5;300";
