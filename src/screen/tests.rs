@@ -89,6 +89,22 @@ fn a_cluster_is_one_cell_as_wide_as_unicode_width_says() {
 }
 
 #[test]
+fn bold_and_dim_show_together_until_both_are_ended() {
+    let shown = screen((9, 1), "\x1b[1m\x1b[2ma\x1b[0;2;1mb\x1b[22mc");
+    let cells = [0, 1, 2].map(|col| shown.cell(col, 0).unwrap());
+    assert_eq!(
+        cells.map(|cell| (cell.is_bold(), cell.is_dim())),
+        [(true, true), (true, true), (false, false)]
+    );
+    assert!(shown.styled().to_string().contains("bold dim"));
+    assert!(
+        shown
+            .to_svg()
+            .contains(r#"font-weight="bold" opacity="0.6">ab<"#)
+    );
+}
+
+#[test]
 fn hidden_text_is_in_the_text_but_not_in_the_svg() {
     let shown = screen((20, 1), "a\x1b[8;4msecret 日\u{301} \x1b[28mb");
     assert_eq!(shown.text(), "asecret 日\u{301} b");

@@ -111,7 +111,7 @@ impl Style {
                 code @ (38 | 48 | 58) => {
                     let color = match parts {
                         [] => take_color(&mut rest),
-                        &[2, _, r, g, b, ..] => Some(Color::Rgb(r as u8, g as u8, b as u8)),
+                        &[2, _, r, g, b, ..] => rgb(r, g, b),
                         _ => take_color(&mut parts),
                     };
                     match (code, color) {
@@ -129,8 +129,7 @@ impl Style {
     pub(super) fn select_one(&mut self, code: u16) {
         match code {
             0 => *self = Self::PLAIN,
-            1 | 2 => self.attributes = self.attributes & !INTENSITY | 1 << code,
-            3..=5 | 7..=9 => self.attributes |= 1 << code,
+            1..=5 | 7..=9 => self.attributes |= 1 << code,
             6 => self.attributes |= 1 << Attribute::Blinking as u16,
             21 => self.attributes |= UNDERLINED,
             22 => self.attributes &= !INTENSITY,
@@ -169,10 +168,15 @@ pub(crate) struct Pen {
     pub(crate) charsets: Charsets,
 }
 
+fn rgb(r: u16, g: u16, b: u16) -> Option<Color> {
+    (r | g | b < 256).then_some(Color::Rgb(r as u8, g as u8, b as u8))
+}
+
+/// A colour with a number above 255 is ignored.
 fn take_color(values: &mut &[u16]) -> Option<Color> {
     let (color, rest) = match *values {
-        [5, index, rest @ ..] => (Some(Color::Indexed(*index as u8)), rest),
-        [2, r, g, b, rest @ ..] => (Some(Color::Rgb(*r as u8, *g as u8, *b as u8)), rest),
+        [5, index, rest @ ..] => (u8::try_from(*index).ok().map(Color::Indexed), rest),
+        [2, r, g, b, rest @ ..] => (rgb(*r, *g, *b), rest),
         [2 | 5, rest @ ..] | rest => (None, rest),
     };
     *values = rest;

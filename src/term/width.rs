@@ -29,7 +29,8 @@ fn exception(c: char) -> Option<usize> {
         | 0xddf
         | 0x1715
         | 0x1734
-        | 0x17a4 | 0x17d8
+        | 0x17a4
+        | 0x17d8
         | 0x1b35
         | 0x1b3b
         | 0x1b3d
