@@ -105,6 +105,7 @@ impl Modes {
         self.hidden_cursor = false;
         self.application_cursor = false;
         self.insert = false;
+        self.other_keys = 0;
     }
 
     pub(super) fn reset(&mut self) {

@@ -1,6 +1,6 @@
 //! The terminal's own colours: which the child has changed, and what it is told of them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::command::Command;
 use super::query::Queries;
@@ -9,30 +9,38 @@ use super::theme::{Rgb, Theme};
 /// The depth of xterm's stack of colours.
 const MAX_SAVED: usize = 10;
 
-/// A colour that OSC 10, 11 or 12 sets, and OSC 110, 111 or 112 resets.
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Dynamic {
-    #[default]
-    Original,
-    /// It has no value if the child gave a name, such as `red`.
-    Changed(Option<Rgb>),
+/// A colour that the child can set and ask for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Slot {
+    Indexed(u8),
+    Foreground,
+    Background,
+    Cursor,
 }
 
-/// What the child has changed.
-#[derive(Clone, Default)]
-struct Changes {
-    /// The foreground, the background and the cursor.
-    dynamic: [Dynamic; 3],
-    indexed: BTreeSet<u8>,
+/// The colours that OSC 10, 11 and 12 set, and OSC 110, 111 and 112 reset.
+const DYNAMIC: [Slot; 3] = [Slot::Foreground, Slot::Background, Slot::Cursor];
+
+impl Slot {
+    fn original(self, theme: Theme) -> Rgb {
+        match self {
+            Self::Indexed(index) => Theme::indexed(index),
+            Self::Foreground | Self::Cursor => theme.foreground(),
+            Self::Background => theme.background(),
+        }
+    }
 }
+
+/// What the child has changed. A colour has no value if the child gave a name, such as `red`.
+type Changes = BTreeMap<Slot, Option<Rgb>>;
 
 #[derive(Clone, Default)]
 pub(super) struct Palette {
     changes: Changes,
     saved: Vec<Changes>,
-    /// For each dynamic colour, its original value once a query has told it. A child that sets the
-    /// same value unasked has only guessed it, and would guess wrong on another terminal.
-    told: [Option<Rgb>; 3],
+    /// The colours whose original value a query has told. A child that sets the same value unasked has
+    /// only guessed it, and would guess wrong on another terminal.
+    told: BTreeSet<Slot>,
 }
 
 impl Palette {
@@ -41,32 +49,32 @@ impl Palette {
         let (number, rest) = command.split();
         let rest = String::from_utf8_lossy(rest);
         let mut fields = rest.split(';');
+        let mut apply = |slot, field| match field {
+            "" => {}
+            "?" => self.report(slot, theme, command.terminator(), queries),
+            _ => self.set(slot, parse(field), theme),
+        };
         match String::from_utf8_lossy(number).parse().unwrap_or(0) {
             4 => {
-                while let Some((index, value)) = fields.next().zip(fields.next()) {
-                    match value {
-                        "?" => queries.leave_unanswered("a palette colour"),
-                        _ => self.changes.indexed.extend(index.parse::<u8>()),
+                while let Some((index, field)) = fields.next().zip(fields.next()) {
+                    if let Ok(index) = index.parse() {
+                        apply(Slot::Indexed(index), field);
                     }
                 }
             }
             // Each further field is for the next colour.
             number @ 10..=12 => {
-                for (which, field) in (number - 10..3).zip(fields) {
-                    match field {
-                        "" => {}
-                        "?" => self.report(which, theme, command.terminator(), queries),
-                        _ => self.set(which, parse(field)),
-                    }
+                for (slot, field) in DYNAMIC[number - 10..].iter().zip(fields) {
+                    apply(*slot, field);
                 }
             }
-            104 if rest.is_empty() => self.changes.indexed.clear(),
+            104 if rest.is_empty() => self.reset_indexed(),
             104 => {
                 for index in fields.filter_map(|index| index.parse().ok()) {
-                    self.changes.indexed.remove(&index);
+                    self.changes.remove(&Slot::Indexed(index));
                 }
             }
-            number @ 110..=112 => self.changes.dynamic[number - 110] = Dynamic::Original,
+            number @ 110..=112 => drop(self.changes.remove(&DYNAMIC[number - 110])),
             // kitty's forms of XTPUSHCOLORS and XTPOPCOLORS.
             30001 => self.push(),
             30101 => self.pop(),
@@ -74,29 +82,27 @@ impl Palette {
         }
     }
 
-    fn set(&mut self, which: usize, value: Option<Rgb>) {
-        self.changes.dynamic[which] = if value.is_some() && value == self.told[which] {
-            Dynamic::Original
+    fn set(&mut self, slot: Slot, value: Option<Rgb>, theme: Theme) {
+        if value == Some(slot.original(theme)) && self.told.contains(&slot) {
+            self.changes.remove(&slot);
         } else {
-            Dynamic::Changed(value)
-        };
+            self.changes.insert(slot, value);
+        }
     }
 
-    fn report(&mut self, which: usize, theme: Theme, end: &str, queries: &mut Queries) {
-        let (subject, original) = match which {
-            0 => ("the foreground colour", theme.foreground()),
-            1 => ("the background colour", theme.background()),
-            _ => return queries.leave_unanswered("the cursor's colour"),
+    fn report(&mut self, slot: Slot, theme: Theme, end: &str, queries: &mut Queries) {
+        let (subject, number) = match slot {
+            Slot::Indexed(index) => ("a palette colour", format!("4;{index}")),
+            Slot::Foreground => ("the foreground colour", "10".into()),
+            Slot::Background => ("the background colour", "11".into()),
+            Slot::Cursor => ("the cursor's colour", "12".into()),
         };
-        let now = self.changes.dynamic[which];
-        let [r, g, b] = match now {
-            Dynamic::Changed(Some(value)) => value,
-            _ => original,
-        };
+        let changed = self.changes.get(&slot).copied();
+        let [r, g, b] = changed.flatten().unwrap_or(slot.original(theme));
         let value = format!("rgb:{r:02x}{r:02x}/{g:02x}{g:02x}/{b:02x}{b:02x}");
-        queries.reply(subject, &format!("\x1b]{};{value}{end}", 10 + which));
-        if now == Dynamic::Original && queries.unanswered.is_none() {
-            self.told[which] = Some(original);
+        queries.reply(subject, &format!("\x1b]{number};{value}{end}"));
+        if changed.is_none() && queries.unanswered.is_none() {
+            self.told.insert(slot);
         }
     }
 
@@ -114,15 +120,19 @@ impl Palette {
     }
 
     pub(super) fn reset(&mut self) {
-        self.changes = Changes::default();
+        self.changes.clear();
+    }
+
+    pub(super) fn reset_indexed(&mut self) {
+        self.changes.retain(|slot, _| DYNAMIC.contains(slot));
     }
 
     /// Each thing that may be left changed, with its name.
     pub(super) fn unrestored(&self) -> [(bool, &'static str); 4] {
-        let [foreground, background, cursor] =
-            self.changes.dynamic.map(|it| it != Dynamic::Original);
+        let [foreground, background, cursor] = DYNAMIC.map(|it| self.changes.contains_key(&it));
+        let indexed = self.changes.keys().any(|slot| !DYNAMIC.contains(slot));
         [
-            (!self.changes.indexed.is_empty(), "palette changed"),
+            (indexed, "palette changed"),
             (foreground, "foreground colour changed"),
             (background, "background colour changed"),
             (cursor, "cursor colour changed"),

@@ -4,11 +4,13 @@ use super::cursor::Cursor;
 use super::modes::Modes;
 use super::sequence::Sequence;
 use super::theme::Theme;
+use crate::spec::{CELL_HEIGHT, CELL_WIDTH};
 
 /// A child that leaves this much unread gets no further replies until it reads.
 const MAX_PENDING: usize = 64 << 10;
 const VERSION: &str = concat!("\x1bP>|expectty(", env!("CARGO_PKG_VERSION"), ")\x1b\\");
 const KITTY_FLAGS: &str = "the kitty keyboard protocol's flags";
+const PIXELS: &str = "a size in pixels";
 const SCHEME: &str = "the colour scheme";
 
 #[derive(Clone)]
@@ -64,13 +66,22 @@ impl Queries {
                 let reply = format!("\x1b[{private}{row};{col}R");
                 self.reply("the cursor's position", &reply);
             }
-            // A VT220 with colour.
-            ([], 'c', 0) => self.reply("device attributes", "\x1b[?62;22c"),
+            ([], 'c', 0) => self.identify(),
             (b">", 'c', 0) => self.reply("secondary device attributes", "\x1b[>1;10;0c"),
             (b">", 'q', 0) => self.reply("the terminal's version", VERSION),
-            ([], 't', 18 | 19) => {
-                let reply = format!("\x1b[{};{};{}t", number - 10, cursor.rows, cursor.cols);
-                self.reply("the window's size", &reply);
+            (b"=", 'c', 0) => self.reply("tertiary device attributes", "\x1bP!|00000000\x1b\\"),
+            // The window is open, and fills the display.
+            ([], 't', 11) => self.reply("the window's state", "\x1b[1t"),
+            ([], 't', 13) => self.reply("the window's position", "\x1b[3;0;0t"),
+            ([], 't', 14..=16 | 18 | 19) => {
+                let cell_height = usize::from(CELL_HEIGHT);
+                let cell_width = usize::from(CELL_WIDTH);
+                let (subject, height, width) = match number {
+                    14 | 15 => (PIXELS, cursor.rows * cell_height, cursor.cols * cell_width),
+                    16 => (PIXELS, cell_height, cell_width),
+                    _ => ("the window's size", cursor.rows, cursor.cols),
+                };
+                self.reply(subject, &format!("\x1b[{};{height};{width}t", number - 10));
             }
             // DECRQM.
             (b"?$" | b"$", 'p', _) => {
@@ -83,12 +94,17 @@ impl Queries {
                     (_, 2031) if theme.is_light().is_none() => None,
                     _ => modes.get(number as u16, cursor),
                 };
-                let state = is_on.map_or(0, |on| if on { 1 } else { 2 });
+                let state = match is_on {
+                    Some(true) => 1,
+                    Some(false) => 2,
+                    // An emoji sequence is always kept in one cell, so that mode is on for good.
+                    None if (private, number) == ("?", 2027) => 3,
+                    None => 0,
+                };
                 let reply = format!("\x1b[{private}{number};{state}$y");
                 self.reply("a mode's state", &reply);
             }
-            ([], 't', 14..=16) => self.leave_unanswered("a size in pixels"),
-            ([], 't', 11 | 13 | 20 | 21) => self.leave_unanswered("the window's state or title"),
+            ([], 't', 20 | 21) => self.leave_unanswered("the window's title"),
             (b"?", 'u', _) if modes.has_kitty => {
                 self.reply(KITTY_FLAGS, &format!("\x1b[?{}u", modes.kitty_flags()));
             }
@@ -98,17 +114,22 @@ impl Queries {
                 Some(true) => self.reply(SCHEME, "\x1b[?997;2n"),
                 None => self.leave_unanswered(SCHEME),
             },
-            (b"=", 'c', _) => self.leave_unanswered("tertiary device attributes"),
             (b"?", 'n' | 'S' | 'm', _) => self.leave_unanswered("an xterm feature's state"),
             _ => {}
         }
     }
 
-    /// Notes the start of a device control string, if it is XTGETTCAP or DECRQSS.
+    /// A VT220 with colour.
+    pub(super) fn identify(&mut self) {
+        self.reply("device attributes", "\x1b[?62;22c");
+    }
+
+    /// Answers XTGETTCAP and DECRQSS that what they ask for is not known. A program such as nvim would
+    /// choose other colours after any other answer.
     pub(super) fn device_string(&mut self, intermediates: &[u8], action: char) {
         match (intermediates, action) {
-            (b"+", 'q') => self.leave_unanswered("a terminfo capability"),
-            (b"$", 'q') => self.leave_unanswered("a setting's value"),
+            (b"+", 'q') => self.reply("a terminfo capability", "\x1bP0+r\x1b\\"),
+            (b"$", 'q') => self.reply("a setting's value", "\x1bP0$r\x1b\\"),
             _ => {}
         }
     }

@@ -206,6 +206,8 @@ impl Terminal {
             (b"#", 'P') => self.palette.push(),
             (b"#", 'Q') => self.palette.pop(),
             (b"!", 'p') => self.soft_reset(),
+            // DECSCL. The terminal keeps its level, but is reset as xterm is.
+            (b"\"", 'p') if (61..=64).contains(&first) => self.soft_reset(),
             _ => self
                 .queries
                 .sequence(sequence, &self.cursor, &self.modes, self.status.theme),
@@ -275,6 +277,7 @@ impl Terminal {
     fn soft_reset(&mut self) {
         self.cursor.soft_reset(self.modes.alternate_screen);
         self.modes.soft_reset();
+        self.palette.reset_indexed();
         self.pen = Pen::default();
         self.link = None;
         self.status.cursor_shape = CursorShape::Default;
@@ -295,6 +298,7 @@ impl Terminal {
                 self.cursor.home();
                 self.pen.style = self.pen.style.without_attributes();
             }
+            ([], b'Z') => self.queries.identify(),
             ([], b'c') => {
                 self.soft_reset();
                 self.cursor.reset();

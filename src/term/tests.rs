@@ -153,9 +153,30 @@ fn queries_get_true_answers() {
         ),
         (
             "\x1b[?2026$p\x1b[?2004h\x1b[?2004$p\x1b[?2027$p",
-            "\x1b[?2026;2$y\x1b[?2004;1$y\x1b[?2027;0$y",
+            "\x1b[?2026;2$y\x1b[?2004;1$y\x1b[?2027;3$y",
         ),
-        ("\x1b[?u\x1b[14t\x1b[?62;22c\x1b[>1;10;0c\x1b[1;1R", ""),
+        (
+            "\x1b[14t\x1b[15t\x1b[16t",
+            "\x1b[4;432;720t\x1b[5;432;720t\x1b[6;18;9t",
+        ),
+        ("\x1b[11t\x1b[13t", "\x1b[1t\x1b[3;0;0t"),
+        ("\x1b[=c\x1bZ", "\x1bP!|00000000\x1b\\\x1b[?62;22c"),
+        (
+            "\x1bP$qm\x1b\\\x1bP+q5463;524742\x1b\\",
+            "\x1bP0$r\x1b\\\x1bP0+r\x1b\\",
+        ),
+        (
+            "\x1b]4;1;?;200;?;256;?\x07\x1b]12;?\x1b\\",
+            "\x1b]4;1;rgb:cdcd/0000/0000\x07\x1b]4;200;rgb:ffff/0000/d7d7\x07\x1b]12;rgb:e5e5/e5e5/e5e5\x1b\\",
+        ),
+        ("\x1b]4;7;#123;7;?\x07", "\x1b]4;7;rgb:1111/2222/3333\x07"),
+        ("\x1b[?69h\x1b[?69$p", "\x1b[?69;0$y"),
+        // A reply that comes back as an echo is no query.
+        (
+            "\x1b[4;432;720t\x1bP0$r\x1b\\\x1bP0+r\x1b\\\x1bP!|00000000\x1b\\",
+            "",
+        ),
+        ("\x1b[?u\x1b[21t\x1b[?62;22c\x1b[>1;10;0c\x1b[1;1R", ""),
     ] {
         assert_eq!(replies(query), reply, "{query:?}");
     }
@@ -304,6 +325,7 @@ fn each_thing_that_would_harm_the_next_program_is_named_until_it_is_undone() {
         ),
         ("\x1b[>4;2m", "\x1b[>4m", "modifyOtherKeys on"),
         ("\x1b[>4;1m", "\x1b[>4n", "modifyOtherKeys on"),
+        ("\x1b[>4;1m", "\x1b[!p", "modifyOtherKeys on"),
         ("\x1b[2;99r", "\x1b[1;99r", "scroll region set"),
         ("\x1b[?7l", "\x1b[!p", "wrapping off"),
         ("\x1b[4h", "\x1b[4l", "insert mode on"),

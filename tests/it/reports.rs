@@ -220,7 +220,7 @@ fn a_hint_gives_the_code_points_of_text_that_only_looks_the_same() {
 fn a_hint_tells_of_an_unanswered_last_query() {
     for (queries, answer, wanted) in [
         ("\x1b[6n", false, Some("the cursor's position")),
-        ("\x1b[c\x1b[14t", true, Some("a size in pixels")),
+        ("\x1b[c\x1b[21t", true, Some("the window's title")),
         ("\x1b[?u\x1b[c", true, None),
         ("", false, None),
     ] {

@@ -22,6 +22,9 @@ fn a_changed_colour_is_named_until_it_is_put_back_in_any_way() {
     for (change, undo, name) in [
         ("4;1;red", "104", "palette"),
         ("4;1;?;255;#fff|104;1", "104;7;255", "palette"),
+        ("4;1;?|4;1;red", "4;1;rgb:cdcd/0000/0000", "palette"),
+        ("4;1;#cd0000", "\x1b[!p", "palette"),
+        ("12;?|12;red", "12;#e5e5e5", "cursor colour"),
         (&many, "104;19", "palette"),
         ("\x1b[#P|4;1;red", "\x1b[#Q", "palette"),
         ("10;red|111", "110", "foreground colour"),
