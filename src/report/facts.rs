@@ -101,6 +101,8 @@ pub(crate) struct OutputFacts {
     pub(super) size: (u16, u16),
     pub(super) modes: Vec<&'static str>,
     pub(super) unanswered_query: Option<&'static str>,
+    /// What the child has asked of the screen in vain.
+    pub(super) unsupported: Vec<String>,
     pub(super) stream: Stream,
     pub(super) origin: Origin,
     /// The text after the read position, less the `gone` bytes that the history has dropped.
@@ -166,6 +168,7 @@ impl OutputFacts {
             size: terminal.size(),
             modes: terminal.modes.active(),
             unanswered_query: terminal.queries.unanswered,
+            unsupported: terminal.unsupported.names(),
             stream,
             origin: position.origin,
             unread: StreamEnd::new(outputs, stream, from, look),

@@ -44,6 +44,12 @@ pub(super) fn all(facts: &Facts<'_>, leaks: bool) -> Vec<String> {
             "the child's last query, for {subject}, went unanswered"
         ));
     }
+    if let features @ [_, ..] = &facts.output.unsupported[..] {
+        let features = facts.secrets.mask(&features.join(", "));
+        hints.push(format!(
+            "the screen may differ from a real terminal's, since it does not draw what the child asked for: {features}"
+        ));
+    }
     if facts.child.is_closed {
         hints.push(
             "the Session was dropped or closed while this view lived on, and that ends the child: \

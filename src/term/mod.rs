@@ -28,6 +28,7 @@ mod terminal;
 #[cfg(test)]
 pub(crate) mod tests;
 mod theme;
+mod unsupported;
 mod width;
 
 pub(crate) use cluster::{Join, MAX_CLUSTER};

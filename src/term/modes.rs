@@ -17,6 +17,8 @@ pub(crate) struct Modes {
     pub(super) reverse_video: bool,
     pub(super) scheme_reports: bool,
     pub(super) size_reports: bool,
+    /// Mode 69. There are no such margins, but it changes what `CSI s` means.
+    pub(super) side_margins: bool,
     /// Printing shifts the rest of the row.
     pub(crate) insert: bool,
     /// A line feed also returns the carriage.
@@ -53,6 +55,7 @@ impl Modes {
     pub(super) fn set(&mut self, number: u16, on: bool) {
         match number {
             25 => self.hidden_cursor = !on,
+            69 => self.side_margins = on,
             9 | 1000 | 1002 | 1003 => self.mouse = if on { number } else { 0 },
             1005 | 1006 | 1015 if on => self.mouse_encoding = number,
             _ if number == self.mouse_encoding => self.mouse_encoding = 0,
@@ -106,6 +109,7 @@ impl Modes {
         self.application_cursor = false;
         self.insert = false;
         self.other_keys = 0;
+        self.side_margins = false;
     }
 
     pub(super) fn reset(&mut self) {

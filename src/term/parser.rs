@@ -255,6 +255,7 @@ impl<H: Handler> vte::Perform for Performer<'_, H> {
     fn esc_dispatch(&mut self, intermediates: &[u8], _: bool, action: u8) {
         let terminal = self.handler.terminal();
         terminal.last.interrupt();
+        terminal.unsupported.escape(intermediates, action);
         if !terminal.pen.charsets.escape(intermediates, action) {
             terminal.last.close();
             self.handler.escape(intermediates, action);

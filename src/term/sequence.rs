@@ -1,5 +1,7 @@
 //! A control sequence, taken apart.
 
+use std::fmt;
+
 /// The most numbers that vte takes in one sequence.
 pub(super) const MAX_VALUES: usize = 32;
 
@@ -33,5 +35,16 @@ impl Sequence<'_> {
         } else {
             default
         }
+    }
+}
+
+/// What follows the escape. A number that was left out is written as 0, unless it is the only one.
+impl fmt::Display for Sequence<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let intermediates = String::from_utf8_lossy(self.intermediates);
+        let (marker, rest) = intermediates.split_at(usize::from(intermediates.starts_with('?')));
+        let values = self.values.iter().filter(|_| self.has_numbers);
+        let values: Vec<_> = values.map(u16::to_string).collect();
+        write!(f, "[{marker}{}{rest}{}", values.join(";"), self.action)
     }
 }

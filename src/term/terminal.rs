@@ -13,6 +13,7 @@ use super::sequence::Sequence;
 use super::status::{CursorShape, WindowStatus};
 use super::style::{Pen, Style};
 use super::theme::Theme;
+use super::unsupported::Unsupported;
 use crate::secrets::from_base64;
 
 const MAX_TITLE_CHARS: usize = 1024;
@@ -28,6 +29,7 @@ pub(crate) struct Terminal {
     pub(crate) link: Option<Payload>,
     pub(crate) status: WindowStatus,
     pub(crate) queries: Queries,
+    pub(crate) unsupported: Unsupported,
     pub(crate) last: LastCell,
     palette: Palette,
     /// The window shows a progress indicator (OSC 9;4).
@@ -54,6 +56,7 @@ impl Terminal {
             link: None,
             status: WindowStatus::default(),
             queries: Queries::new(answer_queries),
+            unsupported: Unsupported::default(),
             last: LastCell::default(),
             palette: Palette::default(),
             shows_progress: false,
@@ -174,6 +177,12 @@ impl Terminal {
             ([], 'g') if first == 0 => cursor.set_tab(false),
             ([], 'g') if first == 3 => cursor.clear_tabs(),
             ([], 'r') => cursor.set_margins(count - 1, sequence.parameter(1, cursor.rows) - 1),
+            // DECSLRM. It sets no margins here, but moves the cursor as it would if it did.
+            ([], 's') if self.modes.side_margins => {
+                if count < sequence.parameter(1, cursor.cols).min(cursor.cols) {
+                    cursor.home();
+                }
+            }
             ([], 's') => self.cursor.save(self.modes.alternate_screen, self.pen),
             ([], 'u') => self.restore_cursor(),
             ([], 'h' | 'l') => {
@@ -208,9 +217,11 @@ impl Terminal {
             (b"!", 'p') => self.soft_reset(),
             // DECSCL. The terminal keeps its level, but is reset as xterm is.
             (b"\"", 'p') if (61..=64).contains(&first) => self.soft_reset(),
-            _ => self
-                .queries
-                .sequence(sequence, &self.cursor, &self.modes, self.status.theme),
+            _ => {
+                self.unsupported.sequence(sequence);
+                self.queries
+                    .sequence(sequence, &self.cursor, &self.modes, self.status.theme);
+            }
         }
     }
 
@@ -228,7 +239,7 @@ impl Terminal {
             45 => self.cursor.reverse_wrap = on,
             1048 | 1049 if on => self.cursor.save(was_alternate, self.pen),
             1048 | 1049 => self.restore_cursor(),
-            _ => {}
+            _ => self.unsupported.mode(mode, on),
         }
         if clears {
             self.cursor.go_to_col(self.cursor.col());

@@ -237,6 +237,40 @@ fn a_hint_tells_of_an_unanswered_last_query() {
 
 #[test]
 #[cfg(unix)]
+fn a_hint_names_what_the_screen_does_not_draw() {
+    for (sequences, wanted) in [
+        ("\x1b[?7;69h\x1b[2;5s", r"left and right margins (\e[?69h)"),
+        (
+            "\x1b[42;1;1;2;2$x\x1b[$z",
+            r"an operation on a rectangle (\e[42;1;1;2;2$x)",
+        ),
+        ("\x1b[2'}", r"an operation on columns (\e[2'})"),
+        ("\x1b[ @", r"an operation on columns (\e[ @)"),
+        ("\x1b9", r"an operation on columns (\e9)"),
+        ("\x1b#6\x1bc", r"a row of double size (\e#6)"),
+        ("\x1b[1\"q", r#"protected cells (\e[1"q)"#),
+        (
+            "\x1bV\x1b[?2l",
+            r"protected cells (\eV), VT52 mode (\e[?2l)",
+        ),
+        ("\x1b[?5i", r"the printer (\e[?5i)"),
+        ("\x1b(>", r"a rare character set (\e(>)"),
+    ] {
+        let app = session!(puppet(&[&format!("say={sequences}")]));
+        let wanted = format!(
+            "the screen may differ from a real terminal's, since it does not draw what the child asked for: {wanted}"
+        );
+        assert_eq!(hints(&app, "prompt"), [wanted]);
+    }
+    // `reset` and editors send these, which only turn such features off.
+    let app = session!(puppet(&[
+        "say=\x1b[?3;4;69l\x1b[?2h\x1b[4i\x1b[0\"q\x1b#5\x1b[s"
+    ]));
+    assert_eq!(hints(&app, "prompt"), [""; 0]);
+}
+
+#[test]
+#[cfg(unix)]
 fn a_hint_tells_that_a_secret_is_masked() {
     let leak = "the child printed a secret, or part of one: it is masked with *";
     for (script, wanted) in [
