@@ -23,10 +23,18 @@ pub(super) struct Emulator {
     behind: Behind,
     /// About how many cells have changed in this step.
     work: usize,
-    /// The last run that was printed without wrapping ended in a wide character that shows.
-    shows_wide: bool,
+    /// What became of the last character, while wrapping is off.
+    unwrapped: Unwrapped,
     /// Set while frames are wanted.
     pub(super) recorder: Option<FrameRecorder>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Unwrapped {
+    Narrow,
+    Wide,
+    /// It was wide, and had no room.
+    Dropped,
 }
 
 /// The buffer that does not show.
@@ -46,7 +54,7 @@ impl Emulator {
                 main_cursor: None,
             },
             work: 0,
-            shows_wide: false,
+            unwrapped: Unwrapped::Narrow,
             recorder: None,
             terminal,
         };
@@ -163,21 +171,25 @@ impl Emulator {
     /// Each character that has no room overwrites the one before it. A wide one is dropped instead,
     /// unless it comes straight after a wide one that shows.
     fn draw_without_wrapping(&mut self, mut run: TextRun<'_>, model: &Cell) {
-        let mut may_overwrite =
-            run.width == 1 || (self.shows_wide && self.terminal.last.is_fresh());
+        if run.width == 1 || !self.terminal.last.is_fresh() {
+            self.unwrapped = Unwrapped::Narrow;
+        }
         while run.count > 0 {
             let cursor = &mut self.terminal.cursor;
             cursor.at = cursor.shown_at();
             let room = (cursor.cols - cursor.at.col) / run.width;
             if room > 0 {
                 self.draw_on_row(run.take_cells(room.min(run.count)), model);
-                may_overwrite = true;
+                if run.width == 2 {
+                    self.unwrapped = Unwrapped::Wide;
+                }
             } else {
-                let overwritten = cursor.printed_to().filter(|_| may_overwrite);
                 let cell = run.take_cells(1);
-                if let Some(end) = overwritten {
+                if let (Unwrapped::Wide, Some(end @ 2..)) = (self.unwrapped, cursor.printed_to()) {
                     cursor.at.col = end - 2;
                     self.draw_on_row(cell, model);
+                } else {
+                    self.unwrapped = Unwrapped::Dropped;
                 }
                 self.terminal.cursor.at.col = self.terminal.cursor.cols - 1;
             }
@@ -185,7 +197,6 @@ impl Emulator {
                 run.take_cells(run.count - 1);
             }
         }
-        self.shows_wide = run.width == 2 && may_overwrite;
     }
 
     /// Draws `count` copies of a cell, at this width.
@@ -320,6 +331,10 @@ impl Handler for Emulator {
     }
 
     fn join(&mut self, join: Join) {
+        let Terminal { cursor, last, .. } = &mut self.terminal;
+        if cursor.no_wrap && last.is_open() && self.unwrapped == Unwrapped::Dropped {
+            return cursor.join(join);
+        }
         // A cell that grows is not drawn twice, so this ends no frame.
         let recorder = self.recorder.take();
         self.extend_cell(join);

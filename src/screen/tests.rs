@@ -85,6 +85,8 @@ fn a_cluster_is_one_cell_as_wide_as_unicode_width_says() {
         (wrapped.text().as_str(), wrapped.find("c⚠️d")),
         ("abc\n⚠️d", Some((2, 0)))
     );
+    assert_eq!(screen((4, 1), "\x1b[?7labc👩‍💻").text(), "abc");
+    assert_eq!(screen((4, 1), "\x1b[?7labc⚠️").text(), "ab⚠️");
     assert_eq!(screen((9, 1), "xyz\r\x1b[4h⚠️").text(), "⚠️xyz");
 }
 

@@ -72,7 +72,7 @@ impl LastCell {
         self.is_fresh
     }
 
-    pub(super) fn is_open(&self) -> bool {
+    pub(crate) fn is_open(&self) -> bool {
         self.is_open
     }
 

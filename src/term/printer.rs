@@ -66,10 +66,8 @@ fn print_others(text: &str, handler: &mut impl Handler) -> usize {
         _ => {
             let mut buffer = [0; 4];
             let shown = terminal.pen.charsets.translate(first);
-            print_run(
-                TextRun::new(shown.encode_utf8(&mut buffer), 1, width),
-                handler,
-            );
+            handler.print(TextRun::new(shown.encode_utf8(&mut buffer), 1, width));
+            handler.terminal().last.start(first, width);
         }
     }
     first.len_utf8()
@@ -81,6 +79,7 @@ pub(super) fn repeat(count: usize, handler: &mut impl Handler) {
     let Some(text) = terminal.last.repeated() else {
         return;
     };
+    let text = String::from_iter(text.chars().map(|c| terminal.pen.charsets.translate(c)));
     // The count of a long cluster is cut, so that it makes no more text than a four-byte character would.
     let count = count.min(MAX_REPEAT).min(4 * MAX_REPEAT / text.len());
     let width = terminal.last.width();

@@ -130,12 +130,14 @@ fn each_fixture_of_xterm_js_shows_its_text() {
 
 /// A piece of output that xterm and the screen both claim to draw. Two faults of xterm 379 are avoided:
 /// DECALN in an RGB colour crashes it, and the line-drawing set's `_` loses a character at the margin.
-fn piece(random: &mut Rng) -> String {
+fn piece(random: &mut Rng, is_ascii: bool) -> String {
     const TEXTS: &str =
         "a|bc|word |0123456789|a longer run of text| |q~`#|é|да|─│|日|日本語|🦀|e\u{301}|\u{ad}|கா";
     const CONTROLS: &str = "\r|\n|\r\n|\t|\x08|\x0b|\x0c|\x0e|\x0f|\0|\x7f|\x18";
     const ESCAPES: &str = "7|8|D|E|M|H|7|8|M|c|[39m\x1b#8|(0|(B|(B|)0|)B|(A|=|l|m|[s|[u|[!p|[4h|[4l|[4l|[20h|[20l|[r|[g|[3g|\
         [?J|[?1J|[?2J|[?K|[?1K|[?2K|[J|[1J|[2J|[K|[1K|[2K|[K|[H|]2;title\x07|[3\n;2H|[2日|[5 q|[?1;25l";
+    // While G2 is another set than ASCII, xterm no longer reads UTF-8.
+    const SHIFTS: &str = "*0|+0|*B|+A|-A|n|o|N|O";
     const STYLES: &str =
         "|0|1|3|4|7|22|23|24|27|31|39|44|49|92|105|38;5;200|48;5;22|48:5:99|38;2;9;8;7|38;5;300";
     let choose = |random: &mut Rng, list: &'static str| {
@@ -148,6 +150,7 @@ fn piece(random: &mut Rng) -> String {
         _ => "999".to_owned(),
     };
     match random.u8(..100) {
+        0..8 if is_ascii => format!("\x1b{}", choose(random, SHIFTS)),
         0..30 => choose(random, TEXTS).to_owned(),
         30..42 => choose(random, CONTROLS).to_owned(),
         42..58 => format!("\x1b{}", choose(random, ESCAPES)),
@@ -173,8 +176,12 @@ fn stream(seed: u64, size: (u16, u16)) -> String {
     let mut output = Output::new(Terminal::new(size, false), 1 << 20);
     let mut raw = String::new();
     let most = random.choice([8, 20, 60]).unwrap();
+    let is_ascii = random.u8(..6) == 0;
     for _ in 0..random.usize(3..most) {
-        let piece = piece(&mut random);
+        let mut piece = piece(&mut random, is_ascii);
+        if is_ascii {
+            piece = piece.replace(|c: char| !c.is_ascii(), "x");
+        }
         let cursor = &output.terminal().cursor;
         let is_pending = cursor.at.col == cursor.cols && !cursor.no_wrap;
         if !(is_pending && piece.ends_with(['J', 'K', 'X'])) {
