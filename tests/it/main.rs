@@ -47,6 +47,8 @@ mod looks;
 mod piped_input;
 #[cfg(unix)]
 mod pipes;
+#[cfg(unix)]
+mod pixels;
 mod preparing;
 #[cfg(unix)]
 mod programs;
