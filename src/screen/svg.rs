@@ -70,6 +70,9 @@ fn draw_run(svg: &mut String, screen: &Screen, run: &StyledRun<'_>, plain_paper:
     svg.extend(cell.is_bold().then_some(r#" font-weight="bold""#));
     svg.extend(cell.is_dim().then_some(r#" opacity="0.6""#));
     svg.extend(cell.is_italic().then_some(r#" font-style="italic""#));
+    // Chromium heeds this on the text itself, and not on the root. Users store SVGs, so no other text has it.
+    let would_collapse = text.starts_with(' ') || text.ends_with(' ') || text.contains("  ");
+    svg.extend(would_collapse.then_some(r#" xml:space="preserve""#));
     *svg += &format!(">{}</text>\n", escape(&text));
 }
 

@@ -7,6 +7,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::{env, thread};
 
+use expectty::Screen;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -15,6 +16,18 @@ use crate::support::LONG;
 
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync \
     --disable-background-networking --disable-component-update --remote-debugging-pipe";
+
+/// The puppet's step that prints indented, aligned, styled, wide and combining text, with the cursor hidden.
+/// Its letters have their ink about their middle in any monospace font.
+pub(crate) const ALIGNED: &str = "say=\x1b[?25l    HOX
+X HH       OO   X
+ \x1b[1mHOH   \x1b[m X
+\x1b[44m  XO    \x1b[m  H
+\x1b[2mO   H\x1b[22;3m   X  O\x1b[23;4m  H   X \x1b[24;7m  O  \x1b[m
+  日   H  本本 XO   日
+ o\u{301}   Xo\u{308}  HH ö  X
+H\tO\tX
+HOX HOX HOX HOX HOX HOX HOX  H";
 
 pub(crate) struct Browser {
     process: Child,
@@ -75,10 +88,44 @@ impl Browser {
         for domain in ["Network", "Runtime", "Log", "Page"] {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
-        let url = format!("file://{}", page.display());
-        browser.call("Page.navigate", json!({"url": url}));
-        browser.eval("document.readyState == 'complete' || new Promise(done => onload = done)");
+        browser.visit(page);
         Some(browser)
+    }
+
+    pub(crate) fn visit(&mut self, page: &Path) {
+        let url = format!("file://{}", page.display());
+        self.call("Page.navigate", json!({"url": url}));
+        self.eval("document.readyState == 'complete' || new Promise(done => onload = done)");
+    }
+
+    /// Checks the pixels of the element that shows the screen: each letter has its ink in its own cell, and
+    /// each blank has none.
+    #[track_caller]
+    pub(crate) fn assert_shows(&mut self, selector: &str, screen: &Screen) {
+        let (cols, rows) = screen.size();
+        let picture = self.call("Page.captureScreenshot", json!({}))["data"].take();
+        let read_ink = include_str!("ink.js");
+        let ink = self.eval(&format!(
+            "({read_ink})({picture}, '{selector}', {cols}, {rows})"
+        ));
+        let ink: Vec<String> = serde_json::from_value(ink).unwrap();
+        let drawn = ink.join("\n");
+        for (row, line) in (0..).zip(&ink) {
+            let mut marks = (0..).zip(line.chars());
+            while let Some((col, mark)) = marks.next() {
+                let cell = screen.cell(col, row).unwrap();
+                let is_wide = screen
+                    .cell(col + 1, row)
+                    .is_some_and(|it| it.text().is_empty());
+                let is_right = match cell.text() {
+                    " " => mark == ' ',
+                    // Fonts differ in how much of its two cells a wide character fills.
+                    _ if is_wide => [mark, marks.next().unwrap().1] != [' '; 2],
+                    _ => mark == '#',
+                };
+                assert!(is_right, "({col}, {row}) of {selector}:\n{drawn}\n{screen}");
+            }
+        }
     }
 
     pub(crate) fn call(&mut self, method: &str, params: Value) -> Value {

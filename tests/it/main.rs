@@ -43,6 +43,8 @@ mod leaks;
 #[cfg(unix)]
 mod long_lines;
 mod looks;
+#[cfg(target_os = "linux")]
+mod pictures;
 #[cfg(unix)]
 mod piped_input;
 #[cfg(unix)]

@@ -352,6 +352,27 @@ fn a_secret_is_masked_in_a_panic_and_on_a_screen_from_before_it_was_typed() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn the_page_keeps_the_spaces_of_a_screen_and_of_a_call() {
+    require_pty!();
+    let ended = || {
+        let app = Session::spawn(puppet(&[crate::browser::ALIGNED]).size(30, 10)).unwrap();
+        app.wait_success();
+        app
+    };
+    let page = Page::of(|| drop(ended().expect("no   such")));
+    let Some(mut browser) = crate::browser::Browser::open(&page.path) else {
+        return;
+    };
+    browser.eval("document.getElementById('marking').checked = false");
+    browser.assert_shows("#screen", &ended().screen());
+    for selector in ["#caption", "li:last-child code"] {
+        let shown = browser.eval(&format!("document.querySelector('{selector}').innerText"));
+        assert!(shown.as_str().unwrap().contains("no   such"), "{shown}");
+    }
+}
+
+#[test]
 fn each_step_tells_how_long_it_waited_and_a_loop_of_looks_is_one_step() {
     require_pty!();
     let page = Page::of(|| {
