@@ -14,6 +14,7 @@ use super::{look, turn};
 use crate::cause::Cause;
 use crate::pty::Deadline;
 use crate::screen::Screen;
+use crate::session::engine::Backlog;
 use crate::turn::{FinishWatch, Finished, Purpose};
 
 /// The pause between observations while the child is drawing a screen.
@@ -71,7 +72,7 @@ fn observe(
     let mut last = None;
     let stopped = call.wait(|| {
         let after = began.elapsed();
-        call.catch_up()?;
+        catch_up(call, after, &sender)?;
         let shown = showing.take_in(turn::glance(call)?);
         if last.replace(shown) != Some(shown) || after >= duration {
             let _ = sender.send(Ok(Sighting { shown, after }));
@@ -84,6 +85,27 @@ fn observe(
         })
     });
     let _ = sender.send(stopped);
+}
+
+/// As [`Call::catch_up`]. The checker holds the history, so it is told to draw on whenever that is full.
+fn catch_up(
+    call: &Call,
+    after: Duration,
+    sender: &Sender<Result<Sighting, Cause>>,
+) -> Result<(), Cause> {
+    let mut backlog = Backlog::new();
+    call.wait(|| {
+        if call.feed().drain(&mut backlog)? {
+            return Ok(Probe::Done(()));
+        }
+        let shown = Finished {
+            offset: call.feed().with_terminal(|it| it.whole_until()),
+            is_finished: false,
+            has_finished_frames: false,
+        };
+        let _ = sender.send(Ok(Sighting { shown, after }));
+        Ok(Probe::AfterRoom)
+    })
 }
 
 struct ScreenChecker<'a, F> {
