@@ -9,7 +9,8 @@ use super::resizes::{Resize, Resizes};
 use super::stream::{Form, Offsets};
 use super::tape::Tape;
 use super::text::TextView;
-use crate::term::{Reflowed, Terminal};
+use super::updates::Updates;
+use crate::term::{Reflowed, Terminal, UpdateTimeout};
 
 const REPLACEMENT: &str = "\u{fffd}";
 /// A shorter history is kept as if it were this long, since the grid can skip plain output only in large pieces.
@@ -28,8 +29,7 @@ pub(crate) struct Output {
     replaced: Vec<u8>,
     /// The start of a character whose end has not been read.
     partial: Vec<u8>,
-    /// Where the synchronized update that is still open began.
-    open_update: Option<u64>,
+    pub(crate) updates: Updates,
     pub(crate) echoes: Echoes,
     /// `Spec::history`.
     pub(crate) limit: u64,
@@ -50,7 +50,7 @@ impl Output {
             raw: Tape::default(),
             replaced: Vec::new(),
             partial: Vec::new(),
-            open_update: None,
+            updates: Updates::default(),
             echoes: Echoes::default(),
             limit,
             kept,
@@ -86,7 +86,7 @@ impl Output {
         if !partial.is_empty() {
             self.push_invalid(&partial);
         }
-        self.open_update = None;
+        self.updates.close();
         self.expect_no_repaints();
         self.tell_echoes(Echo::finish);
     }
@@ -136,15 +136,18 @@ impl Output {
     }
 
     fn decode(&mut self, text: &str) {
-        if let Some(offset) = self.decoder.feed(text, &mut self.view) {
-            self.open_update = Some(self.raw.end() + offset as u64);
-        }
-        if !self.view.terminal.modes.synchronized {
-            self.open_update = None;
-        }
+        let opened = self.decoder.feed(text, &mut self.view);
+        let opened = opened.map(|offset| self.raw.end() + offset as u64);
+        self.updates.follow(opened, &self.view.terminal.modes);
         self.raw.kept.push_str(text);
         self.is_silent = false;
         self.echoes.follow(&mut self.view);
+    }
+
+    /// Ends the synchronized update that is open, although the child has not closed it.
+    pub(crate) fn time_out_update(&mut self) {
+        self.view.terminal.modes.update_timeout = UpdateTimeout::Passed;
+        self.updates.time_out(self.raw.end());
     }
 
     pub(crate) fn resize(&mut self, size: (u16, u16), places: Reflowed) {
@@ -216,7 +219,7 @@ impl Output {
 
     /// The raw offset up to which the screen is whole.
     pub(crate) fn whole_until(&self) -> u64 {
-        self.open_update.unwrap_or(self.raw.end())
+        self.updates.open().unwrap_or(self.raw.end())
     }
 
     /// The first offset that the history promises. A tape may still hold more, but answers must not
@@ -277,6 +280,7 @@ impl Output {
             self.replaced.drain(..self.replaced.len() - replaced.len());
             self.raw.cut_before(at);
             self.resizes.cut_before(at);
+            self.updates.cut_before(at);
         }
     }
 }

@@ -22,6 +22,7 @@ mod tape;
 pub(crate) mod tests;
 mod text;
 mod typed;
+mod updates;
 mod visible;
 
 pub(crate) use echo::{Echo, InputLayout, Progress, Showing, Sight};

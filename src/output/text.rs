@@ -212,9 +212,9 @@ impl Handler for TextView {
     fn sequence(&mut self, sequence: &Sequence<'_>) {
         let modes = &self.terminal.modes;
         let was_alternate = modes.is_alternate();
-        let was_updating = modes.synchronized;
+        let was_updating = modes.is_updating();
         self.terminal.sequence(sequence);
-        self.opened_update = self.terminal.modes.synchronized && !was_updating;
+        self.opened_update = self.terminal.modes.is_updating() && !was_updating;
         if was_alternate != self.terminal.modes.is_alternate() {
             self.line_gone |= self.line_open;
             self.log_erasure(Erasure::Switched);

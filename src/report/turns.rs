@@ -32,6 +32,7 @@ pub(super) fn reason(reason: &Reason, secrets: &Secrets) -> String {
             "the child, which a timer or a socket could wake, showed no answer".into()
         }
         Reason::Change(_) => "the screen did not stop changing".into(),
+        Reason::OpenUpdate => "the child's synchronized update did not end".into(),
         Reason::Pipe(pipe) => format!("{} did not fall silent", words::stream(*pipe)),
         Reason::Within => "a wait through within(…) never does".into(),
         Reason::OtherThread => {

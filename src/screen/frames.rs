@@ -28,6 +28,11 @@ impl Frames {
         recorder.map(FrameRecorder::take_frames).unwrap_or_default()
     }
 
+    /// Lets frames end again, although the child has not closed its synchronized update.
+    pub(crate) fn time_out_update(&mut self) {
+        self.0.emulator.terminal.modes.synchronized = false;
+    }
+
     /// What the grid shows now, which may be half of a frame.
     pub(crate) fn screen(&self, secrets: Secrets) -> Screen {
         self.0.screen(secrets)

@@ -36,6 +36,7 @@ pub(crate) use command::{MAX_COMMAND, MAX_COPY, Payload};
 pub(crate) use cursor::{Cursor, Place, Reflowed};
 pub(crate) use handler::{Handler, TextRun};
 pub use key::Key;
+pub(crate) use modes::{Modes, UpdateTimeout};
 pub use mouse::Mouse;
 pub(crate) use parser::Parser;
 #[cfg(test)]

@@ -11,7 +11,9 @@ pub(crate) struct Modes {
     pub(crate) hidden_cursor: bool,
     pub(super) alternate_screen: bool,
     pub(crate) bracketed_paste: bool,
+    /// Mode 2026 as the child's bytes have left it. See also `is_updating`.
     pub(crate) synchronized: bool,
+    pub(crate) update_timeout: UpdateTimeout,
     pub(super) backspace_sends_bs: bool,
     pub(super) focus: bool,
     pub(super) reverse_video: bool,
@@ -34,6 +36,16 @@ pub(crate) struct Modes {
     pub(super) kitty: PerScreen<FlagStack>,
 }
 
+/// Whether a synchronized update has timed out since the child last closed one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum UpdateTimeout {
+    #[default]
+    None,
+    Passed,
+    /// The child has opened another since.
+    Reopened,
+}
+
 impl Modes {
     /// The field for a DEC private mode that is simply on or off.
     fn flag(&mut self, number: u16) -> Option<&mut bool> {
@@ -44,7 +56,6 @@ impl Modes {
             67 => Some(&mut self.backspace_sends_bs),
             1004 => Some(&mut self.focus),
             2004 => Some(&mut self.bracketed_paste),
-            2026 => Some(&mut self.synchronized),
             2031 => Some(&mut self.scheme_reports),
             2048 => Some(&mut self.size_reports),
             _ => None,
@@ -56,6 +67,7 @@ impl Modes {
         match number {
             25 => self.hidden_cursor = !on,
             69 => self.side_margins = on,
+            2026 => self.set_synchronized(on),
             9 | 1000 | 1002 | 1003 => self.mouse = if on { number } else { 0 },
             1005 | 1006 | 1015 if on => self.mouse_encoding = number,
             _ if number == self.mouse_encoding => self.mouse_encoding = 0,
@@ -67,6 +79,20 @@ impl Modes {
         }
     }
 
+    fn set_synchronized(&mut self, on: bool) {
+        self.synchronized = on;
+        if !on {
+            self.update_timeout = UpdateTimeout::None;
+        } else if self.update_timeout == UpdateTimeout::Passed {
+            self.update_timeout = UpdateTimeout::Reopened;
+        }
+    }
+
+    /// Whether a synchronized update is open, and has not timed out.
+    pub(crate) fn is_updating(&self) -> bool {
+        self.synchronized && self.update_timeout != UpdateTimeout::Passed
+    }
+
     /// `None` for a DEC private mode that this terminal does not have.
     pub(super) fn get(mut self, number: u16, cursor: &Cursor) -> Option<bool> {
         match number {
@@ -74,6 +100,7 @@ impl Modes {
             7 => Some(!cursor.no_wrap),
             25 => Some(!self.hidden_cursor),
             45 => Some(cursor.reverse_wrap),
+            2026 => Some(self.is_updating()),
             9 | 1000 | 1002 | 1003 => Some(self.mouse == number),
             1005 | 1006 | 1015 => Some(self.mouse_encoding == number),
             _ => self.flag(number).copied(),
@@ -156,7 +183,11 @@ impl Modes {
 
     /// The names of the modes that a failure report lists.
     pub(crate) fn active(&self) -> Vec<&'static str> {
-        let mut names = self.unrestored();
+        let mut in_force = *self;
+        in_force.synchronized = self.is_updating();
+        let mut names = in_force.unrestored();
+        let has_timed_out = self.update_timeout != UpdateTimeout::None;
+        names.extend(has_timed_out.then_some("an unclosed synchronized update has timed out"));
         names.extend(self.application_cursor.then_some("application cursor keys"));
         names
     }

@@ -51,6 +51,8 @@ pub(crate) struct Limits {
     pub(crate) repeating: Duration,
     /// How long the function of a `child!` gets to act on the last input.
     pub(super) last_answer: Duration,
+    /// How long a synchronized update may stay open.
+    pub(crate) update: Duration,
 }
 
 impl Limits {
@@ -75,6 +77,7 @@ impl Limits {
             escape_unread: scaled(ms(5000)),
             repeating: scaled(ms(3000)),
             last_answer: scaled(crate::pty::function::LAST_ANSWER),
+            update: scaled(ms(1000)),
         }
     }
 }

@@ -8,7 +8,7 @@ use super::limits::Limits;
 use super::reason::Reason;
 use super::stage::Stage;
 use crate::output::Ends;
-use crate::pty::{Activity, Doing, Waker};
+use crate::pty::{Activity, Doing, Source, Waker};
 
 #[derive(Clone)]
 pub(crate) struct Observation {
@@ -146,6 +146,11 @@ impl Observation {
         rendering == Rendering::Working || rendering == Rendering::Listening
     }
 
+    /// Whether an open synchronized update keeps some of the output off the screen.
+    fn has_hidden_output(&self) -> bool {
+        self.output_end < self.ends[Source::Terminal].raw
+    }
+
     /// Whether a timer of up to this length, or its next frame, will wake it.
     pub(super) fn wakes_within(&self, limit: Duration) -> bool {
         self.is_render_loop() || self.activity.has_timer_within(limit)
@@ -275,6 +280,8 @@ impl Observation {
             Some(Reason::Timer(timer))
         } else if !self.is_undisturbed {
             Some(Reason::Waker(Waker::Work))
+        } else if self.has_hidden_output() {
+            Some(Reason::OpenUpdate)
         } else {
             let signal = self.may_be_signalled(limits.signal);
             (waker().map(Reason::Waker)).or(signal.then_some(Reason::TimerSignal))

@@ -20,6 +20,8 @@ pub(crate) enum Reason {
     /// It has shown nothing but the echo, and a timer or a socket could still bring its answer.
     NoAnswer,
     Change(Change),
+    /// A synchronized update hides some of its output, and will close or time out.
+    OpenUpdate,
     /// It goes on writing to this pipe.
     Pipe(Source),
     /// A wait of the child's times out within this long.

@@ -287,3 +287,17 @@ fn soak() {
     require_pty!();
     talk_under_load(3125);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_open_synchronized_update_leaves_no_thread() {
+    require_pty!();
+    if crate::support::reran_patiently() {
+        return;
+    }
+    let before = resources();
+    let app = Session::spawn(puppet(&["say=\x1b[?2026hhalf", "wait"])).unwrap();
+    app.expect("half");
+    drop(app);
+    assert_eq!(resources(), before);
+}

@@ -78,3 +78,5 @@ mod traces;
 mod transcripts;
 mod turns;
 mod typing;
+#[cfg(unix)]
+mod updates;

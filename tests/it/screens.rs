@@ -83,6 +83,9 @@ fn cells_have_colours_and_attributes() {
 #[test]
 #[cfg(unix)]
 fn half_of_a_synchronized_update_is_never_seen() {
+    if crate::support::reran_at_scale(20) {
+        return;
+    }
     let app = session!(
         puppet(&[
             "say=old\x1b[?2026h\rhalf",
@@ -156,6 +159,9 @@ fn the_smallest_and_largest_sizes_work() {
 #[test]
 #[cfg(unix)]
 fn half_of_an_update_that_a_resize_forced_onto_the_screen_does_not_pass() {
+    if crate::support::reran_at_scale(20) {
+        return;
+    }
     let script = [
         "say=old\x1b[?2026h\rhalf",
         "wait",

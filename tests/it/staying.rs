@@ -138,6 +138,9 @@ fn a_panic_in_the_check_reaches_the_test_and_the_session_goes_on() {
 #[cfg(unix)]
 fn an_open_synchronized_update_is_not_judged() {
     expectty::require_pty!();
+    if crate::support::reran_at_scale(10) {
+        return;
+    }
     let update = ["say=\x1b[?2026hError", "nap=200", "say=\rFixed\x1b[?2026l"];
     for outcome in stays_through(&update, 10 * BRIEF) {
         outcome.unwrap();

@@ -104,8 +104,16 @@ pub(crate) fn reran_unshaken() -> bool {
 #[cfg(unix)]
 #[track_caller]
 pub(crate) fn reran_patiently() -> bool {
+    reran_at_scale(100)
+}
+
+/// The same with a timeout scale of its own, for a test that also waits some limit out.
+#[cfg(unix)]
+#[track_caller]
+pub(crate) fn reran_at_scale(scale: u32) -> bool {
     if !is_rerun() {
-        outcome(rerun().env("EXPECTTY_TIMEOUT_SCALE", "100"), true);
+        let scale = scale.to_string();
+        outcome(rerun().env("EXPECTTY_TIMEOUT_SCALE", scale), true);
     }
     !is_rerun()
 }

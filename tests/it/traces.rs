@@ -373,6 +373,18 @@ fn the_page_keeps_the_spaces_of_a_screen_and_of_a_call() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_step_shows_an_update_that_has_timed_out() {
+    require_pty!();
+    let page = Page::of(|| {
+        let app = Session::spawn(puppet(&["say=old\x1b[?2026h\rhalf", "wait"])).unwrap();
+        app.expect_screen("half");
+        app.within(BRIEF).expect("never");
+    });
+    assert_eq!(page.screen(0), "half");
+}
+
+#[test]
 fn each_step_tells_how_long_it_waited_and_a_loop_of_looks_is_one_step() {
     require_pty!();
     let page = Page::of(|| {

@@ -95,6 +95,9 @@ fn a_transcript_past_its_limits_is_refused() {
 #[test]
 #[cfg(unix)]
 fn a_screen_and_a_transcript_stop_short_of_what_is_still_open() {
+    if crate::support::reran_patiently() {
+        return;
+    }
     for open in ["\x1b[?2026h\x1b]2;new\x07\rnew", "\x1b]2;new"] {
         let script = ["say=\x1b]2;old\x07old", &format!("say={open}"), "hang"];
         let app = session!(puppet(&script));

@@ -3,8 +3,8 @@
 use super::wait::Call;
 use super::{turn, typing};
 use crate::cause::Cause;
-use crate::output::{Echo, InputLayout, Sight};
-use crate::pty::LineDiscipline;
+use crate::output::{Echo, InputLayout, Output, Sight};
+use crate::pty::{LineDiscipline, Source};
 use crate::session::engine::{Engine, KeyboardGuard};
 use crate::turn::{InputKind, Observation, Purpose, Setting, Stage, Watch};
 
@@ -79,10 +79,25 @@ pub(super) fn is_read_at_once(call: &Call, purpose: Purpose) -> Result<bool, Cau
     Ok(is_read())
 }
 
+/// The screen that the echo will be drawn on. If the child sleeps within a synchronized update, as a shell does
+/// after a program has died in one, that includes what the update hides.
 pub(super) fn sight(call: &Call) -> Result<Sight, Cause> {
-    let frame = call.painter().frame(call.last_moment())?;
+    let painter = call.painter();
+    let is_hidden = |output: &Output| output.whole_until() < output.ends().raw;
+    let was_hidden = call.feed().with_terminal(is_hidden);
+    let frame = painter.frame(call.last_moment())?;
+    let seen = was_hidden.then(|| turn::glance(call)).transpose()?;
+    let Some(seen) = seen.filter(|it| it.is_asleep) else {
+        return Ok(Sight {
+            screen: frame.screen,
+            scrolled: frame.scrolled,
+        });
+    };
+    let (mut grid, mut playhead) = painter.fork_late(frame.drawn, call.last_moment())?;
+    let end = seen.ends[Source::Terminal].raw;
+    playhead.advance(&mut grid, end, true, || call.may_go_on())?;
     Ok(Sight {
-        screen: frame.screen,
-        scrolled: frame.scrolled,
+        screen: grid.screen(call.journal().secrets()),
+        scrolled: seen.scrolled,
     })
 }

@@ -5,13 +5,16 @@ use std::ops::Range;
 use super::look;
 use super::wait::Call;
 use crate::cause::Cause;
-use crate::output::Form;
+use crate::output::{Form, Output};
 use crate::screen::{Frames, Grid, Screen, Transcript};
 use crate::session::engine::Playhead;
 use crate::turn::Purpose;
 
 pub(crate) fn frames(call: &Call) -> Result<Vec<Screen>, Cause> {
-    let span = await_span(call)?;
+    // When an update times out does not show in the bytes, so it has no bearing on the frames.
+    let span = await_span(call, |output| {
+        output.updates.unclosed().unwrap_or(output.ends().raw)
+    })?;
     if span.is_empty() {
         return Ok(Vec::new());
     }
@@ -22,7 +25,7 @@ pub(crate) fn frames(call: &Call) -> Result<Vec<Screen>, Cause> {
 }
 
 pub(crate) fn transcript(call: &Call) -> Result<Screen, Cause> {
-    let span = await_span(call)?;
+    let span = await_span(call, Output::whole_until)?;
     let (grid, mut playhead) = grid_at(call, span.start)?;
     let mut transcript = Transcript::new(grid);
     transcript.start_at_cursor();
@@ -31,7 +34,7 @@ pub(crate) fn transcript(call: &Call) -> Result<Screen, Cause> {
 }
 
 /// Waits as a look does, and gives the raw offsets of the output that the reader sees.
-fn await_span(call: &Call) -> Result<Range<u64>, Cause> {
+fn await_span(call: &Call, end: fn(&Output) -> u64) -> Result<Range<u64>, Cause> {
     call.require_terminal()?;
     look::prepare(call, Purpose::ScreenLook)?;
     let start = call.reader().start().raw;
@@ -39,7 +42,7 @@ fn await_span(call: &Call) -> Result<Range<u64>, Cause> {
         if start < output.oldest(Form::Raw) {
             return Err(Cause::HistoryDropped);
         }
-        Ok(start..output.whole_until())
+        Ok(start..end(output))
     })
 }
 
@@ -72,10 +75,20 @@ impl<'a> Follower<'a> {
 
     /// Draws up to a raw offset, and gives the frames that ended on the way.
     pub(super) fn advance(&mut self, offset: u64) -> Result<Vec<Screen>, Cause> {
+        let from = self.playhead.offset();
+        let timeouts = (self.call.feed()).with_terminal(|it| it.updates.timeouts(from, offset));
+        for timeout in timeouts {
+            self.draw(timeout)?;
+            self.frames.time_out_update();
+        }
+        self.draw(offset)?;
+        Ok(self.frames.take())
+    }
+
+    fn draw(&mut self, offset: u64) -> Result<(), Cause> {
         let may_go_on = || self.call.may_go_on();
         self.playhead
-            .advance(&mut self.frames, offset, true, may_go_on)?;
-        Ok(self.frames.take())
+            .advance(&mut self.frames, offset, true, may_go_on)
     }
 
     pub(super) fn screen(&self) -> Screen {

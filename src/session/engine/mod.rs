@@ -59,14 +59,13 @@ impl Engine {
         let keyboard = Arc::new(Keyboard::new(backend.clone(), journal.clone()));
         let feed = Feed::new(
             &spec,
-            settings.shake,
+            &settings,
             backend.clone(),
             keyboard.clone(),
             journal.clone(),
         );
         #[cfg(windows)]
         feed.change(crate::output::Output::expect_repaints);
-        let feed = Arc::new(feed);
         Ok(Self {
             id: SESSIONS.fetch_add(1, Ordering::Relaxed),
             painter: Painter::new(feed.clone(), journal.clone()),

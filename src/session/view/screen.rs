@@ -12,8 +12,8 @@ use crate::session::call::{gone, look, redraw, screen, stays};
 use crate::spec::check_size;
 
 impl View {
-    /// What a person would see now, short of a synchronized update that is still open. It first
-    /// [waits for the child](crate::guide::lockstep) to finish drawing.
+    /// What a person would see now, short of a [synchronized update](crate::guide::lockstep#synchronized-updates) that
+    /// is still open. It first [waits for the child](crate::guide::lockstep) to finish drawing.
     #[must_use = "this checks nothing by itself: to only wait, call `wait_idle`"]
     #[track_caller]
     pub fn screen(&self) -> Screen {
@@ -49,8 +49,9 @@ impl View {
     /// Waits until `passes` accepts the screen, and returns that screen.
     ///
     /// It is asked now and after each change, but a screen that is replaced at once may be missed. It
-    /// never sees half of a synchronized update. It may also be asked about the finished
-    /// screen and the one from before the last input, as in [`expect_screen`](Self::expect_screen).
+    /// sees a [synchronized update](crate::guide::lockstep#synchronized-updates) only once that has closed or
+    /// timed out. It may also be asked about the finished screen and the one from before the last input, as in
+    /// [`expect_screen`](Self::expect_screen).
     #[track_caller]
     pub fn wait_screen(&self, passes: impl FnMut(&Screen) -> bool) -> Screen {
         self.or_panic(self.try_wait_screen(passes))
@@ -108,7 +109,7 @@ impl View {
     /// report shows that one. It fails with [`Exited`](crate::ErrorKind::Exited) if the child ends. The
     /// duration is added to the timeout, and `EXPECTTY_TIMEOUT_SCALE` does not multiply it.
     ///
-    /// A screen is not judged while the child is at work on it, or within a synchronized update. See
+    /// A screen is not judged while the child is at work on it, or within an open synchronized update. See
     /// [which screens count](crate::guide::flakes#proving-that-a-screen-stays).
     #[track_caller]
     pub fn assert_stays(&self, duration: Duration, passes: impl FnMut(&Screen) -> bool) {
@@ -136,7 +137,8 @@ impl View {
     /// ```
     ///
     /// Frames depend on the bytes alone, and not on how they were read. A synchronized update ends a
-    /// frame when it closes, and none ends within it. Outside one, a frame ends:
+    /// frame when the child closes it, and none ends within it, even if it has timed out. So the frames of a running
+    /// child stop where it has left one open. Outside an update, a frame ends:
     ///
     /// - before the child draws or erases at or before the last cell that it drew or erased, so a
     ///   program that erases and then draws has the blank between as a frame;

@@ -5,11 +5,13 @@
 
 mod guards;
 mod silences;
+mod update_timer;
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitStatus;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 use std::{io, mem};
 
@@ -17,10 +19,12 @@ pub(crate) use guards::Hold;
 use guards::{Held, Pause};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use silences::Silences;
+use update_timer::UpdateTimer;
 
 use super::intake::Intake;
 use super::journal::Journal;
 use super::keyboard::Keyboard;
+use super::settings::Settings;
 use crate::cause::Cause;
 use crate::output::{Form, Output, Outputs, Stream};
 use crate::pty::{Backend, Deadline, Source};
@@ -50,6 +54,7 @@ struct State {
     buffer: Vec<u8>,
     last_output: Option<Instant>,
     silences: Silences,
+    update_timer: UpdateTimer,
     news: News,
     holds: Vec<Held>,
     /// The latest value of `News::changes` that a call has slept on, and how many calls wait for an alarm. The
@@ -64,7 +69,7 @@ struct State {
 /// sleep through what happens next.
 #[derive(Clone, Default)]
 pub(crate) struct News {
-    /// Goes up with output, a resize, room in the history and each alarm.
+    /// Goes up with output, a resize, the timeout of an update, room in the history and each alarm.
     changes: u64,
     /// Goes up at the end, and when a wait is cancelled.
     alarms: u64,
@@ -108,16 +113,17 @@ impl Backlog {
 impl Feed {
     pub(super) fn new(
         spec: &Spec,
-        shake: Option<u64>,
+        settings: &Settings,
         backend: Arc<Backend>,
         keyboard: Arc<Keyboard>,
         journal: Arc<Journal>,
-    ) -> Self {
-        let state = State {
+    ) -> Arc<Self> {
+        let state = |feed: &Weak<Self>| State {
             outputs: Outputs::new(spec),
             buffer: vec![0; 8192],
             last_output: None,
             silences: Silences::default(),
+            update_timer: UpdateTimer::new(feed.clone(), settings.limits.update),
             news: News::default(),
             holds: Vec::new(),
             awaited: None,
@@ -125,16 +131,16 @@ impl Feed {
             paused: false,
             closing: false,
         };
-        Self {
-            intake: Intake::new(backend.clone(), shake),
+        Arc::new_cyclic(|feed| Self {
+            intake: Intake::new(backend.clone(), settings.shake),
             backend,
             keyboard,
             journal,
-            state: Mutex::new(state),
+            state: Mutex::new(state(feed)),
             changed: Condvar::new(),
             alarmed: Condvar::new(),
             unblocked: Condvar::new(),
-        }
+        })
     }
 
     /// Looks at the output. Reading waits meanwhile, so `look` should copy rather than search.
@@ -327,6 +333,8 @@ impl Feed {
                 self.changed.notify_all();
             }
         });
+        let timer = self.state.lock().update_timer.take_thread();
+        timer.map(JoinHandle::join);
     }
 
     /// Lets through the text that is held back for ConPTY's sake, once the terminal has been silent for
@@ -385,6 +393,7 @@ impl Feed {
                 self.journal.output(output, before);
                 self.keyboard
                     .reply(mem::take(&mut output.view.terminal.queries.pending))?;
+                state.update_timer.follow(output.updates.open())?;
             }
         }
         Ok(())
