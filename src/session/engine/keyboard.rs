@@ -160,7 +160,7 @@ impl KeyboardGuard<'_> {
         self.earlier.ends_in_escape &= bytes.is_empty();
         self.earlier.lines.add(bytes);
         Ok(Delivery {
-            backend: &keyboard.backend,
+            keyboard,
             bytes,
             count: 0,
             _wire: wire,
@@ -170,7 +170,7 @@ impl KeyboardGuard<'_> {
 
 /// One input on its way to the child.
 pub(crate) struct Delivery<'a> {
-    backend: &'a Backend,
+    keyboard: &'a Keyboard,
     bytes: &'a [u8],
     count: usize,
     _wire: MutexGuard<'a, ()>,
@@ -179,8 +179,15 @@ pub(crate) struct Delivery<'a> {
 impl Delivery<'_> {
     /// Writes what fits, and tells whether all is delivered.
     pub(crate) fn advance(&mut self) -> io::Result<bool> {
+        // The test may have seen the query, so a reply that is waiting for its thread goes first.
+        if self.count == 0 {
+            let mut replies = self.keyboard.replies.lock();
+            if !replies.unsent.is_empty() && !self.keyboard.flush(&mut replies) {
+                return Ok(false);
+            }
+        }
         let rest = &self.bytes[self.count..];
-        let written = self.backend.write(rest)?;
+        let written = self.keyboard.backend.write(rest)?;
         self.count += written;
         Ok(written == rest.len())
     }
@@ -190,5 +197,22 @@ impl Delivery<'_> {
             count: self.count,
             length: self.bytes.len(),
         }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use crate::{Spec, session};
+
+    #[test]
+    fn an_input_does_not_overtake_a_reply_whose_thread_has_not_run_yet() {
+        let app = session!(Spec::new("sed").arg("s/.*/<&>/").lockstep(false));
+        let mut replies = app.reader.engine().keyboard.replies.lock();
+        replies.unsent.extend(b"reply ");
+        replies.is_writing = true;
+        drop(replies);
+        app.send("input\n\x04");
+        app.wait_success();
+        assert!(app.text().contains("<reply input>"));
     }
 }
