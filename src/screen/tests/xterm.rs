@@ -128,8 +128,12 @@ fn each_fixture_of_xterm_js_shows_its_text() {
     assert!(inputs.is_empty(), "{inputs:#?}");
 }
 
-/// A piece of output that xterm and the screen both claim to draw. Two faults of xterm 379 are avoided:
-/// DECALN in an RGB colour crashes it, and the line-drawing set's `_` loses a character at the margin.
+/// A piece of output that xterm and the screen both claim to draw. It avoids these faults of xterm 379:
+///
+/// - DECALN in an RGB colour crashes it.
+/// - The line-drawing set's `_` loses a character at the margin.
+/// - DEL is printed once a set of 96 characters has been named.
+/// - SGR 7 and 27 bring back the background from before DECRC.
 fn piece(random: &mut Rng, is_ascii: bool) -> String {
     const TEXTS: &str =
         "a|bc|word |0123456789|a longer run of text| |q~`#|é|да|─│|日|日本語|🦀|e\u{301}|\u{ad}|கா";
@@ -137,9 +141,8 @@ fn piece(random: &mut Rng, is_ascii: bool) -> String {
     const ESCAPES: &str = "7|8|D|E|M|H|7|8|M|c|[39m\x1b#8|(0|(B|(B|)0|)B|(A|=|l|m|[s|[u|[!p|[4h|[4l|[4l|[20h|[20l|[r|[g|[3g|\
         [?J|[?1J|[?2J|[?K|[?1K|[?2K|[J|[1J|[2J|[K|[1K|[2K|[K|[H|]2;title\x07|[3\n;2H|[2日|[5 q|[?1;25l";
     // While G2 is another set than ASCII, xterm no longer reads UTF-8.
-    const SHIFTS: &str = "*0|+0|*B|+A|-A|n|o|N|O";
-    const STYLES: &str =
-        "|0|1|3|4|7|22|23|24|27|31|39|44|49|92|105|38;5;200|48;5;22|48:5:99|38;2;9;8;7|38;5;300";
+    const SHIFTS: &str = "*0|+0|*B|+A|n|o|N|O";
+    const STYLES: &str = "|0|1|3|4|7;49|7;44|22|23|24|27;49|31|39|44|49|92|105|38;5;200|48;5;22|48:5:99|38;2;9;8;7|38;5;300";
     let choose = |random: &mut Rng, list: &'static str| {
         random.choice(Vec::from_iter(list.split('|'))).unwrap()
     };
@@ -192,7 +195,7 @@ fn stream(seed: u64, size: (u16, u16)) -> String {
     raw
 }
 
-/// The program takes `COLSxROWS` and files. For each it prints a line of JSON, as the stored cases have it.
+/// The program takes a resource, `COLSxROWS` and files. For each it prints a line of JSON, as the stored cases have it.
 #[test]
 #[ignore = "needs XTERM_ORACLE, a program that draws files in a real xterm"]
 fn seeded_streams_show_what_a_real_xterm_shows() {
@@ -204,6 +207,8 @@ fn seeded_streams_show_what_a_real_xterm_shows() {
         let streams: Vec<_> = seeds.map(|seed| stream(seed, size)).collect();
         let folder = tempfile::tempdir().unwrap();
         let mut oracle = Command::new(env::var("XTERM_ORACLE").unwrap());
+        // While it puts a scroll off, xterm leaves the other half of a wide character that it overwrites.
+        oracle.args(["--xrm", "jumpScroll: false"]);
         oracle.arg(format!("{}x{}", size.0, size.1));
         for (index, raw) in streams.iter().enumerate() {
             fs::write(folder.path().join(index.to_string()), raw).unwrap();
