@@ -1,6 +1,8 @@
 mod frames;
 #[cfg(unix)]
 mod programs;
+#[cfg(unix)]
+mod xterm;
 
 use expectty::{ErrorKind, line, re, session};
 
