@@ -68,7 +68,10 @@ macro_rules! child {
             }
             __expectty_construct
         };
-        $crate::__private::function_spec(&__EXPECTTY_CONSTRUCTOR)
+        // Outside a closure, a `#[track_caller]` function around the macro would give its caller's place.
+        const __EXPECTTY_SPEC: fn() -> $crate::Spec =
+            || $crate::__private::function_spec(&__EXPECTTY_CONSTRUCTOR);
+        __EXPECTTY_SPEC()
     }};
 }
 
