@@ -63,6 +63,56 @@ fn the_person_sees_types_resizes_and_goes_back() {
     assert!(!person.raw().contains("hunter2"));
 }
 
+/// The person's terminal, attached to a child that must get `wanted` and nothing else before they leave.
+#[cfg(unix)]
+fn attached(wanted: &str) -> expectty::Session {
+    let test = expectty::child!(|| {
+        let script = ["stty=raw -echo", "say=\x1b[>15uready", "keys"];
+        let app = session!(puppet(&script).kitty_keyboard(true));
+        app.expect("ready");
+        app.interact();
+        app.send("!");
+        app.expect(format!("keys <{}>", std::env::var("WANTED").unwrap()));
+    });
+    let test = test.env("WANTED", wanted.as_bytes().escape_ascii().to_string());
+    let person = expectty::Session::spawn(test).unwrap();
+    person.expect("ready");
+    person
+}
+
+#[test]
+#[cfg(unix)]
+fn the_key_that_leaves_is_known_in_every_form() {
+    require_pty!();
+    // A release, another modifier, no modifier and another key.
+    let others = "\x1b[92;5:3u\x1b[92;7u\x1b[92;129u\x1b[93;133u";
+    for key in [
+        "92;133u",
+        "92;69u",
+        "92;197:1u",
+        "92;5:2u",
+        "92:124;5u",
+        "55:92;6u",
+        "1098::92;133u",
+        "27;6;92~",
+    ] {
+        let person = attached(others);
+        person.send(format!("{others}\x1b[{key}"));
+        person.wait_success();
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn the_key_that_leaves_may_come_in_two_reads() {
+    require_pty!();
+    let person = attached("a");
+    person.send("a\x1b[92;");
+    person.wait_idle();
+    person.send("5u");
+    person.wait_success();
+}
+
 #[test]
 #[cfg_attr(wine, ignore = "Wine stores the child's escapes as characters")]
 fn the_terminal_is_restored_when_the_child_ends() {

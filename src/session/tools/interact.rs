@@ -5,6 +5,7 @@ use std::{io, mem, thread};
 
 use parking_lot::Mutex;
 
+use super::keys::KeyFilter;
 use super::record::{self, TestRecorder};
 use crate::cause::Cause;
 use crate::error::Error;
@@ -22,8 +23,6 @@ static CONSOLE: Mutex<()> = Mutex::new(());
 const SIZE_POLL: Duration = Duration::from_millis(50);
 /// Output that ends in what could be the start of a secret waits this long for the rest.
 const SECRETS_DELAY: Duration = Duration::from_millis(50);
-/// Ctrl-\ as a byte, and as the two keyboard protocols that a child can turn on send it.
-const LEAVE: [&[u8]; 3] = [b"\x1c", b"\x1b[27;5;92~", b"\x1b[92;5u"];
 
 pub(crate) fn interact(call: &Call) -> Result<(), Cause> {
     attach(call, None, None)
@@ -122,23 +121,24 @@ fn relay(
         let output_thread = thread::Builder::new()
             .spawn_scoped(scope, || show(&showing, console, frame.drawn))
             .map_err(console_failed)?;
+        let mut filter = KeyFilter::default();
         let mut pass_keys = || loop {
-            let keys = console.read(Deadline::after(SIZE_POLL));
-            let keys = keys.map_err(console_failed)?;
-            let leave = LEAVE
-                .iter()
-                .filter_map(|code| memchr::memmem::find(&keys, code))
-                .min();
+            let read = console.read(Deadline::after(SIZE_POLL));
+            let read = read.map_err(console_failed)?;
+            let keys = filter.take_in(&read);
             if mem::replace(&mut size, console.size().map_err(console_failed)?) != size {
                 follow_size(call, size, recorder.as_deref_mut())?;
             }
-            match (&keys[..leave.unwrap_or(keys.len())], &mut recorder) {
+            match (&keys.for_child[..], &mut recorder) {
+                ([], Some(recorder)) if read.is_empty() => {
+                    recorder.pass_on(|| renewed(call), &[])?
+                }
+                ([], _) => {}
                 (keys, Some(recorder)) => recorder.pass_on(|| renewed(call), keys)?,
-                ([], None) => {}
                 // As on any terminal, keys that the child cannot take are lost.
                 (keys, None) => _ = typing::pass_on(&renewed(call), keys),
             }
-            if leave.is_some() || output_thread.is_finished() {
+            if keys.leaves || output_thread.is_finished() {
                 return Ok(());
             }
         };

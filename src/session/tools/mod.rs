@@ -1,6 +1,7 @@
 //! What a person uses to debug a test or to write one: `interact`, `record_test` and the trace page.
 
 pub(super) mod interact;
+mod keys;
 mod record;
 pub(super) mod script;
 pub(super) mod trace;
