@@ -58,6 +58,8 @@ mod prompts;
 mod reading;
 #[cfg(unix)]
 mod recipes;
+#[cfg(unix)]
+mod recorded_tests;
 mod recordings;
 mod reports;
 #[cfg(unix)]

@@ -51,19 +51,18 @@ pub(crate) fn decode(input: &[u8]) -> Decoded {
     }
 }
 
-/// A control character, or as much text as follows.
+/// One character, so that the recorder sees what each does to the screen.
 fn decode_plain(input: &[u8]) -> Decoded {
     let Some(chunk) = input.utf8_chunks().next() else {
         return Decoded::Unfinished;
     };
-    let text = chunk.valid().split(char::is_control).next();
-    match (text.unwrap_or_default(), chunk.valid().chars().next()) {
-        ("", Some(control)) => press(control_key(control), control.len_utf8()),
-        ("", None) if std::str::from_utf8(input).is_err_and(|it| it.error_len().is_none()) => {
+    match chunk.valid().chars().next() {
+        Some(c) if c.is_control() => press(control_key(c), c.len_utf8()),
+        Some(c) => Decoded::Action(Action::TypeKeys(c.into()), c.len_utf8()),
+        None if std::str::from_utf8(input).is_err_and(|it| it.error_len().is_none()) => {
             Decoded::Unfinished
         }
-        ("", None) => as_it_is(chunk.invalid()),
-        (text, _) => Decoded::Action(Action::TypeKeys(text.into()), text.len()),
+        None => as_it_is(chunk.invalid()),
     }
 }
 

@@ -1,49 +1,16 @@
-//! Joins a person's keys into the lines that they typed, and tells which of those are secrets.
+//! Joins a person's keys into the lines that they typed.
 
 use super::action::Action;
-use crate::screen::Screen;
+use super::effect::{Effect, appears, text_of};
+use super::event::{Echoing, Moment, UserEvent};
+use super::secret;
 use crate::term::Key;
-
-/// Of a long text, so many characters at either end are looked for, since it may scroll sideways.
-const SAMPLE: usize = 12;
-/// Fewer characters than this prove nothing by showing, and are no secret unless Enter ends them.
-const MIN_TEXT: usize = 3;
-/// An editor takes up to so many keys as a command before the text, as in vim's `cwhello`.
-const MAX_COMMAND: usize = 2;
-
-/// Who shows what is typed.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Echoing {
-    /// In line mode with echo on.
-    Terminal,
-    /// In line mode with echo off.
-    Nobody,
-    /// The child may. This is also the case where the system does not show the mode.
-    Child,
-}
-
-/// The child's terminal at one moment.
-#[derive(Clone)]
-pub(crate) struct Moment {
-    pub(crate) screen: Screen,
-    /// How many rows have scrolled away above the screen.
-    pub(crate) scrolled: usize,
-    pub(crate) echoing: Echoing,
-}
-
-/// One thing that the person did.
-pub(crate) struct UserEvent {
-    pub(crate) action: Action,
-    pub(crate) before: Moment,
-    /// The screen when the child first was idle after it, if the person waited that long.
-    pub(crate) answer: Option<Screen>,
-}
 
 /// Text, and the keys that edited it.
 pub(super) struct TypedLine<'a> {
     pub(super) events: &'a [UserEvent],
-    /// The moment after its last key.
-    after: &'a Moment,
+    /// One for each of the events.
+    effects: Vec<Effect<'a>>,
     pub(super) is_entered: bool,
 }
 
@@ -52,7 +19,6 @@ impl<'a> TypedLine<'a> {
     pub(super) fn first_of(events: &'a [UserEvent], end: &'a Moment) -> Option<Self> {
         let first = events.first()?;
         text_of(&first.action)?;
-        let moment = |index| events.get(index).map_or(end, |it: &UserEvent| &it.before);
         let is_unechoed = first.before.echoing == Echoing::Nobody;
         let goes_on = |event: &&UserEvent| {
             if is_unechoed {
@@ -61,19 +27,39 @@ impl<'a> TypedLine<'a> {
                 edits_line(&event.action)
             }
         };
-        let count = if is_answered_at_once(first, moment(1)) {
-            1
-        } else {
-            events.iter().take_while(goes_on).count()
+        let count = events.iter().take_while(goes_on).count();
+        let effect = |index: usize| Effect {
+            action: &events[index].action,
+            before: &events[index].before,
+            after: events.get(index + 1).map_or(end, |next| &next.before),
         };
         let is_enter =
             |it: &UserEvent| matches!(it.action, Action::Press(Key::Enter | Key::Ctrl('j')));
-        Some(Self {
+        let mut line = Self {
             events: &events[..count],
-            after: moment(count),
-            is_entered: events.get(count).is_some_and(is_enter)
-                && !is_answered_at_once(first, moment(1)),
-        })
+            effects: (0..count).map(effect).collect(),
+            is_entered: events.get(count).is_some_and(is_enter),
+        };
+        if let Some(last) = line.submitting_key() {
+            line.events = &events[..=last];
+            line.effects.truncate(last + 1);
+            line.is_entered = false;
+        }
+        Some(line)
+    }
+
+    /// The index of a key that took the child to its next prompt, as the `y` at a confirmation or the last
+    /// digit of a PIN does. Text that is shown may move the cursor for other reasons, so it stays together.
+    fn submitting_key(&self) -> Option<usize> {
+        if self.effects[0].goes_to_next_prompt() {
+            return Some(0);
+        } else if !self.is_secret() {
+            return None;
+        }
+        let submits = |pair: &[Effect<'_>]| {
+            pair[1].goes_to_next_prompt() || pair[1].takes_away_mask_of(&pair[0])
+        };
+        self.effects.windows(2).position(submits).map(|at| at + 1)
     }
 
     /// The two forms in which the child may have got it: as typed, and without what Backspace or Ctrl-U erased.
@@ -106,59 +92,17 @@ impl<'a> TypedLine<'a> {
             }
         }
         let before = &self.events[0].before;
-        let is_shown = before.echoing == Echoing::Terminal || appears(&text, before, self.after);
+        let after = self.effects.last()?.after;
+        let is_shown = before.echoing == Echoing::Terminal || appears(&text, before, after);
         (is_shown && !text.is_empty()).then_some(text)
     }
 
     pub(super) fn is_secret(&self) -> bool {
-        let typed = self.typed();
-        let before = &self.events[0].before;
-        match before.echoing {
+        match self.events[0].before.echoing {
             Echoing::Terminal => false,
             Echoing::Nobody => true,
-            // These keys move through a menu, and tick its items.
-            Echoing::Child if typed.chars().all(|c| "jk ".contains(c)) => false,
-            Echoing::Child if self.was_shown() => false,
-            Echoing::Child if self.is_entered => true,
-            // Keys that nothing ends are commands, unless the child takes them as a password prompt does.
-            Echoing::Child => {
-                let count = typed.chars().count();
-                let is_ignored = before.screen.text() == self.after.screen.text();
-                count >= MIN_TEXT && (is_ignored || self.is_masked(count))
-            }
+            Echoing::Child => secret::may_hold_one(&self.effects, self.is_entered),
         }
-    }
-
-    /// Whether its longest run of text had appeared by the key that followed that run.
-    fn was_shown(&self) -> bool {
-        let is_text = |event: &UserEvent| text_of(&event.action).is_some();
-        let mut longest = (0, false);
-        let mut index = 0;
-        for run in self.events.chunk_by(|a, b| is_text(a) && is_text(b)) {
-            index += run.len();
-            let text: String = run.iter().filter_map(|it| text_of(&it.action)).collect();
-            let after = self.events.get(index).map_or(self.after, |it| &it.before);
-            if text.len() > longest.0 {
-                longest = (text.len(), appears(&text, &run[0].before, after));
-            }
-        }
-        longest.1
-    }
-
-    /// Whether the screen has gained a symbol such as `*` for at least half of the characters.
-    fn is_masked(&self, typed: usize) -> bool {
-        let before = self.events[0].before.screen.text();
-        let after = self.after.screen.text();
-        "*•●▪■"
-            .chars()
-            .any(|mask| after.matches(mask).count() > before.matches(mask).count() + typed / 2)
-    }
-}
-
-fn text_of(action: &Action) -> Option<&str> {
-    match action {
-        Action::TypeKeys(text) | Action::Paste(text) => Some(text),
-        _ => None,
     }
 }
 
@@ -177,44 +121,4 @@ fn edits_line(action: &Action) -> bool {
         Action::Press(_) => !ends_line(action),
         _ => matches!(action, Action::Send(_)) || text_of(action).is_some(),
     }
-}
-
-/// Whether one key took the child to its next prompt, as the `y` at a confirmation does.
-fn is_answered_at_once(event: &UserEvent, after: &Moment) -> bool {
-    let UserEvent { action, before, .. } = event;
-    let row = |it: &Moment| it.scrolled + usize::from(it.screen.cursor().1);
-    let may_wrap = before.screen.cursor().0 + 2 >= before.screen.size().0;
-    matches!(action, Action::TypeKeys(key) if key.chars().count() == 1)
-        && before.echoing == Echoing::Child
-        && !before.screen.is_alternate()
-        && !may_wrap
-        && row(after) > row(before)
-}
-
-/// Whether `text` stands where it did not stand before. A password that is also a word of its prompt
-/// does not.
-fn appears(text: &str, before: &Moment, after: &Moment) -> bool {
-    let last_line = text.trim().rsplit('\n').next().unwrap_or_default();
-    let chars: Vec<char> = last_line.trim().chars().collect();
-    let tail = (chars.len().saturating_sub(MAX_COMMAND)).clamp(MIN_TEXT, SAMPLE);
-    let samples = [
-        &chars[chars.len().saturating_sub(tail)..],
-        &chars[..chars.len().min(SAMPLE)],
-    ];
-    samples.into_iter().any(|sample| {
-        let sample: String = sample.iter().collect();
-        let places = |it: &Moment| -> Vec<_> {
-            let found = it.screen.find_all(sample.as_str()).into_iter();
-            // A placeholder that is typed over stays in its place, and changes its style.
-            let place = |(col, row)| {
-                let cell = it.screen.cell(col, row);
-                (col, it.scrolled + usize::from(row), cell)
-            };
-            found.map(place).collect()
-        };
-        !sample.is_empty() && {
-            let old = places(before);
-            places(after).iter().any(|place| !old.contains(place))
-        }
-    })
 }

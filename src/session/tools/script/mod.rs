@@ -2,12 +2,15 @@
 
 mod action;
 mod decode;
+mod effect;
+mod event;
 mod lines;
+mod secret;
 #[cfg(test)]
 mod tests;
 mod write;
 
 pub(crate) use action::Action;
 pub(crate) use decode::{Decoded, decode};
-pub(crate) use lines::{Echoing, Moment, UserEvent};
+pub(crate) use event::{Echoing, Moment, UserEvent};
 pub(crate) use write::write_test;

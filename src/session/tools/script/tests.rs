@@ -76,8 +76,8 @@ fn what_a_key_sends_is_read_as_a_key_that_sends_the_same() {
 fn input_becomes_statements_and_replies_become_nothing() {
     for (input, wanted) in [
         (
-            &b"a\"\\\xe2\x80\xae\r"[..],
-            r#"type_keys("a\"\\\u{202e}"); press(Key::Enter);"#,
+            &b"\"\\\xe2\x80\xae\r"[..],
+            r#"type_keys("\""); type_keys("\\"); type_keys("\u{202e}"); press(Key::Enter);"#,
         ),
         (
             b"\x1b'\x1c\xe9\x1b",

@@ -4,7 +4,8 @@ use std::fmt::Write;
 use std::process::ExitStatus;
 
 use super::action::Action;
-use super::lines::{Moment, TypedLine, UserEvent};
+use super::event::{Moment, UserEvent};
+use super::lines::TypedLine;
 use crate::screen::Screen;
 use crate::secrets::Secrets;
 use crate::term::{Key, Mouse};
