@@ -83,6 +83,11 @@ impl Backend {
         self.system.write(bytes)
     }
 
+    /// Like `write`, for the terminal's replies to queries, which are not the test's typing.
+    pub(crate) fn write_reply(&self, bytes: &[u8]) -> io::Result<usize> {
+        self.system.write(bytes)
+    }
+
     pub(crate) fn resize(&self, size: (u16, u16)) -> Result<()> {
         let resized = self.system.resize(size);
         resized.map_err(|cause| Error::io("resize the terminal", cause))

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 use std::process::ExitStatus;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{fmt, thread};
 
@@ -49,8 +50,10 @@ const POLL: Duration = Duration::from_millis(2);
 pub struct Pty {
     backend: Backend,
     grace: Duration,
-    /// How long Drop waits for a function to return.
+    /// How long Drop and `close` wait for a function.
     timeout: Duration,
+    has_had_input: AtomicBool,
+    has_given_status: AtomicBool,
     size: Mutex<(u16, u16)>,
     inbox: Mutex<Inbox>,
     filled: Condvar,
@@ -84,6 +87,8 @@ impl Pty {
         Ok(Self {
             grace: spec.grace,
             timeout: spec.timeout,
+            has_had_input: AtomicBool::new(false),
+            has_given_status: AtomicBool::new(false),
             size: Mutex::new(spec.size),
             inbox: Mutex::default(),
             filled: Condvar::new(),
@@ -150,7 +155,9 @@ impl Pty {
     /// Hangs up, waits out [`Spec::grace`] if needed, kills what is left, daemons included, and removes
     /// the home that [`Spec::isolated`] made.
     ///
-    /// A second call gives the same status. Unread output stays readable.
+    /// The function of a [`child!`](crate::child!) first gets a second to act on its input, or up to
+    /// [`Spec::timeout`] while it is at work. A second call gives the same status.
+    /// Unread output stays readable.
     pub fn close(&self) -> Result<ExitStatus> {
         if let Some(function) = self.backend.function() {
             self.let_function_answer(function);
@@ -165,24 +172,31 @@ impl Pty {
     }
 
     fn unless_failed(&self, status: ExitStatus) -> Result<ExitStatus> {
+        self.has_given_status.store(true, Ordering::Relaxed);
         let failure = self.backend.take_function_failure();
         failure.map_or(Ok(status), |how| Err(function_failed(&how)))
     }
 
     /// Lets the function take its input, so that a hang-up does not come before its assertions.
     fn let_function_answer(&self, function: &Function) {
-        let start = Deadline::after(self.timeout);
+        let timeout = Deadline::after(self.timeout);
         let mut answer = None;
         while matches!(self.wait_until(Deadline::after(POLL)), Ok(None)) {
-            let limit = if function.has_started() {
-                *answer.get_or_insert_with(|| Deadline::after(LAST_ANSWER))
-            } else {
-                start
-            };
             let has_read_all = !self.backend.has_unread_input();
-            if limit.has_passed()
-                || (has_read_all && self.backend.activity().doing == Doing::WaitingForInput)
-            {
+            let activity = self.backend.activity();
+            if has_read_all && activity.doing == Doing::WaitingForInput {
+                return;
+            }
+            let is_busy =
+                activity.doing == Doing::Working || activity.has_timer_within(self.timeout);
+            let may_answer = is_busy && self.has_had_input.load(Ordering::Relaxed);
+            let is_over = if function.has_started() {
+                let answer = *answer.get_or_insert_with(|| Deadline::after(LAST_ANSWER));
+                answer.has_passed() && (!may_answer || timeout.has_passed())
+            } else {
+                timeout.has_passed()
+            };
+            if is_over {
                 return;
             }
         }
@@ -240,6 +254,7 @@ impl Read for &Pty {
 
 impl Write for &Pty {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.has_had_input.store(true, Ordering::Relaxed);
         loop {
             if self.backend.has_exited() {
                 return Err(broken_pipe("the child has ended"));
@@ -278,7 +293,8 @@ impl Drop for Pty {
         let failure = unacknowledged
             .filter(|_| !thread::panicking())
             .and_then(|it| {
-                it.failure_at_drop(self.wait_until(Deadline::after(self.timeout)).ok()?)
+                let status = self.wait_until(Deadline::after(self.timeout)).ok()?;
+                it.failure_at_drop(status, self.has_given_status.load(Ordering::Relaxed))
             });
         let _ = self.shut_down();
         if let Some(how) = failure {

@@ -3,11 +3,10 @@
 use std::process::ExitStatus;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-#[cfg(unix)]
 use parking_lot::Mutex;
 
 /// The exit code of a Rust program whose main thread has panicked.
-pub(super) const PANICKED: i32 = 101;
+pub(crate) const PANICKED: i32 = 101;
 
 #[cfg(unix)]
 const FAULT_SIGNALS: [i32; 6] = [
@@ -19,19 +18,39 @@ const FAULT_SIGNALS: [i32; 6] = [
     libc::SIGTRAP,
 ];
 
-/// Ctrl-C and Ctrl-\, as bytes and under the two keyboard protocols. In raw mode a library reads
-/// them as keys, and then raises the signal or exits by itself.
-const ENDING_KEYS: [&[u8]; 4] = [b"\x03", b"\x1c", b"\x1b[99;5u", b"\x1b[27;5;99~"];
+/// These have the same numbers on every Unix, and here they stand for Ctrl-C and Ctrl-\ on Windows too.
+const SIGINT: i32 = 2;
+const SIGQUIT: i32 = 3;
+/// The signals that ask a program to end.
+#[cfg(unix)]
+const ENDING_SIGNALS: [i32; 4] = [libc::SIGHUP, SIGINT, SIGQUIT, libc::SIGTERM];
+
+/// The exit code of a Windows program that Ctrl-C has ended.
+#[cfg(any(windows, test))]
+const CONTROL_C_EXIT: u32 = 0xC000_013A;
+
+/// Ctrl-C and Ctrl-\, as bytes and under the two keyboard protocols, each with its signal. In raw mode a
+/// library reads them as keys, and then raises the signal or exits by itself.
+const ENDING_KEYS: [(&[u8], i32); 6] = [
+    (b"\x03", SIGINT),
+    (b"\x1b[99;5u", SIGINT),
+    (b"\x1b[27;5;99~", SIGINT),
+    (b"\x1c", SIGQUIT),
+    (b"\x1b[92;5u", SIGQUIT),
+    (b"\x1b[27;5;92~", SIGQUIT),
+];
+/// What follows those keys for a child that has asked for releases.
+const RELEASES: [&[u8]; 2] = [b"\x1b[99;5:3u", b"\x1b[92;5:3u"];
 
 /// What the test has done to the live child that may explain its end.
 #[derive(Default)]
 pub(super) struct Interventions {
     /// A hang-up, a kill or the cleanup has begun. A program may well panic over a terminal that is gone.
     is_being_ended: AtomicBool,
-    /// The test has sent a signal, or typed one of the [`ENDING_KEYS`].
-    was_interrupted: AtomicBool,
-    /// The fault's signals that the test has sent.
-    #[cfg(unix)]
+    /// A key or a signal has asked the child to end, and the test has typed nothing since. A test that types
+    /// on expects the child to have survived.
+    is_asked_to_end: AtomicBool,
+    /// The signals that the test has sent, or has typed the keys for.
     signals: Mutex<Vec<i32>>,
 }
 
@@ -44,25 +63,55 @@ impl Interventions {
         self.is_being_ended.load(Ordering::Relaxed)
     }
 
-    /// Whether the test has done anything that is meant to end the child.
-    pub(super) fn was_interrupted(&self) -> bool {
-        self.is_being_ended() || self.was_interrupted.load(Ordering::Relaxed)
+    pub(super) fn is_asked_to_end(&self) -> bool {
+        self.is_asked_to_end.load(Ordering::Relaxed)
     }
 
     pub(super) fn note_input(&self, bytes: &[u8]) {
-        let is_typed = |key| memchr::memmem::find(bytes, key).is_some();
-        if ENDING_KEYS.into_iter().any(is_typed) {
-            self.was_interrupted.store(true, Ordering::Relaxed);
+        let without_release = RELEASES.iter().find_map(|it| bytes.strip_suffix(*it));
+        let keys = without_release.unwrap_or(bytes);
+        if keys.is_empty() {
+            return;
         }
+        for (key, signal) in ENDING_KEYS {
+            if memchr::memmem::find(keys, key).is_some() {
+                self.add_signal(signal);
+            }
+        }
+        let is_last = ENDING_KEYS.iter().any(|(key, _)| keys.ends_with(key));
+        self.is_asked_to_end.store(is_last, Ordering::Relaxed);
     }
 
     #[cfg(unix)]
     pub(super) fn note_signal(&self, signal: i32) {
-        self.was_interrupted.store(true, Ordering::Relaxed);
+        self.add_signal(signal);
+        if ENDING_SIGNALS.contains(&signal) {
+            self.is_asked_to_end.store(true, Ordering::Relaxed);
+        }
+    }
+
+    fn add_signal(&self, signal: i32) {
         let mut signals = self.signals.lock();
-        if FAULT_SIGNALS.contains(&signal) && !signals.contains(&signal) {
+        if !signals.contains(&signal) {
             signals.push(signal);
         }
+    }
+
+    /// Whether the test has plainly brought this end about. For a child that was asked to end, that takes a
+    /// code which says so: 0, or 128 plus a signal's number. Any other may be that of a later failure.
+    pub(super) fn have_caused(&self, status: ExitStatus) -> bool {
+        let has_obeyed = matches!(status.code(), Some(0 | 129..=143));
+        self.is_being_ended()
+            || self.have_sent_fatal_signal(status)
+            || (self.is_asked_to_end() && has_obeyed)
+    }
+
+    fn have_sent_fatal_signal(&self, status: ExitStatus) -> bool {
+        #[cfg(unix)]
+        let signal = std::os::unix::process::ExitStatusExt::signal(&status);
+        #[cfg(windows)]
+        let signal = (status.code() == Some(CONTROL_C_EXIT as i32)).then_some(SIGINT);
+        signal.is_some_and(|it| self.signals.lock().contains(&it))
     }
 
     /// Whether the child died of a fault or a panic that the test did not cause.
@@ -73,7 +122,7 @@ impl Interventions {
     #[cfg(unix)]
     fn is_fault(&self, status: ExitStatus) -> bool {
         let signal = std::os::unix::process::ExitStatusExt::signal(&status);
-        signal.is_some_and(|it| FAULT_SIGNALS.contains(&it) && !self.signals.lock().contains(&it))
+        signal.is_some_and(|it| FAULT_SIGNALS.contains(&it)) && !self.have_sent_fatal_signal(status)
     }
 
     #[cfg(windows)]
@@ -85,7 +134,6 @@ impl Interventions {
 /// Whether a Windows exit code is that of an exception which nothing handled.
 #[cfg(any(windows, test))]
 fn is_exception(code: u32) -> bool {
-    const CONTROL_C_EXIT: u32 = 0xC000_013A;
     const GUARD_PAGE_VIOLATION: u32 = 0x8000_0001;
     const SINGLE_STEP: u32 = 0x8000_0004;
     const FATAL_APP_EXIT: u32 = 0x4000_0015;

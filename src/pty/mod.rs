@@ -35,6 +35,7 @@ pub(crate) use activity::ThreadRuns;
 pub(crate) use activity::{Activity, Doing, Doubt, Timer, TimerSignal, Waker, Worker};
 pub(crate) use backend::Backend;
 pub use blocking::Pty;
+pub(crate) use crash::PANICKED;
 pub(crate) use deadline::Deadline;
 pub use host::is_available;
 pub(crate) use host::{describe_exit, require_host};

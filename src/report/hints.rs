@@ -37,7 +37,13 @@ pub(super) fn all(facts: &Facts<'_>, leaks: bool) -> Vec<String> {
         ..
     }) = facts.failure
     {
-        hints.extend(turns::hint(reason, &step.aim, facts.setting));
+        if step.verb == super::Step::CLOSE {
+            let hint = "close waits until the function has answered the last input. To end it in the \
+                middle of that work, call kill() first";
+            hints.push(hint.into());
+        } else {
+            hints.extend(turns::hint(reason, &step.aim, facts.setting));
+        }
     }
     if let Some(subject) = facts.output.unanswered_query {
         hints.push(format!(

@@ -92,6 +92,9 @@ pub(crate) struct Step {
 }
 
 impl Step {
+    /// The verb of `Session::close`.
+    pub(crate) const CLOSE: &str = "close the session";
+
     #[track_caller]
     pub(crate) fn new(verb: &'static str, aim: Aim) -> Self {
         let caller = Location::caller();

@@ -196,8 +196,8 @@ impl Session {
     /// what they did. It also prints that, past the harness's capture.
     ///
     /// The test is the calls that repeat their input in [lockstep](Spec::lockstep), on a session named
-    /// `app`, and an assertion of the last screen. Text that the screen did not show before Enter becomes
-    /// a [`send_secret`](View::send_secret) to fill in. See
+    /// `app`, and an assertion of the last screen. Text that the screen did not show becomes a blank to fill
+    /// in, unless it is plainly a menu's keys. See
     /// [recording a test](crate::guide::first_tests#recording-a-test).
     #[track_caller]
     pub fn record_test(&self) -> String {
@@ -278,20 +278,32 @@ impl Session {
     /// daemons included, and removes the home that [`Spec::isolated`] made. It gives the status, so unlike
     /// Drop it leaves a crash for the test to judge.
     ///
-    /// The function of a [`child!`](crate::child!) first gets up to a second to act on the last input.
-    /// It need not return, but if it has failed, so does this.
+    /// For the function of a [`child!`](crate::child!) it first [waits](crate::guide::lockstep) as a look does,
+    /// so that the function can act on the last input. The function need not return, but if it has failed, so does
+    /// this. Like a look, it also fails if the function is still at work on that input at the timeout. To end such
+    /// work on purpose, call [`kill`](Self::kill) first.
     #[track_caller]
-    pub fn close(mut self) -> Result<ExitStatus> {
-        let step = Step::new("close the session", Aim::ACTION);
-        let [before, after] = [step.clone(), step].map(|it| Call::quiet(&self.view.reader, it));
+    pub fn close(self) -> Result<ExitStatus> {
+        let call = self.quiet_call(Step::CLOSE, Aim::ACTION);
+        let answered = match self.engine().backend.function() {
+            Some(function) => child::let_function_answer(&call, function),
+            None => Ok(()),
+        };
+        // The report is made while the child's screen is still as the test left it.
+        let checked = call.look(|call| child::check_function(call).and(answered));
+        self.close_after(checked)
+    }
+
+    /// Closes the session without a wait. An error in `checked` comes before any that follows from it.
+    #[track_caller]
+    pub(crate) fn close_after(mut self, checked: Result<()>) -> Result<ExitStatus> {
         if let Some(function) = self.engine().backend.function() {
-            child::let_function_answer(&before, function);
             function.acknowledge();
         }
-        // The report is made while the child's screen is still as the test left it.
-        let answered = before.look(child::check_function);
         let status = self.shut_down();
-        answered.and_then(|()| after.look(child::check_function))?;
+        checked?;
+        self.quiet_call(Step::CLOSE, Aim::ACTION)
+            .look(child::check_function)?;
         status
     }
 

@@ -3,7 +3,7 @@
 
 use std::io::{self, Read, Write};
 use std::process::{self, ExitCode};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, fs, panic, thread};
 
 use expectty::{ErrorKind, Pty, Session, Spec, child, require_pty, run, session};
@@ -67,6 +67,17 @@ fn each_function_is_its_own_from_any_thread_in_one_macro_and_nested() {
     assert_eq!(words.join().unwrap(), ["one", "two", "one"]);
     let nested = child!(|| print!("<{}>", printed(child!(|| print!("inner")))));
     assert_eq!(printed(nested), "<inner>");
+}
+
+#[test]
+fn it_works_within_a_function_that_tracks_its_caller() {
+    require_pty!();
+    #[track_caller]
+    fn helper() -> Spec {
+        // If the function were not found, this would keep the child from running all the tests.
+        child!(|| print!("mine")).arg("no test has this name")
+    }
+    assert_eq!(printed(helper()), "mine");
 }
 
 #[test]
@@ -209,6 +220,158 @@ fn a_test_may_end_the_function_on_purpose() {
         let app = Session::spawn(child!(wants_banana).isolated(true)).unwrap();
         app.expect("fruit?");
         end(app);
+    }
+}
+
+/// A function that takes Ctrl-C as a key, and exits with the code in `CODE` at the key in `LAST`.
+#[cfg(unix)]
+fn exiting_at(last: &str, code: i32) -> Session {
+    let spec = child!(|| {
+        let stty = process::Command::new("stty").arg("raw").status();
+        assert!(stty.unwrap().success());
+        println!("ready");
+        let last = env::var("LAST").unwrap().as_bytes()[0];
+        io::stdin()
+            .lock()
+            .bytes()
+            .find(|key| *key.as_ref().unwrap() == last);
+        process::exit(env::var("CODE").unwrap().parse().unwrap());
+    });
+    let app = Session::spawn(spec.env("LAST", last).env("CODE", code.to_string())).unwrap();
+    app.expect("ready");
+    app
+}
+
+#[test]
+#[cfg(unix)]
+fn an_interruption_that_the_function_survives_is_no_excuse() {
+    require_pty!();
+    let ways: &[fn(&Session)] = &[
+        |app| app.send_ctrl_c(),
+        |app| app.send("\x1c"),
+        |app| app.signal(libc::SIGWINCH),
+        |app| app.signal(libc::SIGCONT),
+        |app| app.signal(libc::SIGPIPE),
+    ];
+    for interrupt in ways {
+        for code in [0, 1, 130] {
+            let app = exiting_at("x", code);
+            interrupt(&app);
+            app.send("x");
+            assert_eq!(app.wait_exit().code(), Some(code));
+            assert!(panic_message(|| drop(app)).contains("did not return"));
+        }
+    }
+    let app = exiting_at("x", 0);
+    app.send("\x03x");
+    assert!(panic_message(|| drop(app)).contains("did not return"));
+}
+
+#[test]
+#[cfg(unix)]
+fn an_exit_on_ctrl_c_needs_a_usual_code_or_a_test_that_has_seen_it() {
+    require_pty!();
+    let interrupted = |code| {
+        let app = exiting_at("\x03", code);
+        app.send_ctrl_c();
+        app
+    };
+    drop(interrupted(0));
+    drop(interrupted(130));
+    assert_eq!(interrupted(1).wait_exit().code(), Some(1));
+    assert!(panic_message(|| drop(interrupted(1))).contains("exited with code 1"));
+}
+
+#[test]
+#[cfg(unix)]
+fn death_by_another_signal_than_the_tests_is_a_failure() {
+    let app = session!(child!(|| {
+        ask();
+        let script = format!("kill -KILL {}", process::id());
+        process::Command::new("sh")
+            .args(["-c", &script])
+            .status()
+            .map(drop)
+    }));
+    app.expect("fruit?");
+    app.signal(libc::SIGWINCH);
+    app.send_line("apple");
+    fails(app.try_wait_exit(), ErrorKind::FunctionFailed, "SIGKILL");
+}
+
+/// Fails after it has worked on its line for a second and a half, and has said so if the line is `aloud`.
+fn fails_late() {
+    if ask() == "aloud" {
+        println!("checking");
+    }
+    let began = Instant::now();
+    while began.elapsed() < Duration::from_millis(1500) {}
+    panic!("too late");
+}
+
+#[test]
+fn close_waits_for_the_answer_to_the_last_input() {
+    require_pty!();
+    let [usual, in_step, free] = crate::support::under_each_setting(child!(fails_late));
+    for (spec, line) in [
+        (&usual, "x"),
+        (&usual, "aloud"),
+        (&in_step, "x"),
+        (&free, "aloud"),
+    ] {
+        let app = Session::spawn(spec).unwrap();
+        app.expect("fruit?");
+        app.send_line(line);
+        if line == "aloud" {
+            app.expect("checking");
+        }
+        assert!(fails(app.close(), ErrorKind::FunctionFailed, "panicked").contains("too late"));
+    }
+    let mut pty = Pty::spawn(usual).unwrap();
+    pty.read_exact(&mut [0]).unwrap();
+    pty.write_all(b"x\r").unwrap();
+    fails(pty.close(), ErrorKind::FunctionFailed, "panicked");
+}
+
+#[test]
+fn close_fails_as_a_look_does_if_the_answer_never_comes() {
+    require_pty!();
+    let stuck = || {
+        let app = briefly(child!(|| {
+            ask();
+            loop {
+                std::hint::spin_loop();
+            }
+        }));
+        app.within(crate::support::LONG).wait_idle();
+        app.send_line("apple");
+        app
+    };
+    let report = fails(stuck().close(), ErrorKind::Timeout, "close the session");
+    assert!(report.contains("call kill() first"), "{report}");
+    let app = stuck();
+    app.kill();
+    app.close().unwrap();
+}
+
+/// These need exact idleness.
+#[cfg(target_os = "linux")]
+mod exact {
+    use super::*;
+
+    #[test]
+    fn close_waits_for_a_function_that_sleeps_before_it_fails() {
+        let spec = child!(|| {
+            ask();
+            thread::sleep(Duration::from_millis(1500));
+            panic!("too late");
+        });
+        let app = session!(&spec);
+        app.send_line("x");
+        fails(app.close(), ErrorKind::FunctionFailed, "panicked");
+        let mut pty = Pty::spawn(spec).unwrap();
+        pty.write_all(b"x\r").unwrap();
+        fails(pty.close(), ErrorKind::FunctionFailed, "panicked");
     }
 }
 

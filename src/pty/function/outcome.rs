@@ -18,7 +18,7 @@ use crate::pty::program::cannot_start;
 use crate::pty::scratch::Scratch;
 use crate::spec::Spec;
 
-/// How long a function gets to act on the last input before `close` ends it.
+/// How long `close` waits for a function that is not idle, even if it owes no answer to an input.
 pub(crate) const LAST_ANSWER: Duration = Duration::from_secs(1);
 
 /// A function that runs as the child.
@@ -124,7 +124,7 @@ impl Function {
             let status = status?;
             // A panic would be in the ticket, so here its exit code is from `process::exit`.
             let is_fault = self.interventions.is_crash(status) && status.code() != Some(PANICKED);
-            if self.interventions.was_interrupted() && !is_fault {
+            if self.may_be_on_purpose(status) && !is_fault {
                 None
             } else if !ticket.has(Record::Started) {
                 Some(format!("never ran: its process {}", describe_exit(status)))
@@ -134,12 +134,31 @@ impl Function {
         })
     }
 
-    /// Why Drop must fail the test now, if it must: the function has failed, or has not returned.
-    pub(crate) fn failure_at_drop(&self, status: Option<ExitStatus>) -> Option<String> {
+    /// Whether the test has caused this end, or may have.
+    fn may_be_on_purpose(&self, status: ExitStatus) -> bool {
+        self.interventions.have_caused(status) || self.interventions.is_asked_to_end()
+    }
+
+    /// The panics of any of its threads, in words that follow "the function", unless it has returned since.
+    pub(crate) fn panics(&self) -> Option<String> {
+        self.with_ticket(|ticket| {
+            let has_panicked = ticket.has(Record::Panic) && !ticket.has(Record::Passed);
+            recorded_failure(ticket).filter(|_| has_panicked)
+        })
+    }
+
+    /// Why Drop must fail the test now, if it must: the function has failed, or has not returned. `is_told` says
+    /// that the test was given the status, and so could judge an end that it may have caused.
+    pub(crate) fn failure_at_drop(
+        &self,
+        status: Option<ExitStatus>,
+        is_told: bool,
+    ) -> Option<String> {
         self.failure(status).or_else(|| {
             let what = match status {
                 _ if self.with_ticket(|ticket| ticket.has(Record::Passed)) => return None,
-                Some(_) if self.interventions.was_interrupted() => return None,
+                Some(status) if self.interventions.have_caused(status) => return None,
+                Some(status) if is_told && self.may_be_on_purpose(status) => return None,
                 Some(status) => did_not_return(status),
                 None => "has not returned".into(),
             };

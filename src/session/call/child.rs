@@ -10,7 +10,7 @@ use crate::cause::Cause;
 use crate::pty::function::Function;
 use crate::pty::{Backend, Deadline};
 use crate::session::engine::Backlog;
-use crate::turn::Purpose;
+use crate::turn::{Purpose, Setting, Stage};
 
 /// Does something to the child that takes no time, such as sending it a signal.
 pub(crate) fn act(call: &Call, act: impl FnOnce(&Backend) -> io::Result<()>) -> Result<(), Cause> {
@@ -54,15 +54,39 @@ pub(crate) fn check_function(call: &Call) -> Result<(), Cause> {
     failure.map_or(Ok(()), |how| Err(Cause::FunctionFailed(how)))
 }
 
-/// Lets the function begin and take its input, so that a hang-up does not come before its assertions.
-pub(crate) fn let_function_answer(call: &Call, function: &Function) {
+/// Lets the function begin and answer its last input, so that a hang-up does not come before its assertions.
+/// It fails where a look does by default: if an idle function was given an input, and is still at work on it.
+pub(crate) fn let_function_answer(call: &Call, function: &Function) -> Result<(), Cause> {
     let _ = turn::poll(call, || function.has_started());
-    let _ = turn::wait(call, Purpose::LastAnswer);
+    let is_idle = turn::wait(call, Purpose::LastAnswer).is_ok_and(|it| it.stage() >= Stage::Idle);
+    if is_idle || !call.backend().may_still_crash() {
+        return Ok(());
+    }
+    let mut has_animated = false;
+    let looked = turn::wait_or(
+        &call.with(Setting::Default),
+        Purpose::ScreenLook,
+        |stage, _| {
+            has_animated |= stage == Stage::Animating;
+            Ok(function.panics().is_some())
+        },
+    );
+    match looked {
+        Err(cause @ Cause::Timeout(_)) if !has_animated => return Err(cause),
+        _ => {}
+    }
+    // A look soon goes on if the test has seen a part of the answer, or has typed ahead.
+    let has_had_input = call.dialogue().input_count() > 0;
+    if has_had_input && call.dialogue().may_show_old_frame() {
+        let _ = turn::wait(call, Purpose::SettledScreen);
+    }
+    Ok(())
 }
 
 /// Gives the function time to return. It fails if the function has failed, or still runs and has to return.
 pub(crate) fn check_function_returned(call: &Call, function: &Function) -> Result<(), Cause> {
-    let failure = function.failure_at_drop(await_exit(call).ok());
+    let is_told = call.journal().has_told_end();
+    let failure = function.failure_at_drop(await_exit(call).ok(), is_told);
     failure.map_or(Ok(()), |how| Err(Cause::FunctionFailed(how)))
 }
 

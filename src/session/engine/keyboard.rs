@@ -98,7 +98,7 @@ impl Keyboard {
     fn flush(&self, replies: &mut Replies) -> bool {
         let written = self
             .backend
-            .write(&replies.unsent)
+            .write_reply(&replies.unsent)
             .unwrap_or(replies.unsent.len());
         replies.unsent.drain(..written);
         replies.unsent.is_empty()
