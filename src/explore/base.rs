@@ -24,10 +24,12 @@ use crate::{Key, Screen, Session, Spec};
 /// ```
 ///
 /// **The steps reach a real program, which does what they say.** It takes only those that you list, so
-/// list none that could delete or send anything, and [isolate](Spec::isolated) the program.
+/// list none that could delete or send anything, and [isolate](Spec::isolated) the program. Each start needs
+/// a new home, so [`isolated_in`](Spec::isolated_in) is refused.
 ///
-/// A **finding** is a crash, an exit code that is not allowed, an end before the first step, a child that
-/// does not come to listen within the [timeout](Spec::timeout), a terminal that is
+/// A **finding** is a crash, a panic in any thread of a [`child!`](crate::child!), an exit code that is not
+/// allowed, an end before the first step, a child that does not come to listen
+/// within the [timeout](Spec::timeout), a terminal that is
 /// [left unrestored](crate::View::assert_restored) at an allowed exit code, or a failed check. The explorer
 /// then looks for a short way there, and fails with those steps as lines of Rust. See
 /// [exploring](crate::guide::exploring).
@@ -63,7 +65,7 @@ impl<'a> Explorer<'a> {
     }
 
     /// Lets it [`resize`](crate::View::resize) within these ranges, which lie within 1 to 2,000. Sizes lean
-    /// to the ends of each.
+    /// to the ends of each. On Windows it takes two columns in place of one.
     pub fn resizes(mut self, cols: impl RangeBounds<u16>, rows: impl RangeBounds<u16>) -> Self {
         self.0.choices.sizes = Some((Sides::of(&cols), Sides::of(&rows)));
         self
@@ -102,7 +104,8 @@ impl<'a> Explorer<'a> {
     }
 
     /// Sets the codes with which the child may end, in place of `[0]`. It is then started again. It may
-    /// also end by the signal of a Ctrl-C or a Ctrl-\ that was typed.
+    /// also end by the signal of a Ctrl-C or a Ctrl-\ that was typed. Allowing 101, the code of a panic, also
+    /// allows a panic that the function of a [`child!`](crate::child!) outlives.
     pub fn exit_codes(mut self, codes: impl IntoIterator<Item = i32>) -> Self {
         self.0.exit_codes = codes.into_iter().collect();
         self
@@ -132,7 +135,8 @@ impl<'a> Explorer<'a> {
     /// Like [`run`](Self::run), but returns the failure.
     ///
     /// A finding is [`Finding`](crate::ErrorKind::Finding), and its [`text`](crate::Error::text) is the
-    /// lines of Rust alone. With no step to take it is [`Invalid`](crate::ErrorKind::Invalid).
+    /// lines of Rust alone. With no step to take, or with `isolated_in`, it is
+    /// [`Invalid`](crate::ErrorKind::Invalid).
     #[track_caller]
     pub fn try_run(&self) -> Result<()> {
         search::explore(&self.0)

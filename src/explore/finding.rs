@@ -16,6 +16,8 @@ use crate::turn::Stage;
 pub(super) enum Fault {
     Ended(ExitStatus),
     EndedAtOnce(ExitStatus),
+    /// Any thread of a `child!` has panicked, whether or not that has ended the child.
+    Panicked,
     Hang,
     Unrestored,
     Setup(&'static Location<'static>),
@@ -29,6 +31,7 @@ impl fmt::Display for Fault {
         match *self {
             Self::Ended(status) => write!(f, "the child {}", describe_exit(status)),
             Self::EndedAtOnce(status) => write!(f, "{} before its first step", Self::Ended(status)),
+            Self::Panicked => f.write_str("the child's function panicked"),
             Self::Hang => f.write_str("the child did not come to wait for input"),
             Self::Unrestored => f.write_str("the child exited and left the terminal unrestored"),
             Self::Setup(at) => write!(f, "the set-up at {} failed", place(at)),
@@ -47,6 +50,8 @@ pub(super) struct Finding {
     /// The session's own report.
     pub(super) report: String,
     pub(super) has_ended: bool,
+    /// The child worked in a folder that was made for this run.
+    pub(super) had_new_folder: bool,
     /// How long the run took.
     pub(super) took: Duration,
 }
@@ -61,6 +66,8 @@ pub(super) struct Trail {
     pub(super) slowest: Duration,
     /// The run ended in the middle of the last step's text.
     pub(super) is_cut_short: bool,
+    /// The fault came only after the child had answered the last step.
+    pub(super) has_late_fault: bool,
 }
 
 /// How the child answered its start or a step.

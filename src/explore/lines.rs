@@ -3,6 +3,8 @@
 //! The explorer waits for the whole answer to each step. A test in lockstep sometimes waits for less,
 //! and there the lines have a wait of their own.
 
+use std::panic::Location;
+
 use super::finding::{Fault, Finding, Pace};
 use super::plan::SearchPlan;
 use crate::Key;
@@ -29,17 +31,34 @@ pub(super) fn write(plan: &SearchPlan<'_>, finding: &Finding) -> String {
         }
     }
     let was_slow = (trail.paces.get(trail.steps.len())).is_none_or(|pace| pace.was_slow);
-    if was_slow && last.is_some_and(ends_in_escape) && !matches!(finding.fault, Fault::Ended(_)) {
+    let waits_for_exit = matches!(finding.fault, Fault::Ended(_) | Fault::Panicked);
+    if was_slow && last.is_some_and(ends_in_escape) && !waits_for_exit {
         lines.push(PAUSE.into());
     }
     lines.push(match finding.fault {
-        Fault::Ended(_) => exit_assertion(finding, &plan.exit_codes),
+        Fault::Ended(_) | Fault::Panicked => exit_assertion(finding, &plan.exit_codes),
         Fault::EndedAtOnce(_) => exit_assertion(finding, &[]),
         Fault::Hang => "app.wait_idle();".into(),
         Fault::Unrestored => "app.assert_restored();".into(),
-        Fault::Setup(_) | Fault::Check(..) => format!("// Here {}.", finding.fault),
+        Fault::Setup(at) => todo_line("set-up", at),
+        Fault::Check(_, at) => todo_line("check", at),
     });
+    // This hears a panic that the function has outlived, and without it Drop fails one that has not returned.
+    if finding.spec.function.is_some() {
+        let may_return_an_error = plan.exit_codes != [0] && finding.fault != Fault::Panicked;
+        let judgement = if may_return_an_error { "ok" } else { "unwrap" };
+        lines.push(format!("app.close().{judgement}();"));
+    }
     lines.join("\n")
+}
+
+/// The source of a closure is not known, so this line fails in its place.
+fn todo_line(what: &str, at: &Location<'_>) -> String {
+    let message = format!("put the {what} at {}:{} here", at.file(), at.line());
+    format!(
+        "todo!({:?});",
+        message.replace('{', "{{").replace('}', "}}")
+    )
 }
 
 /// The line that is needed before `next`, if the child answered `last` at this pace.

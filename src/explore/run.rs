@@ -1,5 +1,6 @@
 //! One run: a child, from its start to its cleanup, and the steps that it is given.
 
+use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
@@ -9,6 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::panics;
 use crate::pty::prepared::Prepared;
 use crate::session::{Action, Answered};
+use crate::spec::Isolation;
 use crate::{Key, Session, Spec, View};
 
 /// How far back from the end of the output a panic is looked for. That has room for backtraces.
@@ -30,7 +32,7 @@ enum Stop {
     Fault {
         fault: Fault,
         report: Error,
-        /// The panic of a set-up or a check.
+        /// The panic of a set-up, a check or the child's function.
         panic: Option<String>,
     },
     /// Something went wrong that is not the child's fault.
@@ -122,8 +124,22 @@ impl<'a> Run<'a> {
         true
     }
 
+    /// Gives a child that has answered its last step a moment in which a timer may yet bring a crash or a panic.
+    #[track_caller]
+    pub(super) fn look_for_late_fault(&mut self) {
+        if !self.is_going() {
+            return;
+        }
+        self.app.let_timers_fire();
+        if let Err(stop) = self.check_child() {
+            self.trail.has_late_fault = true;
+            self.state = Err(stop);
+        }
+    }
+
     /// Ends the child's processes, and gives what was found if `is_wanted` accepts its fault.
     pub(super) fn finish(self, is_wanted: impl Fn(&Fault) -> bool) -> Result<Option<Finding>> {
+        let had_new_folder = self.has_new_folder();
         // A report that is dropped before the session leaves no recording.
         let outcome = match self.state {
             Ok(_) | Err(Stop::Over) => Ok(None),
@@ -139,17 +155,24 @@ impl<'a> Run<'a> {
                     panic: panic.map(|panic| self.app.mask(panic)),
                     report: report.to_string(),
                     has_ended: self.app.exit_status().is_some(),
+                    had_new_folder,
                     took: self.started.elapsed(),
                     trail: self.trail,
                     spec: self.spec,
                 }))
             }
         };
-        match (outcome, self.app.close()) {
-            // A function that fails because we hang up on it has done nothing wrong.
+        match (outcome, self.app.close_after(Ok(()))) {
+            // The function has been judged already. What it does over the hang-up is not its fault.
             (Ok(None), Err(error)) if error.kind() != ErrorKind::FunctionFailed => Err(error),
             (outcome, _) => outcome,
         }
+    }
+
+    fn has_new_folder(&self) -> bool {
+        let is_in_home = |dir: &PathBuf| dir.starts_with(self.app.home());
+        matches!(self.spec.isolation, Isolation::New)
+            && self.spec.dir.as_ref().is_none_or(is_in_home)
     }
 
     fn with_step_timeout(&self, app: View) -> View {
@@ -173,12 +196,17 @@ impl<'a> Run<'a> {
     #[track_caller]
     fn await_and_check(&mut self) -> Result<Answered, Stop> {
         let is_start = self.trail.steps.is_empty();
+        let stops_at_panic = !self.plan.allows_panics();
         let answered = if is_start {
-            self.app.try_await_answer()
+            self.app.try_await_answer(stops_at_panic)
         } else {
             self.with_step_timeout(self.app.lockstep(true))
-                .try_await_answer()
+                .try_await_answer(stops_at_panic)
         };
+        if answered.is_err() {
+            // A panic tells more than the hang that follows from it.
+            self.check_no_panic()?;
+        }
         let answered = answered.map_err(stop_for)?;
         self.trail.paces.push(Pace {
             stage: answered.watch.stage(),
@@ -188,12 +216,30 @@ impl<'a> Run<'a> {
         if !is_start {
             self.trail.slowest = self.trail.slowest.max(answered.took);
         }
+        let status = self.check_child()?;
+        self.check(&answered)?;
+        status.map_or(Ok(answered), |_| Err(Stop::Over))
+    }
+
+    /// Looks for a panic and for an end that is not allowed. It gives the status of one that is.
+    #[track_caller]
+    fn check_child(&self) -> Result<Option<ExitStatus>, Stop> {
         let status = self.app.exit_status();
+        self.check_no_panic()?;
         if let Some(status) = status {
             self.check_exit(status)?;
         }
-        self.check(&answered)?;
-        status.map_or(Ok(answered), |_| Err(Stop::Over))
+        Ok(status)
+    }
+
+    #[track_caller]
+    fn check_no_panic(&self) -> Result<(), Stop> {
+        match self.app.function_panics() {
+            Some(panics) if !self.plan.allows_panics() => {
+                Err(self.fault(Fault::Panicked, Some(panics)))
+            }
+            _ => Ok(()),
+        }
     }
 
     #[track_caller]

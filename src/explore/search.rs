@@ -24,12 +24,7 @@ const HANG_TIMEOUT: Duration = Duration::from_millis(300);
 
 #[track_caller]
 pub(super) fn explore(plan: &SearchPlan<'_>) -> Result<()> {
-    plan.choices.validate()?;
-    if plan.steps == 0 {
-        return Err(Error::invalid(
-            "Explorer::steps is 0, so nothing would be explored",
-        ));
-    }
+    plan.validate()?;
     let time = time_from_env()?;
     let seed = time.map_or(plan.seed, |_| RandomState::new().hash_one(()));
     let limit = time.map(Deadline::after);
@@ -69,6 +64,7 @@ fn search(plan: &SearchPlan<'_>, seed: u64, limit: Option<Deadline>) -> Result<O
                 break;
             }
         }
+        run.look_for_late_fault();
         if let Some(finding) = run.finish(|_| true)? {
             return Ok(Some(Summary {
                 finding,
@@ -93,10 +89,7 @@ fn shorten(plan: &SearchPlan<'_>, summary: &mut Summary) {
     let fault = found.fault;
     let all = &found.trail.steps;
     let limit = Deadline::after(SHORTENING_TIME + MARGIN * found.took);
-    let size = found.spec.size;
-    let usual_size = (plan.choices.sizes).map_or(size, |(cols, rows)| {
-        (cols.nearest(size.0), rows.nearest(size.1))
-    });
+    let usual_size = plan.choices.nearest_size(found.spec.size);
     let least = match fault {
         Fault::Hang => HANG_TIMEOUT,
         _ => STEP_TIMEOUT,
@@ -105,7 +98,7 @@ fn shorten(plan: &SearchPlan<'_>, summary: &mut Summary) {
     loop {
         let shorter = Some(step_timeout).filter(|&it| it < found.spec.timeout);
         let mut shortener = Shortener::new(all.clone(), usual_size, limit, |steps| {
-            let finding = replay(plan, Role::Trial, steps, fault, shorter, limit)?;
+            let finding = replay(plan, Role::Trial, steps, found, shorter, limit)?;
             Some(finding.trail.steps)
         });
         let shortened = match shortener.shorten() {
@@ -114,7 +107,7 @@ fn shorten(plan: &SearchPlan<'_>, summary: &mut Summary) {
             Err(OutOfTime) => Shortened::UntilTheLimit,
         };
         let best = shortener.into_best();
-        if let Some(finding) = replay(plan, Role::Final, &best, fault, None, Deadline::NEVER) {
+        if let Some(finding) = replay(plan, Role::Final, &best, found, None, Deadline::NEVER) {
             summary.finding = finding;
             summary.shortened = shortened;
             return;
@@ -132,7 +125,7 @@ fn replay(
     plan: &SearchPlan<'_>,
     role: Role,
     steps: &[Action],
-    fault: Fault,
+    found: &Finding,
     step_timeout: Option<Duration>,
     limit: Deadline,
 ) -> Option<Finding> {
@@ -140,5 +133,9 @@ fn replay(
     for step in steps.iter().take_while(|_| !limit.has_passed()) {
         run.take(step);
     }
-    run.finish(|found| *found == fault).ok()?
+    // A worker may have panicked several steps after the one that started it.
+    if found.trail.has_late_fault || (found.fault == Fault::Panicked && !found.has_ended) {
+        run.look_for_late_fault();
+    }
+    run.finish(|fault| *fault == found.fault).ok()?
 }

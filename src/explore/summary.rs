@@ -60,6 +60,10 @@ impl Summary {
             report += "hint      the child had ended. A check that holds only while it runs can \
                        first ask for exit_status()\n";
         }
+        if !finding.had_new_folder {
+            report += "hint      all runs shared a folder, so these steps may need files that an earlier \
+                       run left there. isolated(true) without current_dir gives each a new one\n";
+        }
         let when = if plan.setups.is_empty() {
             ""
         } else {

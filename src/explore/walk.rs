@@ -1,4 +1,4 @@
-//! Chooses the steps. There is no I/O here, and nothing that depends on the system.
+//! Chooses the steps. There is no I/O here, and only the narrowest size depends on the system.
 
 use std::ops::{Bound, RangeBounds};
 
@@ -8,12 +8,25 @@ use crate::spec::MAX_SIDE;
 use crate::term::Mouse;
 
 /// The steps that a test allows.
-#[derive(Default)]
 pub(super) struct Choices {
     /// The keys and the texts.
     pub(super) typing: Vec<Action>,
     pub(super) sizes: Option<(Sides, Sides)>,
     pub(super) clicks: bool,
+    /// The fewest columns that the system's terminal takes.
+    narrowest: u16,
+}
+
+impl Default for Choices {
+    fn default() -> Self {
+        Self {
+            typing: Vec::new(),
+            sizes: None,
+            clicks: false,
+            // A single column can hang the console host on Windows.
+            narrowest: if cfg!(windows) { 2 } else { 1 },
+        }
+    }
 }
 
 /// A range of columns or rows, with both its ends. They are signed, since `..0` ends at -1.
@@ -36,7 +49,7 @@ impl Sides {
         }
     }
 
-    pub(super) fn nearest(self, side: u16) -> u16 {
+    fn nearest(self, side: u16) -> u16 {
         i32::from(side).clamp(self.least, self.most) as u16
     }
 
@@ -61,12 +74,31 @@ impl Choices {
             ));
         }
         match self.sizes {
-            Some((cols, rows)) => cols.validate("columns").and(rows.validate("rows")),
+            Some((cols, rows)) => {
+                cols.validate("columns").and(rows.validate("rows"))?;
+                if cols.most < self.narrowest.into() {
+                    return Err(Error::invalid(format!(
+                        "Explorer::resizes allows only one column, but a terminal on this system needs {}",
+                        self.narrowest
+                    )));
+                }
+                Ok(())
+            }
             None if self.has_only_clicks() && !self.clicks => Err(Error::invalid(
                 "the explorer has no steps to choose from: give it keys, texts, resizes or clicks",
             )),
             None => Ok(()),
         }
+    }
+
+    /// The size that may be chosen and is nearest to this one.
+    pub(super) fn nearest_size(&self, size: (u16, u16)) -> (u16, u16) {
+        self.sizes.map_or(size, |(cols, rows)| {
+            (
+                cols.nearest(size.0).max(self.narrowest),
+                rows.nearest(size.1),
+            )
+        })
     }
 
     pub(super) fn has_only_clicks(&self) -> bool {
@@ -94,6 +126,7 @@ impl<'a> Walk<'a> {
             typing,
             sizes,
             clicks,
+            narrowest,
         } = self.choices;
         // A resize and a click each count as one key, or as a quarter of many.
         let keys = typing.len() as u64;
@@ -103,7 +136,8 @@ impl<'a> Walk<'a> {
         match sizes {
             _ if choice < keys => typing[choice as usize].clone(),
             Some((cols, rows)) if choice < keys + resizes => {
-                Action::Resize(self.side(*cols), self.side(*rows))
+                // The range itself stays as it is, so that a seed's other steps are the same on every system.
+                Action::Resize(self.side(*cols).max(*narrowest), self.side(*rows))
             }
             _ => Action::Mouse(Mouse::Left, (self.cell(size.0), self.cell(size.1))),
         }
@@ -154,6 +188,7 @@ mod tests {
             typing: vec![Action::Press(Key::Up), Action::TypeKeys("é".into())],
             sizes: Some((Sides::of(&(1..=120)), Sides::of(&(2..41)))),
             clicks: true,
+            narrowest: 1,
         };
         assert_eq!(
             Walk::new(&choices, 0).below(u64::MAX),
@@ -165,6 +200,28 @@ mod tests {
             app.press(Key::Up); app.resize(1, 2); app.click(40, 5); app.type_keys(\"é\"); \
             app.click(0, 15);";
         assert_eq!(steps.join(" "), expected);
+    }
+
+    #[test]
+    fn a_system_that_refuses_one_column_gets_two_and_all_else_the_same() {
+        let choices = |most, narrowest| Choices {
+            sizes: Some((Sides::of(&(1..=most)), Sides::of(&(1..=40)))),
+            narrowest,
+            ..Choices::default()
+        };
+        let steps = |choices: &Choices| {
+            let mut walk = Walk::new(choices, 0);
+            String::from_iter((0..200).map(|_| walk.step((80, 24)).to_string()))
+        };
+        let anywhere = steps(&choices(120, 1));
+        assert!(anywhere.contains("resize(1,"));
+        assert_eq!(
+            steps(&choices(120, 2)),
+            anywhere.replace("resize(1,", "resize(2,")
+        );
+        assert_eq!(choices(120, 2).nearest_size((1, 1)), (2, 1));
+        assert!(choices(1, 1).validate().is_ok());
+        assert!(choices(1, 2).validate().is_err());
     }
 
     #[test]

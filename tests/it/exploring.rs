@@ -5,7 +5,7 @@ use std::io::stdin;
 use std::time::{Duration, Instant};
 use std::{fs, panic, thread};
 
-use expectty::{Error, ErrorKind, Explorer, Key, Spec, child, require_pty};
+use expectty::{Error, ErrorKind, Explorer, Key, Session, Spec, child, require_pty};
 
 use crate::support::{Lifeline, fails, is_rerun, outcome, puppet, rerun};
 
@@ -124,8 +124,11 @@ fn a_failed_check_is_named_and_the_set_up_is_not_shortened() {
         explorer.texts(["a\r", "b\r"]).seed(2),
         "seed      2, after ",
     );
-    let comment = format!("// Here the check at {}:{line} failed.", file!());
-    assert_eq!(error.text(), format!("app.type_keys(\"b\\r\");\n{comment}"));
+    let todo = format!("put the check at {}:{line} here", file!());
+    assert_eq!(
+        error.text(),
+        format!("app.type_keys(\"b\\r\");\ntodo!({todo:?});")
+    );
     let report = error.to_string();
     assert!(
         report.contains("[2Jb!\n") && !report.contains('\x1b'),
@@ -145,7 +148,8 @@ fn a_check_sees_the_start_and_the_end_and_a_set_up_can_fail() {
     let without = |text| explorer().check(move |_, screen| assert!(!screen.contains(text)));
     finding(without("ready"), "shortened to 0 steps");
     finding(without("bye"), "hint      the child had ended");
-    finding(explorer().setup(|_| panic!("no login")), "the set-up at ");
+    let error = finding(explorer().setup(|_| panic!("no login")), "the set-up at ");
+    assert!(error.text().starts_with("todo!(\"put the set-up at "));
 }
 
 #[test]
@@ -239,12 +243,131 @@ fn a_function_can_be_explored() {
     Explorer::new(&spec).texts(["a\r"]).steps(3).run();
     let explorer = Explorer::new(&spec).texts(["a\r", "b\r"]);
     let error = finding(explorer, "the function's own words");
-    let lines = "app.type_keys(\"b\\r\");\nassert!(app.try_wait_exit().ok()\
-        .or(app.exit_status()).is_none_or(|end| end.success()));";
-    assert_eq!(error.text(), lines);
-    let app = expectty::session!(spec.lockstep(true));
-    app.type_keys("b\r");
-    assert!(!(app.try_wait_exit().ok().or(app.exit_status())).is_none_or(|end| end.success()));
+    assert_is_the_test_for_b(&error, spec);
+}
+
+/// Checks that the finding has these lines, that they fail on `faulty`, and that they pass on a sound function.
+#[track_caller]
+fn assert_is_the_test_for_b(error: &Error, faulty: Spec) {
+    macro_rules! with_source {
+        (|$app:ident| $($lines:tt)*) => {
+            (stringify!($($lines)*), |$app: Session| { $($lines)* })
+        };
+    }
+    let (source, lines) = with_source! { |app|
+        app.type_keys("b\r");
+        assert!(app.try_wait_exit().ok().or(app.exit_status()).is_none_or(|end| end.success()));
+        app.close().unwrap();
+    };
+    let squeezed = |text: &str| String::from_iter(text.split_whitespace());
+    // The lines wait for a child that may tick, or that was slow to start.
+    let text = error.text().trim_start_matches("app.wait_idle();");
+    assert_eq!(squeezed(text), squeezed(source), "{error}");
+    let passes = |spec: Spec| {
+        // Where idleness is timed, `try_wait_exit` takes the whole timeout.
+        let app = Session::spawn(spec.lockstep(true).timeout(Duration::from_secs(3))).unwrap();
+        app.within(crate::support::LONG).expect("ready");
+        panic::catch_unwind(|| lines(app)).is_ok()
+    };
+    assert!(!passes(faulty));
+    assert!(passes(child!(|| at_b(|| {}))));
+}
+
+/// Answers each line, and first calls `fault` if that is `b`.
+fn at_b(fault: fn()) {
+    println!("ready");
+    for line in stdin().lines().map_while(Result::ok) {
+        if line == "b" {
+            fault();
+        }
+        println!("got <{line}>");
+    }
+}
+
+fn in_a_worker() {
+    thread::spawn(|| panic!("the worker's words")).join().ok();
+}
+
+#[test]
+fn a_panic_that_the_function_outlives_is_a_finding() {
+    require_pty!();
+    for spec in [
+        child!(|| at_b(in_a_worker)),
+        child!(|| at_b(|| drop(panic::catch_unwind(|| panic!("the worker's words"))))),
+        child!(|| at_b(|| {
+            in_a_worker();
+            std::process::exit(0);
+        })),
+        child!(|| at_b(|| {
+            in_a_worker();
+            loop {
+                thread::park();
+            }
+        })),
+    ] {
+        let spec = spec.env("RUST_BACKTRACE", "0");
+        let explorer = Explorer::new(&spec).texts(["a\r", "b\r"]).steps(20);
+        let error = finding(explorer, "found that the child's function panicked\n");
+        assert!(error.to_string().contains("\n    the worker's words\n"));
+        assert_is_the_test_for_b(&error, spec);
+    }
+}
+
+#[test]
+fn a_panic_at_the_start_or_soon_after_the_last_step_is_a_finding() {
+    require_pty!();
+    let at_once = child!(|| {
+        in_a_worker();
+        at_b(|| {});
+    });
+    finding(
+        Explorer::new(at_once).texts(["a\r"]),
+        "shortened to 0 steps",
+    );
+    let late = child!(|| at_b(|| {
+        thread::spawn(|| {
+            thread::sleep(Duration::from_millis(250));
+            panic!("the worker's words");
+        });
+    }));
+    let explorer = Explorer::new(&late).texts(["b\r"]).steps(1);
+    assert_is_the_test_for_b(&finding(explorer, "shortened to 1 step\n"), late);
+}
+
+#[test]
+fn allowing_the_code_of_a_panic_allows_panics() {
+    require_pty!();
+    let explorer = Explorer::new(child!(|| at_b(in_a_worker))).texts(["b\r"]);
+    explorer.exit_codes([0, 101]).steps(2).run();
+}
+
+#[test]
+fn a_home_that_would_outlast_a_run_is_refused_and_left_alone() {
+    require_pty!();
+    let home = tempfile::tempdir().unwrap();
+    fs::write(home.path().join("notes"), "mine").unwrap();
+    let spec = puppet(&["save=notes", "exit=3"]).isolated_in(&home);
+    let explorer = Explorer::new(spec.file("rc", "")).texts(["a\r"]);
+    fails(explorer.try_run(), ErrorKind::Invalid, "isolated_in");
+    assert_eq!(fs::read(home.path().join("notes")).unwrap(), b"mine");
+    assert_eq!(fs::read_dir(&home).unwrap().count(), 1);
+}
+
+#[test]
+fn the_report_says_when_runs_have_shared_a_folder() {
+    require_pty!();
+    let dir = tempfile::tempdir().unwrap();
+    let has_hint = |spec| {
+        let report = finding(dislikes_b(Explorer::new(spec)), "no b").to_string();
+        report.contains("files that an earlier run left")
+    };
+    assert!(has_hint(answering(&[])));
+    assert!(has_hint(answering(&[]).isolated(true).current_dir(&dir)));
+    assert!(!has_hint(answering(&[]).isolated(true)));
+    let within_the_home = |home: &std::path::Path, spec: Spec| spec.current_dir(home);
+    assert!(!has_hint(
+        answering(&[]).isolated(true).prepare(within_the_home)
+    ));
 }
 
 #[test]

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use super::wait::Call;
 use super::{turn, typing};
 use crate::cause::Cause;
+use crate::pty::Deadline;
 use crate::screen::Screen;
-use crate::turn::{Purpose, Watch};
+use crate::turn::{Purpose, Stage, Watch};
 
 /// A child that has answered the last input, or has ended.
 pub(crate) struct Answered {
@@ -16,16 +17,29 @@ pub(crate) struct Answered {
     pub(crate) was_slow: bool,
 }
 
-pub(crate) fn wait(call: &Call) -> Result<Answered, Cause> {
+pub(crate) fn wait(call: &Call, stops_at_panic: bool) -> Result<Answered, Cause> {
     let began = Instant::now();
     let keys = call.engine().keyboard.lock(call.deadline())?;
     typing::await_escape(call, &keys, || false)?;
     drop(keys);
     Ok(Answered {
-        watch: turn::wait(call, Purpose::Input)?,
+        // A thread that waits for one which has panicked would take the whole timeout.
+        watch: turn::wait_or(call, Purpose::Input, |stage, _| {
+            Ok(stops_at_panic && stage != Stage::Working && has_panicked(call))
+        })?,
         took: began.elapsed(),
         was_slow: began.elapsed() >= call.limits().half_second,
     })
+}
+
+/// Gives a child that a timer could still wake up to a second in which to end or to panic.
+pub(crate) fn let_timers_fire(call: &Call) {
+    let limit = Deadline::after(2 * call.limits().half_second);
+    let _ = turn::poll(&call.until(limit), || has_panicked(call));
+}
+
+fn has_panicked(call: &Call) -> bool {
+    (call.backend().function()).is_some_and(|it| it.panics().is_some())
 }
 
 pub(crate) fn screen(call: &Call, answered: &Answered) -> Result<Screen, Cause> {

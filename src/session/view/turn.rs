@@ -9,11 +9,22 @@ use crate::session::call::answer::{self, Answered};
 use crate::turn::Stage;
 
 impl View {
-    /// Waits as an input in lockstep does, and types nothing. The child's end is no failure.
+    /// Waits as an input in lockstep does, and types nothing. The child's end is no failure. With
+    /// `stops_at_panic` the wait also ends once the function of a `child!` has panicked and is asleep.
     #[track_caller]
-    pub(crate) fn try_await_answer(&self) -> Result<Answered> {
+    pub(crate) fn try_await_answer(&self, stops_at_panic: bool) -> Result<Answered> {
         self.quiet_call("wait for the answer", Aim::Idle)
-            .look(answer::wait)
+            .look(|call| answer::wait(call, stops_at_panic))
+    }
+
+    #[track_caller]
+    pub(crate) fn let_timers_fire(&self) {
+        answer::let_timers_fire(&self.quiet_call("wait for the timers", Aim::Idle));
+    }
+
+    /// The panics of the child's function, if it is one of `child!` and has not returned since.
+    pub(crate) fn function_panics(&self) -> Option<String> {
+        self.reader.engine().backend.function()?.panics()
     }
 
     #[track_caller]
