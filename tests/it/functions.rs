@@ -310,6 +310,7 @@ fn fails_late() {
 }
 
 #[test]
+#[cfg_attr(wine, ignore = "Wine shows no thread as at work")]
 fn close_waits_for_the_answer_to_the_last_input() {
     require_pty!();
     let [usual, in_step, free] = crate::support::under_each_setting(child!(fails_late));
@@ -334,6 +335,7 @@ fn close_waits_for_the_answer_to_the_last_input() {
 }
 
 #[test]
+#[cfg_attr(wine, ignore = "Wine shows no thread as at work")]
 fn close_fails_as_a_look_does_if_the_answer_never_comes() {
     require_pty!();
     let stuck = || {
