@@ -22,15 +22,14 @@ pub(super) struct Keys {
 }
 
 impl KeyFilter {
-    /// An empty read stands for a pause in the typing.
     pub(super) fn take_in(&mut self, read: &[u8]) -> Keys {
         let all = [&self.unfinished, read].concat();
         let leave = (0..all.len()).find(|&at| begins_with_leaving_key(&all[at..]));
         let last_escape = memchr::memrchr(ESC, &all);
         let unfinished = last_escape.filter(|&at| is_unfinished(&all[at..]));
         let unfinished = unfinished.unwrap_or(all.len());
-        // Escape and Alt-[ send the start of a sequence, and only a pause shows that they are whole keys.
-        let is_whole_key = read.is_empty() && all.len() <= 2;
+        // Escape and Alt-[ send the start of a sequence. Held back, they would run into the next key.
+        let is_whole_key = all.len() - unfinished <= 2;
         let end = leave.unwrap_or(if is_whole_key { all.len() } else { unfinished });
         let end = end.max(self.given);
         let for_child = all[self.given..end].to_vec();
@@ -110,16 +109,15 @@ mod tests {
         let input = format!("{before}\x1b[92:124;133:1uz");
         for at in 0..input.len() {
             let (first, second) = input.split_at(at);
-            assert_eq!(filtered(&[first, second]), (before.into(), true), "{at}");
-            let (got, leaves) = filtered(&[first, "", "", second]);
+            let (got, leaves) = filtered(&[first, "", second]);
             let extra = got.strip_prefix(before).unwrap();
             assert!(leaves && "\x1b[".starts_with(extra), "{at}: {got:?}");
         }
     }
 
     #[test]
-    fn escape_reaches_the_child_at_the_next_pause_and_only_once() {
-        assert_eq!(filtered(&["\x1b", ""]), ("\x1b".into(), false));
+    fn escape_reaches_the_child_at_once_and_only_once() {
+        assert_eq!(filtered(&["\x1b"]), ("\x1b".into(), false));
         assert_eq!(
             filtered(&["\x1b", "", "", "[", ""]),
             ("\x1b[".into(), false)
