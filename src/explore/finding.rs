@@ -49,7 +49,8 @@ pub(super) struct Finding {
     pub(super) panic: Option<String>,
     /// The session's own report.
     pub(super) report: String,
-    pub(super) has_ended: bool,
+    /// The child's status, if it had ended.
+    pub(super) status: Option<ExitStatus>,
     /// The child worked in a folder that was made for this run.
     pub(super) had_new_folder: bool,
     /// How long the run took.

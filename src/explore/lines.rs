@@ -8,12 +8,14 @@ use std::panic::Location;
 use super::finding::{Fault, Finding, Pace};
 use super::plan::SearchPlan;
 use crate::Key;
+use crate::pty::PANICKED;
 use crate::session::Action;
 use crate::turn::Stage;
 
 /// curses takes a second to tell Escape from the start of a sequence. In lockstep a key waits that long, but a
 /// resize, a Ctrl key or an assertion does not. A child that may be polling needs the same pause.
 const PAUSE: &str = "app.wait_quiet(std::time::Duration::from_millis(1500));";
+pub(super) const CLOSE: &str = "app.close().unwrap();";
 
 pub(super) fn write(plan: &SearchPlan<'_>, finding: &Finding) -> String {
     let trail = &finding.trail;
@@ -26,7 +28,7 @@ pub(super) fn write(plan: &SearchPlan<'_>, finding: &Finding) -> String {
     }
     if let (Some(Action::TypeKeys(text)), Some(line)) = (last, lines.last_mut()) {
         // The child may end there, so the rest of the text is not what should fail.
-        if trail.is_cut_short && finding.has_ended {
+        if trail.is_cut_short && finding.status.is_some() {
             *line = format!("app.try_type_keys({text:?}).ok();");
         }
     }
@@ -43,11 +45,10 @@ pub(super) fn write(plan: &SearchPlan<'_>, finding: &Finding) -> String {
         Fault::Setup(at) => todo_line("set-up", at),
         Fault::Check(_, at) => todo_line("check", at),
     });
-    // This hears a panic that the function has outlived, and without it Drop fails one that has not returned.
-    if finding.spec.function.is_some() {
-        let may_return_an_error = plan.exit_codes != [0] && finding.fault != Fault::Panicked;
-        let judgement = if may_return_an_error { "ok" } else { "unwrap" };
-        lines.push(format!("app.close().{judgement}();"));
+    // Only this hears a panic that the function has outlived.
+    let has_died_of_it = finding.status.is_some_and(|it| it.code() == Some(PANICKED));
+    if finding.fault == Fault::Panicked && !has_died_of_it {
+        lines.push(CLOSE.into());
     }
     lines.join("\n")
 }

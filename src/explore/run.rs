@@ -154,7 +154,7 @@ impl<'a> Run<'a> {
                     fault,
                     panic: panic.map(|panic| self.app.mask(panic)),
                     report: report.to_string(),
-                    has_ended: self.app.exit_status().is_some(),
+                    status: self.app.exit_status(),
                     had_new_folder,
                     took: self.started.elapsed(),
                     trail: self.trail,

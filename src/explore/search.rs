@@ -134,7 +134,7 @@ fn replay(
         run.take(step);
     }
     // A worker may have panicked several steps after the one that started it.
-    if found.trail.has_late_fault || (found.fault == Fault::Panicked && !found.has_ended) {
+    if found.trail.has_late_fault || (found.fault == Fault::Panicked && found.status.is_none()) {
         run.look_for_late_fault();
     }
     run.finish(|fault| *fault == found.fault).ok()?

@@ -1,7 +1,7 @@
 //! Puts a finding into the words of the explorer's error.
 
 use super::finding::{Fault, Finding};
-use super::lines;
+use super::lines::{self, CLOSE};
 use super::plan::SearchPlan;
 use crate::error::{Error, ErrorKind};
 use crate::report::{shorten, visible};
@@ -56,13 +56,18 @@ impl Summary {
                  depend on timing, or on what an earlier run left behind\n"
             ),
         };
-        if finding.has_ended && matches!(finding.fault, Fault::Check(..)) {
+        if finding.status.is_some() && matches!(finding.fault, Fault::Check(..)) {
             report += "hint      the child had ended. A check that holds only while it runs can \
                        first ask for exit_status()\n";
         }
         if !finding.had_new_folder {
             report += "hint      all runs shared a folder, so these steps may need files that an earlier \
                        run left there. isolated(true) without current_dir gives each a new one\n";
+        }
+        if finding.spec.function.is_some() && !lines.ends_with(CLOSE) {
+            report += &format!(
+                "hint      unless the function returns by itself, end the test with {CLOSE}\n"
+            );
         }
         let when = if plan.setups.is_empty() {
             ""

@@ -243,12 +243,19 @@ fn a_function_can_be_explored() {
     Explorer::new(&spec).texts(["a\r"]).steps(3).run();
     let explorer = Explorer::new(&spec).texts(["a\r", "b\r"]);
     let error = finding(explorer, "the function's own words");
-    assert_is_the_test_for_b(&error, spec);
+    // The function dies of its panic, so the lines fail without `close`, and a hint adds that.
+    assert!(
+        error
+            .to_string()
+            .contains("end the test with app.close().unwrap();"),
+        "{error}"
+    );
+    assert_is_the_test_for_b(&format!("{}app.close().unwrap();", error.text()), spec);
 }
 
-/// Checks that the finding has these lines, that they fail on `faulty`, and that they pass on a sound function.
+/// Checks that these are the lines, that they fail on `faulty`, and that they pass on a sound function.
 #[track_caller]
-fn assert_is_the_test_for_b(error: &Error, faulty: Spec) {
+fn assert_is_the_test_for_b(text: &str, faulty: Spec) {
     macro_rules! with_source {
         (|$app:ident| $($lines:tt)*) => {
             (stringify!($($lines)*), |$app: Session| { $($lines)* })
@@ -261,8 +268,8 @@ fn assert_is_the_test_for_b(error: &Error, faulty: Spec) {
     };
     let squeezed = |text: &str| String::from_iter(text.split_whitespace());
     // The lines wait for a child that may tick, or that was slow to start.
-    let text = error.text().trim_start_matches("app.wait_idle();");
-    assert_eq!(squeezed(text), squeezed(source), "{error}");
+    let text = text.trim_start_matches("app.wait_idle();");
+    assert_eq!(squeezed(text), squeezed(source));
     let passes = |spec: Spec| {
         // Where idleness is timed, `try_wait_exit` takes the whole timeout.
         let app = Session::spawn(spec.lockstep(true).timeout(Duration::from_secs(3))).unwrap();
@@ -309,7 +316,7 @@ fn a_panic_that_the_function_outlives_is_a_finding() {
         let explorer = Explorer::new(&spec).texts(["a\r", "b\r"]).steps(20);
         let error = finding(explorer, "found that the child's function panicked\n");
         assert!(error.to_string().contains("\n    the worker's words\n"));
-        assert_is_the_test_for_b(&error, spec);
+        assert_is_the_test_for_b(error.text(), spec);
     }
 }
 
@@ -331,7 +338,7 @@ fn a_panic_at_the_start_or_soon_after_the_last_step_is_a_finding() {
         });
     }));
     let explorer = Explorer::new(&late).texts(["b\r"]).steps(1);
-    assert_is_the_test_for_b(&finding(explorer, "shortened to 1 step\n"), late);
+    assert_is_the_test_for_b(finding(explorer, "shortened to 1 step\n").text(), late);
 }
 
 #[test]
