@@ -353,9 +353,13 @@ impl Cursor {
     pub(super) fn restore(&mut self, alternate: bool) -> Pen {
         let saved = *self.saved.of(alternate);
         self.origin = saved.origin;
-        let top = if self.origin { self.top } else { 0 };
-        self.go_to_row(saved.at.row.saturating_sub(top));
-        self.at.col = saved.at.col.min(self.cols);
+        let last_row = if self.origin {
+            self.bottom
+        } else {
+            self.rows - 1
+        };
+        self.at = Place::new(saved.at.row.min(last_row), saved.at.col.min(self.cols));
+        self.printed_to = None;
         self.pending_back = saved.pending_back.min(self.cols - 1);
         saved.pen
     }
