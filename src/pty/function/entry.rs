@@ -58,7 +58,7 @@ fn claim(constructor: &'static Constructor, place: &Location<'_>) -> Option<&'st
         libc::signal(libc::SIGPIPE, libc::SIG_IGN)
     };
     #[cfg(all(unix, not(target_vendor = "apple")))]
-    run_later_constructors(constructor);
+    run_later_constructors(*constructor);
     Some(Box::leak(Box::new(file)))
 }
 
@@ -108,13 +108,26 @@ fn run(ticket: &'static File, place: &Location<'_>, function: impl FnOnce() -> E
             PANICKED
         }
     };
+    #[cfg(windows)]
+    run_exit_handlers();
     process::exit(code);
+}
+
+/// On Windows `process::exit` passes over the C runtime's handlers, one of which saves the coverage profile.
+/// That runtime's own `exit` would not flush Rust's standard output, so only its cleanup is called.
+#[cfg(windows)]
+fn run_exit_handlers() {
+    unsafe extern "C" {
+        fn _cexit();
+    }
+    // SAFETY: it takes no pointers, and the process ends without using the C runtime again.
+    unsafe { _cexit() };
 }
 
 /// The test's own crate is linked first, so the constructors of its libraries have yet to run. One of
 /// them saves the coverage profile at the exit.
 #[cfg(all(unix, not(target_vendor = "apple")))]
-fn run_later_constructors(own: &'static Constructor) {
+fn run_later_constructors(own: Constructor) {
     use std::ffi::{CString, c_char, c_int};
     use std::os::unix::ffi::OsStringExt;
 
@@ -133,9 +146,14 @@ fn run_later_constructors(own: &'static Constructor) {
     // own are called once each and in order, as the loader would, which never gets to them.
     unsafe {
         let mut entry = __init_array_start.as_ptr();
+        let mut is_later = false;
         while entry < __init_array_end.as_ptr() {
-            if let Some(construct) = (*entry).filter(|_| entry.addr() > ptr::from_ref(own).addr()) {
-                construct(args.len() as c_int - 1, args.as_ptr(), environ);
+            match *entry {
+                Some(construct) if is_later => {
+                    construct(args.len() as c_int - 1, args.as_ptr(), environ);
+                }
+                Some(construct) => is_later = construct as usize == own as usize,
+                None => {}
             }
             entry = entry.add(1);
         }

@@ -47,8 +47,20 @@ macro_rules! child {
         // This copy never runs. It makes the compiler name the variable that a closure captures.
         $crate::__private::must_capture_nothing($function);
 
+        // The address of this static identifies the function.
+        static __EXPECTTY_CONSTRUCTOR: $crate::__private::Constructor = {
+            const __EXPECTTY_RUN: fn() = || {
+                $crate::__private::run_if_named(&__EXPECTTY_CONSTRUCTOR, $function);
+            };
+            extern "C" fn __expectty_construct() {
+                __EXPECTTY_RUN();
+            }
+            __expectty_construct
+        };
+
         // The loader calls each entry of these sections before `main`. On Windows, `XCV` sorts after
-        // the constructors of other code.
+        // the constructors of other code. No code may name this copy, because for a newer macOS the
+        // linker replaces its section with a table of offsets.
         #[used]
         #[cfg_attr(windows, unsafe(link_section = ".CRT$XCV"))]
         #[cfg_attr(
@@ -59,15 +71,7 @@ macro_rules! child {
             not(any(windows, target_vendor = "apple")),
             unsafe(link_section = ".init_array")
         )]
-        static __EXPECTTY_CONSTRUCTOR: $crate::__private::Constructor = {
-            const __EXPECTTY_RUN: fn() = || {
-                $crate::__private::run_if_named(&__EXPECTTY_CONSTRUCTOR, $function);
-            };
-            extern "C" fn __expectty_construct() {
-                __EXPECTTY_RUN();
-            }
-            __expectty_construct
-        };
+        static __EXPECTTY_ENTRY: $crate::__private::Constructor = __EXPECTTY_CONSTRUCTOR;
         // Outside a closure, a `#[track_caller]` function around the macro would give its caller's place.
         const __EXPECTTY_SPEC: fn() -> $crate::Spec =
             || $crate::__private::function_spec(&__EXPECTTY_CONSTRUCTOR);

@@ -7,7 +7,7 @@
 mod entry;
 mod macros;
 mod outcome;
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
 mod tests;
 mod ticket;
 
