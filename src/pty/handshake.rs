@@ -1,10 +1,14 @@
 //! ConPTY's opening questions. It shows nothing until they are answered.
 
+use super::key_records::Support;
+
 const CURSOR: (&[u8], &[u8]) = (b"\x1b[6n", b"\x1b[1;1R");
 /// Newer versions also ask for device attributes.
 const ATTRIBUTES: (&[u8], &[u8]) = (b"\x1b[c", b"\x1b[?62;22c");
+/// The request for win32-input-mode.
+const RECORDS: &[u8] = b"\x1b[?9001h";
 /// What else ConPTY says in its opening. It is passed on.
-const GREETINGS: [&[u8]; 3] = [b"\x1b[?9001h", b"\x1b[?1004h", b"\x1b[1t"];
+const GREETINGS: [&[u8]; 3] = [RECORDS, b"\x1b[?1004h", b"\x1b[1t"];
 
 /// Takes the questions out of the output, so that no reader answers them a second time.
 pub(super) struct Handshake {
@@ -12,6 +16,7 @@ pub(super) struct Handshake {
     /// The start of a sequence that was split across reads.
     held: Vec<u8>,
     asked_for_attributes: bool,
+    records: Support,
 }
 
 impl Handshake {
@@ -20,6 +25,7 @@ impl Handshake {
             unasked: vec![CURSOR, ATTRIBUTES],
             held: Vec::new(),
             asked_for_attributes: false,
+            records: Support::Unknown,
         }
     }
 
@@ -28,7 +34,7 @@ impl Handshake {
         self.held.extend(bytes);
         let mut output = Vec::new();
         let mut rest = &self.held[..];
-        while !self.unasked.is_empty() {
+        while !self.unasked.is_empty() || self.records == Support::Unknown {
             let questions = || self.unasked.iter().map(|(question, _)| *question);
             if let Some(index) = questions().position(|question| rest.starts_with(question)) {
                 let (question, answer) = self.unasked.remove(index);
@@ -36,11 +42,17 @@ impl Handshake {
                 input.extend(answer);
                 rest = &rest[question.len()..];
             } else if let Some(greeting) = GREETINGS.iter().find(|known| rest.starts_with(known)) {
+                if *greeting == RECORDS {
+                    self.records = Support::Yes;
+                }
                 output.extend(*greeting);
                 rest = &rest[greeting.len()..];
             } else if questions().chain(GREETINGS).any(|it| it.starts_with(rest)) {
                 self.held = rest.to_vec();
                 return output;
+            } else if self.records == Support::Unknown {
+                // A host that wants records asks for them before it paints.
+                self.records = Support::No;
             } else if self.unasked.contains(&CURSOR) {
                 output.push(rest[0]);
                 rest = &rest[1..];
@@ -57,6 +69,10 @@ impl Handshake {
     /// Only the versions of ConPTY that pass the child's output through ask for device attributes.
     pub(super) fn asked_for_attributes(&self) -> bool {
         self.asked_for_attributes
+    }
+
+    pub(super) fn records(&self) -> Support {
+        self.records
     }
 
     /// What is still held when the output ends.
@@ -110,6 +126,24 @@ mod tests {
             "\x1b[?9001h\x1b[?25l\x1b[c",
             "\x1b[1;1R",
         );
+    }
+
+    #[test]
+    fn the_host_takes_records_if_it_asks_for_them_in_its_opening() {
+        for (stream, support) in [
+            ("\x1b[6n\x1b[?90", Support::Unknown),
+            ("\x1b[?9001h\x1b[?1004h\x1b[6n", Support::Yes),
+            ("\x1b[6n\x1b[c\x1b[?1004h\x1b[?9001hhi", Support::Yes),
+            ("\x1b[6n\x1b[?25l\x1b[?9001h", Support::No),
+        ] {
+            for size in 1..=stream.len() {
+                let mut handshake = Handshake::new();
+                for chunk in stream.as_bytes().chunks(size) {
+                    handshake.filter(chunk, &mut Vec::new());
+                }
+                assert_eq!(handshake.records(), support, "{stream:?} by {size}");
+            }
+        }
     }
 
     #[test]

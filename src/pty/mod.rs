@@ -16,6 +16,8 @@ pub(crate) mod function;
 mod handshake;
 mod home;
 mod host;
+#[cfg(any(windows, test))]
+mod key_records;
 mod line;
 pub(crate) mod prepared;
 mod program;

@@ -12,6 +12,7 @@ use portable_pty::MasterPty;
 
 use super::Job;
 use crate::pty::handshake::Handshake;
+use crate::pty::key_records::{KeyRecords, Support};
 use crate::pty::{Deadline, Ready, broken_pipe, pty_size};
 
 const OUTPUT_LIMIT: usize = 64 << 10;
@@ -31,6 +32,8 @@ struct Queues {
     /// Bytes stay here until the pipe has taken them.
     input: Vec<u8>,
     input_failed: bool,
+    records: KeyRecords,
+    record_support: Support,
     /// Output has been read since the last wait for it ended.
     was_read: bool,
     passes_through: bool,
@@ -109,6 +112,7 @@ impl Relay {
                     .output
                     .extend(handshake.filter(&chunk[..count], &mut queues.input));
                 queues.passes_through = handshake.asked_for_attributes();
+                queues.record_support = handshake.records();
             }
             self.changed.notify_all();
         }
@@ -146,10 +150,9 @@ impl Relay {
             if queues.input_failed {
                 return Err(broken_pipe("the console is closed"));
             }
-            let room = INPUT_LIMIT.saturating_sub(queues.input.len());
-            let count = room.min(bytes.len());
-            queues.input.extend(&bytes[..count]);
-            Ok(count)
+            let support = queues.record_support;
+            let records = &mut queues.records;
+            Ok(records.translate(bytes, support, &mut queues.input, INPUT_LIMIT))
         })
     }
 
@@ -179,7 +182,9 @@ impl Relay {
 
     pub(super) fn await_writable(&self, deadline: Deadline) {
         drop(self.wait_for(deadline, |queues| {
-            queues.input.len() < INPUT_LIMIT || queues.input_failed || queues.exited_at.is_some()
+            let takes_any_key =
+                queues.input.len() < INPUT_LIMIT && queues.record_support != Support::Unknown;
+            takes_any_key || queues.input_failed || queues.exited_at.is_some()
         }));
     }
 
@@ -220,5 +225,39 @@ impl Queues {
         self.exited_at.map_or(Deadline::NEVER, |exit| {
             Deadline::at(exit, LAST_OUTPUT_LIMIT)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::{TcpListener, TcpStream};
+
+    use super::*;
+
+    /// The test plays the console host, at the other end of a socket.
+    #[test]
+    fn a_symbol_that_is_typed_before_the_opening_reaches_the_host_as_a_record() {
+        crate::require_pty!();
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let mut host = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        let patience = Duration::from_secs(60);
+        host.set_read_timeout(Some(patience)).unwrap();
+        let output = listener.accept().unwrap().0;
+        let input = output.try_clone().unwrap();
+        let pair = portable_pty::native_pty_system().openpty(pty_size((80, 24)));
+        let relay = Relay::new(pair.unwrap().master);
+        (relay.spawn(move |relay| relay.pump_output(Box::new(output)))).unwrap();
+        (relay.spawn(move |relay| relay.pump_input(Box::new(input)))).unwrap();
+
+        assert_eq!(relay.write("5€".as_bytes()).unwrap(), 1);
+        host.write_all(b"\x1b[?9001h").unwrap();
+        relay.await_writable(Deadline::after(patience));
+        assert_eq!(relay.write("€".as_bytes()).unwrap(), 3);
+        let expected = b"5\x1b[0;0;8364;1;0;1_\x1b[0;0;8364;0;0;1_";
+        let mut got = vec![0; expected.len()];
+        host.read_exact(&mut got).unwrap();
+        assert_eq!(got, expected);
+        // The console was never answered, so closing it may block.
+        relay.close_console().unwrap();
     }
 }
