@@ -14,6 +14,7 @@ pub(crate) use console::Console;
 use job::Job;
 pub(super) use launch::probe;
 use relay::Relay;
+use threads::Snapshot;
 
 use super::{
     Activity, Deadline, Doing, LineDiscipline, LongLine, Ready, Source, Waker, host, program,
@@ -110,13 +111,15 @@ impl Backend {
             // What the child wrote last, and its end, are still to be taken in.
             return Activity::only(Doing::Working, None);
         }
-        let Some(busy) = threads::find_busy(&self.job.pids_with_console_host()) else {
-            return Activity::only(Doing::Unknown, None);
-        };
-        Activity::only(
-            Doing::Working,
-            (busy.pid != self.pid()).then_some(busy.name),
-        )
+        match threads::snapshot(&self.job.pids_with_console_host()) {
+            Snapshot::Busy { pid, name } => {
+                Activity::only(Doing::Working, (pid != self.pid()).then_some(name))
+            }
+            Snapshot::Asleep(threads) => Activity {
+                threads,
+                ..Activity::only(Doing::Unknown, None)
+            },
+        }
     }
 
     pub(crate) fn waker(&self, _: &Activity) -> Option<Waker> {

@@ -18,11 +18,21 @@ fn list(fill: impl Fn(*mut c_void, c_int) -> c_int) -> Vec<pid_t> {
 /// # Safety
 /// `T` is the structure of plain data that `flavor` stands for.
 unsafe fn info<T>(pid: pid_t, flavor: c_int) -> Option<T> {
+    // SAFETY: the caller's promise.
+    unsafe { info_about(pid, flavor, 0) }
+}
+
+/// Like `info`, for a flavor that describes one `item` of the process.
+///
+/// # Safety
+/// As for `info`.
+unsafe fn info_about<T>(pid: pid_t, flavor: c_int, item: u64) -> Option<T> {
     let size = size_of::<T>() as c_int;
     // SAFETY: the caller's promise, and the pointer and the size describe one `T`.
     unsafe {
         let mut info: T = mem::zeroed();
-        (libc::proc_pidinfo(pid, flavor, 0, (&raw mut info).cast(), size) == size).then_some(info)
+        (libc::proc_pidinfo(pid, flavor, item, (&raw mut info).cast(), size) == size)
+            .then_some(info)
     }
 }
 
@@ -77,7 +87,27 @@ pub(crate) fn runs_if_asleep(pid: pid_t) -> Option<u64> {
         return Some(0);
     };
     let time = nanoseconds(task.pti_total_user + task.pti_total_system);
-    (task.pti_numrunning == 0).then_some(time + u64::from(task.pti_csw as u32))
+    // That count leaves out a thread that waits for the disk.
+    let is_asleep =
+        task.pti_numrunning == 0 && !super::is_any_at_work(thread_states(pid, task.pti_threadnum));
+    is_asleep.then_some(time + u64::from(task.pti_csw as u32))
+}
+
+/// The `TH_STATE_` of each thread. If one has begun since they were counted, the next scan sees that.
+fn thread_states(pid: pid_t, count: c_int) -> impl Iterator<Item = c_int> {
+    const PROC_PIDLISTTHREADS: c_int = 6;
+    let mut handles = vec![0_u64; count.max(1) as usize];
+    let size = size_of_val(&handles[..]) as c_int;
+    let buffer = handles.as_mut_ptr().cast();
+    // SAFETY: the pointer and the size describe `handles`.
+    let filled = unsafe { libc::proc_pidinfo(pid, PROC_PIDLISTTHREADS, 0, buffer, size) };
+    handles.truncate(filled.max(0) as usize / size_of::<u64>());
+    handles.into_iter().filter_map(move |handle| {
+        // SAFETY: the flavor goes with the structure.
+        let thread =
+            unsafe { info_about::<libc::proc_threadinfo>(pid, libc::PROC_PIDTHREADINFO, handle) };
+        Some(thread?.pth_run_state)
+    })
 }
 
 /// Processor time is in ticks of the machine's own clock, which on ARM are longer than a nanosecond.

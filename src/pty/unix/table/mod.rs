@@ -63,6 +63,15 @@ fn c_text(field: &[libc::c_char]) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
+/// Whether a thread runs or waits for the disk, given the states of a process's threads on macOS.
+#[cfg(any(target_os = "macos", test))]
+fn is_any_at_work(states: impl IntoIterator<Item = libc::c_int>) -> bool {
+    const TH_STATE_RUNNING: libc::c_int = 1;
+    const TH_STATE_UNINTERRUPTIBLE: libc::c_int = 4;
+    let mut states = states.into_iter();
+    states.any(|state| matches!(state, TH_STATE_RUNNING | TH_STATE_UNINTERRUPTIBLE))
+}
+
 /// The program's name and a script's, from macOS's block of a process's arguments: their count, the
 /// path of the program's file, padding, the arguments and the environment.
 #[cfg(any(target_os = "macos", test))]
@@ -110,6 +119,14 @@ mod tests {
         assert_eq!(names(2, "deploy", "#!/bin/sh -e\n"), ["sh"]);
         assert_eq!(names(3, "notes", "hello"), ["sh"]);
         assert!(names_in_arguments(&[]).is_empty());
+    }
+
+    #[test]
+    fn on_macos_one_thread_that_waits_for_the_disk_is_work() {
+        let [running, stopped, waiting, uninterruptible, halted] = [1, 2, 3, 4, 5];
+        assert!(is_any_at_work([waiting, uninterruptible]));
+        assert!(is_any_at_work([running, waiting]));
+        assert!(!is_any_at_work([waiting, stopped, halted]));
     }
 
     #[test]
