@@ -1,7 +1,10 @@
 //! The live log that `EXPECTTY_LOG` turns on.
 
 use std::io::{self, Write};
+use std::panic::Location;
 use std::time::Instant;
+
+use parking_lot::Mutex;
 
 use super::steps::Step;
 use super::words::{command, visible};
@@ -11,6 +14,20 @@ use crate::spec::Spec;
 /// Prints past libtest's capture, which only takes in the printing macros.
 pub(crate) fn say(lines: &str) {
     let _ = io::stderr().write_all(lines.as_bytes());
+}
+
+/// Says what a check that has passed could not see. It says so once for each line of a test, since a loop or
+/// the explorer may come by many times.
+pub(crate) fn say_unjudged(step: &Step, hidden: &str) {
+    static SAID: Mutex<Vec<&Location<'_>>> = Mutex::new(Vec::new());
+    let mut said = SAID.lock();
+    if !said.contains(&step.caller) {
+        said.push(step.caller);
+        say(&format!(
+            "\nexpectty: PARTLY SKIPPED {}: Windows' console host hides {hidden}\n",
+            step.cite()
+        ));
+    }
 }
 
 /// What a person reads before they take over the child.

@@ -24,7 +24,7 @@ pub(crate) use facts::{ChildFacts, Facts, OutputFacts, SaveOutcome, ScreenOrigin
 pub(crate) use failure::Failure;
 pub(crate) use files::{Files, MAX_PICTURE};
 pub(crate) use hints::Evidence;
-pub(crate) use log::{Log, say, say_attached};
+pub(crate) use log::{Log, say, say_attached, say_unjudged};
 pub(crate) use looks::{Extent, LookRecord, Looks};
 pub(crate) use recording::Recording;
 pub(crate) use steps::{Aim, MAX_MATCHES, Outcome, Step, Steps, Taken};

@@ -7,6 +7,7 @@
 mod charset;
 mod cluster;
 mod command;
+mod console_host;
 mod cursor;
 mod handler;
 mod key;
@@ -33,6 +34,7 @@ mod width;
 
 pub(crate) use cluster::{Join, MAX_CLUSTER};
 pub(crate) use command::{MAX_COMMAND, MAX_COPY, Payload};
+pub(crate) use console_host::ConsoleHost;
 pub(crate) use cursor::{Cursor, Place, Reflowed};
 pub(crate) use handler::{Handler, TextRun};
 pub use key::Key;

@@ -13,6 +13,7 @@ pub(super) mod look;
 pub(super) mod press_until;
 mod reader;
 pub(super) mod redraw;
+pub(super) mod restored;
 pub(super) mod screen;
 pub(super) mod secret;
 pub(super) mod stays;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::wait::{Call, Probe};
-use super::{look, turn, typing};
+use super::{turn, typing};
 use crate::cause::{Cause, Delay};
 use crate::output::Finder;
 use crate::pattern::Pattern;
@@ -160,17 +160,4 @@ pub(crate) fn resize(call: &Call, size: (u16, u16)) -> Result<(), Cause> {
         call.painter()
             .resize(call.backend(), size, call.last_moment())
     })
-}
-
-pub(crate) fn restored(call: &Call) -> Result<(), Cause> {
-    call.require_terminal()?;
-    look::prepare(call, Purpose::ScreenLook)?;
-    let engine = call.engine();
-    let mut left = engine.backend.unrestored_settings();
-    left.extend(engine.feed.with_terminal(|it| it.terminal().unrestored()));
-    if left.is_empty() {
-        Ok(())
-    } else {
-        Err(Cause::Unrestored(left))
-    }
 }

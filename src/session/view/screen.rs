@@ -8,7 +8,7 @@ use crate::error::{Result, or_panic};
 use crate::pattern::Pattern;
 use crate::report::Aim;
 use crate::screen::Screen;
-use crate::session::call::{gone, look, redraw, screen, stays};
+use crate::session::call::{gone, look, redraw, restored, screen, stays};
 use crate::spec::check_size;
 
 impl View {
@@ -197,7 +197,9 @@ impl View {
     /// setting the value that a query gave. Queries for the palette and for the cursor's colour get no
     /// answer.
     ///
-    /// Call it after [`wait_exit`](Self::wait_exit). Windows does not show the settings.
+    /// Call it after [`wait_exit`](Self::wait_exit). Windows' console host
+    /// [hides much of this](crate::guide::platforms#what-assert_restored-can-judge). There the call judges the
+    /// rest, and when it passes, it prints what it could not judge.
     #[track_caller]
     pub fn assert_restored(&self) {
         or_panic(self.try_assert_restored());
@@ -208,6 +210,6 @@ impl View {
     #[track_caller]
     pub fn try_assert_restored(&self) -> Result<()> {
         self.call("assert_restored", Aim::Restored)
-            .run(screen::restored)
+            .run(restored::restored)
     }
 }
