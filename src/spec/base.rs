@@ -144,6 +144,7 @@ impl Spec {
     }
 
     /// Sets the terminal's size. The default is 120 by 40, and each side is from 1 to 2,000.
+    /// Windows needs at least two columns.
     pub fn size(mut self, cols: u16, rows: u16) -> Self {
         self.size = (cols, rows);
         self
@@ -246,10 +247,15 @@ pub(super) fn has_nul(text: &OsStr) -> bool {
 }
 
 pub(crate) fn check_size((cols, rows): (u16, u16)) -> Result<()> {
-    if (1..=MAX_SIDE).contains(&cols) && (1..=MAX_SIDE).contains(&rows) {
+    let why = if !(1..=MAX_SIDE).contains(&cols) || !(1..=MAX_SIDE).contains(&rows) {
+        format!("columns and rows must be from 1 to {MAX_SIDE}")
+    } else if cols == 1 && cfg!(windows) {
+        "Windows needs at least 2 columns, because a wide character hangs its console host at 1"
+            .into()
+    } else {
         return Ok(());
-    }
+    };
     Err(Error::invalid(format!(
-        "the terminal size {cols}x{rows} is invalid: columns and rows must be from 1 to {MAX_SIDE}"
+        "the terminal size {cols}x{rows} is invalid: {why}"
     )))
 }

@@ -82,3 +82,5 @@ mod turns;
 mod typing;
 #[cfg(unix)]
 mod updates;
+#[cfg(windows)]
+mod windows;
