@@ -58,6 +58,12 @@ pub(super) fn to_group(group: pid_t, signal: i32) -> bool {
     may_signal_group(group) && unsafe { libc::killpg(group, signal) } == 0
 }
 
+/// Whether the group has any member, even one that takes no signal. Nothing is sent.
+pub(super) fn group_exists(group: pid_t) -> bool {
+    // SAFETY: it takes no pointers.
+    may_signal_group(group) && Errno::result(unsafe { libc::killpg(group, 0) }) != Err(Errno::ESRCH)
+}
+
 /// Whether the process is another user's. Nothing is sent.
 pub(super) fn is_refused(pid: pid_t) -> bool {
     to_pid(pid, 0).is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
@@ -73,6 +79,18 @@ fn unless_gone(outcome: nix::Result<()>) -> io::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_group_exists_until_its_last_member_is_reaped() {
+        use std::os::unix::process::CommandExt;
+        let mut command = std::process::Command::new("cat");
+        let command = command.stdin(std::process::Stdio::piped());
+        let mut member = command.process_group(0).spawn().unwrap();
+        let group = member.id() as pid_t;
+        assert!(group_exists(group));
+        member.wait().unwrap();
+        assert!(!group_exists(group));
+    }
 
     #[test]
     fn groups_init_and_the_test_itself_are_never_signalled() {

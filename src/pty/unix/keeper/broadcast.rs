@@ -26,6 +26,12 @@ impl Broadcast {
         }
     }
 
+    /// Whether no process is left. A helper can fork and end between the listing of pids and the question about
+    /// it, which hides both from a broadcast. The child's group shows them all the same.
+    pub(super) fn finds_nobody(&self) -> bool {
+        !signal::group_exists(self.job) && self.signal(0) == 0
+    }
+
     /// Gives the sum of the ids that took the signal, by which two broadcasts can be compared. As with `kill`,
     /// 0 only asks who would.
     pub(super) fn signal(&self, signal: i32) -> i64 {

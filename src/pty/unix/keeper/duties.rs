@@ -110,7 +110,7 @@ impl KeeperState {
                 outcome => break outcome < 0,
             }
         };
-        let is_last = is_childless && (self.adopts || self.broadcast.signal(0) == 0);
+        let is_last = is_childless && (self.adopts || self.broadcast.finds_nobody());
         if let Some(status) = of_child {
             Exit { status, is_last }.send(LINK);
         }
