@@ -21,8 +21,9 @@ jobs:
         include:
           - { os: ubuntu-latest, rust: stable, scope: --workspace }
           - { os: ubuntu-24.04-arm, rust: stable, scope: --workspace }
-          - { os: macos-latest, rust: stable, scope: --workspace }
-          - { os: windows-latest, rust: stable, scope: --workspace }
+          # Idleness is timed on these two, so a busy runner needs a longer settle time.
+          - { os: macos-latest, rust: stable, scope: --workspace, scale: 3 }
+          - { os: windows-latest, rust: stable, scope: --workspace, scale: 4 }
           # The prompt libraries in fixtures/apps need a later compiler.
           - { os: ubuntu-latest, rust: "1.86", scope: --package expectty }
     runs-on: ${{ matrix.os }}
@@ -44,7 +45,15 @@ jobs:
         run: |
           python3 -m pip install --break-system-packages ipython==8.12.3 prompt_toolkit==3.0.52 textual==8.2.8
           npm install --no-package-lock --prefix fixtures/apps/scripts
+      - if: matrix.scale
+        shell: bash
+        run: echo EXPECTTY_TIMEOUT_SCALE=${{ matrix.scale }} >>"$GITHUB_ENV"
       - run: cargo +${{ matrix.rust }} test ${{ matrix.scope }} --locked --no-fail-fast
+      # For a newer macOS the linker treats the constructors of child! in another way.
+      - if: runner.os == 'macOS'
+        run: cargo +${{ matrix.rust }} test --test it --locked --target-dir target/newer-macos -- 'functions::'
+        env:
+          MACOSX_DEPLOYMENT_TARGET: "14.0"
       - if: failure()
         uses: actions/upload-artifact@v4
         with:

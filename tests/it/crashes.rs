@@ -208,7 +208,9 @@ fn an_end_after_a_hang_up_or_in_the_cleanup_is_no_crash() {
 fn only_death_by_the_very_signal_that_the_test_sent_is_no_crash() {
     require_pty!();
     let waiting = || {
-        let app = start(sh("ulimit -c 0; echo ready; read x"));
+        // Where `sh` is bash, as on macOS, the shell itself would ignore Ctrl-\.
+        let script = sh(r#"ulimit -c 0; exec "$0" say=ready wait"#);
+        let app = start(script.arg(env!("CARGO_BIN_EXE_puppet")));
         app.expect("ready");
         app
     };
