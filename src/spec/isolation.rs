@@ -57,9 +57,10 @@ impl Spec {
     /// The home is the working directory unless [`current_dir`](Self::current_dir) is set, though a
     /// relative program is still found from the test's. It is removed when the session,
     /// [`run`](crate::run) or [`Pty`](crate::Pty) ends, or at the user's next isolated start if the
-    /// test's process ends first. The locale is UTF-8 and the time zone UTC. What the `Spec` sets wins,
-    /// and [`env_clear`](Self::env_clear) leaves only the variables that point into the home. The
-    /// manual lists [the variables](crate::guide::isolation#the-variables).
+    /// test's process ends first. The locale is UTF-8, and `TZ` is UTC, though on Windows most programs
+    /// ask the system for the time zone instead. What the `Spec` sets wins, and
+    /// [`env_clear`](Self::env_clear) leaves only the variables that point into the home. The manual
+    /// lists [the variables](crate::guide::isolation#the-variables).
     ///
     /// ```no_run
     /// # use expectty::{Spec, session};
