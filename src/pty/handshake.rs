@@ -134,6 +134,7 @@ mod tests {
             ("\x1b[6n\x1b[?90", Support::Unknown),
             ("\x1b[?9001h\x1b[?1004h\x1b[6n", Support::Yes),
             ("\x1b[6n\x1b[c\x1b[?1004h\x1b[?9001hhi", Support::Yes),
+            ("\x1b[6n\x1b[?1004hhi", Support::No),
             ("\x1b[6n\x1b[?25l\x1b[?9001h", Support::No),
         ] {
             for size in 1..=stream.len() {

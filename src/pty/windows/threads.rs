@@ -129,11 +129,13 @@ mod tests {
             }
         };
         let mut work = Duration::ZERO;
+        let mut before = asleep();
         while work < Duration::from_millis(100) {
-            let before = asleep();
             backend.write(b"\r").unwrap();
             backend.await_output(deadline).unwrap();
-            work += asleep().work_since(&before).unwrap_or_default();
+            let after = asleep();
+            work += after.work_since(&before).unwrap_or_default();
+            before = after;
         }
         backend.close(Duration::ZERO, |_| {}).unwrap();
     }
