@@ -194,8 +194,7 @@ impl View {
     /// keypad and cursor keys, `ixon` and `iutf8` may stay.
     ///
     /// A colour is restored by its reset sequence, by popping the colours that were pushed, or by
-    /// setting the value that a query gave. Queries for the palette and for the cursor's colour get no
-    /// answer.
+    /// setting the value that a query gave.
     ///
     /// Call it after [`wait_exit`](Self::wait_exit). Windows' console host
     /// [hides much of this](crate::guide::platforms#what-assert_restored-can-judge). There the call judges the
