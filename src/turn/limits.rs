@@ -14,6 +14,9 @@ pub(super) const POLLING_SLACK: Duration = Duration::from_millis(20);
 pub(super) const ESCAPE_GAP: Duration = Duration::from_millis(60);
 /// The longest that any common program waits after Escape: curses takes a second.
 pub(super) const ESCAPE_TIMER: Duration = Duration::from_millis(1000);
+/// Where idleness is timed, the least time between two keys. tmux takes keys that are less than a millisecond
+/// apart for a paste, and ignores their bindings.
+pub(crate) const KEY_GAP: Duration = Duration::from_millis(2);
 /// How long a person's key waits for the child to take the one before. A person does not notice this lag.
 pub(super) const RECORDED_KEY: Duration = Duration::from_millis(50);
 

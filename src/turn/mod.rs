@@ -24,7 +24,7 @@ pub(crate) use dialogue::Dialogue;
 pub(crate) use escape::EscapeGap;
 pub(crate) use finished::{FinishWatch, Finished};
 pub(crate) use input::{Input, InputKind, Reply};
-pub(crate) use limits::Limits;
+pub(crate) use limits::{KEY_GAP, Limits};
 pub(crate) use needs::{Limit, Need, Purpose, Setting};
 pub(crate) use observation::Observation;
 pub(crate) use reason::Reason;

@@ -6,9 +6,10 @@ use super::wait::{Call, Probe};
 use super::{look, turn};
 use crate::cause::{Cause, Delay};
 use crate::output::{Echo, Outputs};
+use crate::pty::Deadline;
 use crate::session::engine::{Engine, KeyboardGuard};
 use crate::term::{Key, Pointer, Terminal};
-use crate::turn::{EscapeGap, Input, InputKind, Purpose, Setting, Watch};
+use crate::turn::{EscapeGap, Input, InputKind, KEY_GAP, Purpose, Setting, Watch};
 
 const CTRL_C: u8 = 3;
 
@@ -156,6 +157,12 @@ fn await_child(
     let mut watch = turn::wait_or(call, first, |_, _| Ok(purpose() != first))?;
     if watch.seen().is_some() && purpose() != first {
         watch = turn::wait(call, purpose())?;
+    }
+    if first == Purpose::NextInput && watch.seen().is_some() && call.dialogue().timed().is_some() {
+        let _ = turn::poll(
+            &call.until(call.deadline().min(Deadline::after(KEY_GAP))),
+            || false,
+        );
     }
     if feed.with_terminal(|output| output.echoes.all().any(Echo::is_watching)) {
         feed.change(|output| output.tell_echoes(Echo::finish_if_answered));

@@ -59,6 +59,24 @@ fn vim_picks_its_theme_from_the_background() {
 }
 
 #[test]
+fn tmux_takes_keys_in_a_row_for_keys_and_not_for_a_paste() {
+    need!("tmux");
+    let conf = "set -g destroy-unattached on\nbind -n x send-keys y";
+    let args = [
+        "-S",
+        "socket",
+        "-f",
+        "conf",
+        "new-session",
+        "echo ready; exec cat",
+    ];
+    let tmux = session!(system("tmux").file("conf", conf).args(args));
+    tmux.expect_screen("ready");
+    tmux.type_keys("x".repeat(100) + "!");
+    assert_eq!(tmux.expect_screen("!").row(1), "y".repeat(100) + "!");
+}
+
+#[test]
 fn tmux_copies_what_is_selected() {
     need!("tmux");
     // The server is a daemon, which ends with its last session.
