@@ -5,7 +5,7 @@ use std::time::Duration;
 use expectty::{ErrorKind, Screen, Session, Spec, require_pty, session};
 
 use crate::installed::new_shell;
-use crate::support::{LONG, fails, puppet, reran_at_scale, sh, under_each_setting};
+use crate::support::{fails, puppet, reran_at_scale, sh, under_each_setting};
 
 /// It replaces `old` with `half` in an update that it never closes.
 fn left_open() -> Spec {
@@ -200,7 +200,7 @@ fn a_stall_of_the_test_does_not_end_an_update() {
     "#;
     for length in ["10000", "300000"] {
         let spec = sh(script).env("TEST", std::process::id().to_string());
-        let app = session!(spec.env("LENGTH", length).timeout(LONG));
+        let app = session!(spec.env("LENGTH", length).timeout(crate::support::LONG));
         app.wait_success();
         assert_eq!(app.text().trim(), "E[?2026;1$y", "{length}");
     }
