@@ -147,9 +147,9 @@ fn check_session(seed: u64) {
             frames.resize(size).unwrap();
         }
         let screen = feed(&mut grid, "");
-        let at = output.view.terminal.cursor.at;
+        let at = output.view.terminal.cursor.shown_at();
         let (cols, rows) = output.view.terminal.size();
-        let cursor = ((at.col as u16).min(cols - 1), at.row as u16);
+        let cursor = (at.col as u16, at.row as u16);
         assert_eq!(
             (screen.size(), screen.cursor()),
             ((cols, rows), cursor),
