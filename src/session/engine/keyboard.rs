@@ -163,6 +163,7 @@ impl KeyboardGuard<'_> {
             keyboard,
             bytes,
             count: 0,
+            follows_replies: keyboard.has_unsent_replies(),
             _wire: wire,
         })
     }
@@ -173,19 +174,18 @@ pub(crate) struct Delivery<'a> {
     keyboard: &'a Keyboard,
     bytes: &'a [u8],
     count: usize,
+    /// Replies were waiting for their thread when it began. The test may have seen their queries, so they go first.
+    follows_replies: bool,
     _wire: MutexGuard<'a, ()>,
 }
 
 impl Delivery<'_> {
     /// Writes what fits, and tells whether all is delivered.
     pub(crate) fn advance(&mut self) -> io::Result<bool> {
-        // The test may have seen the query, so a reply that is waiting for its thread goes first.
-        if self.count == 0 {
-            let mut replies = self.keyboard.replies.lock();
-            if !replies.unsent.is_empty() && !self.keyboard.flush(&mut replies) {
-                return Ok(false);
-            }
+        if self.follows_replies && !self.keyboard.flush(&mut self.keyboard.replies.lock()) {
+            return Ok(false);
         }
+        self.follows_replies = false;
         let rest = &self.bytes[self.count..];
         let written = self.keyboard.backend.write(rest)?;
         self.count += written;
