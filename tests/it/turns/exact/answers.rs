@@ -106,7 +106,7 @@ while k := key():
 #[test]
 fn a_probe_that_gets_no_reply_does_not_eat_the_first_key() {
     for banner in ["", "show('hello'); "] {
-        let script = format!("{banner}say('\\x1b[14t'); key(0.3); show('got ', key()); key()");
+        let script = format!("{banner}say('\\x1b[21t'); key(0.3); show('got ', key()); key()");
         for spec in by_default_and_in_lockstep(&script) {
             start!(app = spec);
             assert_answers(&app, "a");
