@@ -4,7 +4,7 @@ use std::ops::{Bound, RangeBounds};
 
 use crate::error::{Error, Result};
 use crate::session::Action;
-use crate::spec::MAX_SIDE;
+use crate::spec::{MAX_SIDE, MIN_COLS};
 use crate::term::Mouse;
 
 /// The steps that a test allows.
@@ -23,8 +23,7 @@ impl Default for Choices {
             typing: Vec::new(),
             sizes: None,
             clicks: false,
-            // A single column can hang the console host on Windows.
-            narrowest: if cfg!(windows) { 2 } else { 1 },
+            narrowest: MIN_COLS,
         }
     }
 }

@@ -16,6 +16,8 @@ type Configurer = AssertUnwindSafe<Box<dyn Fn(&mut std::process::Command) + Send
 
 /// The most columns or rows that a terminal may have.
 pub(crate) const MAX_SIDE: u16 = 2000;
+/// At one column, a wide character hangs Windows' console host.
+pub(crate) const MIN_COLS: u16 = if cfg!(windows) { 2 } else { 1 };
 /// The size of a cell in pixels, both for the child and in an SVG.
 pub(crate) const CELL_WIDTH: u16 = 9;
 pub(crate) const CELL_HEIGHT: u16 = 18;
@@ -249,7 +251,7 @@ pub(super) fn has_nul(text: &OsStr) -> bool {
 pub(crate) fn check_size((cols, rows): (u16, u16)) -> Result<()> {
     let why = if !(1..=MAX_SIDE).contains(&cols) || !(1..=MAX_SIDE).contains(&rows) {
         format!("columns and rows must be from 1 to {MAX_SIDE}")
-    } else if cols == 1 && cfg!(windows) {
+    } else if cols < MIN_COLS {
         "Windows needs at least 2 columns, because a wide character hangs its console host at 1"
             .into()
     } else {

@@ -11,7 +11,7 @@ mod streams;
 mod turns;
 
 pub use base::Spec;
-pub(crate) use base::{CELL_HEIGHT, CELL_WIDTH, FunctionId, MAX_SIDE, check_size};
+pub(crate) use base::{CELL_HEIGHT, CELL_WIDTH, FunctionId, MAX_SIDE, MIN_COLS, check_size};
 pub(crate) use isolation::system_folders;
 #[cfg(unix)]
 pub(crate) use parts::Opaque;
