@@ -14,7 +14,6 @@ use super::{look, turn};
 use crate::cause::Cause;
 use crate::pty::Deadline;
 use crate::screen::Screen;
-use crate::session::engine::Backlog;
 use crate::turn::{FinishWatch, Finished, Purpose};
 
 /// The pause between observations while the child is drawing a screen.
@@ -72,7 +71,15 @@ fn observe(
     let mut last = None;
     let stopped = call.wait(|| {
         let after = began.elapsed();
-        catch_up(call, after, &sender)?;
+        // The checker holds the history, so it is told to draw on.
+        call.catch_up_making_room(|| {
+            let shown = Finished {
+                offset: call.feed().with_terminal(|it| it.whole_until()),
+                is_finished: false,
+                has_finished_frames: false,
+            };
+            let _ = sender.send(Ok(Sighting { shown, after }));
+        })?;
         let shown = showing.take_in(turn::glance(call)?);
         if last.replace(shown) != Some(shown) || after >= duration {
             let _ = sender.send(Ok(Sighting { shown, after }));
@@ -85,27 +92,6 @@ fn observe(
         })
     });
     let _ = sender.send(stopped);
-}
-
-/// As [`Call::catch_up`]. The checker holds the history, so it is told to draw on whenever that is full.
-fn catch_up(
-    call: &Call,
-    after: Duration,
-    sender: &Sender<Result<Sighting, Cause>>,
-) -> Result<(), Cause> {
-    let mut backlog = Backlog::new();
-    call.wait(|| {
-        if call.feed().drain(&mut backlog)? {
-            return Ok(Probe::Done(()));
-        }
-        let shown = Finished {
-            offset: call.feed().with_terminal(|it| it.whole_until()),
-            is_finished: false,
-            has_finished_frames: false,
-        };
-        let _ = sender.send(Ok(Sighting { shown, after }));
-        Ok(Probe::AfterRoom)
-    })
 }
 
 struct ScreenChecker<'a, F> {

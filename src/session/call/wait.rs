@@ -324,12 +324,18 @@ impl Call {
 
     /// Takes in all that the child had written when this began.
     pub(crate) fn catch_up(&self) -> Result<(), Cause> {
+        self.catch_up_making_room(|| {})
+    }
+
+    /// The same for a call that itself holds the history. `make_room` is called whenever that is full.
+    pub(super) fn catch_up_making_room(&self, make_room: impl Fn()) -> Result<(), Cause> {
         let mut backlog = Backlog::new();
         self.wait(|| {
-            Ok(Probe::done_or(
-                self.feed().drain(&mut backlog)?,
-                Probe::AfterRoom,
-            ))
+            let is_current = self.feed().drain(&mut backlog)?;
+            if !is_current {
+                make_room();
+            }
+            Ok(Probe::done_or(is_current, Probe::AfterRoom))
         })
     }
 
