@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use expectty::{ErrorKind, Key, Session, line, re, require_pty, run, session};
+use expectty::{ErrorKind, Key, Session, Spec, line, re, require_pty, run, session};
 
 use crate::installed::{isolated, new_shell, system};
 use crate::support::fails;
@@ -206,20 +206,19 @@ fn when_nothing_echoes_the_first_line_of_the_answer_is_kept() {
     assert_eq!(bash.expect(line("42")).before(), "ERROR\n");
 }
 
+/// tmux with these lines of configuration, and one pane that runs the command.
+pub(crate) fn tmux_running(command: &str, conf: &str) -> Spec {
+    // The server is a daemon, which ends with its last session.
+    let conf = format!("set -g destroy-unattached on\n{conf}");
+    let args = ["-S", "socket", "-f", "conf", "new-session", command];
+    system("tmux").file("conf", conf).args(args)
+}
+
 #[test]
 fn enter_holds_in_tmux_once_the_pane_scrolls() {
     need!("tmux");
-    // The server is a daemon, which ends with its last session.
-    let conf = "set -g destroy-unattached on\nset -g status-right ''";
-    let args = [
-        "-S",
-        "socket",
-        "-f",
-        "conf",
-        "new-session",
-        "PS1='sh> ' bash --norc",
-    ];
-    let tmux = session!(system("tmux").file("conf", conf).args(args).size(60, 8));
+    let tmux = tmux_running("PS1='sh> ' bash --norc", "set -g status-right ''");
+    let tmux = session!(tmux.size(60, 8));
     // The status bar shows the command, with its `sh>`, before the shell has started.
     tmux.wait_screen(|screen| screen.row(0) == "sh>");
     for round in 0..12 {

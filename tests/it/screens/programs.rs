@@ -3,6 +3,7 @@
 use expectty::{Cell, CursorShape, Key, session};
 
 use crate::installed::{new_shell, system};
+use crate::programs::tmux_running;
 
 #[test]
 #[cfg(target_os = "linux")]
@@ -61,16 +62,10 @@ fn vim_picks_its_theme_from_the_background() {
 #[test]
 fn tmux_takes_keys_in_a_row_for_keys_and_not_for_a_paste() {
     need!("tmux");
-    let conf = "set -g destroy-unattached on\nbind -n x send-keys y";
-    let args = [
-        "-S",
-        "socket",
-        "-f",
-        "conf",
-        "new-session",
+    let tmux = session!(tmux_running(
         "echo ready; exec cat",
-    ];
-    let tmux = session!(system("tmux").file("conf", conf).args(args));
+        "bind -n x send-keys y"
+    ));
     tmux.expect_screen("ready");
     tmux.type_keys("x".repeat(100) + "!");
     assert_eq!(tmux.expect_screen("!").row(1), "y".repeat(100) + "!");
@@ -79,11 +74,8 @@ fn tmux_takes_keys_in_a_row_for_keys_and_not_for_a_paste() {
 #[test]
 fn tmux_copies_what_is_selected() {
     need!("tmux");
-    // The server is a daemon, which ends with its last session.
-    let conf = "set -g destroy-unattached on\nset -g mode-keys vi\nset -g mode-style reverse";
-    let pane = "printf 'naïve words'; exec cat";
-    let args = ["-S", "socket", "-f", "conf", "new-session", pane];
-    let tmux = session!(system("tmux").file("conf", conf).args(args));
+    let conf = "set -g mode-keys vi\nset -g mode-style reverse";
+    let tmux = session!(tmux_running("printf 'naïve words'; exec cat", conf));
     let screen = tmux.wait_screen(|screen| screen.row(0) == "naïve words");
     assert_eq!(screen.clipboard(), None);
     tmux.type_keys("\x02[");
