@@ -64,6 +64,10 @@ pub(crate) enum Cause {
     NotPiped(Source),
     OnPipe(Source),
     NoConsole,
+    /// `advance` was called without a virtual clock.
+    NoClock,
+    /// Why the virtual clock cannot do what is asked of it.
+    ClockDoesNotHold(String),
     Unrestored(Vec<&'static str>),
 }
 
@@ -86,6 +90,8 @@ pub(crate) enum Delay {
     Prompt(Arc<Pattern>),
     EchoOff,
     Quiet,
+    /// This much of the child's time was still to pass.
+    Advance(Duration),
     #[cfg(unix)]
     Foreground {
         holder: Option<String>,

@@ -33,7 +33,7 @@ jobs:
       - run: rustup toolchain install ${{ matrix.rust }} --profile minimal --no-self-update
       - if: runner.os == 'Linux'
         run: |
-          sudo apt-get update && sudo apt-get install -y fish fzf gpg less nano ninvaders pinentry-curses rlwrap ruby sqlite3 tmux vim zsh
+          sudo apt-get update && sudo apt-get install -y fish fzf golang-go gpg less nano ninvaders pinentry-curses rlwrap ruby sqlite3 tmux vim zsh
           command -v google-chrome || sudo snap install chromium
           echo /usr/games >>"$GITHUB_PATH"
           cargo +stable install skim --locked

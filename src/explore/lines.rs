@@ -22,7 +22,7 @@ pub(super) fn write(plan: &SearchPlan<'_>, finding: &Finding) -> String {
     let mut lines = Vec::new();
     let mut last = None;
     for (step, pace) in trail.steps.iter().zip(&trail.paces) {
-        lines.extend(wait_line(last, *pace, step).map(str::to_owned));
+        lines.extend(wait_line(last, *pace, step, plan.spec.turns.has_clock).map(str::to_owned));
         lines.push(step.to_string());
         last = Some(step);
     }
@@ -63,13 +63,22 @@ fn todo_line(what: &str, at: &Location<'_>) -> String {
 }
 
 /// The line that is needed before `next`, if the child answered `last` at this pace.
-fn wait_line(last: Option<&Action>, pace: Pace, next: &Action) -> Option<&'static str> {
+fn wait_line(
+    last: Option<&Action>,
+    pace: Pace,
+    next: &Action,
+    has_clock: bool,
+) -> Option<&'static str> {
     let is_plain = |step: &Action| !matches!(step, Action::Resize(..) | Action::Press(Key::Enter));
     let is_in_a_row = last.is_some_and(is_plain) && is_plain(next);
     let is_too_early =
         pace.was_slow && matches!(next, Action::Resize(..) | Action::Press(Key::Ctrl(_)));
     match pace.stage {
         _ if is_too_early && last.is_some_and(ends_in_escape) => Some(PAUSE),
+        // The explorer has given each key its time, which keys in a row would not get.
+        _ if has_clock && is_in_a_row && !is_too_early => {
+            Some("app.advance(std::time::Duration::ZERO);")
+        }
         Stage::Idle if is_too_early || (is_in_a_row && pace.has_settled) => {
             Some("app.wait_idle();")
         }

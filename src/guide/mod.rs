@@ -9,6 +9,9 @@ pub mod reading {}
 #[doc = include_str!("lockstep.md")]
 pub mod lockstep {}
 
+#[doc = include_str!("clock.md")]
+pub mod clock {}
+
 #[doc = include_str!("recipes.md")]
 pub mod recipes {}
 

@@ -46,6 +46,8 @@ pub(crate) struct Activity {
     pub(crate) threads: Vec<ThreadRuns>,
     /// The tree is one thread, which had no other to hand work to, so no second scan is needed.
     pub(crate) is_alone: bool,
+    /// Under a virtual clock, the setting that gives a thread's wait a timeout in real time.
+    pub(crate) real_timeout: Option<&'static str>,
 }
 
 /// Why idleness has to be timed.

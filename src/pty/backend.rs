@@ -11,12 +11,13 @@ use super::crash::Interventions;
 use super::function::Function;
 use super::home::Home;
 use super::prepared::Prepared;
-use super::{Deadline, program, sys};
+use super::{Deadline, Stopwatch, program, sys};
 use crate::error::{Error, Result};
 
 /// Adds what is the same on every system to the system's back end, which it dereferences to.
 pub(crate) struct Backend {
     system: sys::Backend,
+    stopwatch: Stopwatch,
     home: Option<Home>,
     function: Option<Function>,
     interventions: Arc<Interventions>,
@@ -34,12 +35,19 @@ impl Backend {
             spec = home.apply_to(&spec)?;
         }
         program::check_dir(&spec)?;
+        let real = Stopwatch::real();
+        let system = sys::Backend::start(&spec)?;
         Ok(Self {
-            system: sys::Backend::start(&spec)?,
+            stopwatch: system.clock().map_or(real, |clock| clock.stopwatch()),
+            system,
             home,
             function,
             interventions,
         })
+    }
+
+    pub(crate) fn stopwatch(&self) -> &Stopwatch {
+        &self.stopwatch
     }
 
     pub(crate) fn home(&self) -> Option<&Path> {

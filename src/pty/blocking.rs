@@ -71,7 +71,7 @@ struct Inbox {
 
 impl Pty {
     /// Starts the program. The `Spec`'s `timeout`, `history` and `answer_queries` do not apply, and
-    /// piped streams are refused. For a user's own shell, add `env_remove("HISTFILE")`, or it keeps
+    /// piped streams and a virtual clock are refused. For a user's own shell, add `env_remove("HISTFILE")`, or it keeps
     /// [no history](crate::guide::isolation#the-users-shell-history).
     ///
     /// On a host that allows no pseudo-terminals the error is
@@ -82,6 +82,11 @@ impl Pty {
         if spec.is_piped(Source::Stdout) || spec.is_piped(Source::Stderr) {
             return Err(Error::invalid(
                 "a Pty reads only the terminal: pipe_stdout and pipe_stderr need a Session or run",
+            ));
+        }
+        if spec.turns.has_clock {
+            return Err(Error::invalid(
+                "a Pty has no waits that could move a virtual clock: virtual_clock needs a Session or run",
             ));
         }
         Ok(Self {

@@ -22,6 +22,7 @@ mod line;
 pub(crate) mod prepared;
 mod program;
 mod scratch;
+mod time;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -43,6 +44,7 @@ pub use host::is_available;
 pub(crate) use host::{describe_exit, require_host};
 pub(crate) use line::{LineDiscipline, LongLine};
 pub(crate) use sys::Console;
+pub(crate) use time::{ClockFault, ClockPosition, HORIZON, Stopwatch, VirtualClock};
 #[cfg(unix)]
 use unix as sys;
 #[cfg(windows)]
@@ -91,6 +93,8 @@ impl sys::Backend {
 
     /// Ends the whole process tree.
     fn close(&self, grace: Duration, await_end: impl Fn(Deadline)) -> Result<ExitStatus> {
+        // The grace is in real time, and a child may sleep on its way out.
+        self.clock().inspect(|clock| clock.run_freely(true));
         let grace = Deadline::after(grace);
         // An error is reported only at the end, because each later step must still run.
         let mut killed = Ok(());

@@ -36,9 +36,21 @@ pub(crate) struct Facts<'a> {
     pub(crate) shake: Option<u64>,
     /// Why idleness was timed, if it was.
     pub(crate) timed: Option<Doubt>,
+    pub(crate) clock: Option<ClockFacts>,
     pub(crate) setting: Setting,
     pub(crate) steps: Steps,
     pub(crate) secrets: Secrets,
+}
+
+/// The state of a virtual clock.
+pub(crate) struct ClockFacts {
+    pub(crate) elapsed: Duration,
+    /// How far away the next timer is.
+    pub(crate) next_timer: Option<Duration>,
+    /// The processor time after which the child was let go, if it ever was.
+    pub(crate) let_go_after: Option<Duration>,
+    /// The last wait went at real pace, since something outside the tree could answer.
+    pub(crate) heeds_outside: bool,
 }
 
 /// Which screen a report shows.

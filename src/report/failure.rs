@@ -121,6 +121,8 @@ impl Failure {
                 "this view is of {}, which has no screen and takes no input: use the session itself",
                 words::stream(*source)
             ),
+            Cause::NoClock => "the child is on real time: add virtual_clock(true) to the Spec".into(),
+            Cause::ClockDoesNotHold(why) => format!("the virtual clock cannot hold: {}", secrets.mask(why)),
             Cause::NoConsole => "the test's standard input is not a terminal".into(),
             Cause::Unrestored(left) => format!("it was left with: {}", left.join(", ")),
         }
@@ -153,6 +155,10 @@ impl Failure {
                 words::pattern(prompt, secrets)
             ),
             (Delay::EchoOff, _) => "it would show: the child did not turn echo off".into(),
+            (Delay::Advance(left), _) => format!(
+                "the child had {} still to go, and did not get through that in real time",
+                duration(*left)
+            ),
             (Delay::Quiet, _) => "the child did not fall quiet".into(),
             #[cfg(unix)]
             (Delay::Foreground { holder }, _) => match holder {

@@ -125,7 +125,7 @@ fn check_session(seed: u64) {
     let mut output = Output::new(Terminal::new(size, true), 1 << 20);
     let mut grid = Grid::new(size);
     let mut transcript = Transcript::new(Grid::new(size));
-    let mut recording = Recording::new(size, Instant::now());
+    let mut recording = Recording::new(size, crate::pty::Stopwatch::real());
     let mut frames = Frames::new(Grid::new(size), secrets.clone());
     let mut screens = Vec::new();
     let mut masked_screens = Vec::new();

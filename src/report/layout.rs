@@ -6,7 +6,7 @@ use std::panic::Location;
 use std::path::Path;
 
 use super::excerpt::Excerpt;
-use super::facts::{Facts, SaveOutcome, StreamEnd};
+use super::facts::{ClockFacts, Facts, SaveOutcome, StreamEnd};
 use super::failure::Failure;
 use super::rows::Rows;
 use super::steps::Aim;
@@ -117,6 +117,9 @@ fn surround(
             "shaken    EXPECTTY_SHAKE={seed}: output is taken in late and in small pieces"
         )?;
     }
+    if let Some(clock) = &facts.clock {
+        write_clock(f, clock)?;
+    }
     write_idleness(f, facts)?;
     let sections = sections(facts, detail.text);
     let leaks = leaks_on_screen || sections.iter().any(|section| section.excerpt.leaks);
@@ -144,6 +147,32 @@ fn surround(
         write!(below, "\n\nsteps\n{}", steps.join("\n"))?;
     }
     Ok(Surround { above, below })
+}
+
+fn write_clock(f: &mut String, clock: &ClockFacts) -> fmt::Result {
+    let timer = match clock.next_timer {
+        Some(left) => format!("its next timer is due in {}", duration(left)),
+        None => "it has no timer".into(),
+    };
+    let elapsed = duration(clock.elapsed);
+    writeln!(
+        f,
+        "clock     virtual: {elapsed} of the child's time have passed, and {timer}"
+    )?;
+    if clock.heeds_outside {
+        writeln!(
+            f,
+            "clock     waits went at real pace, since something outside the child could answer it"
+        )?;
+    }
+    if let Some(limit) = clock.let_go_after.map(duration) {
+        writeln!(
+            f,
+            "clock     the child used {limit} of processor time without a sleep, so its time was let go at \
+             real pace until it slept"
+        )?;
+    }
+    Ok(())
 }
 
 fn write_idleness(f: &mut String, facts: &Facts<'_>) -> fmt::Result {

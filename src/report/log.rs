@@ -2,12 +2,12 @@
 
 use std::io::{self, Write};
 use std::panic::Location;
-use std::time::Instant;
 
 use parking_lot::Mutex;
 
 use super::steps::Step;
 use super::words::{command, visible};
+use crate::pty::Stopwatch;
 use crate::secrets::Secrets;
 use crate::spec::Spec;
 
@@ -42,19 +42,19 @@ pub(crate) fn say_attached(test: &str, report: Option<&crate::error::Error>) {
 /// Prints each line with the test's name and the time.
 pub(crate) struct Log {
     test: String,
-    started: Instant,
+    stopwatch: Stopwatch,
 }
 
 impl Log {
-    pub(crate) fn new(test: &str, started: Instant) -> Self {
+    pub(crate) fn new(test: &str, stopwatch: Stopwatch) -> Self {
         Self {
             test: visible(test),
-            started,
+            stopwatch,
         }
     }
 
     fn label(&self) -> String {
-        let seconds = self.started.elapsed().as_secs_f64();
+        let seconds = self.stopwatch.elapsed().as_secs_f64();
         format!("[{} {seconds:.3}s]", self.test)
     }
 

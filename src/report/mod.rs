@@ -20,7 +20,7 @@ mod trace;
 mod turns;
 mod words;
 
-pub(crate) use facts::{ChildFacts, Facts, OutputFacts, SaveOutcome, ScreenOrigin};
+pub(crate) use facts::{ChildFacts, ClockFacts, Facts, OutputFacts, SaveOutcome, ScreenOrigin};
 pub(crate) use failure::Failure;
 pub(crate) use files::{Files, MAX_PICTURE};
 pub(crate) use hints::Evidence;

@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 use std::fmt::Write;
-use std::time::Instant;
 
 use crate::pattern::floor_boundary;
+use crate::pty::Stopwatch;
 use crate::secrets::Secrets;
 
 /// Past this, the oldest events are dropped.
@@ -14,7 +14,7 @@ const OVERHEAD: usize = 64;
 
 #[derive(Clone)]
 pub(crate) struct Recording {
-    started: Instant,
+    stopwatch: Stopwatch,
     /// The terminal's size at the first event that is kept.
     size: (u16, u16),
     events: VecDeque<CastEvent>,
@@ -38,9 +38,9 @@ enum CastCode {
 }
 
 impl Recording {
-    pub(crate) fn new(size: (u16, u16), started: Instant) -> Self {
+    pub(crate) fn new(size: (u16, u16), stopwatch: Stopwatch) -> Self {
         Self {
-            started,
+            stopwatch,
             size,
             events: VecDeque::new(),
             bytes: 0,
@@ -68,7 +68,7 @@ impl Recording {
     }
 
     fn push(&mut self, kind: CastCode, data: &str) {
-        let seconds = self.started.elapsed().as_secs_f64();
+        let seconds = self.stopwatch.elapsed().as_secs_f64();
         self.events.push_back(CastEvent {
             seconds,
             kind,

@@ -29,6 +29,7 @@ pub(crate) enum Aim {
     Success,
     Idle,
     Quiet(Duration),
+    Advance(Duration),
     #[cfg(unix)]
     Foreground(String),
     Restored,
@@ -68,7 +69,9 @@ impl Aim {
             | Self::Idle
             | Self::Restored
             | Self::Screen => String::new(),
-            Self::Quiet(length) | Self::Stays(length) => words::duration(*length),
+            Self::Quiet(length) | Self::Stays(length) | Self::Advance(length) => {
+                words::duration(*length)
+            }
             #[cfg(unix)]
             Self::Foreground(name) => quote(name, secrets),
             Self::Typing { start, length } if start.len() == *length => {

@@ -30,6 +30,7 @@ pub(crate) fn report(bytes: &[u8], pattern: Pattern, screen: Screen, secrets: Se
     let visible = Visible::new(outputs.tape(stream), None);
     let evidence = Evidence::gather(aim, &outputs, stream, Offsets::default(), position, visible);
     let facts = Facts {
+        clock: None,
         failure: Some(&failure),
         spec: &spec,
         child: ChildFacts {
@@ -58,7 +59,7 @@ pub(crate) fn report(bytes: &[u8], pattern: Pattern, screen: Screen, secrets: Se
 
 #[test]
 fn a_recording_keeps_its_last_two_mebibytes_and_the_size_that_they_began_at() {
-    let mut recording = Recording::new((80, 24), std::time::Instant::now());
+    let mut recording = Recording::new((80, 24), crate::pty::Stopwatch::real());
     recording.output("first");
     recording.resize((50, 10));
     (0..3000).for_each(|_| recording.output(&"x".repeat(1000)));

@@ -1,5 +1,3 @@
-use std::time::Instant;
-
 use fastrand::Rng;
 
 use super::Secrets;
@@ -102,7 +100,7 @@ pub(crate) fn check_secret(seed: u64) {
     let raw = disguised(&mut random, &letters);
 
     let mut grid = Grid::new((random.u16(2..50), random.u16(1..12)));
-    let mut recording = Recording::new((80, 24), Instant::now());
+    let mut recording = Recording::new((80, 24), crate::pty::Stopwatch::real());
     let mut live = String::new();
     let mut relayed = String::new();
     let mut from = 0;

@@ -112,6 +112,13 @@ impl Session {
         self.engine().backend.pid()
     }
 
+    /// How much of the child's time has passed since its start. That is real time, unless it has a
+    /// [virtual clock](crate::guide::clock). It does not wait.
+    #[must_use]
+    pub fn elapsed(&self) -> Duration {
+        self.engine().backend.stopwatch().elapsed()
+    }
+
     /// The exit status, if the child has ended and all its output is in. It does not wait.
     #[must_use]
     pub fn exit_status(&self) -> Option<ExitStatus> {

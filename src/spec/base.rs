@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::panic::{AssertUnwindSafe, Location};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use super::parts::{HomeFile, Isolation, Opaque, Turns};
 use super::source::Source;
@@ -240,7 +240,34 @@ impl Spec {
                 "{word:?} in the command contains a NUL byte"
             )));
         }
+        self.check_clock()?;
         self.check_variables()
+    }
+
+    fn check_clock(&self) -> Result<()> {
+        let year_2200 = UNIX_EPOCH + Duration::from_secs(7_258_118_400);
+        let is_out_of_range = |date| !(UNIX_EPOCH..year_2200).contains(&date);
+        #[cfg(unix)]
+        let keeps_daemons = self.keeps_daemons;
+        #[cfg(windows)]
+        let keeps_daemons = false;
+        let why = if !self.turns.has_clock {
+            return Ok(());
+        } else if self.turns.lockstep == Some(false) {
+            "moves only while the test waits, so it cannot be used with lockstep(false)"
+        } else if keeps_daemons {
+            "ends with the session, so it cannot be used with keep_daemons"
+        } else if self.turns.clock_start.is_some_and(is_out_of_range) {
+            "must start at a date from 1970 to 2199"
+        } else if cfg!(not(all(
+            target_os = "linux",
+            any(target_arch = "x86_64", target_arch = "aarch64")
+        ))) {
+            "works only on Linux, on x86-64 and aarch64: put #[cfg(target_os = \"linux\")] on the test"
+        } else {
+            return Ok(());
+        };
+        Err(Error::invalid(format!("the virtual clock {why}")))
     }
 }
 

@@ -1,6 +1,7 @@
 //! What to run, and on what kind of terminal.
 
 mod base;
+mod clock;
 mod environment;
 mod from;
 mod isolation;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Bound;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use crate::pattern::Pattern;
 
@@ -44,6 +44,8 @@ pub(crate) struct Turns {
     pub(crate) lockstep: Option<bool>,
     pub(crate) settle_time: Option<Duration>,
     pub(crate) ignored: Arc<Vec<Ignored>>,
+    pub(crate) has_clock: bool,
+    pub(crate) clock_start: Option<SystemTime>,
 }
 
 impl Turns {

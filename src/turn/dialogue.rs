@@ -1,6 +1,7 @@
 //! What the test and the child have done so far, as far as it bears on the next call.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::habits::Habits;
 use super::input::{Input, InputKind};
@@ -10,7 +11,7 @@ use super::observation::Observation;
 use super::stage::Stage;
 use super::watch::Watch;
 use crate::output::Ends;
-use crate::pty::Doubt;
+use crate::pty::{Deadline, Doubt, Source};
 
 pub(crate) struct Dialogue {
     limits: Limits,
@@ -25,6 +26,8 @@ pub(crate) struct Dialogue {
     input_count: u64,
     inputs_under_way: u32,
     last_input: Arc<Input>,
+    /// When the start or the last input was, until a virtual clock has given it its time.
+    input_time: Option<Instant>,
     answer: AnswerState,
     first_mark: Option<Ends>,
     timed: Option<Doubt>,
@@ -60,6 +63,7 @@ impl Dialogue {
             input_count: 0,
             inputs_under_way: 0,
             last_input: Arc::default(),
+            input_time: None,
             answer: AnswerState::Unanswered,
             first_mark: None,
             timed: None,
@@ -115,6 +119,11 @@ impl Dialogue {
         self.inputs_under_way += 1;
     }
 
+    /// Notes the child's time at the start or at an input.
+    pub(crate) fn note_input_time(&mut self, now: Instant) {
+        self.input_time = Some(now);
+    }
+
     pub(crate) fn end_input(&mut self) {
         self.input_count += 1;
         self.inputs_under_way -= 1;
@@ -136,6 +145,7 @@ impl Dialogue {
         if watch.input_count() != Some(self.input_count) {
             return;
         }
+        self.input_time = watch.input_time.and(self.input_time);
         let stage = watch.stage();
         self.answer = match (stage, self.answer) {
             (Stage::Idle, _) => AnswerState::Idle,
@@ -178,8 +188,14 @@ impl Dialogue {
         Arc::clone(&self.last_input)
     }
 
-    /// The last input, unless the test has seen a part of its answer.
-    pub(crate) fn unanswered(&self) -> Option<Arc<Input>> {
+    /// A watch for one wait. It is given the last input, unless the test has seen a part of the answer.
+    pub(crate) fn watch(&self, source: Source, halfway: Deadline) -> Watch {
+        let mut watch = Watch::new(self.limits, source, self.unanswered(), halfway);
+        watch.input_time = self.input_time;
+        watch
+    }
+
+    pub(super) fn unanswered(&self) -> Option<Arc<Input>> {
         (self.answer == AnswerState::Unanswered).then(|| self.last_input())
     }
 

@@ -101,7 +101,7 @@ impl FinishWatch {
             return false;
         }
         let paused_for = seen.at - *self.paused_since.get_or_insert(seen.at);
-        if seen.is_asleep && seen.activity.doubt.is_none() {
+        if seen.is_asleep && (seen.activity.doubt.is_none() || seen.is_on_clock()) {
             // A child that ticks counts as asleep even if it drew during the observation, so it must be
             // seen twice.
             seen.is_undisturbed || paused_for > Duration::ZERO
@@ -114,7 +114,7 @@ impl FinishWatch {
 
 /// Whether the child has slept for long enough between two observations to have shown a screen that
 /// neither saw. One that was last seen at work must have slept longer, since it may have been in the
-/// middle of a frame.
+/// middle of a frame. A virtual clock moves only after an observation.
 fn was_unwatched(last: &Observation, seen: &Observation) -> bool {
-    seen.sleep_since(last) >= if last.is_asleep { UNWATCHED } else { FRAME }
+    !seen.is_on_clock() && seen.sleep_since(last) >= if last.is_asleep { UNWATCHED } else { FRAME }
 }

@@ -100,7 +100,7 @@ impl Habits {
             return;
         };
         if was_idle || last.is_render_loop() {
-            self.ticks = last.wakes_within(self.limits.half_second);
+            self.ticks = last.wakes_within(self.limits.late_answer);
         }
         let may_poll = last.is_napping() && !last.learned.polls && last.has_read_all;
         if may_poll && (1..=MAX_UNREAD).contains(&bytes) {
@@ -112,7 +112,10 @@ impl Habits {
 
     /// Learns from an observation, and fills in its `learned`.
     pub(super) fn learn(&mut self, seen: &mut Observation) {
-        seen.learned.rendering = self.render_loop.learn(seen, &self.limits);
+        // Under a virtual clock, a render loop is caught asleep after every frame.
+        if !seen.is_on_clock() {
+            seen.learned.rendering = self.render_loop.learn(seen, &self.limits);
+        }
         if seen.activity.doing != Doing::Working || seen.takes_keys() {
             self.learn_from_sleep(seen);
         }

@@ -32,6 +32,8 @@ pub(crate) struct Limits {
     pub(super) signal: Duration,
     /// How long a call waits for a child that may never come to rest.
     pub(crate) half_second: Duration,
+    /// How long a child that a timer could wake gets to show any answer at all.
+    pub(super) late_answer: Duration,
     /// `half_second`, or longer if it takes longer to tell an idle child from one that animates.
     pub(super) answer: Duration,
     /// Stands for [`DRAWING_PAUSE`] under `EXPECTTY_SHAKE`, which makes pauses of its own.
@@ -56,23 +58,33 @@ pub(crate) struct Limits {
     pub(super) last_answer: Duration,
     /// How long a synchronized update may stay open.
     pub(crate) update: Duration,
+    /// How much processor time a child may use without a sleep before its virtual clock is let go.
+    pub(crate) spin: Duration,
+    pub(crate) has_clock: bool,
 }
 
 impl Limits {
-    pub(crate) fn new(settle: Option<Duration>, scaled: impl Fn(Duration) -> Duration) -> Self {
+    pub(crate) fn new(
+        settle: Option<Duration>,
+        has_clock: bool,
+        scaled: impl Fn(Duration) -> Duration,
+    ) -> Self {
         let ms = Duration::from_millis;
         let usual_settle = ms(120);
         let exact_settle = settle.unwrap_or(usual_settle);
         let timed_settle = scaled(settle.unwrap_or_default().max(ms(100)));
+        // On a virtual clock, no machine is slow.
+        let childs = |time| if has_clock { time } else { scaled(time) };
         Self {
             settle: exact_settle,
             timed_settle,
             signal: settle.unwrap_or_default().max(usual_settle),
             half_second: scaled(ms(500)),
+            late_answer: childs(ms(500)),
             answer: scaled(ms(500)).max(timed_settle.max(exact_settle).saturating_mul(2)),
             shaken_drawing: ms(30),
             quiet: scaled(ms(100)),
-            napping: scaled(ms(1000)),
+            napping: childs(ms(1000)),
             trial: scaled(ms(2000)),
             silent_start: scaled(ms(2000)),
             strict_silent_start: scaled(ms(5000)),
@@ -81,6 +93,8 @@ impl Limits {
             repeating: scaled(ms(3000)),
             last_answer: scaled(crate::pty::function::LAST_ANSWER),
             update: scaled(ms(1000)),
+            spin: scaled(ms(2000)),
+            has_clock,
         }
     }
 }

@@ -26,7 +26,7 @@ pub(crate) use finished::{FinishWatch, Finished};
 pub(crate) use input::{Input, InputKind, Reply};
 pub(crate) use limits::{KEY_GAP, Limits};
 pub(crate) use needs::{Limit, Need, Purpose, Setting};
-pub(crate) use observation::Observation;
+pub(crate) use observation::{Observation, Pace};
 pub(crate) use reason::Reason;
 pub(crate) use stage::Stage;
 pub(crate) use watch::{Watch, Witness};

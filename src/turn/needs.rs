@@ -82,6 +82,8 @@ pub(crate) struct Need {
     pub(crate) stage: Stage,
     pub(crate) limit: Limit,
     pub(crate) leniency: Leniency,
+    /// While a virtual clock holds the child, this stage is enough once the last input has had its time.
+    pub(crate) on_clock: Option<Stage>,
 }
 
 /// What happens if the child does not reach the stage.
@@ -127,7 +129,19 @@ impl Purpose {
             Start | TypedAtStart     => (Half, Half),
             Progress | Moment::Other => (answer, answer),
         };
+        let has_clock = limits.has_clock && setting != Free;
+        let on_clock = match self {
+            P::Input | P::Enter | P::Resize                               if has_clock => Some(Unseen),
+            P::ScreenLook | P::TextLook | P::FinishedScreen | P::OldFrame if has_clock => Some(Unread),
+            _ => None,
+        };
         let (stage, limit, leniency) = match (self, setting, moment) {
+            // These stages count for a child that spins, and so has been let go.
+            (P::Input,                                  ..) if has_clock => (MayPoll, Fails, Strict),
+            (P::NextInput,                              ..) if has_clock => (Unseen,  Fails, Strict),
+            (P::ScreenLook | P::TextLook | P::OldFrame, ..) if has_clock => (MayPoll, Fails, Strict),
+            (P::FinishedScreen,                         ..) if has_clock => (MayPoll, Half,  Strict),
+
             (P::Input,                    Default, _)          => (MayPoll,   input,       Socket),
             (P::NextInput,                Default, _)          => (Unseen,    input,       Socket),
             (P::Enter,                    Default, _)          => (MayPoll,   two_answers, Socket),
@@ -174,6 +188,6 @@ impl Purpose {
             (P::LastAnswer,                      ..) => (Idle,    After(limits.last_answer),   Strict),
             (P::LastWork,                        ..) => (Listening, half_second,               Rest),
         };
-        Some(Need { stage, limit, leniency })
+        Some(Need { stage, limit, leniency, on_clock })
     }
 }

@@ -8,20 +8,22 @@ use super::limits::Limits;
 use super::reason::Reason;
 use super::stage::Stage;
 use crate::output::Ends;
-use crate::pty::{Activity, Doing, Source, Waker};
+use crate::pty::{Activity, ClockPosition, Doing, Source, Waker};
 
 #[derive(Clone)]
 pub(crate) struct Observation {
-    pub(super) at: Instant,
+    /// Its moments are in the child's time.
+    pub(crate) at: Instant,
+    pub(crate) pace: Pace,
     /// When its output was noted. The test can be stalled in between, while the child goes on.
     pub(crate) noted_at: Instant,
     /// The dialogue's count of inputs when it began.
-    pub(super) input_count: u64,
+    pub(crate) input_count: u64,
     pub(crate) activity: Arc<Activity>,
     /// No thread was at work, and all that they wrote is taken in.
     pub(crate) is_asleep: bool,
     /// It is asleep, and nothing ran or was written during the observation.
-    pub(super) is_undisturbed: bool,
+    pub(crate) is_undisturbed: bool,
     /// It has read all that was typed, and every reply.
     pub(crate) has_read_all: bool,
     /// How many bytes it has left unread. They are counted only while it naps.
@@ -39,6 +41,16 @@ pub(crate) struct Observation {
     /// It has had no input, and its last query to the terminal has got no reply.
     pub(crate) is_probing: bool,
     pub(super) learned: Learned,
+}
+
+/// How the child's time passes.
+#[derive(Clone, Copy)]
+pub(crate) enum Pace {
+    Real,
+    /// A virtual clock holds it, and it passes only while the tree is asleep.
+    Held(ClockPosition),
+    /// The tree has been at work for so long that it may be waiting for its virtual clock to move.
+    LetGo(ClockPosition),
 }
 
 /// What earlier observations add to this one.
@@ -94,6 +106,7 @@ impl Observation {
     ) -> Self {
         Self {
             at,
+            pace: Pace::Real,
             noted_at: at,
             input_count,
             activity: Arc::new(activity),
@@ -131,6 +144,10 @@ impl Observation {
         }
     }
 
+    pub(super) fn is_on_clock(&self) -> bool {
+        matches!(self.pace, Pace::Held(_))
+    }
+
     /// Whether it is seen to wait for the next input, with nothing left over from the last.
     pub(super) fn takes_keys(&self) -> bool {
         if self.is_asleep {
@@ -147,7 +164,7 @@ impl Observation {
     }
 
     /// Whether an open synchronized update keeps some of the output off the screen.
-    fn has_hidden_output(&self) -> bool {
+    pub(crate) fn has_hidden_output(&self) -> bool {
         self.output_end < self.ends[Source::Terminal].raw
     }
 
@@ -230,22 +247,25 @@ impl Observation {
 
     /// Whether it should get more time to show something, given what it has shown since the last input.
     pub(super) fn awaits_answer(&self, reply: Reply, limits: &Limits) -> bool {
+        self.learned.listened < self.answer_time(reply, limits)
+    }
+
+    /// How long it gets to show something, if this is all that it has shown since the last input.
+    pub(super) fn answer_time(&self, reply: Reply, limits: &Limits) -> Duration {
         let activity = &self.activity;
-        let has_timer = self.wakes_within(limits.half_second);
-        let time = match reply {
-            _ if limits.settle.is_zero() => return false,
+        let has_timer = self.wakes_within(limits.late_answer);
+        match reply {
+            _ if limits.settle.is_zero() => Duration::ZERO,
             // A child that awaits the terminal's reply to a query would mistake the first key for it.
-            _ if self.is_probing && has_timer => limits.half_second,
-            Reply::Answer => return false,
+            _ if self.is_probing && has_timer => limits.late_answer,
+            Reply::Answer => Duration::ZERO,
             _ if activity.awaits_socket => limits.half_second,
-            Reply::Keys if has_timer && !self.learned.ticks => limits.half_second,
-            Reply::Keys => return false,
-            Reply::Nothing if has_timer => limits.half_second,
+            Reply::Keys if has_timer && !self.learned.ticks => limits.late_answer,
+            Reply::Nothing if has_timer => limits.late_answer,
             // An alarm cannot be seen, and every shell catches its signal, so this wait is kept short.
             Reply::Nothing if !activity.timer_signals.is_empty() => limits.settle,
-            Reply::Nothing => return false,
-        };
-        self.learned.listened < time
+            Reply::Keys | Reply::Nothing => Duration::ZERO,
+        }
     }
 
     /// Whether it [rests](Activity::rests) for `timeout`. That is the call's whole timeout, since near its
@@ -305,9 +325,10 @@ impl Observation {
     }
 
     /// How long it has slept since an earlier observation. Time at work, or in the queue for a
-    /// processor, does not count, or a busy machine could use up any wait.
+    /// processor, does not count, or a busy machine could use up any wait. A virtual clock leaves it out by itself.
     pub(super) fn sleep_since(&self, earlier: &Self) -> Duration {
         let work = self.activity.work_since(&earlier.activity);
+        let work = work.filter(|_| !self.is_on_clock());
         (self.at.saturating_duration_since(earlier.at)).saturating_sub(work.unwrap_or_default())
     }
 }

@@ -1,7 +1,7 @@
 //! Follows the child through one wait.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::input::{Input, Reply};
 use super::limits::{DRAWING_PAUSE, Limits};
@@ -11,7 +11,7 @@ use super::reason::Reason;
 use super::settling::{FEWEST_LOOKS, Settling};
 use super::stage::Stage;
 use crate::output::{Form, Stream};
-use crate::pty::{Deadline, Doubt, Source};
+use crate::pty::{Deadline, Doubt, HORIZON, Source};
 use crate::screen::{Change, Watched};
 
 /// Gives a watch the facts that are slow to get, when it needs them.
@@ -45,6 +45,9 @@ pub(crate) struct Watch {
     blocked_on_socket: Duration,
     stopped: Duration,
     reason: Option<Reason>,
+    /// Under a virtual clock: when the last input was given, until it has had its time, and when that will be.
+    pub(super) input_time: Option<Instant>,
+    owed_until: Option<Instant>,
 }
 
 struct SeenScreen {
@@ -71,6 +74,8 @@ impl Watch {
             blocked_on_socket: Duration::ZERO,
             stopped: Duration::ZERO,
             reason: None,
+            input_time: None,
+            owed_until: None,
         }
     }
 
@@ -84,6 +89,14 @@ impl Watch {
         self.stage = seen.stage(&self.limits, self.silent_start(need));
         let stays_stopped = self.stays_stopped(&seen);
         let mut outcome = Ok(());
+        self.owed_until = None;
+        let is_held = seen.is_on_clock() && seen.is_asleep && !seen.has_ended;
+        if let Some(enough) = need.on_clock.filter(|_| is_held) {
+            let owed = self.owed(&seen, witness);
+            if owed.as_ref().map_or(true, Option::is_some) || self.stage >= enough {
+                return self.judge_on_clock(seen, owed);
+            }
+        }
         match self.stage {
             Stage::Unread | Stage::Blocked if stays_stopped => {
                 self.stage = Stage::Idle;
@@ -104,6 +117,50 @@ impl Watch {
         let may_starve_a_mock =
             need.leniency == Leniency::Socket && self.blocked_on_socket >= self.limits.half_second;
         Ok(self.stage >= need.stage || self.stage == Stage::Resting || may_starve_a_mock)
+    }
+
+    /// Until when the last input is owed time: for the settle time, and for longer while there is no answer.
+    fn owed<W: Witness>(
+        &mut self,
+        seen: &Observation,
+        witness: &W,
+    ) -> Result<Option<Instant>, W::Error> {
+        let Some(given) = self.input_time else {
+            return Ok(None);
+        };
+        let limits = self.limits;
+        let end = |time: Duration| Some(given + time.min(HORIZON)).filter(|&end| seen.at < end);
+        let mut owed = end(limits.settle);
+        if owed.is_none() && end(seen.answer_time(Reply::Nothing, &limits)).is_some() {
+            let shown = witness.screen_at(seen.output_end)?;
+            owed = end(seen.answer_time(self.reply(seen, &shown, witness)?, &limits));
+        }
+        self.input_time = owed.and(self.input_time);
+        Ok(owed)
+    }
+
+    /// A child that a virtual clock holds asleep shows nothing more, so there is no stillness to wait for.
+    fn judge_on_clock<E>(
+        &mut self,
+        seen: Observation,
+        owed: Result<Option<Instant>, E>,
+    ) -> Result<bool, E> {
+        self.shown = None;
+        self.note(Reason::Settling(self.limits.settle), &seen);
+        self.seen = Some(seen);
+        self.owed_until = owed?;
+        self.stage = match self.stage {
+            stage if self.owed_until.is_some() => stage.min(Stage::Listening),
+            Stage::Unseen | Stage::Listening => Stage::Idle,
+            Stage::MayPoll => Stage::MayPoll,
+            _ => Stage::Resting,
+        };
+        Ok(self.owed_until.is_none())
+    }
+
+    /// The moment to which a virtual clock must move before the need can be met.
+    pub(crate) fn owed_until(&self) -> Option<Instant> {
+        self.owed_until
     }
 
     /// A debugger or a limiter outside the tree stops a job again and again for a moment. Looks that are far
@@ -129,7 +186,7 @@ impl Watch {
     }
 
     fn judge_non_listener(&mut self, seen: &Observation) {
-        if seen.is_asleep || !seen.is_render_loop() {
+        if seen.is_asleep || !(seen.is_render_loop() || seen.is_on_clock()) {
             self.settling.interrupt();
         }
         let is_blocked = |it: &Observation| it.is_asleep && it.activity.awaits_socket;

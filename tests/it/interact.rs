@@ -63,6 +63,21 @@ fn the_person_sees_types_resizes_and_goes_back() {
     assert!(!person.raw().contains("hunter2"));
 }
 
+#[test]
+#[cfg(target_os = "linux")]
+fn a_virtual_clock_runs_while_the_person_has_the_child() {
+    let person = session!(expectty::child!(|| {
+        let app = session!(puppet(&["nap=50", "say=rested", "wait"]).virtual_clock(true));
+        app.interact();
+        let handed_back = app.elapsed();
+        std::thread::sleep(BRIEF);
+        assert_eq!(app.elapsed(), handed_back);
+    }));
+    person.expect("rested");
+    person.press(expectty::Key::Ctrl('\\'));
+    person.wait_success();
+}
+
 /// The person's terminal, attached to a child that must get `wanted` and nothing else before they leave.
 #[cfg(unix)]
 fn attached(wanted: &str) -> expectty::Session {

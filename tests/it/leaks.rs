@@ -70,6 +70,8 @@ enum Manner {
     Function,
     Timer,
     Abandoned,
+    #[cfg(target_os = "linux")]
+    Clock,
     /// The dialogue goes through a helper that outlives the child.
     #[cfg(unix)]
     Launcher,
@@ -81,6 +83,8 @@ impl Manner {
         use Manner::*;
         match round % 49 {
             48 => Timer,
+            #[cfg(target_os = "linux")]
+            7 | 14 | 28 => Clock,
             #[cfg(unix)]
             0 | 21 | 35 => Launcher,
             turn => [Plain, Free, Lockstep, Enter, Ask, Isolated, Function][turn % 7],
@@ -100,6 +104,8 @@ impl Manner {
             Self::Free => script("greet").lockstep(false),
             Self::Lockstep => script("greet").lockstep(true),
             Self::Timer => script("tick=20").lockstep(true),
+            #[cfg(target_os = "linux")]
+            Self::Clock => script("tick=20").virtual_clock(true),
             Self::Isolated => puppet(&["greet", "lines=20", "file=prompt", "wait", "exit=3"])
                 .isolated(true)
                 .file("prompt", "more? "),

@@ -12,6 +12,7 @@ mod asking;
 #[cfg(windows)]
 mod batch_files;
 mod cleanup;
+mod clock;
 mod closed_terminal;
 #[cfg(unix)]
 mod configuring;

@@ -58,6 +58,27 @@ impl Page {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn under_a_virtual_clock_the_times_are_the_childs() {
+    let page = Page::of(|| {
+        let app =
+            expectty::session!(puppet(&["say=up", "nap=90000", "say=late"]).virtual_clock(true));
+        app.advance(std::time::Duration::from_secs(60));
+        app.within(std::time::Duration::from_secs(3600))
+            .expect("never");
+    });
+    let times = Vec::from_iter(
+        page.steps()
+            .iter()
+            .map(|step| format!("{} {}", step[2], step[4])),
+    );
+    assert_eq!(times, ["60.12 60.12", "90.0 29.88"]);
+    let recording = fs::read_to_string(page.path.with_extension("cast")).unwrap();
+    let last: Value = serde_json::from_str(recording.lines().last().unwrap()).unwrap();
+    assert_eq!(last, serde_json::json!([90.0, "o", "late"]));
+}
+
+#[test]
 fn each_step_has_its_call_its_place_and_the_screen_after_it() {
     require_pty!();
     let first = line!() + 3;

@@ -9,6 +9,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{self, Command, Stdio};
 
+use super::clock::Clock;
 use super::device::Device;
 use super::feeder::Feeder;
 use super::keeper::Keeper;
@@ -18,8 +19,11 @@ use crate::error::{Error, Result};
 use crate::pty::program::{cannot_start, locate};
 use crate::spec::{Opaque, Source, Spec};
 
-pub(super) fn launch(spec: &Spec, device: &Device) -> Result<Keeper> {
-    let keeper = command(spec, device).and_then(|command| Keeper::spawn(command, spec, device));
+pub(super) fn launch(spec: &Spec, device: &Device, clock: Option<&Clock>) -> Result<Keeper> {
+    let attach = |command: &mut Command| clock.into_iter().for_each(|it| it.attach_to(command));
+    let keeper =
+        command(spec, device).and_then(|command| Keeper::spawn(command, spec, device, attach));
+    clock.map_or(Ok(()), Clock::finish_start)?;
     keeper.map_err(|cause| explain(spec, cause))
 }
 

@@ -1,6 +1,14 @@
 //! The Unix back end: a non-blocking master, `poll`, and a child that is the foreground job of a keeper.
 
 mod child;
+#[cfg_attr(
+    not(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )),
+    path = "no_clock.rs"
+)]
+mod clock;
 mod console;
 mod device;
 mod feeder;
@@ -27,6 +35,7 @@ use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use child::Child;
+use clock::Clock;
 pub(crate) use console::Console;
 use device::Device;
 use feeder::Feeder;
@@ -36,7 +45,8 @@ use parking_lot::Mutex;
 use pipes::Pipes;
 
 use super::{
-    Activity, Deadline, Doing, KILL_LIMIT, LineDiscipline, LongLine, Ready, Source, Waker,
+    Activity, Deadline, Doing, KILL_LIMIT, LineDiscipline, LongLine, Ready, Source, VirtualClock,
+    Waker,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::spec::Spec;
@@ -46,6 +56,8 @@ pub(crate) struct Backend {
     device: Device,
     pipes: Pipes,
     child: Child,
+    /// It is dropped after the child, since its threads end with the tree.
+    clock: Option<Clock>,
     inspector: Mutex<Inspector>,
     grace: Duration,
     half_second: Duration,
@@ -72,13 +84,15 @@ impl Backend {
             Err(error)
         })?;
         let started = Instant::now();
-        let mut keeper = launch::launch(spec, &device)?;
+        let clock = Clock::start(spec)?;
+        let mut keeper = launch::launch(spec, &device, clock.as_ref())?;
         let pipes = launch::take_pipes(spec, keeper.process())?;
         Ok(Self {
             inspector: Mutex::default(),
             device,
             pipes,
             child: Child::new(keeper, spec.keeps_daemons),
+            clock,
             started,
             grace: spec.grace,
             half_second: spec.half_second,
@@ -89,6 +103,10 @@ impl Backend {
 
     pub(crate) fn pid(&self) -> u32 {
         self.child.pid as u32
+    }
+
+    pub(crate) fn clock(&self) -> Option<&dyn VirtualClock> {
+        self.clock.as_ref().map(Clock::controls)
     }
 
     pub(crate) fn tty_name(&self) -> &Path {
@@ -230,6 +248,12 @@ impl Backend {
     /// and its timers. A waker that could answer comes before any other. It costs more than a scan.
     pub(crate) fn waker(&self, activity: &Activity) -> Option<Waker> {
         self.inspector.lock().waker(self, activity)
+    }
+
+    /// Whether the tree is as `activity` saw it, and nothing outside it could answer it. It costs more than
+    /// a scan.
+    pub(crate) fn is_cut_off(&self, activity: &Activity) -> bool {
+        self.inspector.lock().is_cut_off(self, activity)
     }
 
     /// The names that the programs of the foreground job go by, if the system tells which job that is.

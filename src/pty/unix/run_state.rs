@@ -34,6 +34,10 @@ impl Inspector {
         Some(Waker::OtherWait)
     }
 
+    pub(super) fn is_cut_off(&mut self, _: &Backend, _: &Activity) -> bool {
+        false
+    }
+
     /// These systems do not show that a helper rests, so it must have ended.
     pub(super) fn do_helpers_rest(&mut self, backend: &Backend, _: Duration) -> bool {
         backend.child.processes().is_empty()

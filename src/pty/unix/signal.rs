@@ -16,6 +16,12 @@ fn may_signal(pid: pid_t) -> bool {
     pid > 1 && pid != getpid().as_raw() && table::group_of(pid) != Some(getpgrp().as_raw())
 }
 
+/// Fails for a pid that may be neither signalled nor traced.
+pub(super) fn check(pid: pid_t) -> io::Result<()> {
+    let refusal = || io::Error::other(format!("pid {pid} is not a child on a terminal"));
+    may_signal(pid).then_some(()).ok_or_else(refusal)
+}
+
 /// `killpg` takes 0 for the caller's group, and 1 for every process.
 fn may_signal_group(group: pid_t) -> bool {
     group > 1 && group != getpgrp().as_raw()
@@ -23,10 +29,7 @@ fn may_signal_group(group: pid_t) -> bool {
 
 /// Signals a process whose pid cannot be reused meanwhile. It is no error if the process is gone.
 pub(super) fn to_pid(pid: pid_t, signal: i32) -> io::Result<()> {
-    if !may_signal(pid) {
-        let why = format!("pid {pid} is not a child on a terminal");
-        return Err(io::Error::other(why));
-    }
+    check(pid)?;
     // SAFETY: it takes no pointers.
     unless_gone(Errno::result(unsafe { libc::kill(pid, signal) }).map(drop))
 }
@@ -44,6 +47,35 @@ pub(super) fn to_pid_if(pid: pid_t, signals: &[i32], is_it: impl Fn() -> bool) -
         signals.iter().try_for_each(send)
     } else {
         Ok(())
+    }
+}
+
+/// Signals a traced process, or one thread of it, as a timer with this value would.
+#[cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+pub(super) fn from_timer(
+    pid: pid_t,
+    thread: Option<pid_t>,
+    signal: i32,
+    value: u64,
+) -> io::Result<()> {
+    check(pid)?;
+    // A `siginfo_t` has the signal in its first word, the code in its second, and the value in its fourth.
+    let mut info = [0_u64; 16];
+    info[..4].copy_from_slice(&[signal as u64, u64::from(libc::SI_TIMER as u32), 0, value]);
+    // SAFETY: the array has the size of the `siginfo_t` that these calls read.
+    let sent = unsafe {
+        match thread {
+            Some(thread) => libc::syscall(libc::SYS_rt_tgsigqueueinfo, pid, thread, signal, &info),
+            None => libc::syscall(libc::SYS_rt_sigqueueinfo, pid, signal, &info),
+        }
+    };
+    match Errno::result(sent) {
+        // The queue is full of signals that the process does not take.
+        Err(Errno::EAGAIN) => Ok(()),
+        sent => unless_gone(sent.map(drop)),
     }
 }
 

@@ -17,7 +17,8 @@ use relay::Relay;
 use threads::Snapshot;
 
 use super::{
-    Activity, Deadline, Doing, LineDiscipline, LongLine, Ready, Source, Waker, host, program,
+    Activity, Deadline, Doing, LineDiscipline, LongLine, Ready, Source, VirtualClock, Waker, host,
+    program,
 };
 use crate::error::Result;
 use crate::spec::Spec;
@@ -124,6 +125,14 @@ impl Backend {
 
     pub(crate) fn waker(&self, _: &Activity) -> Option<Waker> {
         Some(Waker::OtherWait)
+    }
+
+    pub(crate) fn clock(&self) -> Option<&dyn VirtualClock> {
+        None
+    }
+
+    pub(crate) fn is_cut_off(&self, _: &Activity) -> bool {
+        false
     }
 
     /// Tells whether there may have been anyone left to hang up on.

@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use super::wait::Call;
 use super::{turn, typing};
 use crate::cause::Cause;
-use crate::pty::Deadline;
 use crate::screen::Screen;
 use crate::turn::{Purpose, Stage, Watch};
 
@@ -19,6 +18,7 @@ pub(crate) struct Answered {
 
 pub(crate) fn wait(call: &Call, stops_at_panic: bool) -> Result<Answered, Cause> {
     let began = Instant::now();
+    let slow = call.after(call.limits().half_second);
     let keys = call.engine().keyboard.lock(call.deadline())?;
     typing::await_escape(call, &keys, || false)?;
     drop(keys);
@@ -28,13 +28,13 @@ pub(crate) fn wait(call: &Call, stops_at_panic: bool) -> Result<Answered, Cause>
             Ok(stops_at_panic && stage != Stage::Working && has_panicked(call))
         })?,
         took: began.elapsed(),
-        was_slow: began.elapsed() >= call.limits().half_second,
+        was_slow: call.has_passed(slow),
     })
 }
 
 /// Gives a child that a timer could still wake up to a second in which to end or to panic.
 pub(crate) fn let_timers_fire(call: &Call) {
-    let limit = Deadline::after(2 * call.limits().half_second);
+    let limit = call.after(2 * call.limits().half_second);
     let _ = turn::poll(&call.until(limit), || has_panicked(call));
 }
 

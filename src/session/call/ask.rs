@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::enter::{self, Entered};
 use super::line;
+use super::probe::Probe;
 use super::turn::{self, Waiter};
-use super::wait::{Call, Probe};
+use super::wait::Call;
 use crate::cause::{Cause, Delay};
 use crate::output::{Finder, Showing};
 use crate::pattern::{Pattern, floor_boundary};

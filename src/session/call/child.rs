@@ -2,13 +2,14 @@
 
 use std::io;
 use std::process::ExitStatus;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::wait::{Call, Probe};
+use super::probe::Probe;
+use super::wait::Call;
 use super::{look, turn};
 use crate::cause::Cause;
 use crate::pty::function::Function;
-use crate::pty::{Backend, Deadline};
+use crate::pty::{Backend, HORIZON};
 use crate::session::engine::Backlog;
 use crate::turn::{Purpose, Setting, Stage};
 
@@ -109,9 +110,9 @@ pub(crate) fn check_no_crash(call: &Call) -> Result<(), Cause> {
 
 pub(crate) fn quiet(call: &Call, length: Duration) -> Result<(), Cause> {
     let feed = call.feed();
-    let called = Instant::now();
+    let called = call.backend().stopwatch().now();
     call.wait(|| {
-        let now = Instant::now();
+        let now = call.engine().observer.settled_time();
         // The silence is the child's only if nothing is waiting to be read.
         if !feed.drain(&mut Backlog::new())? {
             return Ok(Probe::AfterRoom);
@@ -121,7 +122,7 @@ pub(crate) fn quiet(call: &Call, length: Duration) -> Result<(), Cause> {
         if is_over || now.saturating_duration_since(since) >= length {
             return Ok(Probe::Done(()));
         }
-        Ok(Probe::At(Deadline::at(since, length)))
+        Ok(Probe::Until(since + length.min(HORIZON)))
     })
 }
 

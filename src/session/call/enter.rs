@@ -1,12 +1,12 @@
 //! `enter`: types a line, waits until the child has shown it, and only then presses Enter.
 
 use super::line::{self, sight};
+use super::probe::Probe;
 use super::turn::{self, Waiter};
 use super::typing;
-use super::wait::{Call, Probe};
+use super::wait::Call;
 use crate::cause::Cause;
 use crate::output::{Form, Offsets, Origin, Position, Progress, Showing, Sight, Stream};
-use crate::pty::Deadline;
 use crate::session::engine::{Engine, KeyboardGuard};
 use crate::turn::{InputKind, Observation, Purpose, Setting, Stage};
 
@@ -174,7 +174,7 @@ pub(super) fn await_showing(
     call.wait(|| {
         let is_idle = waiter.is_over()?;
         let seen = waiter.seen();
-        let is_over = limit.has_passed() || feed.status().is_some();
+        let is_over = call.has_passed(limit) || feed.status().is_some();
         if !seen.is_asleep && !is_over {
             asleep_until = None;
             return Ok(Probe::Soon);
@@ -185,14 +185,13 @@ pub(super) fn await_showing(
         }
         // Enter in the midst of a slow drawing would leave the rest of it to pass for an answer.
         let is_busy = is_over && !seen.seems_to_listen() && !backend.has_exited();
-        if is_busy && !last_limit.has_passed() && progress == Progress::Begun {
+        if is_busy && !call.has_passed(last_limit) && progress == Progress::Begun {
             return Ok(Probe::Soon);
         }
         // What reads the terminal may be outside the child's tree, as tmux's server is.
         let has_slept = !seen.seems_to_listen()
-            && asleep_until
-                .get_or_insert_with(|| Deadline::after(call.limits().quiet))
-                .has_passed();
+            && call
+                .has_passed(*asleep_until.get_or_insert_with(|| call.after(call.limits().quiet)));
         if !is_over && !has_slept && !is_idle {
             return Ok(Probe::Soon);
         }

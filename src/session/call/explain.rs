@@ -111,6 +111,7 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
     let timed = doubt.or(observer.dialogue().timed());
     Facts {
         timed,
+        clock: observer.clock_facts(),
         setting: reader.setting(),
         failure,
         spec,
@@ -119,7 +120,9 @@ pub(crate) fn explain<'a>(reader: &'a Reader, failure: Option<&'a Failure>) -> F
             is_closed: feed.is_closing(),
             status: feed.status(),
             function_failure: backend.function_failure(),
-            silence: feed.last_output().map(|last| last.elapsed()),
+            silence: feed
+                .last_output()
+                .map(|last| backend.stopwatch().now() - last),
             discipline: backend.discipline(),
             activity,
         },

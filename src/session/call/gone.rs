@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::probe::Probe;
 use super::redraw::Follower;
-use super::wait::{Call, Probe};
+use super::wait::Call;
 use super::{screen, turn};
 use crate::cause::{Cause, Delay};
 use crate::output::Form;
@@ -32,7 +33,7 @@ pub(crate) fn expect(call: &Call, pattern: &Arc<Pattern>) -> Result<Screen, Caus
         let ((), first) = screen::first(call, is_gone)?;
         if let Some(screen) = settled_without(call, pattern, first.drawn)? {
             return Ok(screen);
-        } else if call.deadline().has_passed() {
+        } else if call.has_passed(call.deadline()) {
             return Err(Cause::TIMEOUT);
         }
     }

@@ -1,5 +1,6 @@
 //! One call by the test: its deadline, the one wait loop, and what each kind of call waits for.
 
+pub(super) mod advance;
 pub(super) mod answer;
 pub(super) mod ask;
 pub(super) mod background;
@@ -10,7 +11,9 @@ mod explain;
 pub(super) mod gone;
 pub(super) mod line;
 pub(super) mod look;
+mod pacer;
 pub(super) mod press_until;
+mod probe;
 mod reader;
 pub(super) mod redraw;
 pub(super) mod restored;
@@ -26,5 +29,6 @@ mod wait;
 mod worker;
 
 pub(super) use explain::explain;
+pub(super) use probe::Probe;
 pub(super) use reader::{OnFailure, Reader};
-pub(super) use wait::{Call, Probe};
+pub(super) use wait::Call;

@@ -40,7 +40,7 @@ pub(crate) fn press_until(
             let presses = rounds.presses;
             let screens = rounds.seen.len();
             return Err(Cause::ComeRound { presses, screens });
-        } else if call.deadline().has_passed() {
+        } else if call.has_passed(call.deadline()) {
             return Err(Cause::Timeout(Delay::Presses(rounds.presses)));
         }
         typing::press(part, key).map_err(|cause| rounds.explain(call, cause))?;
@@ -70,7 +70,7 @@ impl Rounds {
             self.repeats = 0;
             self.limit = Some(call.soft_deadline(call.limits().repeating));
         }
-        let is_late = self.limit.is_some_and(Deadline::has_passed);
+        let is_late = self.limit.is_some_and(|it| call.has_passed(it));
         if self.repeats <= 2 * self.seen.len()
             || (self.repeats < MANY_PRESSES && !is_late)
             || call.reader().why_not_fail_early().is_some()

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::wait::{Call, Probe};
+use super::probe::Probe;
+use super::wait::Call;
 use super::{turn, typing};
 use crate::cause::{Cause, Delay};
 use crate::output::Finder;

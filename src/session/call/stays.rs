@@ -1,18 +1,21 @@
 //! `assert_stays`: judges each screen that the child finishes, for a time.
 //!
 //! Only an observation at the right moment tells that the child slept on a screen. So a thread of its own
-//! observes, and the caller's thread draws and checks, however long those take.
+//! observes, and the caller's thread draws and checks, however long those take. Under a virtual clock the child
+//! waits for the check, so one thread does both.
 
+use std::cell::RefCell;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use super::probe::Probe;
 use super::redraw::Follower;
-use super::wait::{Call, CancelOnDrop, Probe};
+use super::wait::{Call, CancelOnDrop};
 use super::{look, turn};
 use crate::cause::Cause;
-use crate::pty::Deadline;
+use crate::pty::{Deadline, HORIZON};
 use crate::screen::Screen;
 use crate::turn::{FinishWatch, Finished, Purpose};
 
@@ -42,35 +45,50 @@ pub(crate) fn assert(
     let deadline = call.deadline().plus(duration);
     let judging = call.until(deadline);
     let observing = call.until(deadline);
-    let checker = ScreenChecker {
+    let mut checker = ScreenChecker {
         call: &judging,
         follower: Follower::new(&judging, start)?,
         passes,
+        duration,
+        frames: Vec::new(),
+        judged: None,
+        suspicion: None,
     };
     let showing = FinishWatch::new(watch.seen().cloned());
+    if call.limits().has_clock {
+        let outcome = observe(&observing, showing, duration, |it| checker.take_in(it));
+        return outcome.map_err(|cause| checker.explain(cause));
+    }
     let (sender, sightings) = mpsc::channel();
+    let send_all = |call| {
+        let send = |sighting| Ok(sender.send(Ok(sighting)).is_err());
+        let stopped = observe(call, showing, duration, send).err();
+        stopped.map(|cause| sender.send(Err(cause)));
+        drop(sender);
+    };
     thread::scope(|scope| {
         // This ends the observing thread, also if the test's check panics.
         let _stop = CancelOnDrop(&observing);
         let thread = thread::Builder::new().name("expectty observer".into());
         thread
-            .spawn_scoped(scope, || observe(&observing, showing, duration, sender))
+            .spawn_scoped(scope, || send_all(&observing))
             .map_err(|error| Cause::failed("starting a thread", error))?;
-        checker.run(&sightings, duration)
+        checker.run(&sightings)
     })
 }
 
-/// Sends each change, and after the duration every observation. Last it sends why it has stopped.
+/// Hands on each change, and after the duration every observation, until `is_last` has had enough.
 fn observe(
     call: &Call,
     mut showing: FinishWatch,
     duration: Duration,
-    sender: Sender<Result<Sighting, Cause>>,
-) {
-    let began = Instant::now();
+    is_last: impl FnMut(Sighting) -> Result<bool, Cause>,
+) -> Result<(), Cause> {
+    let began = call.backend().stopwatch().now();
+    let is_last = RefCell::new(is_last);
     let mut last = None;
-    let stopped = call.wait(|| {
-        let after = began.elapsed();
+    call.wait(|| {
+        let after = call.engine().observer.settled_time() - began;
         // The checker holds the history, so it is told to draw on.
         call.catch_up_making_room(|| {
             let shown = Finished {
@@ -78,70 +96,91 @@ fn observe(
                 is_finished: false,
                 has_finished_frames: false,
             };
-            let _ = sender.send(Ok(Sighting { shown, after }));
+            let _ = is_last.borrow_mut()(Sighting { shown, after });
         })?;
         let shown = showing.take_in(turn::glance(call)?);
-        if last.replace(shown) != Some(shown) || after >= duration {
-            let _ = sender.send(Ok(Sighting { shown, after }));
-        }
+        let is_news = last.replace(shown) != Some(shown) || after >= duration;
         let left = duration.saturating_sub(after);
-        Ok(if shown.is_finished && !left.is_zero() {
-            Probe::AfterOutputOr(Deadline::after(WHILE_FINISHED.min(left)))
-        } else {
-            Probe::At(Deadline::after(WHILE_DRAWING))
-        })
-    });
-    let _ = sender.send(stopped);
+        Ok(
+            if is_news && is_last.borrow_mut()(Sighting { shown, after })? {
+                Probe::Done(())
+            } else if call.limits().has_clock && !left.is_zero() {
+                Probe::Until(began + duration.min(HORIZON))
+            } else if call.limits().has_clock {
+                Probe::Soon
+            } else if shown.is_finished && !left.is_zero() {
+                Probe::AfterOutputOr(Deadline::after(WHILE_FINISHED.min(left)))
+            } else {
+                Probe::At(Deadline::after(WHILE_DRAWING))
+            },
+        )
+    })
 }
 
 struct ScreenChecker<'a, F> {
     call: &'a Call,
     follower: Follower<'a>,
     passes: F,
+    duration: Duration,
+    /// The frames since the last finished screen.
+    frames: Vec<Screen>,
+    /// The offset of the last finished screen.
+    judged: Option<u64>,
+    /// The failure of a screen that the child may still be at work on, and that screen's offset.
+    suspicion: Option<(Cause, u64)>,
 }
 
 impl<F: FnMut(&Screen) -> bool> ScreenChecker<'_, F> {
-    /// It goes on past the duration until a screen has been judged, since it must not pass without judging any.
-    fn run(
-        mut self,
-        sightings: &Receiver<Result<Sighting, Cause>>,
-        duration: Duration,
-    ) -> Result<(), Cause> {
-        let overtime = duration.saturating_add(self.call.limits().half_second);
-        let mut frames = Vec::new();
-        let mut judged = None;
-        // The failure of a screen that the child may still be at work on, and that screen's offset.
-        let mut suspicion: Option<(Cause, u64)> = None;
+    fn run(&mut self, sightings: &Receiver<Result<Sighting, Cause>>) -> Result<(), Cause> {
         loop {
             let sighting = sightings.recv();
             let sighting = sighting.map_err(|error| Cause::failed("observing the child", error))?;
-            let Sighting { shown, after } = match (sighting, &suspicion) {
-                (Err(Cause::Timeout(_)), Some((failure, _))) => return Err(failure.clone()),
-                (sighting, _) => sighting?,
-            };
-            self.call.may_go_on()?;
-            frames.extend(self.follower.advance(shown.offset)?);
-            let has_frames = shown.has_finished_frames && !frames.is_empty();
-            if shown.has_finished_frames {
-                frames
-                    .drain(..)
-                    .try_for_each(|frame| self.check(frame, after))?;
-            }
-            if shown.is_finished && judged.replace(shown.offset) != Some(shown.offset) {
-                frames.clear();
-                self.check(self.follower.screen(), after)?;
-            }
-            if after >= duration && (has_frames || judged == Some(shown.offset)) {
+            if self.take_in(sighting.map_err(|cause| self.explain(cause))?)? {
                 return Ok(());
             }
-            // A child that never sleeps may have finished its screen long ago. If that passes, all is well.
-            if after >= overtime && suspicion.as_ref().is_none_or(|it| it.1 != shown.offset) {
-                match self.check(self.follower.screen(), after) {
-                    Ok(()) => return Ok(()),
-                    Err(failure) => suspicion = Some((failure, shown.offset)),
-                }
+        }
+    }
+
+    /// At a timeout, a screen that was still in doubt counts as finished.
+    fn explain(&self, cause: Cause) -> Cause {
+        match (cause, &self.suspicion) {
+            (Cause::Timeout(_), Some((failure, _))) => failure.clone(),
+            (cause, _) => cause,
+        }
+    }
+
+    /// Tells whether the call has passed. It goes on past the duration until a screen has been judged, since it
+    /// must not pass without judging any.
+    fn take_in(&mut self, Sighting { shown, after }: Sighting) -> Result<bool, Cause> {
+        self.call.may_go_on()?;
+        self.frames.extend(self.follower.advance(shown.offset)?);
+        let has_frames = shown.has_finished_frames && !self.frames.is_empty();
+        if shown.has_finished_frames {
+            for frame in std::mem::take(&mut self.frames) {
+                self.check(frame, after)?;
             }
         }
+        if shown.is_finished && self.judged.replace(shown.offset) != Some(shown.offset) {
+            self.frames.clear();
+            self.check(self.follower.screen(), after)?;
+        }
+        if after >= self.duration && (has_frames || self.judged == Some(shown.offset)) {
+            return Ok(true);
+        }
+        // A child that never sleeps may have finished its screen long ago. If that passes, all is well.
+        let overtime = self.duration.saturating_add(self.call.limits().half_second);
+        if after >= overtime
+            && self
+                .suspicion
+                .as_ref()
+                .is_none_or(|it| it.1 != shown.offset)
+        {
+            match self.check(self.follower.screen(), after) {
+                Ok(()) => return Ok(true),
+                Err(failure) => self.suspicion = Some((failure, shown.offset)),
+            }
+        }
+        Ok(false)
     }
 
     fn check(&mut self, screen: Screen, after: Duration) -> Result<(), Cause> {

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use self::kept_back::KeptBack;
+use super::probe::Probe;
 use super::turn::{self, Waiter};
-use super::wait::{Call, Probe};
+use super::wait::Call;
 use crate::cause::Cause;
 use crate::output::{Match, Origin, Output, Position, Search, Visible, Weight};
 use crate::pattern::Pattern;
@@ -153,7 +154,8 @@ impl Expectation {
             let began = search.is_rescan().then(Instant::now);
             if began.is_some() && !is_last && !self.may_rescan(call, &search) {
                 self.search = Some(search);
-                return Ok(SearchResult::Nothing(Probe::Soon));
+                let soon = self.next_rescan.min(Deadline::after(FLOOD_PACE));
+                return Ok(SearchResult::Nothing(Probe::At(soon)));
             }
             let needed = self.with_visible(call, |_, visible| {
                 let is_valid = search.fill(visible);

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::wait::{Call, Probe};
+use super::probe::Probe;
+use super::wait::Call;
 use crate::cause::{Cause, Delay};
 use crate::pty::Deadline;
 use crate::report::Extent;
@@ -31,7 +32,7 @@ pub(super) fn wait_or(
         // A failure of `is_enough` is passed on as a value, so that it is not blamed on the child below.
         Ok(
             match (!is_over).then(|| is_enough(waiter.stage(), waiter.seen())) {
-                Some(Ok(false)) => Probe::Soon,
+                Some(Ok(false)) => waiter.watch.owed_until().map_or(Probe::Soon, Probe::Owed),
                 outcome => Probe::Done(outcome.transpose()),
             },
         )
@@ -93,7 +94,9 @@ impl<'a> Waiter<'a> {
     }
 
     pub(super) fn is_overdue(&self) -> bool {
-        self.witness.limit.has_passed()
+        let CallWitness { call, limit } = self.witness;
+        // An input's time on a virtual clock is given whole.
+        limit.has_passed() || (call.has_passed(limit) && self.watch.owed_until().is_none())
     }
 
     /// What `is_over` saw.
@@ -136,9 +139,9 @@ impl Witness for CallWitness<'_> {
 }
 
 fn new_watch(call: &Call) -> Watch {
-    let unanswered = call.dialogue().unanswered();
     let source = call.reader().stream().source;
-    Watch::new(*call.limits(), source, unanswered, call.halfway())
+    let halfway = call.halfway();
+    call.dialogue().watch(source, halfway)
 }
 
 /// Records that the call has found something which the child did after the last input.
@@ -152,7 +155,8 @@ pub(super) fn note_progress(call: &Call) {
 pub(crate) fn glance(call: &Call) -> Result<Observation, Cause> {
     // A child on a closed terminal has no more to show there than one that has exited.
     let is_closed = call.is_closed();
-    let mut seen = call.engine().observer.observe()?;
+    let observed = call.observed.lock().clone();
+    let mut seen = observed.map_or_else(|| call.engine().observer.observe(), Ok)?;
     seen.has_ended |= is_closed;
     call.note_seen(Extent {
         ends: seen.ends,

@@ -2,11 +2,11 @@
 
 use std::io;
 
-use super::wait::{Call, Probe};
+use super::probe::Probe;
+use super::wait::Call;
 use super::{look, turn};
 use crate::cause::{Cause, Delay};
 use crate::output::{Echo, Outputs};
-use crate::pty::Deadline;
 use crate::session::engine::{Engine, KeyboardGuard};
 use crate::term::{Key, Pointer, Terminal};
 use crate::turn::{EscapeGap, Input, InputKind, KEY_GAP, Purpose, Setting, Watch};
@@ -160,7 +160,7 @@ fn await_child(
     }
     if first == Purpose::NextInput && watch.seen().is_some() && call.dialogue().timed().is_some() {
         let _ = turn::poll(
-            &call.until(call.deadline().min(Deadline::after(KEY_GAP))),
+            &call.until(call.deadline().min(call.after(KEY_GAP))),
             || false,
         );
     }
@@ -182,6 +182,8 @@ pub(super) fn as_input(
     call.painter().note_input();
     let input = Input::new(bytes, call.feed().with(Outputs::ends));
     call.dialogue().begin_input(input, kind, bytes.len());
+    let now = call.backend().stopwatch().now();
+    call.dialogue().note_input_time(now);
     let outcome = give();
     call.dialogue().end_input();
     outcome

@@ -8,22 +8,22 @@ use std::time::{Duration, Instant};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::explain::explain;
+use super::pacer::Pacer;
+use super::probe::{Pauses, Probe};
 use super::reader::Reader;
 use super::worker;
 use crate::cause::Cause;
 use crate::error::{Error, ErrorKind, Result};
 use crate::output::Stream;
-use crate::pty::{Backend, Deadline, Source};
+use crate::pty::{Backend, ClockFault, Deadline, Source};
 use crate::report::{Extent, Failure, Outcome, Step, Taken};
-use crate::session::engine::{Backlog, Engine, Feed, Journal, Painter};
-use crate::turn::{Dialogue, Limits, Reason, Setting};
+use crate::session::engine::{Backlog, Engine, Feed, Journal, News, Painter};
+use crate::turn::{Dialogue, Limits, Observation, Reason, Setting};
 
 /// How long a call may go on looking at output that had arrived by its deadline.
 const LAST_LOOK: Duration = Duration::from_millis(200);
-/// The pauses between polls grow from the first of these to the second.
-const FIRST_PAUSE: Duration = Duration::from_micros(50);
-const LONGEST_PAUSE: Duration = Duration::from_millis(10);
-/// The same for the checks of whether a wait in lockstep has become hopeless.
+/// The gaps between the checks of whether a wait in lockstep has become hopeless grow from the first of these
+/// to the second.
 const FIRST_CHECK: Duration = Duration::from_millis(2);
 const LONGEST_CHECK: Duration = Duration::from_millis(100);
 
@@ -31,6 +31,7 @@ const LONGEST_CHECK: Duration = Duration::from_millis(100);
 pub(crate) struct Call {
     reader: Reader,
     step: Step,
+    /// In the child's time.
     began: Instant,
     deadline: Deadline,
     cancelled: AtomicBool,
@@ -38,31 +39,10 @@ pub(crate) struct Call {
     hope: Mutex<Option<Reason>>,
     /// How far the output had come when it last observed the child or caught up with it.
     seen: Mutex<Option<Extent>>,
+    /// Under a virtual clock, the observation that this round of its wait began with.
+    pub(super) observed: Mutex<Option<Observation>>,
     /// What the step log will say of it if it passes.
     outcome: Mutex<Outcome>,
-}
-
-/// What a wait has found, or else when it should look again. The child's end, cancellation and the
-/// deadline always bring another look. Only a wait for the exit or for room outlasts a closed terminal.
-pub(crate) enum Probe<T> {
-    Done(T),
-    AfterOutput,
-    /// The same, or at this moment if that is sooner.
-    AfterOutputOr(Deadline),
-    AfterExit,
-    /// Once a drain that has stopped short can go on.
-    AfterRoom,
-    /// Once the child's input has room.
-    AfterReading,
-    At(Deadline),
-    /// After a short pause, for what the OS announces no event for.
-    Soon,
-}
-
-impl Probe<()> {
-    pub(super) fn done_or(is_done: bool, next: Self) -> Self {
-        if is_done { Self::Done(()) } else { next }
-    }
 }
 
 /// An error that the test has not been given yet, and never will be if its future is dropped.
@@ -90,6 +70,12 @@ impl<C: Deref<Target = Call>> Drop for CancelOnDrop<C> {
     }
 }
 
+fn deadline_after(engine: &Engine, duration: Duration) -> Deadline {
+    let backend = &engine.backend;
+    let now = backend.clock().map(|_| backend.stopwatch().now());
+    Deadline::after(duration).and_on_clock(now.and_then(|now| now.checked_add(duration)))
+}
+
 impl Call {
     /// A call that shows in the live log. A `quiet` one does not.
     pub(crate) fn new(reader: &Reader, step: Step) -> Self {
@@ -100,18 +86,23 @@ impl Call {
 
     pub(crate) fn quiet(reader: &Reader, step: Step) -> Self {
         reader.engine().observer.dialogue().note_call();
-        Self::part(reader.clone(), step, Deadline::after(reader.timeout()))
+        Self::part(
+            reader.clone(),
+            step,
+            deadline_after(reader.engine(), reader.timeout()),
+        )
     }
 
     fn part(reader: Reader, step: Step, deadline: Deadline) -> Self {
         Self {
+            began: reader.engine().backend.stopwatch().now(),
             reader,
             step,
-            began: Instant::now(),
             deadline,
             cancelled: AtomicBool::new(false),
             hope: Mutex::default(),
             seen: Mutex::default(),
+            observed: Mutex::default(),
             outcome: Mutex::default(),
         }
     }
@@ -183,7 +174,24 @@ impl Call {
 
     /// The end of a wait that the call can do without: `limit` from now, or half its time if that is less.
     pub(super) fn soft_deadline(&self, limit: Duration) -> Deadline {
-        Deadline::after(limit.min(self.deadline.remaining() / 2))
+        let now = self.backend().stopwatch().now();
+        let halfway = Deadline::after(self.deadline.remaining() / 2);
+        let halfway = halfway.and_on_clock(self.deadline.on_clock.map(|end| now + (end - now) / 2));
+        self.after(limit).min(halfway)
+    }
+
+    /// A deadline that holds in real time and in the child's.
+    pub(crate) fn after(&self, duration: Duration) -> Deadline {
+        deadline_after(self.engine(), duration)
+    }
+
+    /// Whether a deadline has passed in real time, or the child has done all that fell due by it.
+    pub(super) fn has_passed(&self, deadline: Deadline) -> bool {
+        deadline.has_passed() || self.has_passed_on_clock(deadline)
+    }
+
+    fn has_passed_on_clock(&self, deadline: Deadline) -> bool {
+        (deadline.on_clock).is_some_and(|end| self.engine().observer.settled_time() >= end)
     }
 
     pub(super) fn halfway(&self) -> Deadline {
@@ -244,49 +252,110 @@ impl Call {
         mut is_stuck: Option<&mut dyn FnMut() -> Result<bool, Cause>>,
         mut probe: impl FnMut(bool) -> Result<Probe<T>, Cause>,
     ) -> Result<T, Cause> {
-        let Engine { feed, backend, .. } = self.engine();
-        let mut pause = FIRST_PAUSE;
+        let Engine { feed, observer, .. } = self.engine();
+        let mut pauses = Pauses::default();
+        let mut pacer = Pacer::new(self.engine(), self.deadline.on_clock);
         let mut check_gap = FIRST_CHECK;
         let mut next_check = match is_stuck {
             Some(_) => Deadline::after(FIRST_CHECK),
             None => Deadline::NEVER,
         };
+        // Most waits end in their first round, which therefore observes nothing.
+        let mut seen: Option<Observation> = None;
         loop {
             let is_late = self.deadline.has_passed();
+            let is_late_on_clock = pacer.as_ref().is_some_and(|it| it.is_in_charge)
+                && self.has_passed_on_clock(self.deadline);
             if is_late {
                 // On a busy machine the reader thread may not have run yet.
                 feed.drain(&mut Backlog::new())?;
             }
+            self.observed.lock().clone_from(&seen);
             let mut is_hopeless = false;
-            if let Some(is_stuck) = is_stuck.as_mut().filter(|_| next_check.has_passed()) {
+            let may_jump = seen.as_ref().is_some_and(|it| it.is_asleep);
+            if let Some(is_stuck) = is_stuck
+                .as_mut()
+                .filter(|_| may_jump || next_check.has_passed())
+            {
                 is_hopeless = is_stuck()?;
                 check_gap = (2 * check_gap).min(LONGEST_CHECK);
                 next_check = Deadline::after(check_gap);
             }
             let news = feed.news();
-            let until = self.deadline.min(next_check);
             let is_closed = news.is_closed(self.reader.stream().source);
-            let is_last = is_late || is_hopeless || is_closed || news.end.is_some();
-            match (probe(is_last)?, &news.end) {
+            let is_out_of_time = is_late_on_clock && may_jump;
+            let next =
+                probe(is_late || is_out_of_time || is_hopeless || is_closed || news.end.is_some());
+            *self.observed.lock() = None;
+            self.check_clock()?;
+            let next = match (next?, &news.end) {
                 (Probe::Done(value), _) => return Ok(value),
                 _ if self.cancelled.load(Ordering::Relaxed) => return Err(Cause::Cancelled),
-                (next, _) if is_closed && !matches!(next, Probe::AfterExit | Probe::AfterRoom) => {
+                (next, _)
+                    if is_closed
+                        && !matches!(
+                            next,
+                            Probe::AfterExit | Probe::AfterRoom | Probe::Leap(_)
+                        ) =>
+                {
                     return Err(Cause::TerminalClosed);
                 }
                 (_, Some(end)) => return Err(end.clone()),
                 _ if is_hopeless => return Err(Cause::Idle),
-                _ if is_late => return Err(Cause::TIMEOUT),
-                (Probe::AfterOutput | Probe::AfterRoom, _) => feed.await_change(&news, until),
-                (Probe::AfterOutputOr(moment), _) => feed.await_change(&news, moment.min(until)),
-                (Probe::AfterExit, _) => feed.await_alarm(&news, until),
-                (Probe::AfterReading, _) => backend
-                    .await_writable(until)
-                    .map_err(|error| Cause::failed("waiting for the terminal", error))?,
-                (Probe::At(moment), _) => feed.await_alarm(&news, moment.min(until)),
-                (Probe::Soon, _) => {
-                    feed.await_alarm(&news, Deadline::after(pause).min(until));
-                    pause = (pause * 3 / 2).min(LONGEST_PAUSE);
+                (next, _) if is_late || (is_out_of_time && !matches!(next, Probe::Owed(_))) => {
+                    return Err(Cause::TIMEOUT);
                 }
+                (next, _) => next,
+            };
+            let until = self.deadline.min(next_check);
+            match &mut pacer {
+                None => self.pause(&next, &news, until, &mut pauses)?,
+                Some(pacer) => {
+                    let pause = seen.map_or(Duration::ZERO, |seen| pacer.pass(&seen, &next));
+                    let until = Deadline::after(pause).min(until);
+                    match next {
+                        Probe::AfterReading => self.pause(&next, &news, until, &mut pauses)?,
+                        _ => feed.await_change(&news, until),
+                    }
+                    seen = Some(observer.observe()?);
+                }
+            }
+        }
+    }
+
+    /// Lets real time pass until the probe should look again.
+    fn pause<T>(
+        &self,
+        next: &Probe<T>,
+        news: &News,
+        until: Deadline,
+        pauses: &mut Pauses,
+    ) -> Result<(), Cause> {
+        let Engine { feed, backend, .. } = self.engine();
+        match *next {
+            Probe::Done(_) => {}
+            Probe::AfterOutput | Probe::AfterRoom => feed.await_change(news, until),
+            Probe::AfterOutputOr(moment) => feed.await_change(news, moment.min(until)),
+            Probe::AfterExit => feed.await_alarm(news, until),
+            Probe::AfterReading => backend
+                .await_writable(until)
+                .map_err(|error| Cause::failed("waiting for the terminal", error))?,
+            Probe::At(moment) => feed.await_alarm(news, moment.min(until)),
+            Probe::Soon => feed.await_alarm(news, Deadline::after(pauses.next()).min(until)),
+            Probe::Until(moment) | Probe::Owed(moment) | Probe::Leap(moment) => {
+                feed.await_alarm(news, Deadline::at(moment, Duration::ZERO).min(until));
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails if there is a virtual clock, and it no longer holds.
+    fn check_clock(&self) -> Result<(), Cause> {
+        match self.backend().clock().and_then(|clock| clock.fault()) {
+            None => Ok(()),
+            Some(ClockFault::Refused(why)) => Err(Cause::ClockDoesNotHold(why)),
+            Some(ClockFault::Failed(error)) => {
+                Err(Cause::failed("the virtual clock's tracer", error))
             }
         }
     }
@@ -367,7 +436,7 @@ impl Call {
         let taken = Taken {
             step: self.step.clone(),
             outcome,
-            waited: self.began.elapsed(),
+            waited: self.backend().stopwatch().now() - self.began,
         };
         let seen_until = outcome.is_look().then(|| self.seen().whole_until);
         self.journal().add_step(taken, seen_until);

@@ -1,7 +1,6 @@
 //! The journal: owns what is kept for a person to read, and the secrets that it must not show.
 
 use std::path::{self, PathBuf};
-use std::time::Instant;
 use std::{fs, io, thread};
 
 use parking_lot::Mutex;
@@ -10,6 +9,7 @@ use super::settings::Settings;
 use crate::error::{Error, Receipt};
 use crate::output::{Form, Offsets, Output};
 use crate::panics;
+use crate::pty::Stopwatch;
 use crate::report::{
     Facts, Files, Log, LookRecord, Looks, MAX_PICTURE, Recording, SaveOutcome, Steps, Taken,
     Timeline,
@@ -24,7 +24,7 @@ const MAX_RECEIPTS: usize = 64;
 pub(crate) struct Journal {
     /// The name of the thread that started the session, which under libtest is the test's.
     test: String,
-    started: Instant,
+    stopwatch: Stopwatch,
     log: Option<Log>,
     recordings: Option<Recordings>,
     state: Mutex<State>,
@@ -50,12 +50,11 @@ struct State {
 }
 
 impl Journal {
-    pub(super) fn new(spec: &Spec, settings: &Settings) -> Self {
+    pub(super) fn new(spec: &Spec, settings: &Settings, stopwatch: &Stopwatch) -> Self {
         let test = thread::current().name().unwrap_or("unnamed").to_owned();
-        let started = Instant::now();
         let recordings = settings.record.as_ref().map(|dir| Recordings {
             dir: path::absolute(dir).unwrap_or_else(|_| dir.clone()),
-            recording: Mutex::new(Recording::new(spec.size, started)),
+            recording: Mutex::new(Recording::new(spec.size, stopwatch.clone())),
             timeline: Mutex::default(),
             files: Mutex::default(),
         });
@@ -63,9 +62,9 @@ impl Journal {
             panics::watch();
         }
         Self {
-            log: settings.log.then(|| Log::new(&test, started)),
+            log: settings.log.then(|| Log::new(&test, stopwatch.clone())),
             test,
-            started,
+            stopwatch: stopwatch.clone(),
             recordings,
             state: Mutex::default(),
         }
@@ -95,7 +94,7 @@ impl Journal {
 
     /// `seen_until` is the raw offset up to which a look saw the output.
     pub(crate) fn add_step(&self, taken: Taken, seen_until: Option<u64>) {
-        let ended = self.started.elapsed();
+        let ended = self.stopwatch.elapsed();
         self.trace(|timeline| timeline.step(&taken, ended, seen_until, &self.all_secrets()));
         self.state.lock().steps.push(taken, ended);
     }
@@ -111,8 +110,8 @@ impl Journal {
     /// This thread is panicking for a reason of the test's own, and these are the facts of its report.
     pub(crate) fn add_panic(&self, facts: &Facts<'_>) {
         self.trace(|timeline| {
-            let panic = panics::last_since(self.started);
-            timeline.panic(panic.as_ref(), self.started.elapsed(), facts);
+            let panic = panics::last_since(self.stopwatch.started);
+            timeline.panic(panic.as_ref(), self.stopwatch.elapsed(), facts);
         });
     }
 

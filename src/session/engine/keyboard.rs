@@ -66,7 +66,7 @@ impl Keyboard {
         self.earlier.is_locked()
     }
 
-    pub(super) fn has_unsent_replies(&self) -> bool {
+    pub(crate) fn has_unsent_replies(&self) -> bool {
         !self.replies.lock().unsent.is_empty()
     }
 

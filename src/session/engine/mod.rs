@@ -4,6 +4,7 @@
 //! intake, the keyboard's replies, the journal. The observer's, and that of the screen before the
 //! last input, are held around no other.
 
+mod clock_watch;
 mod feed;
 mod intake;
 mod journal;
@@ -18,7 +19,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::{self, ThreadId};
 
-pub(crate) use feed::{Backlog, Feed, Hold, panic_text};
+pub(crate) use feed::{Backlog, Feed, Hold, News, panic_text};
 pub(crate) use journal::Journal;
 use keyboard::Keyboard;
 pub(crate) use keyboard::KeyboardGuard;
@@ -53,8 +54,8 @@ impl Engine {
         static SESSIONS: AtomicU64 = AtomicU64::new(0);
         let spec = prepared.spec.clone();
         prepared.spec.half_second = settings.scaled(spec.half_second);
-        let journal = Arc::new(Journal::new(&spec, &settings));
         let backend = Arc::new(Backend::start(prepared)?);
+        let journal = Arc::new(Journal::new(&spec, &settings, backend.stopwatch()));
         journal.log(|log, _| log.start(&spec, backend.pid()));
         let keyboard = Arc::new(Keyboard::new(backend.clone(), journal.clone()));
         let feed = Feed::new(

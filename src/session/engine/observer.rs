@@ -5,21 +5,24 @@ use std::time::Instant;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::clock_watch::ClockWatch;
 use super::feed::{Backlog, Feed};
 use super::keyboard::Keyboard;
 use super::settings::{Idleness, Settings};
 use crate::cause::Cause;
 use crate::output::Form;
 use crate::pty::{Activity, Backend, Doing, Source};
+use crate::report::ClockFacts;
 use crate::turn::{Dialogue, Observation};
 
 pub(crate) struct Observer {
     backend: Arc<Backend>,
     keyboard: Arc<Keyboard>,
     feed: Arc<Feed>,
-    started: Instant,
     hides_waits: bool,
     dialogue: Mutex<Dialogue>,
+    /// It is there under a virtual clock.
+    clock_watch: Option<Mutex<ClockWatch>>,
 }
 
 impl Observer {
@@ -29,14 +32,40 @@ impl Observer {
         keyboard: Arc<Keyboard>,
         feed: Arc<Feed>,
     ) -> Self {
+        let started = backend.stopwatch().started;
+        let mut dialogue = Dialogue::new(settings.limits);
+        dialogue.note_input_time(started);
+        let has_clock = backend.clock().is_some();
         Self {
             backend,
             keyboard,
             feed,
-            started: Instant::now(),
-            hides_waits: settings.idleness == Idleness::Timed,
-            dialogue: Mutex::new(Dialogue::new(settings.limits)),
+            // A virtual clock cannot do without the waits.
+            hides_waits: settings.idleness == Idleness::Timed && !has_clock,
+            dialogue: Mutex::new(dialogue),
+            clock_watch: has_clock.then(|| Mutex::new(ClockWatch::new(&settings.limits, started))),
         }
+    }
+
+    /// The child's time. Under a virtual clock it is the latest for which the child has done all that fell due.
+    pub(crate) fn settled_time(&self) -> Instant {
+        (self.clock_watch.as_ref()).map_or_else(Instant::now, |it| it.lock().settled)
+    }
+
+    pub(crate) fn note_outside(&self, could_answer: bool) {
+        (self.clock_watch.as_ref()).inspect(|it| it.lock().heeds_outside = could_answer);
+    }
+
+    /// What a report says of the virtual clock, if there is one.
+    pub(crate) fn clock_facts(&self) -> Option<ClockFacts> {
+        let position = self.backend.clock()?.position();
+        let watch = self.clock_watch.as_ref()?.lock();
+        Some(ClockFacts {
+            elapsed: position.now - self.backend.stopwatch().started,
+            next_timer: position.next_timer.map(|due| due - position.now),
+            let_go_after: watch.has_let_go.then_some(watch.spin_limit),
+            heeds_outside: watch.heeds_outside,
+        })
     }
 
     pub(crate) fn dialogue(&self) -> MutexGuard<'_, Dialogue> {
@@ -54,10 +83,14 @@ impl Observer {
     pub(crate) fn observe(&self) -> Result<Observation, Cause> {
         let Self { backend, feed, .. } = self;
         let input_count = self.dialogue().input_count();
-        let is_ticking = self.dialogue().habits().is_ticking();
+        let stopwatch = backend.stopwatch();
+        let position = backend.clock().map(|clock| clock.position());
+        let is_held = position.is_some_and(|it| !it.is_free)
+            && (self.clock_watch.as_ref()).is_some_and(|it| !it.lock().is_let_go());
+        let is_ticking = !is_held && self.dialogue().habits().is_ticking();
         // The order matters. Output that was read before `news` has had its replies queued. Asking about unread
         // input makes the kernel deliver those. A thread that they wake then shows as working in the scans.
-        let at = Instant::now();
+        let at = stopwatch.now();
         let news = feed.news();
         let has_read_all = || !self.keyboard.has_unsent_replies() && !backend.has_unread_input();
         let mut seen = Observation::new(at, input_count, has_read_all(), self.activity());
@@ -74,7 +107,7 @@ impl Observer {
             };
         }
         feed.with(|outputs| {
-            seen.noted_at = Instant::now();
+            seen.noted_at = stopwatch.now();
             seen.ends = outputs.ends();
             seen.output_end = outputs[Source::Terminal].whole_until();
             seen.scrolled = outputs.terminal().cursor.scrolled;
@@ -83,7 +116,7 @@ impl Observer {
         let is_silent = is_current && !feed.has_changed_since(&news);
         if may_sleep && (is_silent || (is_current && is_ticking)) {
             seen.has_read_all &= is_silent || has_read_all();
-            let gap = at.elapsed();
+            let gap = stopwatch.now() - at;
             let second = if is_silent && seen.activity.is_alone {
                 Arc::clone(&seen.activity)
             } else {
@@ -91,8 +124,13 @@ impl Observer {
             };
             seen.confirm(second, gap, is_silent, is_ticking);
         }
+        if let Some(((watch, clock), position)) =
+            self.clock_watch.as_ref().zip(backend.clock()).zip(position)
+        {
+            watch.lock().judge(&mut seen, clock, position);
+        }
         if seen.activity.doing == Doing::Unknown && self.shows_no_life() {
-            seen.lifeless_for = Some(at - self.started);
+            seen.lifeless_for = Some(at - stopwatch.started);
         }
         seen.is_in_line_mode = backend.discipline().is_some_and(|now| now.line_mode);
         seen.has_ended = feed.status().is_some();

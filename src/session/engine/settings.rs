@@ -57,7 +57,9 @@ impl Settings {
             idleness: idleness.unwrap_or(Idleness::Either),
             shake: parsed("EXPECTTY_SHAKE", "a whole number from 0, such as 7", seed)?,
             scale,
-            limits: Limits::new(spec.turns.settle_time, |limit| times(limit, scale)),
+            limits: Limits::new(spec.turns.settle_time, spec.turns.has_clock, |limit| {
+                times(limit, scale)
+            }),
             log: is_on("EXPECTTY_LOG"),
             attach: is_on("EXPECTTY_ATTACH"),
             record: given("EXPECTTY_RECORD").map(PathBuf::from),

@@ -69,7 +69,11 @@ fn attach(
     let size = feed.with_terminal(|it| it.terminal().size());
     let answered = answer(false);
 
+    // A person lives in real time.
+    let clock = call.backend().clock();
+    clock.inspect(|it| it.run_freely(true));
     let outcome = relay(call, &console, recorder.as_deref_mut());
+    clock.inspect(|it| it.run_freely(false));
 
     answer(answered);
     let outcome = outcome.and_then(|()| recorder.map_or(Ok(()), |it| it.finish(&renewed(call))));
@@ -80,7 +84,7 @@ fn attach(
 
 /// Each part of an interaction has the whole timeout.
 fn renewed(call: &Call) -> Call {
-    call.until(Deadline::after(call.reader().timeout()))
+    call.until(call.after(call.reader().timeout()))
 }
 
 /// A size that the child's terminal refuses leaves it as it was.

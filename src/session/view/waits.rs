@@ -7,7 +7,7 @@ use super::base::View;
 use crate::error::Result;
 use crate::report::{Aim, Step};
 use crate::screen::Screen;
-use crate::session::call::{Call, background, child, look};
+use crate::session::call::{Call, advance, background, child, look};
 
 impl View {
     /// Waits until the child is **idle**, or has ended, and returns that screen.
@@ -108,6 +108,27 @@ impl View {
     pub fn try_wait_quiet(&self, quiet: Duration) -> Result<()> {
         self.call("wait_quiet", Aim::Quiet(quiet))
             .run(|call| child::quiet(call, quiet))
+    }
+
+    /// Moves the child's time on, under a [virtual clock](crate::guide::clock).
+    ///
+    /// It first waits as a look does, which gives the last input its time. Then the clock jumps from timer to
+    /// timer, even while something outside the child could answer it. The call returns when the child has done
+    /// all that fell due, or has ended. Its timeout is in real time alone.
+    ///
+    /// It fails with [`Invalid`](crate::ErrorKind::Invalid) without
+    /// [`Spec::virtual_clock`](crate::Spec::virtual_clock), and while a thread is in a wait whose timeout
+    /// [stays real](crate::guide::clock#what-stays-real).
+    #[track_caller]
+    pub fn advance(&self, duration: Duration) {
+        self.or_panic(self.try_advance(duration));
+    }
+
+    /// Like [`advance`](Self::advance), but returns the failure.
+    #[track_caller]
+    pub fn try_advance(&self, duration: Duration) -> Result<()> {
+        self.call("advance", Aim::Advance(duration))
+            .run(|call| advance::advance(call, duration))
     }
 
     /// Waits until the program with this file name is in the foreground job, so that Ctrl-C reaches

@@ -48,7 +48,7 @@ impl Child {
         }];
         let limits = Limits {
             timed_settle: ms(settle_time.max(200)),
-            ..Limits::new(Some(ms(settle_time)), |limit| limit)
+            ..Limits::new(Some(ms(settle_time)), false, |limit| limit)
         };
         Self {
             limits,
@@ -135,6 +135,7 @@ impl Child {
             Deadline::NEVER,
         );
         let need = Need {
+            on_clock: None,
             stage: wanted,
             limit: Limit::Fails,
             leniency: Leniency::Strict,

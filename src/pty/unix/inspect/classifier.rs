@@ -8,6 +8,8 @@ use super::descriptor::{FdTarget, FileId, WatchedFd};
 use super::scan::{Scan, Thread, ThreadStatus};
 use super::sockets::{Peer, Sockets};
 use super::syscall::{Timeout, WaitKind};
+use crate::pty::activity::ThreadRuns;
+use crate::pty::time::Timetable;
 use crate::pty::unix::Backend;
 use crate::pty::unix::settings::TerminalSettings;
 use crate::pty::unix::table::{group_of, session_of};
@@ -26,6 +28,8 @@ pub(super) struct Classifier<'a> {
     settings: Option<TerminalSettings>,
     /// An error means that the system does not tell.
     foreground: nix::Result<Option<pid_t>>,
+    /// What a virtual clock knows. It is taken after the scan, so it covers whatever the tracer did meanwhile.
+    timetable: Option<Timetable>,
 }
 
 impl<'a> Classifier<'a> {
@@ -39,6 +43,7 @@ impl<'a> Classifier<'a> {
             terminal: device.slave.metadata().ok().map(FileId::from),
             settings: device.settings().ok(),
             foreground: device.foreground_group(),
+            timetable: backend.clock().map(|clock| clock.timetable()),
         }
     }
 
@@ -63,7 +68,8 @@ impl<'a> Classifier<'a> {
             }
             activity.threads.push(thread.runs);
         }
-        if scan.saw_an_exit && activity.doing != Doing::Working {
+        let is_tracer_busy = self.timetable.as_ref().is_some_and(|it| it.is_busy);
+        if (scan.saw_an_exit || is_tracer_busy) && activity.doing != Doing::Working {
             activity.doing = Doing::Working;
             activity.descendant = None;
         }
@@ -71,7 +77,10 @@ impl<'a> Classifier<'a> {
         let no_foreground = self.foreground.is_err().then_some(no_foreground);
         activity.doubt = activity.doubt.or(scan.doubt).or(no_foreground);
         activity.is_alone = scan.is_alone;
-        activity.timer_signals.clone_from(&scan.timer_signals);
+        match &self.timetable {
+            Some(timetable) => self.add_virtual_timers(timetable, &mut activity),
+            None => activity.timer_signals.clone_from(&scan.timer_signals),
+        }
         let relay = scan.threads.iter().find_map(|thread| match activity.doing {
             Doing::Sleeping | Doing::Napping(_) if self.may_be_client(thread) => {
                 Some(Doubt::Server)
@@ -86,10 +95,52 @@ impl<'a> Classifier<'a> {
         activity
     }
 
+    /// A virtual clock knows the timers that send a signal, so there is no need to guess at them.
+    fn add_virtual_timers(&self, timetable: &Timetable, activity: &mut Activity) {
+        activity
+            .timers
+            .extend(timetable.alarms.iter().map(|&(id, alarm)| Timer {
+                at_most: alarm.left,
+                at_least: alarm.left,
+                doing: Doing::Sleeping,
+                thread: ThreadRuns {
+                    id,
+                    runs: 0,
+                    queued: 0,
+                },
+            }));
+        activity.real_timeout = self.scan.threads.iter().find_map(|thread| {
+            let is_transfer = matches!(thread.wait()?.call.kind, WaitKind::Read | WaitKind::Other);
+            let is_timed = |it: &WatchedFd| {
+                matches!(it.target, FdTarget::Socket(inode) if timetable.timed_sockets.contains(&inode))
+            };
+            if is_transfer && thread.watches().iter().any(is_timed) {
+                return Some("a socket's SO_RCVTIMEO or SO_SNDTIMEO");
+            }
+            let is_real = |timeout| !matches!(timeout, Timeout::Virtual(_));
+            self.timeouts(thread).any(is_real).then_some("the terminal's VTIME")
+        });
+    }
+
+    /// Whether the pipe stands for a `timerfd` under a virtual clock.
+    pub(super) fn is_timer(&self, inode: u64) -> bool {
+        (self.timetable.as_ref()).is_some_and(|it| it.files.contains_key(&inode))
+    }
+
+    /// Whether the session itself has the other end of the pipe.
+    pub(super) fn is_our_pipe(&self, inode: u64) -> bool {
+        let pipes = &self.backend.pipes;
+        self.is_timer(inode) || pipes.is_input(inode) || pipes.is_output(inode)
+    }
+
     fn doing(&self, thread: &Thread) -> Doing {
         let is_in_foreground = || self.is_in_foreground(thread.pid);
+        let awaits_tracer = |timetable: &Timetable| !timetable.stopped.contains(&thread.runs.id);
         let wait = match &thread.status {
             ThreadStatus::AtWork(_) => return Doing::Working,
+            ThreadStatus::Stopped if self.timetable.as_ref().is_some_and(awaits_tracer) => {
+                return Doing::Working;
+            }
             ThreadStatus::Stopped => return Doing::Stopped,
             ThreadStatus::Hidden(_) if is_in_foreground() => return Doing::Unknown,
             ThreadStatus::Hidden(_) => return Doing::Sleeping,
@@ -99,6 +150,7 @@ impl<'a> Classifier<'a> {
         let doing = doings.map(|watch| self.doing_with(watch, thread.pid)).min();
         let is_nap = |timeout| match timeout {
             Timeout::Lasts(length) | Timeout::Left(length, _) => length <= LONGEST_NAP,
+            Timeout::Virtual(timer) => timer.length <= LONGEST_NAP,
             Timeout::Unknown => false,
         };
         match (doing.unwrap_or(Doing::Sleeping), self.foreground) {
@@ -171,13 +223,26 @@ impl<'a> Classifier<'a> {
             .is_some_and(|wait| wait.call.kind == WaitKind::Read);
         let of_watch = move |watch: &WatchedFd| match watch.target {
             FdTarget::Timerfd(timeout) => timeout,
+            FdTarget::Pipe(inode) => self
+                .timetable
+                .as_ref()?
+                .files
+                .get(&inode)?
+                .map(Timeout::Virtual),
             target if is_read && self.is_terminal(target, thread.pid) => {
                 self.settings?.read_timeout().map(Timeout::Lasts)
             }
             _ => None,
         };
         let of_watches = thread.watches().iter().filter_map(of_watch);
-        of_watches.chain(thread.wait().and_then(|wait| wait.call.timeout))
+        of_watches.chain(match &self.timetable {
+            Some(timetable) => timetable
+                .waits
+                .get(&thread.runs.id)
+                .copied()
+                .map(Timeout::Virtual),
+            None => thread.wait().and_then(|wait| wait.call.timeout),
+        })
     }
 
     /// Bounds the time until the first of the thread's timeouts.

@@ -2,6 +2,7 @@
 
 mod classifier;
 mod descriptor;
+mod outside;
 mod scan;
 mod sockets;
 mod syscall;
@@ -36,6 +37,14 @@ impl Inspector {
         wakers::find(&self.rescan(backend, Scope::Child), earlier)
     }
 
+    pub(super) fn is_cut_off(&mut self, backend: &Backend, earlier: &Activity) -> bool {
+        // The tree's descriptors are those of the earlier scan only if nothing has run until they are read.
+        !outside::could_answer(&Classifier::new(backend, &self.scan, &self.sockets)) && {
+            let now = self.activity(backend);
+            now.doing == earlier.doing && now.nothing_ran_since(earlier)
+        }
+    }
+
     /// Whether all that the child has left behind have ended, or will do nothing by themselves within `time`.
     pub(super) fn do_helpers_rest(&mut self, backend: &Backend, time: Duration) -> bool {
         let activity = self.rescan(backend, Scope::Helpers).activity();
@@ -51,6 +60,10 @@ impl Inspector {
     }
 
     fn rescan<'a>(&'a mut self, backend: &'a Backend, scope: Scope) -> Classifier<'a> {
+        let scope = match scope {
+            Scope::Child if backend.clock().is_some() => Scope::Traced,
+            scope => scope,
+        };
         self.scan = Scan::of(&backend.child.keeper, scope, mem::take(&mut self.scan));
         self.sockets.update(&self.scan);
         Classifier::new(backend, &self.scan, &self.sockets)

@@ -82,6 +82,8 @@ struct ListedThread {
 pub(super) enum Scope {
     /// The child and its descendants. A daemon's work is not the child's, and may never end.
     Child,
+    /// The same with the daemons, since a virtual clock holds their time too.
+    Traced,
     /// All that a child has left behind.
     Helpers,
 }
@@ -148,7 +150,7 @@ impl Scan {
     fn add_tree(&mut self, keeper: &Keeper, scope: Scope) -> io::Result<()> {
         let newest_pid = table::newest_pid();
         self.sessions.insert(keeper.pid);
-        if scope == Scope::Child {
+        if scope != Scope::Helpers {
             self.descend(keeper.child)?;
         }
         // Orphans are listed last. If a parent ended during the descent, the keeper has its children by now.
@@ -169,7 +171,7 @@ impl Scan {
         let are_descendants = keeper.search_area() == SearchArea::BelowKeeper;
         let is_member = |pid| match session_of(pid) {
             Some(session) if self.sessions.contains(&session) => true,
-            Some(_) => are_descendants && scope == Scope::Helpers,
+            Some(_) => are_descendants && scope != Scope::Child,
             // The process is gone, and may have been a member.
             None => are_descendants,
         };

@@ -118,7 +118,7 @@ fn list(pid: pid_t) -> HashMap<u64, Peer> {
 
 /// The inode of the socket's other end, as `ss` finds it. It is `None` for a socket of another family,
 /// for one that is not connected, and on a kernel without this interface. The layout is in sock_diag(7).
-fn other_end(inode: u64) -> Option<u64> {
+pub(super) fn other_end(inode: u64) -> Option<u64> {
     let kind = libc::SOCK_DGRAM | libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK;
     // SAFETY: the call takes no pointers.
     let socket = unsafe { libc::socket(libc::AF_NETLINK, kind, libc::NETLINK_SOCK_DIAG) };

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use libc::{POLLIN, POLLOUT, POLLPRI, c_long};
 use nix::time::{ClockId, clock_gettime};
 
+use crate::pty::time::Countdown;
 use crate::pty::unix::procfs;
 
 /// This is more than a process may have open by default. It limits the memory that is read if a count is
@@ -57,6 +58,8 @@ pub(super) enum Timeout {
     Lasts(Duration),
     /// Counted from when it was first seen.
     Left(Duration, Instant),
+    /// A virtual clock holds it.
+    Virtual(Countdown),
     /// It ends by a clock that we cannot read.
     Unknown,
 }
@@ -80,6 +83,7 @@ impl Timeout {
                 let left = left.saturating_sub(seen.elapsed());
                 left..=left
             }
+            Self::Virtual(timer) => timer.left..=timer.left,
             Self::Unknown => Duration::ZERO..=Duration::MAX,
         }
     }

@@ -92,6 +92,7 @@ impl Holdings<'_> {
                 _ => return Some(Waker::Socket),
             },
             FdTarget::Inotify => return Some(Waker::FileChange),
+            FdTarget::Pipe(inode) if self.classifier.is_timer(inode) => true,
             FdTarget::Pipe(_) => {
                 only_tree_has(End::Reading(target)) && only_tree_has(End::Writing(target))
             }
@@ -106,7 +107,7 @@ impl Holdings<'_> {
 }
 
 /// Each line of `maps` begins like `7f00-7f80 rw-p`, where `p` stands for private.
-fn is_private_memory(folder: &str, address: u64) -> bool {
+pub(super) fn is_private_memory(folder: &str, address: u64) -> bool {
     let maps = fs::read(format!("{folder}/maps")).unwrap_or_default();
     let maps = String::from_utf8_lossy(&maps);
     let covers = |line: &str| {

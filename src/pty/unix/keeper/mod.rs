@@ -63,8 +63,14 @@ pub(super) enum SearchArea {
 }
 
 impl Keeper {
-    /// Starts a keeper. The command's program, and each `pre_exec` of `Spec::configure`, run in the child.
-    pub(super) fn spawn(mut command: Command, spec: &Spec, device: &Device) -> io::Result<Self> {
+    /// Starts a keeper. The command's program runs in the child, as does each `pre_exec` that `prepare` or
+    /// `Spec::configure` adds.
+    pub(super) fn spawn(
+        mut command: Command,
+        spec: &Spec,
+        device: &Device,
+        prepare: impl FnOnce(&mut Command),
+    ) -> io::Result<Self> {
         let (link, keepers_end) = UnixStream::pair()?;
         link.set_nonblocking(true)?;
         let config = KeeperConfig {
@@ -77,6 +83,7 @@ impl Keeper {
         };
         // SAFETY: the function allocates nothing and makes only async-signal-safe calls.
         unsafe { command.pre_exec(move || start::fork_keeper_and_child(config)) };
+        prepare(&mut command);
         for configure in &spec.configurers {
             configure.0(&mut command);
         }

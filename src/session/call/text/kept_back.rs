@@ -36,10 +36,10 @@ impl KeptBack {
         let (_, quiet) = *self.quiet.get_or_insert((ends, quiet));
         let (_, limit) = *self.limit.get_or_insert((start, limit));
         let seen = turn::glance(call)?;
-        let is_quiet = quiet.has_passed() && feed.is_current()?;
+        let is_quiet = call.has_passed(quiet) && feed.is_current()?;
+        let is_overdue = call.has_passed(limit);
         let is_due = |output: &Output| {
             let is_same = output.ends() == ends;
-            let is_overdue = limit.has_passed();
             let view = &output.view;
             let mut waiting = output.echoes.all().filter(|it| it.awaits_sleep(view));
             if seen.is_asleep && is_same {

@@ -9,7 +9,8 @@ use crate::cause::Cause;
 use crate::output::{Finder, Output, Outputs, Stream, Weight};
 use crate::pattern::Pattern;
 use crate::pty::Deadline;
-use crate::session::call::wait::{Call, Probe};
+use crate::session::call::probe::Probe;
+use crate::session::call::wait::Call;
 use crate::session::call::{look, turn};
 use crate::turn::{Purpose, Setting};
 
@@ -44,7 +45,8 @@ fn read_now<T>(
 /// By default it is true as soon as the text is there, unless the next character could take that away.
 pub(crate) fn contains(call: &Call, pattern: &Arc<Pattern>) -> Result<bool, Cause> {
     let source = call.reader().stream().source;
-    let is_eager = call.reader().setting() == Setting::Default;
+    // Under a virtual clock it must take the same time in every run.
+    let is_eager = call.reader().setting() == Setting::Default && !call.limits().has_clock;
     let mut searched = None;
     let mut next_search = Deadline::after(Duration::ZERO);
     let mut true_at = Deadline::NEVER;

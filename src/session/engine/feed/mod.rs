@@ -52,6 +52,7 @@ pub(crate) struct Feed {
 struct State {
     outputs: Outputs,
     buffer: Vec<u8>,
+    /// In the child's time, as are the silences.
     last_output: Option<Instant>,
     silences: Silences,
     update_timer: UpdateTimer,
@@ -376,7 +377,7 @@ impl Feed {
     /// Adds the first `count` bytes of the buffer to the source's output, unless that is closed.
     fn take_in(&self, state: &mut State, source: Source, count: usize) -> io::Result<()> {
         if count > 0 && !state.news.is_closed(source) {
-            let now = Instant::now();
+            let now = self.backend.stopwatch().now();
             let last = state.last_output.replace(now);
             state.news.changes += 1;
             let output = &mut state.outputs[source];

@@ -1,0 +1,115 @@
+//! What a virtual clock adds to an observation: whether the child has done all that is due, or spins.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::pty::{Activity, ClockPosition, Doing, VirtualClock};
+use crate::turn::{Limits, Observation, Pace};
+
+/// Where bytes may be on their way unseen, as through a second terminal, the tree must sleep for this much
+/// real time to count as asleep.
+const IN_TRANSIT: Duration = Duration::from_millis(10);
+/// The processor time of a tree at work is read this often.
+const SPIN_CHECK: Duration = Duration::from_millis(20);
+
+pub(super) struct ClockWatch {
+    pub(super) spin_limit: Duration,
+    /// The latest moment for which the child has done all that fell due.
+    pub(super) settled: Instant,
+    work: Option<Work>,
+    /// Since when, in real time, the tree has been asleep like this.
+    sleep: Option<(Instant, Arc<Activity>)>,
+    pub(super) has_let_go: bool,
+    /// The last wait went at real pace, since something outside the tree could answer.
+    pub(super) heeds_outside: bool,
+}
+
+/// A stretch in which the tree has not been seen asleep.
+struct Work {
+    checked: Instant,
+    /// Its processor time at the first check.
+    used_before: Option<Duration>,
+    is_let_go: bool,
+}
+
+impl ClockWatch {
+    pub(super) fn new(limits: &Limits, started: Instant) -> Self {
+        Self {
+            spin_limit: limits.spin,
+            settled: started,
+            work: None,
+            sleep: None,
+            has_let_go: false,
+            heeds_outside: false,
+        }
+    }
+
+    /// `position` is where the clock stood when the observation began.
+    pub(super) fn judge(
+        &mut self,
+        seen: &mut Observation,
+        clock: &dyn VirtualClock,
+        position: ClockPosition,
+    ) {
+        if position.is_free {
+            self.settled = position.now;
+            return;
+        }
+        if seen.is_undisturbed {
+            self.work = None;
+        }
+        let is_asleep = seen.is_undisturbed && self.has_slept_enough(seen);
+        let is_due = position.next_timer == Some(position.now);
+        if is_asleep && is_due {
+            clock.jump(position, position.now);
+        }
+        seen.is_asleep = is_asleep && !is_due && clock.position().moves == position.moves;
+        seen.is_undisturbed = seen.is_asleep;
+        if !seen.is_asleep {
+            Arc::make_mut(&mut seen.activity).doing = Doing::Working;
+        }
+        let is_let_go = !seen.is_asleep && self.has_spun(clock);
+        if seen.is_asleep || is_let_go {
+            self.settled = self.settled.max(position.now);
+        }
+        self.has_let_go |= is_let_go;
+        seen.pace = if is_let_go {
+            Pace::LetGo(position)
+        } else {
+            Pace::Held(position)
+        };
+    }
+
+    /// Input that was unread when the observation began may have been read before its scans, and more may be on
+    /// its way. It is really left unread only if the tree has slept since the observation before.
+    fn has_slept_enough(&mut self, seen: &Observation) -> bool {
+        let activity = &seen.activity;
+        self.sleep
+            .take_if(|(_, earlier)| !activity.nothing_ran_since(earlier));
+        let is_input_known = seen.has_read_all || self.sleep.is_some();
+        let (since, _) = self
+            .sleep
+            .get_or_insert_with(|| (Instant::now(), Arc::clone(activity)));
+        is_input_known && (activity.doubt.is_none() || since.elapsed() >= IN_TRANSIT)
+    }
+
+    /// It counts processor time, since load alone could use up any amount of real time.
+    fn has_spun(&mut self, clock: &dyn VirtualClock) -> bool {
+        let work = self.work.get_or_insert_with(|| Work {
+            checked: Instant::now(),
+            used_before: None,
+            is_let_go: false,
+        });
+        if !work.is_let_go && work.checked.elapsed() >= SPIN_CHECK {
+            let used = clock.processor_time();
+            work.checked = Instant::now();
+            work.is_let_go =
+                used.saturating_sub(*work.used_before.get_or_insert(used)) >= self.spin_limit;
+        }
+        work.is_let_go
+    }
+
+    pub(super) fn is_let_go(&self) -> bool {
+        self.work.as_ref().is_some_and(|work| work.is_let_go)
+    }
+}
