@@ -270,7 +270,6 @@ impl Call {
                 // On a busy machine the reader thread may not have run yet.
                 feed.drain(&mut Backlog::new())?;
             }
-            self.observed.lock().clone_from(&seen);
             let mut is_hopeless = false;
             let may_jump = seen.as_ref().is_some_and(|it| it.is_asleep);
             if let Some(is_stuck) = is_stuck
@@ -286,7 +285,10 @@ impl Call {
             let is_out_of_time = is_late_on_clock && may_jump;
             let next =
                 probe(is_late || is_out_of_time || is_hopeless || is_closed || news.end.is_some());
-            *self.observed.lock() = None;
+            // A wait within the probe that has observed nothing leaves this round's observation in place.
+            if seen.is_some() {
+                *self.observed.lock() = None;
+            }
             self.check_clock()?;
             let next = match (next?, &news.end) {
                 (Probe::Done(value), _) => return Ok(value),
@@ -318,6 +320,7 @@ impl Call {
                         _ => feed.await_change(&news, until),
                     }
                     seen = Some(observer.observe()?);
+                    self.observed.lock().clone_from(&seen);
                 }
             }
         }
