@@ -89,7 +89,7 @@ pub(crate) enum ClockFault {
 /// What a scan needs to know of a traced tree, and `/proc` does not show.
 #[derive(Default)]
 pub(crate) struct Timetable {
-    /// The tracer has something to pass on, such as the end of a process.
+    /// A wait is about to end, or the tracer has something to pass on, such as the end of a process.
     pub(crate) is_busy: bool,
     /// The threads of stopped jobs. Any other that is stopped waits for the tracer.
     pub(crate) stopped: BTreeSet<i32>,

@@ -193,6 +193,23 @@ fn after_a_handler_the_same_call_is_a_new_wait() {
 }
 
 #[test]
+fn no_tick_is_passed_over() {
+    // The kernel lets a wait of no length sleep for a moment, and a timer slack makes that moment long.
+    let app = session!(
+        child!(|| unsafe {
+            libc::prctl(libc::PR_SET_TIMERSLACK, 5_000_000_u64);
+            for _ in 0..20 {
+                thread::sleep(ms(1000));
+                libc::syscall(libc::SYS_nanosleep, &seconds(0), 0_usize);
+            }
+        })
+        .virtual_clock(true)
+    );
+    app.advance(ms(3_600_000));
+    assert_eq!(app.elapsed(), ms(20_000));
+}
+
+#[test]
 fn timers_that_repeat_lose_no_count() {
     let app = session!(
         child!(|| unsafe {

@@ -139,8 +139,14 @@ impl TracedTree {
         let countdown = |key| self.timers.countdown(key);
         let stopped = self.threads.iter().filter(|(_, it)| it.is_stopped);
         let files = self.files.inodes();
+        // A wait whose timer has fired still sleeps for a moment of real time, by the kernel's timer slack.
+        let is_busy = |(&id, thread): (&pid_t, &Thread)| {
+            let is_due =
+                matches!(&thread.call, Some(OpenCall::Waiting(it)) if it.is_due(&self.timers));
+            (is_due && countdown(Key::Wait(id)).is_none()) || ptrace::has_event(id)
+        };
         let mut timetable = Timetable {
-            is_busy: !self.has_child() || self.threads.keys().any(|&id| ptrace::has_event(id)),
+            is_busy: !self.has_child() || self.threads.iter().any(is_busy),
             stopped: stopped.map(|(&id, _)| id).collect(),
             files: files.map(|it| (it, countdown(Key::File(it)))).collect(),
             timed_sockets: self.timed_sockets.clone(),

@@ -80,7 +80,7 @@ pub(super) struct Wait {
 }
 
 impl Wait {
-    /// Gives `None` if the call is left to the kernel: it does not wait, or its timeout is invalid.
+    /// Gives `None` if the call is left to the kernel: it has no timeout on a virtual clock, or an invalid one.
     pub(super) fn new(call: Registers, memory: &Memory, timers: &Timers) -> Option<Self> {
         let (arg, form) = timeout_of(call.number(), call.args())?;
         let value = call.args()[arg];
@@ -94,7 +94,7 @@ impl Wait {
             Form::Moment(base) => Some(base),
             _ => None,
         };
-        (time != Some(Duration::ZERO)).then(|| Self {
+        Some(Self {
             call,
             arg,
             form,
