@@ -48,6 +48,8 @@ pub(crate) struct Activity {
     pub(crate) is_alone: bool,
     /// Under a virtual clock, the setting that gives a thread's wait a timeout in real time.
     pub(crate) real_timeout: Option<&'static str>,
+    /// Under a virtual clock, a thread waits on a terminal that the tree has made.
+    pub(crate) has_second_terminal: bool,
 }
 
 /// Why idleness has to be timed.

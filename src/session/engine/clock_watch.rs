@@ -90,7 +90,8 @@ impl ClockWatch {
         let (since, _) = self
             .sleep
             .get_or_insert_with(|| (Instant::now(), Arc::clone(activity)));
-        is_input_known && (activity.doubt.is_none() || since.elapsed() >= IN_TRANSIT)
+        let is_all_seen = activity.doubt.is_none() && !activity.has_second_terminal;
+        is_input_known && (is_all_seen || since.elapsed() >= IN_TRANSIT)
     }
 
     /// It counts processor time, since load alone could use up any amount of real time.

@@ -109,6 +109,7 @@ impl<'a> Classifier<'a> {
                     queued: 0,
                 },
             }));
+        activity.has_second_terminal = self.scan.threads.iter().any(relays_to_a_terminal);
         activity.real_timeout = self.scan.threads.iter().find_map(|thread| {
             let is_transfer = matches!(thread.wait()?.call.kind, WaitKind::Read | WaitKind::Other);
             let is_timed = |it: &WatchedFd| {

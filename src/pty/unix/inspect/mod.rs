@@ -39,10 +39,8 @@ impl Inspector {
 
     pub(super) fn is_cut_off(&mut self, backend: &Backend, earlier: &Activity) -> bool {
         // The tree's descriptors are those of the earlier scan only if nothing has run until they are read.
-        !outside::could_answer(&Classifier::new(backend, &self.scan, &self.sockets)) && {
-            let now = self.activity(backend);
-            now.doing == earlier.doing && now.nothing_ran_since(earlier)
-        }
+        !outside::could_answer(&Classifier::new(backend, &self.scan, &self.sockets))
+            && self.scan.runs_now().eq(earlier.threads.iter().copied())
     }
 
     /// Whether all that the child has left behind have ended, or will do nothing by themselves within `time`.

@@ -136,6 +136,11 @@ impl Scan {
         scan
     }
 
+    /// Reads the threads' counts again, which is far quicker than a scan.
+    pub(super) fn runs_now(&self) -> impl Iterator<Item = ThreadRuns> {
+        (self.threads.iter()).map(|thread| thread_runs(thread.runs.id, &thread.folder))
+    }
+
     fn next(self) -> Self {
         let threads = self.threads.into_iter();
         let waiting = threads.filter(|thread| thread.runs.runs > 0 && thread.wait().is_some());
