@@ -13,6 +13,8 @@ use crate::turn::{Observation, Pace};
 
 /// A wait that polls moves the clock by this much at a time, and by more once it has lasted for many such steps.
 const STEP: Duration = Duration::from_millis(10);
+/// After a timer has fired, the child is observed no later than this.
+const LONGEST_FIRST_PAUSE: Duration = Duration::from_millis(1);
 
 /// Follows one wait.
 pub(super) struct Pacer<'a> {
@@ -26,6 +28,8 @@ pub(super) struct Pacer<'a> {
     pub(super) is_in_charge: bool,
     /// At real pace: when the last round was, and what it saw.
     last: Option<(Instant, Arc<Activity>)>,
+    /// When a timer last fired, in real time.
+    fired: Option<Instant>,
     pauses: Pauses,
 }
 
@@ -39,6 +43,7 @@ impl<'a> Pacer<'a> {
             deadline,
             is_in_charge: std::thread::current().id() == engine.starter,
             last: None,
+            fired: None,
             pauses: Pauses::default(),
         })
     }
@@ -75,6 +80,9 @@ impl<'a> Pacer<'a> {
             if position.next_timer != Some(goal) {
                 return Duration::ZERO;
             }
+            // An observation that comes too early only slows the child, and one tick is much like the last.
+            let last_tick = self.fired.replace(Instant::now()).map(|it| it.elapsed());
+            return last_tick.map_or(Duration::ZERO, |it| (it / 3).min(LONGEST_FIRST_PAUSE));
         }
         match goal - to {
             Duration::ZERO => self.pauses.next(),

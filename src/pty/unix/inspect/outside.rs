@@ -14,7 +14,6 @@ use nix::poll::PollFlags;
 use super::classifier::Classifier;
 use super::descriptor::{FdTarget, WatchedFd};
 use super::scan::{Thread, ThreadStatus};
-use super::sockets::other_end;
 use super::syscall::WaitKind;
 use super::wakers::is_private_memory;
 use crate::pty::unix::poll;
@@ -34,13 +33,12 @@ pub(super) fn could_answer(classifier: &Classifier<'_>) -> bool {
     let Ok(held) = Held::by_tree(classifier) else {
         return true;
     };
-    let leads_out = |&socket: &u64| other_end(socket).is_none_or(|it| !held.sockets.contains(&it));
     let is_fed_from_outside = |(inode, path): &(u64, PathBuf)| {
         !held.written_pipes.contains(inode) && !classifier.is_our_pipe(*inode) && has_writer(path)
     };
     let mut threads = classifier.scan.threads.iter();
     held.has_named_pipe
-        || held.sockets.iter().any(leads_out)
+        || !classifier.sockets.are_pairs(&held.sockets)
         || held.read_pipes.iter().any(is_fed_from_outside)
         || threads.any(|thread| waits_for_outside(classifier, &held, thread))
 }

@@ -1,6 +1,6 @@
 //! Where the sockets that the tree waits on lead.
 
-use std::cell::{LazyCell, OnceCell};
+use std::cell::{LazyCell, OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{Read, Write};
@@ -38,6 +38,8 @@ pub(super) struct Sockets {
     peers: HashMap<u64, Peer>,
     /// The tree's processes at the latest scan that saw such a wait.
     pids: Vec<pid_t>,
+    /// The other ends of the sockets that were last found to be in pairs.
+    pairs: RefCell<HashMap<u64, u64>>,
 }
 
 impl Sockets {
@@ -82,6 +84,17 @@ impl Sockets {
         }
     }
 
+    /// Whether each of these sockets is connected to another of them.
+    pub(super) fn are_pairs(&self, sockets: &HashSet<u64>) -> bool {
+        let mut pairs = self.pairs.borrow_mut();
+        pairs.retain(|one, other| sockets.contains(one) && sockets.contains(other));
+        sockets.iter().all(|&one| {
+            let other = pairs.get(&one).copied().or_else(|| other_end(one));
+            let other = other.filter(|other| sockets.contains(other));
+            other.map(|other| pairs.insert(one, other)).is_some()
+        })
+    }
+
     /// Whether a process of the tree other than `pid` has any socket open.
     pub(super) fn are_held_beside(&self, pid: pid_t) -> bool {
         let others: Vec<_> = self.pids.iter().copied().filter(|&it| it != pid).collect();
@@ -118,7 +131,7 @@ fn list(pid: pid_t) -> HashMap<u64, Peer> {
 
 /// The inode of the socket's other end, as `ss` finds it. It is `None` for a socket of another family,
 /// for one that is not connected, and on a kernel without this interface. The layout is in sock_diag(7).
-pub(super) fn other_end(inode: u64) -> Option<u64> {
+fn other_end(inode: u64) -> Option<u64> {
     let kind = libc::SOCK_DGRAM | libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK;
     // SAFETY: the call takes no pointers.
     let socket = unsafe { libc::socket(libc::AF_NETLINK, kind, libc::NETLINK_SOCK_DIAG) };
