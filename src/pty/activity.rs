@@ -180,6 +180,12 @@ impl Activity {
         (self.threads.len() == earlier.threads.len()).then(|| Duration::from_nanos(nanos))
     }
 
+    /// How long the threads have been on a processor, in all, since an earlier scan.
+    pub(crate) fn running_since(&self, earlier: &Self) -> Duration {
+        let total = |it: &Self| it.threads.iter().map(|it| it.runs - it.queued).sum::<u64>();
+        Duration::from_nanos(total(self).saturating_sub(total(earlier)))
+    }
+
     /// The longest that one thread has waited for a processor since an earlier scan.
     pub(crate) fn queued_since(&self, earlier: &Self) -> Duration {
         let pairs = self.threads.iter().zip(&earlier.threads);

@@ -99,8 +99,8 @@ pub(crate) struct Timetable {
     pub(crate) files: BTreeMap<u64, Option<Countdown>>,
     /// The timers that send a signal, with their processes.
     pub(crate) alarms: Vec<(i32, Countdown)>,
-    /// The inodes of the sockets that have a timeout of their own, which stays real.
-    pub(crate) timed_sockets: BTreeSet<u64>,
+    /// The sockets that have a timeout of their own, which stays real: an inode, and the option that set it.
+    pub(crate) timed_sockets: BTreeSet<(u64, i32)>,
 }
 
 /// A running timer of a virtual clock.

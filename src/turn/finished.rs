@@ -10,7 +10,7 @@
 use std::time::{Duration, Instant};
 
 use super::limits::{DRAWING_PAUSE, FRAME, UNWATCHED};
-use super::observation::Observation;
+use super::observation::{Observation, Pace};
 use super::render_loop::FEWEST_FRAMES;
 use crate::pty::Worker;
 
@@ -114,7 +114,9 @@ impl FinishWatch {
 
 /// Whether the child has slept for long enough between two observations to have shown a screen that
 /// neither saw. One that was last seen at work must have slept longer, since it may have been in the
-/// middle of a frame. A virtual clock moves only after an observation.
+/// middle of a frame. Nothing is missed in one move of a virtual clock.
 fn was_unwatched(last: &Observation, seen: &Observation) -> bool {
-    !seen.is_on_clock() && seen.sleep_since(last) >= if last.is_asleep { UNWATCHED } else { FRAME }
+    let is_next =
+        matches!((last.pace, seen.pace), (Pace::Held(a), Pace::Held(b)) if b.moves <= a.moves + 1);
+    !is_next && seen.sleep_since(last) >= if last.is_asleep { UNWATCHED } else { FRAME }
 }

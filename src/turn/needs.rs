@@ -131,16 +131,17 @@ impl Purpose {
         };
         let has_clock = limits.has_clock && setting != Free;
         let on_clock = match self {
-            P::Input | P::Enter | P::Resize                               if has_clock => Some(Unseen),
-            P::ScreenLook | P::TextLook | P::FinishedScreen | P::OldFrame if has_clock => Some(Unread),
+            P::Input | P::Resize | P::OldFrame              if has_clock => Some(Unseen),
+            P::ScreenLook | P::TextLook | P::FinishedScreen if has_clock => Some(Unread),
             _ => None,
         };
         let (stage, limit, leniency) = match (self, setting, moment) {
-            // These stages count for a child that spins, and so has been let go.
-            (P::Input,                                  ..) if has_clock => (MayPoll, Fails, Strict),
-            (P::NextInput,                              ..) if has_clock => (Unseen,  Fails, Strict),
-            (P::ScreenLook | P::TextLook | P::OldFrame, ..) if has_clock => (MayPoll, Fails, Strict),
-            (P::FinishedScreen,                         ..) if has_clock => (MayPoll, Half,  Strict),
+            // The later of these stages count for a child that spins, and so has been let go.
+            (P::Input,                    ..) if has_clock => (MayPoll, Fails, Strict),
+            (P::NextInput,                ..) if has_clock => (Unseen,  Fails, Strict),
+            (P::ScreenLook | P::TextLook, ..) if has_clock => (MayPoll, Fails, Strict),
+            (P::FinishedScreen,           ..) if has_clock => (MayPoll, Half,  Strict),
+            (P::OldFrame,                 ..) if has_clock => (MayPoll, Fails, Rest),
 
             (P::Input,                    Default, _)          => (MayPoll,   input,       Socket),
             (P::NextInput,                Default, _)          => (Unseen,    input,       Socket),

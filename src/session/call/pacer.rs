@@ -23,9 +23,9 @@ pub(super) struct Pacer<'a> {
     began: Instant,
     /// The call's deadline in the child's time.
     deadline: Option<Instant>,
-    /// A wait on another thread than the test's may be watching while that one takes its time. So it does
-    /// not hurry to its deadline, and times out only in real time.
-    pub(super) is_in_charge: bool,
+    /// A wait on another thread than the test's may be watching while that one takes its time. So it jumps to
+    /// timers, but not to its deadline.
+    is_in_charge: bool,
     /// At real pace: when the last round was, and what it saw.
     last: Option<(Instant, Arc<Activity>)>,
     /// When a timer last fired, in real time.
@@ -56,19 +56,18 @@ impl<'a> Pacer<'a> {
             Pace::LetGo(position) => position,
             Pace::Held(_) | Pace::Real => return self.pauses.next(),
         };
-        if self.may_have_had_input(seen, next) {
-            self.pauses = Pauses::default();
-            return self.pauses.next();
-        }
-        let is_overtime = self.deadline.is_some_and(|it| position.now >= it);
-        let Some(goal) = self.goal(position, next, is_overtime) else {
+        // Another thread may have typed since the child was seen asleep.
+        let is_current = seen.input_count == self.engine.observer.dialogue().input_count();
+        let Some(goal) = self.goal(position, next).filter(|_| is_current) else {
             return self.pauses.next();
         };
         let mut to = goal;
-        let may_hurry =
-            |pacer: &Self| (pacer.is_in_charge || !is_overtime) && pacer.is_cut_off(seen);
-        if !matches!(next, Probe::Leap(_)) && !may_hurry(self) {
+        let leaps = seen.is_asleep && matches!(next, Probe::Leap(_));
+        if !leaps && !self.is_cut_off(seen) {
             let now = Instant::now();
+            if last.is_none() {
+                self.pauses = Pauses::default();
+            }
             // Time at work does not count, unless the child has been let go.
             let last =
                 last.filter(|(_, then)| !seen.is_asleep || seen.activity.nothing_ran_since(then));
@@ -90,30 +89,22 @@ impl<'a> Pacer<'a> {
         }
     }
 
-    /// Whether the child may have been given something to do since it was seen asleep: the next part of a long
-    /// input, or another thread's.
-    fn may_have_had_input<T>(&self, seen: &Observation, next: &Probe<T>) -> bool {
-        (matches!(next, Probe::AfterReading) && seen.has_read_all)
-            || seen.input_count != self.engine.observer.dialogue().input_count()
-    }
-
     /// Where the clock should go in this round.
-    fn goal<T>(
-        &self,
-        position: ClockPosition,
-        next: &Probe<T>,
-        is_overtime: bool,
-    ) -> Option<Instant> {
-        let deadline = self.deadline.filter(|_| !is_overtime);
+    fn goal<T>(&self, position: ClockPosition, next: &Probe<T>) -> Option<Instant> {
+        let deadline = self.deadline;
         let steps = (position.now - self.began).div_duration_f64(4 * STEP) as u32;
         let bounds = match *next {
             Probe::Owed(moment) | Probe::Leap(moment) => [Some(moment), None],
             Probe::Until(moment) => [Some(moment), deadline],
             Probe::Soon => [Some(position.now + STEP * steps.max(1)), deadline],
-            Probe::AfterOutput | Probe::AfterExit | Probe::AfterReading => [
-                None,
-                deadline.filter(|_| self.is_in_charge || position.next_timer.is_some()),
-            ],
+            Probe::AfterOutput | Probe::AfterExit | Probe::AfterReading if self.is_in_charge => {
+                [None, deadline]
+            }
+            Probe::AfterOutput | Probe::AfterExit | Probe::AfterReading => {
+                return position
+                    .next_timer
+                    .filter(|&due| deadline.is_none_or(|end| due <= end));
+            }
             Probe::Done(_) | Probe::AfterOutputOr(_) | Probe::AfterRoom | Probe::At(_) => {
                 return None;
             }

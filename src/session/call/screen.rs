@@ -98,8 +98,11 @@ fn accepted<T>(
             return Ok(finished.unwrap_or(found));
         };
         let takes_turns = call.reader().setting() != Setting::Free;
-        if finished.is_none() && takes_turns && look(old.screen.clone())?.is_some() {
-            if !is_finished {
+        // Under a virtual clock any sleep finishes a screen, although the answer may be still to come.
+        let only_sleeps = call.limits().has_clock && watch.stage() == Stage::Resting;
+        if (finished.is_none() || only_sleeps) && takes_turns && look(old.screen.clone())?.is_some()
+        {
+            if !is_finished || only_sleeps {
                 outlast_old_frame(call, &input, &old)?;
             }
             continue;

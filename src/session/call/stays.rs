@@ -24,6 +24,9 @@ const WHILE_DRAWING: Duration = Duration::from_millis(1);
 /// The same once it has finished. Output cuts this pause short. It has a limit only so that a stall of the
 /// observing thread can be told from a silence of the child.
 const WHILE_FINISHED: Duration = Duration::from_millis(10);
+/// A virtual clock that goes at real pace stands while the child works, and so falls behind. It may lose this
+/// many times the duration.
+const MOST_LAG: u32 = 9;
 
 /// What the observing thread has found, and how long after the duration began.
 struct Sighting {
@@ -42,7 +45,12 @@ pub(crate) fn assert(
         call.catch_up()?;
     }
     let start = call.seen().whole_until;
-    let deadline = call.deadline().plus(duration);
+    let mut deadline = call.deadline().plus(duration);
+    if call.limits().has_clock {
+        deadline = deadline
+            .plus(duration.saturating_mul(MOST_LAG))
+            .and_on_clock(deadline.on_clock);
+    }
     let judging = call.until(deadline);
     let observing = call.until(deadline);
     let mut checker = ScreenChecker {
@@ -56,13 +64,15 @@ pub(crate) fn assert(
     };
     let showing = FinishWatch::new(watch.seen().cloned());
     if call.limits().has_clock {
-        let outcome = observe(&observing, showing, duration, |it| checker.take_in(it));
+        let outcome = observe(&observing, showing, start, duration, |it| {
+            checker.take_in(it)
+        });
         return outcome.map_err(|cause| checker.explain(cause));
     }
     let (sender, sightings) = mpsc::channel();
     let send_all = |call| {
         let send = |sighting| Ok(sender.send(Ok(sighting)).is_err());
-        let stopped = observe(call, showing, duration, send).err();
+        let stopped = observe(call, showing, start, duration, send).err();
         stopped.map(|cause| sender.send(Err(cause)));
         drop(sender);
     };
@@ -81,11 +91,13 @@ pub(crate) fn assert(
 fn observe(
     call: &Call,
     mut showing: FinishWatch,
+    start: u64,
     duration: Duration,
     is_last: impl FnMut(Sighting) -> Result<bool, Cause>,
 ) -> Result<(), Cause> {
     let began = call.backend().stopwatch().now();
     let is_last = RefCell::new(is_last);
+    let has_clock = call.limits().has_clock;
     let mut last = None;
     call.wait(|| {
         let after = call.engine().observer.settled_time() - began;
@@ -99,14 +111,26 @@ fn observe(
             let _ = is_last.borrow_mut()(Sighting { shown, after });
         })?;
         let shown = showing.take_in(turn::glance(call)?);
+        // The check itself, or another thread, may have moved a virtual clock on past some screens.
+        let mut from = last.map_or(start, |it: Finished| it.offset);
+        let next_sleep = |from| call.feed().silence_after(from, Duration::from_nanos(1));
+        while let Some(offset) = next_sleep(from).filter(|&it| has_clock && it < shown.offset) {
+            let shown = Finished {
+                offset,
+                is_finished: true,
+                has_finished_frames: false,
+            };
+            is_last.borrow_mut()(Sighting { shown, after })?;
+            from = offset;
+        }
         let is_news = last.replace(shown) != Some(shown) || after >= duration;
         let left = duration.saturating_sub(after);
         Ok(
             if is_news && is_last.borrow_mut()(Sighting { shown, after })? {
                 Probe::Done(())
-            } else if call.limits().has_clock && !left.is_zero() {
+            } else if has_clock && !left.is_zero() {
                 Probe::Until(began + duration.min(HORIZON))
-            } else if call.limits().has_clock {
+            } else if has_clock {
                 Probe::Soon
             } else if shown.is_finished && !left.is_zero() {
                 Probe::AfterOutputOr(Deadline::after(WHILE_FINISHED.min(left)))

@@ -1,12 +1,14 @@
 //! Delivers input to the child: one call at a time, whole, and by the deadline.
 
 use std::io;
+use std::time::Duration;
 
 use super::probe::Probe;
 use super::wait::Call;
 use super::{look, turn};
 use crate::cause::{Cause, Delay};
 use crate::output::{Echo, Outputs};
+use crate::pty::Deadline;
 use crate::session::engine::{Engine, KeyboardGuard};
 use crate::term::{Key, Pointer, Terminal};
 use crate::turn::{EscapeGap, Input, InputKind, KEY_GAP, Purpose, Setting, Watch};
@@ -159,10 +161,9 @@ fn await_child(
         watch = turn::wait(call, purpose())?;
     }
     if first == Purpose::NextInput && watch.seen().is_some() && call.dialogue().timed().is_some() {
-        let _ = turn::poll(
-            &call.until(call.deadline().min(call.after(KEY_GAP))),
-            || false,
-        );
+        let end = backend.stopwatch().now() + KEY_GAP;
+        let is_over = || call.engine().observer.settled_time() >= end;
+        let _ = call.wait(|| Ok(Probe::done_or(is_over(), Probe::Until(end))));
     }
     if feed.with_terminal(|output| output.echoes.all().any(Echo::is_watching)) {
         feed.change(|output| output.tell_echoes(Echo::finish_if_answered));
@@ -239,8 +240,13 @@ fn deliver(call: &Call, keyboard: &mut KeyboardGuard<'_>, bytes: &[u8]) -> Resul
         if backend.has_exited() {
             return Ok(Probe::AfterExit);
         }
+        let before = delivery.count();
         match delivery.advance() {
             Ok(true) => Ok(Probe::Done(())),
+            // The child has more to read now, so a virtual clock must not take it for asleep.
+            Ok(false) if delivery.count() > before => {
+                Ok(Probe::At(Deadline::after(Duration::ZERO)))
+            }
             Ok(false) => Ok(Probe::AfterReading),
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe || backend.has_exited() => {
                 Ok(Probe::AfterExit)

@@ -264,8 +264,6 @@ impl Call {
         let mut seen: Option<Observation> = None;
         loop {
             let is_late = self.deadline.has_passed();
-            let is_late_on_clock = pacer.as_ref().is_some_and(|it| it.is_in_charge)
-                && self.has_passed_on_clock(self.deadline);
             if is_late {
                 // On a busy machine the reader thread may not have run yet.
                 feed.drain(&mut Backlog::new())?;
@@ -282,7 +280,7 @@ impl Call {
             }
             let news = feed.news();
             let is_closed = news.is_closed(self.reader.stream().source);
-            let is_out_of_time = is_late_on_clock && may_jump;
+            let is_out_of_time = may_jump && self.has_passed_on_clock(self.deadline);
             let next =
                 probe(is_late || is_out_of_time || is_hopeless || is_closed || news.end.is_some());
             // A wait within the probe that has observed nothing leaves this round's observation in place.
@@ -316,7 +314,9 @@ impl Call {
                     let pause = seen.map_or(Duration::ZERO, |seen| pacer.pass(&seen, &next));
                     let until = Deadline::after(pause).min(until);
                     match next {
-                        Probe::AfterReading => self.pause(&next, &news, until, &mut pauses)?,
+                        Probe::AfterReading | Probe::At(_) => {
+                            self.pause(&next, &news, until, &mut pauses)?
+                        }
                         _ => feed.await_change(&news, until),
                     }
                     seen = Some(observer.observe()?);

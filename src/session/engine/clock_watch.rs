@@ -11,6 +11,10 @@ use crate::turn::{Limits, Observation, Pace};
 const IN_TRANSIT: Duration = Duration::from_millis(10);
 /// The processor time of a tree at work is read this often.
 const SPIN_CHECK: Duration = Duration::from_millis(20);
+/// A child that sleeps this soon after it was let go was waiting for its clock. Many loops do so for the last
+/// millisecond of every tick, so from then on it is let go after the second of these.
+const SOON: Duration = Duration::from_millis(100);
+const KNOWN_SPIN: Duration = Duration::from_millis(5);
 
 pub(super) struct ClockWatch {
     pub(super) spin_limit: Duration,
@@ -20,6 +24,7 @@ pub(super) struct ClockWatch {
     /// Since when, in real time, the tree has been asleep like this.
     sleep: Option<(Instant, Arc<Activity>)>,
     pub(super) has_let_go: bool,
+    is_known_to_spin: bool,
     /// The last wait went at real pace, since something outside the tree could answer.
     pub(super) heeds_outside: bool,
 }
@@ -29,7 +34,10 @@ struct Work {
     checked: Instant,
     /// Its processor time at the first check.
     used_before: Option<Duration>,
-    is_let_go: bool,
+    /// Its threads as they were first seen.
+    first: Arc<Activity>,
+    /// The child's time when it was let go.
+    let_go_at: Option<Instant>,
 }
 
 impl ClockWatch {
@@ -40,6 +48,7 @@ impl ClockWatch {
             work: None,
             sleep: None,
             has_let_go: false,
+            is_known_to_spin: false,
             heeds_outside: false,
         }
     }
@@ -56,7 +65,8 @@ impl ClockWatch {
             return;
         }
         if seen.is_undisturbed {
-            self.work = None;
+            let let_go_at = self.work.take().and_then(|work| work.let_go_at);
+            self.is_known_to_spin |= let_go_at.is_some_and(|at| position.now - at < SOON);
         }
         let is_asleep = seen.is_undisturbed && self.has_slept_enough(seen);
         let is_due = position.next_timer == Some(position.now);
@@ -68,7 +78,7 @@ impl ClockWatch {
         if !seen.is_asleep {
             Arc::make_mut(&mut seen.activity).doing = Doing::Working;
         }
-        let is_let_go = !seen.is_asleep && self.has_spun(clock);
+        let is_let_go = !seen.is_asleep && self.has_spun(seen, clock);
         if seen.is_asleep || is_let_go {
             self.settled = self.settled.max(position.now);
         }
@@ -95,22 +105,28 @@ impl ClockWatch {
     }
 
     /// It counts processor time, since load alone could use up any amount of real time.
-    fn has_spun(&mut self, clock: &dyn VirtualClock) -> bool {
+    fn has_spun(&mut self, seen: &Observation, clock: &dyn VirtualClock) -> bool {
         let work = self.work.get_or_insert_with(|| Work {
             checked: Instant::now(),
             used_before: None,
-            is_let_go: false,
+            first: Arc::clone(&seen.activity),
+            let_go_at: None,
         });
-        if !work.is_let_go && work.checked.elapsed() >= SPIN_CHECK {
+        let mut has_spun =
+            self.is_known_to_spin && seen.activity.running_since(&work.first) >= KNOWN_SPIN;
+        if work.let_go_at.is_none() && work.checked.elapsed() >= SPIN_CHECK {
             let used = clock.processor_time();
             work.checked = Instant::now();
-            work.is_let_go =
+            has_spun |=
                 used.saturating_sub(*work.used_before.get_or_insert(used)) >= self.spin_limit;
         }
-        work.is_let_go
+        work.let_go_at = work.let_go_at.or(has_spun.then_some(seen.at));
+        work.let_go_at.is_some()
     }
 
     pub(super) fn is_let_go(&self) -> bool {
-        self.work.as_ref().is_some_and(|work| work.is_let_go)
+        self.work
+            .as_ref()
+            .is_some_and(|work| work.let_go_at.is_some())
     }
 }

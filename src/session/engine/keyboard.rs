@@ -192,6 +192,11 @@ impl Delivery<'_> {
         Ok(written == rest.len())
     }
 
+    /// How many bytes are delivered.
+    pub(crate) fn count(&self) -> usize {
+        self.count
+    }
+
     pub(crate) fn delay(&self) -> Delay {
         Delay::Delivery {
             count: self.count,

@@ -73,7 +73,10 @@ fn waits(way: &str) -> bool {
             "select" => libc::select(0, none, none, none, &mut timeval) == 0,
             "pselect" => libc::pselect(0, none, none, none, &time, &signals) == 0,
             "epoll" => libc::epoll_wait(libc::epoll_create1(0), &mut mem::zeroed(), 1, 30_000) == 0,
-            "nanosleep" => libc::syscall(libc::SYS_nanosleep, &time, 0_usize) == 0,
+            "nanosleep" => {
+                libc::syscall(libc::SYS_nanosleep, &raw mut time, &raw mut time) == 0
+                    && time.tv_sec == 30
+            }
             "sleep" => libc::sleep(30) == 0,
             "sleep until" => {
                 let end = in_30_s(CLOCK_REALTIME);

@@ -1,8 +1,10 @@
 //! Where the clock cannot hold, and how a session on it ends.
 
-use std::io::Read;
+use std::io::{Read, Write};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
+use std::time::Instant;
 use std::{fs, thread};
 
 use expectty::{ErrorKind, Pty, Session, Spec, child, session};
@@ -25,6 +27,36 @@ fn a_child_that_spins_on_its_clock_is_let_go() {
     assert!(
         report.contains("rested") && report.contains("of processor time without a sleep"),
         "{report}"
+    );
+}
+
+#[test]
+fn advance_does_not_leap_past_a_child_that_is_let_go() {
+    let script = ["nap=1000", "work=20", "nap=3000", "say=late", "wait"];
+    let app = session!(puppet(&script).virtual_clock(true).timeout(ms(120_000)));
+    app.advance(ms(60_000));
+    assert_eq!(app.text(), "late");
+}
+
+#[test]
+fn a_loop_that_spins_out_the_last_millisecond_of_each_tick_keeps_time() {
+    let spec = child!(|| {
+        let began = Instant::now();
+        for tick in 1..=100 {
+            while let Some(left) = ms(250 * tick).checked_sub(began.elapsed()) {
+                if left >= ms(1) {
+                    thread::sleep(ms(left.as_millis() as u64));
+                }
+            }
+        }
+    });
+    // Two seconds of spinning for each tick would take longer than this.
+    let app = session!(spec.virtual_clock(true).timeout(ms(120_000)));
+    app.wait_success();
+    assert!(
+        (ms(25_000)..=ms(25_249)).contains(&app.elapsed()),
+        "{:?}",
+        app.elapsed()
     );
 }
 
@@ -70,11 +102,23 @@ fn advance_is_refused_while_a_timeout_stays_real() {
         child!(|| {
             let (mut one, _other) = UnixStream::pair().unwrap();
             one.set_read_timeout(Some(ms(60_000))).unwrap();
+            one.set_write_timeout(None).unwrap();
             one.read(&mut [0]).map(drop)
         })
         .virtual_clock(true)
     );
     fails(app.try_advance(ms(1000)), ErrorKind::Invalid, "SO_RCVTIMEO");
+    app.close().unwrap();
+
+    let app = session!(
+        child!(|| {
+            let (one, _other) = UnixStream::pair().unwrap();
+            one.set_write_timeout(Some(ms(60_000))).unwrap();
+            fs::File::from(OwnedFd::from(one)).write_all(&vec![0; 1 << 24])
+        })
+        .virtual_clock(true)
+    );
+    fails(app.try_advance(ms(1000)), ErrorKind::Invalid, "SO_SNDTIMEO");
     app.close().unwrap();
 }
 
@@ -186,6 +230,11 @@ fn at_the_end_time_runs_by_itself() {
     let app = session!(puppet(&["spawn", "nap=20", "say=late", "end"]).virtual_clock(true));
     app.wait_success();
     assert_eq!(app.text(), "late");
+
+    // One that rests is not waited for, so next to no time passes.
+    let app = session!(sh("sleep 9999 & sleep 1").virtual_clock(true));
+    app.wait_success();
+    assert!(app.elapsed() < ms(1500));
 }
 
 #[test]

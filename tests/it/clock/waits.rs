@@ -164,6 +164,46 @@ fn assert_stays_sees_every_screen_that_the_child_slept_on() {
 }
 
 #[test]
+fn assert_stays_sees_the_screens_that_its_check_has_waited_through() {
+    let app = session!(clocked(&[
+        "say=good",
+        "wait",
+        "say=bad",
+        "nap=200",
+        "say=\rfixed",
+        "wait"
+    ]));
+    let mut is_first = true;
+    let stayed = app.try_assert_stays(HOUR, |screen| {
+        if std::mem::take(&mut is_first) {
+            app.send_line("");
+            app.expect("fixed");
+        }
+        !screen.contains("bad")
+    });
+    fails(stayed, ErrorKind::Changed, "one did not");
+}
+
+#[test]
+fn the_screen_from_before_an_input_is_no_answer_while_the_child_sleeps() {
+    let script = [
+        "stty=-echo",
+        "say=saved",
+        "wait",
+        "nap=3000",
+        "say=\rerror",
+        "wait",
+    ];
+    let app = session!(clocked(&script));
+    app.send_line("");
+    fails(
+        app.try_expect_screen("saved"),
+        ErrorKind::Timeout,
+        "did not appear",
+    );
+}
+
+#[test]
 fn advance_ends_with_the_child() {
     let app = session!(clocked(&["say=up", "nap=5000", "exit=3"]));
     app.advance(HOUR);
@@ -210,10 +250,24 @@ fn the_other_ways_to_talk_work_on_it() {
 #[test]
 fn a_long_input_takes_no_time_while_the_child_reads() {
     let app =
-        session!(sh("stty raw -echo; echo ready; head -c 300000 | wc -c").virtual_clock(true));
-    app.send("x".repeat(300_000));
-    app.expect("300000");
+        session!(sh("stty raw -echo; echo ready; head -c 3000000 | wc -c").virtual_clock(true));
+    app.send("x".repeat(3_000_000));
+    app.expect("3000000");
     assert_eq!(app.elapsed(), ms(120));
+}
+
+#[test]
+fn a_wait_on_another_thread_does_not_outlast_its_timeout() {
+    if reran_at_scale(1) {
+        return;
+    }
+    let app = session!(clocked(&["nap=150", "nap=100", "say=late", "wait"]));
+    let late = app.within(ms(200)).expect_async("late");
+    fails(
+        pollster::block_on(late),
+        ErrorKind::Timeout,
+        "did not appear",
+    );
 }
 
 #[test]

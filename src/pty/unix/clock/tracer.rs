@@ -54,19 +54,25 @@ fn handle(tree: &mut TracedTree, id: pid_t, event: Event) -> io::Result<Resume> 
         Event::CallBegins => begin_call(tree, id)?,
         Event::CallEnds => end_call(tree, id).map(|()| RUN)?,
         Event::Signal(libc::SIGSTOP) if ptrace::signal_value(id)? == WAKE_UP => RUN,
-        Event::Signal(signal) => {
-            let thread = tree.threads.get_mut(&id).filter(|it| it.call.is_some());
-            // After a handler the call fails, and one that looks the same is a new one.
-            if let Some(thread) = thread {
-                if status_field(id, "SigCgt:", 16)? >> (signal - 1) & 1 != 0 {
-                    thread.call = None;
-                }
-            }
-            Resume::Run(signal)
-        }
+        Event::Signal(signal) => note_signal(tree, id, signal).map(|()| Resume::Run(signal))?,
         Event::JobStop => Resume::Listen,
         Event::Exec | Event::Ended | Event::Other => RUN,
     })
+}
+
+/// After a handler an interrupted call fails, and one that looks the same is a new one.
+fn note_signal(tree: &mut TracedTree, id: pid_t, signal: i32) -> io::Result<()> {
+    let Some(thread) = tree.threads.get_mut(&id) else {
+        return Ok(());
+    };
+    if let Some(OpenCall::Interrupted(wait)) = thread.call {
+        if status_field(id, "SigCgt:", 16)? >> (signal - 1) & 1 != 0 {
+            thread.call = None;
+            let process = tree.processes.get(&thread.pid);
+            process.inspect(|it| wait.fail(&it.memory, &tree.timers));
+        }
+    }
+    Ok(())
 }
 
 fn status_field(id: pid_t, label: &str, radix: u32) -> io::Result<u64> {
@@ -182,9 +188,10 @@ fn begin_call(tree: &mut TracedTree, id: pid_t) -> io::Result<Resume> {
         }
         libc::SYS_setsockopt => {
             let socket = fs::metadata(format!("/proc/{id}/fd/{}", args[0] as i32));
-            match (socket, memory.read_time(args[3], Unit::Micros)) {
-                (Ok(socket), Ok(Duration::ZERO)) => tree.timed_sockets.remove(&socket.ino()),
-                (Ok(socket), Ok(_)) => tree.timed_sockets.insert(socket.ino()),
+            let option = socket.map(|it| (it.ino(), args[2] as i32));
+            match (option, memory.read_time(args[3], Unit::Micros)) {
+                (Ok(option), Ok(Duration::ZERO)) => tree.timed_sockets.remove(&option),
+                (Ok(option), Ok(_)) => tree.timed_sockets.insert(option),
                 _ => false,
             };
             None

@@ -31,7 +31,7 @@ pub(super) struct TracedTree {
     /// One that could not be patched is left out, and keeps real time.
     pub(super) processes: BTreeMap<pid_t, Process>,
     pub(super) files: TimerFiles,
-    pub(super) timed_sockets: BTreeSet<u64>,
+    pub(super) timed_sockets: BTreeSet<(u64, i32)>,
     pub(super) is_set_free: bool,
     /// Nothing is traced any more.
     pub(super) has_ended: bool,
@@ -146,7 +146,7 @@ impl TracedTree {
             (is_due && countdown(Key::Wait(id)).is_none()) || ptrace::has_event(id)
         };
         let mut timetable = Timetable {
-            is_busy: !self.has_child() || self.threads.iter().any(is_busy),
+            is_busy: self.threads.is_empty() || self.threads.iter().any(is_busy),
             stopped: stopped.map(|(&id, _)| id).collect(),
             files: files.map(|it| (it, countdown(Key::File(it)))).collect(),
             timed_sockets: self.timed_sockets.clone(),

@@ -120,7 +120,12 @@ impl Wait {
             (_, true) => vdso.zero(),
             (_, false) => vdso.endless(),
         };
-        self.call.with_arg(self.arg, timeout)
+        let call = self.call.with_arg(self.arg, timeout);
+        match self.form {
+            // The kernel would write what is left of the endless time.
+            Form::Sleep => call.with_arg(self.arg + 1, 0),
+            _ => call,
+        }
     }
 
     /// Gives the registers that the thread leaves the call with, and tells whether it was interrupted.
@@ -133,15 +138,22 @@ impl Wait {
             result => result,
         };
         let is_interrupted = (RESTART_UNLESS_HANDLED..=RESTART).contains(&result);
-        let args = self.call.args();
-        let place = match self.form {
-            Form::Updated(unit) => Some((args[self.arg], unit)),
-            Form::Sleep if is_interrupted => Some((args[self.arg + 1], Unit::Nanos)),
-            _ => None,
-        };
-        if let Some(((address, unit), timer)) = place.zip(self.timer) {
-            let _ = memory.write_times(address, unit, &[timers.left(timer)]);
+        if let Form::Updated(unit) = self.form {
+            self.write_rest(self.arg, unit, memory, timers);
         }
         (self.call.with_result(result), is_interrupted)
+    }
+
+    /// A handler is about to run, so the call is not made again.
+    pub(super) fn fail(&self, memory: &Memory, timers: &Timers) {
+        if self.form == Form::Sleep {
+            self.write_rest(self.arg + 1, Unit::Nanos, memory, timers);
+        }
+    }
+
+    fn write_rest(&self, arg: usize, unit: Unit, memory: &Memory, timers: &Timers) {
+        if let Some(timer) = self.timer {
+            let _ = memory.write_times(self.call.args()[arg], unit, &[timers.left(timer)]);
+        }
     }
 }

@@ -111,11 +111,11 @@ impl<'a> Classifier<'a> {
             }));
         activity.has_second_terminal = self.scan.threads.iter().any(relays_to_a_terminal);
         activity.real_timeout = self.scan.threads.iter().find_map(|thread| {
-            let is_transfer = matches!(thread.wait()?.call.kind, WaitKind::Read | WaitKind::Other);
             let is_timed = |it: &WatchedFd| {
-                matches!(it.target, FdTarget::Socket(inode) if timetable.timed_sockets.contains(&inode))
+                let option = if it.reads { libc::SO_RCVTIMEO } else { libc::SO_SNDTIMEO };
+                matches!(it.target, FdTarget::Socket(inode) if timetable.timed_sockets.contains(&(inode, option)))
             };
-            if is_transfer && thread.watches().iter().any(is_timed) {
+            if thread.wait()?.call.is_direct && thread.watches().iter().any(is_timed) {
                 return Some("a socket's SO_RCVTIMEO or SO_SNDTIMEO");
             }
             let is_real = |timeout| !matches!(timeout, Timeout::Virtual(_));

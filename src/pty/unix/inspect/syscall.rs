@@ -25,6 +25,8 @@ pub(super) struct Syscall {
     /// It goes on after a stop, so its timeout began before the thread last ran.
     pub(super) is_restarted: bool,
     pub(super) kind: WaitKind,
+    /// It is a call on one descriptor, and not a `poll` or its like. A socket's own timeouts apply to it.
+    pub(super) is_direct: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -133,6 +135,15 @@ impl SleepingThread<'_> {
             interests,
             timeout,
             is_restarted: false,
+            is_direct: matches!(kind, Read | Other)
+                || matches!(
+                    number,
+                    libc::SYS_write
+                        | libc::SYS_writev
+                        | libc::SYS_pwritev2
+                        | libc::SYS_accept
+                        | libc::SYS_accept4
+                ),
             kind,
         };
         Ok(match number {
