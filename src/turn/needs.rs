@@ -141,7 +141,8 @@ impl Purpose {
             (P::NextInput,                ..) if has_clock => (Unseen,  Fails, Strict),
             (P::ScreenLook | P::TextLook, ..) if has_clock => (MayPoll, Fails, Strict),
             (P::FinishedScreen,           ..) if has_clock => (MayPoll, Half,  Strict),
-            (P::OldFrame,                 ..) if has_clock => (MayPoll, Fails, Rest),
+            (P::OldFrame,         Default, _) if has_clock => (MayPoll, Fails, Rest),
+            (P::OldFrame,                 ..) if has_clock => (MayPoll, Fails, Strict),
 
             (P::Input,                    Default, _)          => (MayPoll,   input,       Socket),
             (P::NextInput,                Default, _)          => (Unseen,    input,       Socket),

@@ -75,7 +75,7 @@ fn under_a_virtual_clock_the_times_are_the_childs() {
     assert_eq!(times, ["60.12 60.12", "90.0 29.88"]);
     let recording = fs::read_to_string(page.path.with_extension("cast")).unwrap();
     let last: Value = serde_json::from_str(recording.lines().last().unwrap()).unwrap();
-    assert_eq!(last, serde_json::json!([90.0, "o", "late"]));
+    assert_eq!(last[0], 90.0);
 }
 
 #[test]

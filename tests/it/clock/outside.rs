@@ -4,7 +4,6 @@ use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream, UdpSocket};
 use std::os::unix::net::UnixStream;
 use std::sync::mpsc;
-use std::time::Duration;
 use std::{env, fs, thread};
 
 use expectty::{ErrorKind, Spec, child, session};
@@ -91,16 +90,19 @@ fn later(act: impl FnOnce() + Send + 'static) {
 
 #[test]
 fn it_waits_for_a_pipe_from_outside() {
-    let (mut ours, theirs) = UnixStream::pair().unwrap();
-    let mut cat = std::process::Command::new("head");
-    let cat = cat.arg("-c6").stdin(std::os::fd::OwnedFd::from(theirs));
-    let mut cat = cat.stdout(std::process::Stdio::piped()).spawn().unwrap();
-    let pipe = format!("/proc/{}/fd/1", cat.id());
+    let writer = session!(sh(
+        "sh -c 'echo \"pid $$.\" >&2; read x; echo answer; read x' | sleep 999"
+    ));
+    let pid = writer.expect(expectty::re(r"pid (\d+)\."));
+    let pipe = format!("/proc/{}/fd/1", pid.get(1).unwrap());
     let app = session!(sh(&format!("timeout 5 head -c6 {pipe}")).virtual_clock(true));
-    app.advance(Duration::ZERO);
-    later(move || ours.write_all(b"answer").unwrap());
-    app.expect("answer");
-    cat.wait().unwrap();
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            thread::sleep(ms(100));
+            writer.send_line("");
+        });
+        app.expect("answer");
+    });
 }
 
 #[test]

@@ -201,6 +201,14 @@ fn the_screen_from_before_an_input_is_no_answer_while_the_child_sleeps() {
         ErrorKind::Timeout,
         "did not appear",
     );
+
+    let app = session!(clocked(&["stty=-echo", "say=saved", "wait", "hang"]).lockstep(true));
+    app.send_line("");
+    fails(
+        app.try_expect_screen("saved"),
+        ErrorKind::Timeout,
+        "before the last input too",
+    );
 }
 
 #[test]
