@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use super::base::Call;
 use super::probe::Probe;
 use super::turn;
-use super::wait::Call;
 use crate::cause::{Cause, Delay};
 use crate::pty::HORIZON;
 use crate::turn::{Purpose, Setting};

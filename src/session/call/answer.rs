@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::wait::Call;
+use super::base::Call;
 use super::{turn, typing};
 use crate::cause::Cause;
 use crate::screen::Screen;

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use super::base::Call;
 use super::enter::{self, Entered};
 use super::line;
 use super::probe::Probe;
 use super::turn::{self, Waiter};
-use super::wait::Call;
 use crate::cause::{Cause, Delay};
 use crate::output::{Finder, Showing};
 use crate::pattern::{Pattern, floor_boundary};

@@ -7,8 +7,8 @@ use std::task::{Poll, Waker};
 
 use parking_lot::Mutex;
 
+use super::base::{Call, CancelOnDrop, UntoldError};
 use super::text::Expectation;
-use super::wait::{Call, CancelOnDrop, UntoldError};
 use super::worker;
 use crate::cause::Cause;
 use crate::error::Result;

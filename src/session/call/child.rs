@@ -4,8 +4,8 @@ use std::io;
 use std::process::ExitStatus;
 use std::time::Duration;
 
+use super::base::Call;
 use super::probe::Probe;
-use super::wait::Call;
 use super::{look, turn};
 use crate::cause::Cause;
 use crate::pty::function::Function;

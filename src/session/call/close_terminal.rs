@@ -1,7 +1,7 @@
 //! `close_terminal`: closes the terminal under the child, with all that it has written taken in.
 
+use super::base::Call;
 use super::probe::Probe;
-use super::wait::Call;
 use super::{child, look, turn};
 use crate::cause::Cause;
 use crate::session::engine::Backlog;

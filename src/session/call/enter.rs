@@ -1,10 +1,10 @@
 //! `enter`: types a line, waits until the child has shown it, and only then presses Enter.
 
+use super::base::Call;
 use super::line::{self, sight};
 use super::probe::Probe;
 use super::turn::{self, Waiter};
 use super::typing;
-use super::wait::Call;
 use crate::cause::Cause;
 use crate::output::{Form, Offsets, Origin, Position, Progress, Showing, Sight, Stream};
 use crate::session::engine::{Engine, KeyboardGuard};

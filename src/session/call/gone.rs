@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use super::base::Call;
 use super::probe::Probe;
 use super::redraw::Follower;
-use super::wait::Call;
 use super::{screen, turn};
 use crate::cause::{Cause, Delay};
 use crate::output::Form;

@@ -1,6 +1,6 @@
 //! `send_line`, and what it shares with `enter`: the session follows the echo of each line that is typed.
 
-use super::wait::Call;
+use super::base::Call;
 use super::{turn, typing};
 use crate::cause::Cause;
 use crate::output::{Echo, InputLayout, Output, Sight};

@@ -1,7 +1,7 @@
 //! What an immediate look waits for before it answers, and the note that is kept of what it saw.
 
+use super::base::Call;
 use super::turn;
-use super::wait::Call;
 use crate::cause::Cause;
 use crate::output::{Mark, Outputs};
 use crate::report::{Extent, LookRecord, Outcome};

@@ -4,6 +4,7 @@ pub(super) mod advance;
 pub(super) mod answer;
 pub(super) mod ask;
 pub(super) mod background;
+mod base;
 pub(super) mod child;
 pub(super) mod close_terminal;
 pub(super) mod enter;
@@ -28,7 +29,7 @@ pub(super) mod typing;
 mod wait;
 mod worker;
 
+pub(super) use base::Call;
 pub(super) use explain::explain;
 pub(super) use probe::Probe;
 pub(super) use reader::{OnFailure, Reader};
-pub(super) use wait::Call;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
-use super::wait::Call;
+use super::base::Call;
 use super::{look, turn, typing};
 use crate::cause::{Cause, Delay};
 use crate::pty::{Deadline, Source};

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::base::Call;
 use super::look;
-use super::wait::Call;
 use crate::cause::Cause;
 use crate::output::{Form, Output};
 use crate::screen::{Frames, Grid, Screen, Transcript};

@@ -1,7 +1,7 @@
 //! `assert_restored`: what the child has left changed, as far as this system shows it.
 
+use super::base::Call;
 use super::look;
-use super::wait::Call;
 use crate::cause::Cause;
 use crate::report::say_unjudged;
 use crate::term::ConsoleHost;

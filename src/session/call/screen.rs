@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::base::Call;
 use super::probe::Probe;
-use super::wait::Call;
 use super::{turn, typing};
 use crate::cause::{Cause, Delay};
 use crate::output::Finder;

@@ -1,7 +1,7 @@
 //! `send_secret`: types a password once the terminal would not show it, and fails if it is shown anyway.
 
+use super::base::Call;
 use super::line::sight;
-use super::wait::Call;
 use super::{child, enter, turn, typing};
 use crate::cause::{Cause, Delay};
 use crate::output::{Form, Progress, Showing, Sight};

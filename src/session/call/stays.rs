@@ -10,9 +10,9 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
 
+use super::base::{Call, CancelOnDrop};
 use super::probe::Probe;
 use super::redraw::Follower;
-use super::wait::{Call, CancelOnDrop};
 use super::{look, turn};
 use crate::cause::Cause;
 use crate::pty::{Deadline, HORIZON};

@@ -8,10 +8,10 @@ use std::task::{Context, Waker};
 use std::thread;
 use std::time::Duration;
 
+use super::base::Call;
 use super::probe::Probe;
 #[cfg(target_os = "linux")]
 use super::turn::Waiter;
-use super::wait::Call;
 use super::{Reader, text};
 use crate::cause::Cause;
 use crate::output::{Form, Stream};

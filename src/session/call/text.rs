@@ -8,9 +8,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use self::kept_back::KeptBack;
+use super::base::Call;
 use super::probe::Probe;
 use super::turn::{self, Waiter};
-use super::wait::Call;
 use crate::cause::Cause;
 use crate::output::{Match, Origin, Output, Position, Search, Visible, Weight};
 use crate::pattern::Pattern;

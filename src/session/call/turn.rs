@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::base::Call;
 use super::probe::Probe;
-use super::wait::Call;
 use crate::cause::{Cause, Delay};
 use crate::pty::Deadline;
 use crate::report::Extent;

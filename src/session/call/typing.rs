@@ -3,8 +3,8 @@
 use std::io;
 use std::time::Duration;
 
+use super::base::Call;
 use super::probe::Probe;
-use super::wait::Call;
 use super::{look, turn};
 use crate::cause::{Cause, Delay};
 use crate::output::{Echo, Outputs};

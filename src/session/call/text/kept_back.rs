@@ -3,8 +3,8 @@
 use crate::cause::Cause;
 use crate::output::{Echo, Offsets, Output};
 use crate::pty::Deadline;
+use crate::session::call::base::Call;
 use crate::session::call::turn;
-use crate::session::call::wait::Call;
 
 #[derive(Default)]
 pub(super) struct KeptBack {

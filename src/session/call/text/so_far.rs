@@ -9,8 +9,8 @@ use crate::cause::Cause;
 use crate::output::{Finder, Output, Outputs, Stream, Weight};
 use crate::pattern::Pattern;
 use crate::pty::Deadline;
+use crate::session::call::base::Call;
 use crate::session::call::probe::Probe;
-use crate::session::call::wait::Call;
 use crate::session::call::{look, turn};
 use crate::turn::{Purpose, Setting};
 

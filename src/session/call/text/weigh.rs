@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::cause::Cause;
 use crate::output::{Finder, Form, Outputs, Stream, Typed, Weight};
 use crate::pattern::Pattern;
-use crate::session::call::wait::Call;
+use crate::session::call::base::Call;
 use crate::turn::Setting;
 
 /// The typing in a part of the reader's stream, as far as it bears on this reader.
