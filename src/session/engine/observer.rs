@@ -100,7 +100,8 @@ impl Observer {
             if seen.is_napping() && !seen.has_read_all {
                 seen.unread = backend.unread_bytes();
             }
-            is_current = if is_ticking {
+            // Shaken output would hold a virtual clock up at every tick.
+            is_current = if is_ticking || is_held {
                 feed.drain(&mut Backlog::new())?
             } else {
                 feed.is_current()?
