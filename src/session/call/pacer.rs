@@ -1,4 +1,4 @@
-//! Lets a virtual clock's time pass during a wait. This is the one place that moves it on.
+//! Lets a virtual clock's time pass during a wait.
 //!
 //! Each round of the wait observes the child, asks the probe, and then comes here. The clock moves only if the
 //! tree was asleep, and no further than the next timer. So the probe sees what each timer has brought.
@@ -41,7 +41,7 @@ impl<'a> Pacer<'a> {
             engine,
             began: engine.backend.stopwatch().now(),
             deadline,
-            is_in_charge: std::thread::current().id() == engine.starter,
+            is_in_charge: engine.is_on_starter(),
             last: None,
             fired: None,
             pauses: Pauses::default(),

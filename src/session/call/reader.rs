@@ -1,7 +1,6 @@
 //! A reader: the part of a session's output that a call sees, and its read position there.
 
 use std::sync::Arc;
-use std::thread;
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
@@ -109,10 +108,9 @@ impl Reader {
         mark.offsets.unwrap_or_else(first)
     }
 
-    /// Why a wait must go on although the child can do nothing more. A wait on another thread than the one that
-    /// started the session may be watching while that one types.
+    /// Why a wait must go on although the child can do nothing more.
     pub(super) fn why_not_fail_early(&self) -> Option<Reason> {
-        let is_elsewhere = thread::current().id() != self.engine.starter;
+        let is_elsewhere = !self.engine.is_on_starter();
         (self.has_own_timeout.then_some(Reason::Within))
             .or(is_elsewhere.then_some(Reason::OtherThread))
     }

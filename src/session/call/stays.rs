@@ -70,11 +70,11 @@ pub(crate) fn assert(
         return outcome.map_err(|cause| checker.explain(cause));
     }
     let (sender, sightings) = mpsc::channel();
-    let send_all = |call| {
+    let send_all = move |call| {
         let send = |sighting| Ok(sender.send(Ok(sighting)).is_err());
-        let stopped = observe(call, showing, start, duration, send).err();
-        stopped.map(|cause| sender.send(Err(cause)));
-        drop(sender);
+        if let Err(cause) = observe(call, showing, start, duration, send) {
+            let _ = sender.send(Err(cause));
+        }
     };
     thread::scope(|scope| {
         // This ends the observing thread, also if the test's check panics.
@@ -113,8 +113,9 @@ fn observe(
         let shown = showing.take_in(turn::glance(call)?);
         // The check itself, or another thread, may have moved a virtual clock on past some screens.
         let mut from = last.map_or(start, |it: Finished| it.offset);
-        let next_sleep = |from| call.feed().silence_after(from, Duration::from_nanos(1));
-        while let Some(offset) = next_sleep(from).filter(|&it| has_clock && it < shown.offset) {
+        let next_sleep =
+            |from| has_clock.then(|| call.feed().silence_after(from, Duration::from_nanos(1)))?;
+        while let Some(offset) = next_sleep(from).filter(|&it| it < shown.offset) {
             let shown = Finished {
                 offset,
                 is_finished: true,

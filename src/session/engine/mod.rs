@@ -38,7 +38,7 @@ pub(crate) struct Engine {
     /// Tells this session's marks from another's.
     pub(crate) id: u64,
     /// The thread that started the session.
-    pub(crate) starter: ThreadId,
+    starter: ThreadId,
     pub(crate) spec: Spec,
     pub(crate) settings: Settings,
     pub(crate) backend: Arc<Backend>,
@@ -79,6 +79,11 @@ impl Engine {
             keyboard,
             feed,
         })
+    }
+
+    /// Whether this is the thread that started the session. A wait on another may be watching while that one types.
+    pub(crate) fn is_on_starter(&self) -> bool {
+        thread::current().id() == self.starter
     }
 
     /// The reader thread's work.
