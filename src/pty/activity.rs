@@ -83,10 +83,8 @@ pub(crate) enum Waker {
     Connection,
     FileChange,
     Socket,
-    /// Any other descriptor that is not the tree's alone.
-    Descriptor,
-    /// A lock, shared memory, or a call that is not known.
-    OtherWait,
+    /// Anything else that another process could signal, named as a noun: a pipe, a lock, shared memory.
+    Outside(&'static str),
     /// A process that has lost its parent or left the tree.
     Orphan,
     /// The kernel does not show this fact, which is named as a noun.
@@ -99,7 +97,7 @@ impl Waker {
     pub(crate) fn could_answer(self) -> bool {
         matches!(
             self,
-            Self::Work | Self::Socket | Self::Descriptor | Self::OtherWait | Self::Missing(_)
+            Self::Work | Self::Socket | Self::Outside(_) | Self::Missing(_)
         )
     }
 }

@@ -45,15 +45,30 @@ pub(super) fn all(facts: &Facts<'_>, leaks: bool) -> Vec<String> {
             hints.extend(turns::hint(reason, &step.aim, facts.setting));
         }
     }
+    let hope = facts.failure.and_then(|failure| failure.hope.as_ref());
+    hints.extend(hope.and_then(turns::hint_for_waker).map(String::from));
+    if facts.later_screen.is_some() {
+        hints.push(
+            "the screen changed after the test's last look. If that look came too early, wait with \
+             expect or expect_screen"
+                .into(),
+        );
+    }
     if let Some(subject) = facts.output.unanswered_query {
+        let remedy = if facts.spec.answer_queries {
+            "expect the query on raw() and send the reply"
+        } else {
+            "remove answer_queries(false)"
+        };
         hints.push(format!(
-            "the child's last query, for {subject}, went unanswered"
+            "the child's last query, for {subject}, went unanswered. If it waits for that, {remedy}"
         ));
     }
     if let features @ [_, ..] = &facts.output.unsupported[..] {
         let features = facts.secrets.mask(&features.join(", "));
         hints.push(format!(
-            "the screen may differ from a real terminal's, since it does not draw what the child asked for: {features}"
+            "the screen may differ from a real terminal's, since it does not draw what the child asked for: {features}. \
+             Turn that off in the program, or check the text with expect"
         ));
     }
     if facts.child.is_closed {
@@ -181,16 +196,22 @@ impl Evidence {
             }
             Aim::Text(pattern) => {
                 let mark = start.of(stream.form);
-                let passed = "it came before the read position, so an earlier step passed over it";
-                let split =
-                    "it is in the text, but escapes or line ends split it in the raw output";
+                let passed = "it came before the read position, so an earlier step passed over it: \
+                    swap the steps, or use contains";
+                let split = "it is in the text, but escapes or line ends split it in the raw output: \
+                    leave out raw()";
                 let echo = "it is only in the echo of a line that the test typed, which expect passes \
                     over. To wait for the echo itself, use expect_screen";
                 let echoes = echo_spans(outputs, stream, position, visible).into_iter();
                 echoed.extend(echoes.map(|span| place(stream, span.start, span.end, echo)));
                 let mut elsewhere = Vec::from([
                     place(stream, mark, position.offset, passed),
-                    place(stream, 0, mark, "it came before the mark"),
+                    place(
+                        stream,
+                        0,
+                        mark,
+                        "it came before the mark: take the mark earlier",
+                    ),
                     match stream.form {
                         Form::Text => whole(Form::Raw, "it is in the raw output only: use raw()"),
                         Form::Raw => whole(Form::Text, split),
@@ -202,7 +223,11 @@ impl Evidence {
                         form: Form::Text,
                     };
                     if source != stream.source && outputs.tape(other).end() > 0 {
-                        let hint = format!("it went to {}", words::stream(source));
+                        let view = match source {
+                            Source::Terminal => "the session itself".into(),
+                            pipe => format!("{}()", words::source(pipe)),
+                        };
+                        let hint = format!("it went to {}: use {view}", words::stream(source));
                         elsewhere.push(place(other, 0, u64::MAX, &hint));
                     }
                 }

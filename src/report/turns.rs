@@ -28,9 +28,7 @@ pub(super) fn reason(reason: &Reason, secrets: &Secrets) -> String {
         }
         Reason::NotStarted => "the child showed no sign of having started".into(),
         Reason::Settling(time) => format!("the settle time of {} did not pass", duration(*time)),
-        Reason::NoAnswer => {
-            "the child, which a timer or a socket could wake, showed no answer".into()
-        }
+        Reason::NoAnswer => "the child, which has a timer or a socket, showed no answer".into(),
         Reason::Change(_) => "the screen did not stop changing".into(),
         Reason::OpenUpdate => "the child's synchronized update did not end".into(),
         Reason::Pipe(pipe) => format!("{} did not fall silent", words::stream(*pipe)),
@@ -49,12 +47,7 @@ pub(super) fn reason(reason: &Reason, secrets: &Secrets) -> String {
         }
         Reason::Waker(Waker::FileChange) => "a change to a file could wake the child".into(),
         Reason::Waker(Waker::Socket | Waker::Connection) => "a socket could wake the child".into(),
-        Reason::Waker(Waker::Descriptor) => {
-            "the child waits on a descriptor that others can write to".into()
-        }
-        Reason::Waker(Waker::OtherWait) => {
-            "the child waits on something that others could end".into()
-        }
+        Reason::Waker(Waker::Outside(awaited)) => format!("the child waits for {awaited}"),
         Reason::Waker(Waker::Orphan) => {
             "a process that has left the child's tree could still print".into()
         }
@@ -91,9 +84,14 @@ pub(super) fn hint(reason: &Reason, aim: &Aim, setting: Setting) -> Option<Strin
             doing: Doing::Napping(_),
             has_read_all: true,
             ..
-        } => "the child naps, and may check for keys in between or be at work. Only an \
-            input in lockstep tells which, so until then wait with expect_screen"
+        } => "the child sleeps again and again, which looks the same whether it checks for keys in \
+            between or works. Use expect_screen until you have pressed the first key"
             .into(),
+        Reason::NotListening {
+            doing: Doing::Held, ..
+        } => "Ctrl-S has stopped the child's output: press Key::Ctrl('q') to let it go on".into(),
+        Reason::Settling(_) => "make the timeout longer than twice Spec::settle_time".into(),
+        Reason::Pipe(_) => "wait for the text with expect, or look through lockstep(false)".into(),
         Reason::Change(Change::Scrolling) => format!("rows keep scrolling away: {look}"),
         Reason::Change(Change::Title) => format!("the title keeps changing: {look}"),
         Reason::Change(Change::Cursor) => {
@@ -124,4 +122,19 @@ pub(super) fn hint(reason: &Reason, aim: &Aim, setting: Setting) -> Option<Strin
         }
         _ => return None,
     })
+}
+
+/// What to check after a wait that timed out while this could still have woken the child.
+pub(super) fn hint_for_waker(reason: &Reason) -> Option<&'static str> {
+    match reason {
+        Reason::Waker(Waker::Socket) => Some(
+            "if the text is to come from a server, check that it answers. A mock on the test's own \
+             thread runs only during expect_async",
+        ),
+        Reason::Waker(Waker::Outside(_)) => Some(
+            "if the child is stuck there, check the process that should end that wait. It may be \
+             this test, or another that runs beside it",
+        ),
+        _ => None,
+    }
 }

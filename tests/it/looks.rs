@@ -97,6 +97,9 @@ fn after_a_panic_the_screen_is_the_one_that_the_look_gave() {
         section(&report, "printed after that look")[1..],
         ["  │ b.txt"]
     );
+    let hint = "\nhint      the screen changed after the test's last look. If that look came too early, wait with \
+        expect or expect_screen\n";
+    assert!(report.contains(hint), "{report}");
 }
 
 #[test]
@@ -110,6 +113,7 @@ fn the_screen_that_a_wait_gave_counts_too_and_none_follows_that_is_the_same() {
     assert!(title.contains("gave it (expect_screen at"), "{report}");
     assert!(!report.contains("screen, later"), "{report}");
     assert!(!report.contains("after that look"), "{report}");
+    assert!(!report.contains("\nhint"), "{report}");
 }
 
 #[test]

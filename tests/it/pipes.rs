@@ -67,7 +67,7 @@ fn a_failure_on_a_pipe_shows_that_pipe_and_where_the_text_went() {
     );
     for part in [
         "\nsearched piped stderr, from the start\n  │ oops\n",
-        "hint      it went to the terminal\n",
+        "hint      it went to the terminal: use the session itself\n",
         "0 │ sure?",
     ] {
         assert!(report.contains(part), "no {part:?} in {report}");

@@ -117,12 +117,14 @@ fn a_hint_tells_of_text_before_the_position_or_the_mark() {
     let app = session!(puppet(&["say=alpha beta gamma"]));
     app.expect("beta");
     app.wait_success();
-    let passed = ["it came before the read position, so an earlier step passed over it"];
+    let passed = [
+        "it came before the read position, so an earlier step passed over it: swap the steps, or use contains",
+    ];
     assert_eq!(hints(&app, "alpha"), passed);
     assert_eq!(hints(&app, "beta gamma"), passed);
     assert_eq!(
         hints(&app.since(app.mark()), "alpha"),
-        ["it came before the mark"]
+        ["it came before the mark: take the mark earlier"]
     );
     assert_eq!(hints(&app, "unrelated"), [""; 0]);
     assert_eq!(hints(&app.since(app.mark()), "unrelated"), [""; 0]);
@@ -141,13 +143,16 @@ fn a_hint_tells_where_else_the_text_is() {
     );
     assert_eq!(
         hints(&app.raw(), "red"),
-        ["it is in the text, but escapes or line ends split it in the raw output"]
+        ["it is in the text, but escapes or line ends split it in the raw output: leave out raw()"]
     );
     assert_eq!(
         hints(&app, "cut"),
         ["it is on the screen, but not in the text searched: use expect_screen"]
     );
-    assert_eq!(hints(&app, "warning"), ["it went to the piped stderr"]);
+    assert_eq!(
+        hints(&app, "warning"),
+        ["it went to the piped stderr: use stderr()"]
+    );
     assert_eq!(hints(&app, "\x1b[32m"), [""; 0]);
     let hint = "hint      it was printed, but is not on the screen now: use expect";
     assert!(
@@ -229,8 +234,14 @@ fn a_hint_tells_of_an_unanswered_last_query() {
                 .echo(false)
                 .answer_queries(answer)
         );
-        let wanted =
-            wanted.map(|subject| format!("the child's last query, for {subject}, went unanswered"));
+        let remedy = if answer {
+            "expect the query on raw() and send the reply"
+        } else {
+            "remove answer_queries(false)"
+        };
+        let wanted = wanted.map(|subject| {
+            format!("the child's last query, for {subject}, went unanswered. If it waits for that, {remedy}")
+        });
         assert_eq!(hints(&app, "prompt"), Vec::from_iter(wanted));
     }
 }
@@ -258,7 +269,8 @@ fn a_hint_names_what_the_screen_does_not_draw() {
     ] {
         let app = session!(puppet(&[&format!("say={sequences}")]));
         let wanted = format!(
-            "the screen may differ from a real terminal's, since it does not draw what the child asked for: {wanted}"
+            "the screen may differ from a real terminal's, since it does not draw what the child asked for: {wanted}. \
+             Turn that off in the program, or check the text with expect"
         );
         assert_eq!(hints(&app, "prompt"), [wanted]);
     }
@@ -456,7 +468,9 @@ fn a_hint_tells_of_text_that_is_only_in_an_echo() {
     app.wait_success();
     assert_eq!(hints(&app, "? tom"), hint);
     assert_eq!(hints(&app, "✔ Name"), hint);
-    let passed = ["it came before the read position, so an earlier step passed over it"];
+    let passed = [
+        "it came before the read position, so an earlier step passed over it: swap the steps, or use contains",
+    ];
     assert_eq!(hints(&app, "hello"), passed);
     app.expect("welcome");
     assert_eq!(hints(&app, "tom"), passed);

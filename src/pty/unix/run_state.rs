@@ -31,7 +31,7 @@ impl Inspector {
     }
 
     pub(super) fn waker(&mut self, _: &Backend, _: &Activity) -> Option<Waker> {
-        Some(Waker::OtherWait)
+        Some(Waker::Missing("what a thread waits for"))
     }
 
     pub(super) fn is_cut_off(&mut self, _: &Backend, _: &Activity) -> bool {

@@ -124,7 +124,7 @@ impl Backend {
     }
 
     pub(crate) fn waker(&self, _: &Activity) -> Option<Waker> {
-        Some(Waker::OtherWait)
+        Some(Waker::Missing("what a thread waits for"))
     }
 
     pub(crate) fn clock(&self) -> Option<&dyn VirtualClock> {

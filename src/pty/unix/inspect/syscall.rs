@@ -20,6 +20,7 @@ const MOST_DESCRIPTORS: u64 = 1 << 20;
 /// What can end a thread's wait.
 #[derive(Default)]
 pub(super) struct Syscall {
+    number: c_long,
     pub(super) interests: Vec<Interest>,
     pub(super) timeout: Option<Timeout>,
     /// It goes on after a stop, so its timeout began before the thread last ran.
@@ -27,6 +28,21 @@ pub(super) struct Syscall {
     pub(super) kind: WaitKind,
     /// It is a call on one descriptor, and not a `poll` or its like. A socket's own timeouts apply to it.
     pub(super) is_direct: bool,
+}
+
+impl Syscall {
+    /// For a report: what the call waits for, apart from its descriptors and its timeout.
+    pub(super) fn awaited(&self) -> &'static str {
+        match self.number {
+            libc::SYS_flock | libc::SYS_fcntl => "a lock on a file",
+            libc::SYS_futex => "a lock or a semaphore that another process could hold",
+            libc::SYS_semop | libc::SYS_semtimedop => "a System V semaphore",
+            libc::SYS_msgrcv | libc::SYS_mq_timedreceive => "a message queue",
+            libc::SYS_openat => "the other end of a FIFO or a device to be opened",
+            libc::SYS_splice | libc::SYS_sendfile => "a copy between two descriptors",
+            _ => "a rare system call, which /proc/PID/syscall shows",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -132,6 +148,7 @@ impl SleepingThread<'_> {
         let reads = |arg: usize| vec![Interest::new(args[arg] as RawFd, POLLIN)];
         let writes = || vec![Interest::new(args[0] as RawFd, POLLOUT)];
         let call = |interests, timeout, kind| Syscall {
+            number,
             interests,
             timeout,
             is_restarted: false,

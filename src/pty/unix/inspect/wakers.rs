@@ -78,7 +78,7 @@ impl Holdings<'_> {
                 .filter_map(|target| self.waker_at(target, thread.pid))
                 .max_by_key(|waker| waker.could_answer()),
             SharedFutex(address) if is_private_memory(&thread.folder, address) => None,
-            SharedFutex(_) | Other | Opaque => Some(Waker::OtherWait),
+            SharedFutex(_) | Other | Opaque => Some(Waker::Outside(wait.call.awaited())),
         }
     }
 
@@ -102,7 +102,13 @@ impl Holdings<'_> {
             FdTarget::Pidfd(pid) => self.pids.contains(&pid),
             _ => self.classifier.is_terminal(target, pid),
         };
-        (!is_own).then_some(Waker::Descriptor)
+        let name = match target {
+            FdTarget::Pipe(_) => "a pipe that leads out of its process tree",
+            FdTarget::Pidfd(_) => "the end of a process outside its tree",
+            FdTarget::Eventfd => "an eventfd that an io_uring could signal",
+            _ => "a FIFO, a device or a file",
+        };
+        (!is_own).then_some(Waker::Outside(name))
     }
 }
 

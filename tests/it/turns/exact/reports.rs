@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use expectty::{ErrorKind, Spec};
+use expectty::{ErrorKind, Key, Spec};
 
 use super::support::{python, start};
 use crate::support::{LONG, fails, is_rerun, outcome, rerun};
@@ -54,6 +54,66 @@ while True: {script}"
 }
 
 #[test]
+fn a_report_names_what_the_child_waits_for_and_what_to_check() {
+    let other_end = "if the child is stuck there, check the process that should end that wait. It may be this \
+        test, or another that runs beside it";
+    let server = "if the text is to come from a server, check that it answers. A mock on the test's own thread \
+        runs only during expect_async";
+    for (wait, reason, hint) in [
+        (
+            "held = open('f', 'w'); fcntl.flock(held, fcntl.LOCK_EX); beside(fcntl.flock, open('f'), fcntl.LOCK_EX)",
+            "the child waits for a lock on a file",
+            other_end,
+        ),
+        (
+            "os.mkfifo('f'); beside(open, 'f')",
+            "the child waits for the other end of a FIFO or a device to be opened",
+            other_end,
+        ),
+        (
+            "os.mkfifo('f'); beside(os.read, os.open('f', os.O_RDWR), 1)",
+            "the child waits for a FIFO, a device or a file",
+            other_end,
+        ),
+        (
+            "s = socket.create_server(('127.0.0.1', 0)); beside(socket.create_connection(s.getsockname()).recv, 1)",
+            "a socket could wake the child",
+            server,
+        ),
+    ] {
+        let spec = python(&format!("import fcntl; {wait}; say('ready'); key()"));
+        start!(app = spec.isolated(true).timeout(SECOND));
+        app.within(LONG).expect("ready");
+        app.within(LONG).wait_idle();
+        let report = app.try_expect("never").unwrap_err().to_string();
+        let reason = format!("idleness  the wait could not fail early: {reason}");
+        assert_has_line(&report, &reason);
+        assert_has_line(&report, &format!("hint      {hint}"));
+    }
+}
+
+#[test]
+fn a_look_that_times_out_says_what_to_change() {
+    let held = Spec::new("sh").args(["-c", "read line; yes"]);
+    start!(app = held.lockstep(true));
+    app.press(Key::Ctrl('s'));
+    app.send_line("");
+    let report = app.within(SECOND).try_screen().unwrap_err().to_string();
+    assert_has_line(
+        &report,
+        "hint      Ctrl-S has stopped the child's output: press Key::Ctrl('q') to let it go on",
+    );
+
+    start!(app = python("say('ready')\nwhile True: key(0.05)").settle_time(LONG));
+    app.expect("ready");
+    let report = app.within(SECOND).try_screen().unwrap_err().to_string();
+    assert_has_line(
+        &report,
+        "hint      make the timeout longer than twice Spec::settle_time",
+    );
+}
+
+#[test]
 fn only_a_wait_in_lockstep_says_why_it_did_not_fail_early() {
     start!(app = python("key()"));
     let brief = app.within(Duration::from_millis(50));
@@ -81,8 +141,8 @@ fn a_look_at_a_child_that_may_be_polling_says_to_wait_with_expect_screen() {
     );
     assert_has_line(
         &report,
-        "hint      the child naps, and may check for keys in between or be at work. Only an input in \
-         lockstep tells which, so until then wait with expect_screen",
+        "hint      the child sleeps again and again, which looks the same whether it checks for keys in \
+         between or works. Use expect_screen until you have pressed the first key",
     );
 }
 
