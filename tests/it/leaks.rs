@@ -288,10 +288,10 @@ fn dialogues_of_every_manner_under_load_leave_nothing_behind() {
 }
 
 #[test]
-#[ignore = "100,000 dialogues, which take minutes"]
+#[ignore = "200,000 dialogues, which take minutes"]
 fn soak() {
     require_pty!();
-    talk_under_load(3125);
+    talk_under_load(6250);
 }
 
 #[test]
