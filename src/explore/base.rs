@@ -94,6 +94,50 @@ impl<'a> Explorer<'a> {
     ///
     /// That includes a step that ends the child in an allowed way. A check that holds only while the
     /// program runs should first ask for the [`exit_status`](Session::exit_status).
+    ///
+    /// A program that has deadlocked behind a thread that still reads the keys looks idle. To find that, press a key whose
+    /// answer needs the other threads. Here `?` opens a help page, and Escape closes it:
+    ///
+    /// ```rust
+    /// # use expectty::{Explorer, Key, child, require_pty};
+    /// # fn main() {
+    /// # require_pty!();
+    /// # if cfg!(windows) { return; }
+    /// # let spec = child!(|| {
+    /// #     use std::io::Read;
+    /// #     std::process::Command::new("stty").args(["raw", "-echo"]).status().unwrap();
+    /// #     let (keys, queue) = std::sync::mpsc::channel();
+    /// #     std::thread::spawn(move || for key in std::io::stdin().lock().bytes() { keys.send(key.unwrap()).unwrap() });
+    /// #     let notes = std::sync::Mutex::new(());
+    /// #     println!("Notes");
+    /// #     for key in queue {
+    /// #         match key {
+    /// #             b'?' => println!("\x1b[2J\x1b[HHelp"),
+    /// #             b's' => drop((notes.lock(), notes.lock())),
+    /// #             _ => println!("\x1b[2J\x1b[HNotes"),
+    /// #         }
+    /// #     }
+    /// # }).timeout(std::time::Duration::from_secs(3));
+    /// # let outcome = std::panic::catch_unwind(|| {
+    /// Explorer::new(spec)
+    ///     .keys([Key::Down, Key::Char('s')])
+    ///     .check(|app, _| {
+    ///         app.press(Key::Char('?'));
+    ///         app.expect_screen("Help");
+    ///         app.press(Key::Esc);
+    ///         app.expect_gone("Help");
+    ///     })
+    ///     .run();
+    /// # });
+    /// # let report = outcome.unwrap_err().downcast::<String>().unwrap();
+    /// # assert!(report.contains("app.press(Key::Char('s'));\n    todo!(\"put the check at "), "{report}");
+    /// # }
+    /// ```
+    ///
+    /// `assert!(!app.text().contains("panicked at"))` likewise finds the panic of a binary's worker thread.
+    ///
+    /// So that a failed check prints one panic, the first set-up or check wraps the process's panic hook. Other panics go on to
+    /// the hook that was there.
     #[track_caller]
     pub fn check(mut self, check: impl Fn(&Session, &Screen) + 'a) -> Self {
         self.0.checks.push(Closure {
@@ -127,6 +171,13 @@ impl<'a> Explorer<'a> {
 
     /// Explores, and panics at a finding. It never skips, so begin the test with
     /// [`require_pty!`](crate::require_pty!).
+    ///
+    /// After the last step, a child that a timer could still wake gets up to a second in which to crash.
+    ///
+    /// To shorten the steps, it starts the child again and again, for at most a minute plus four times as long as the run that
+    /// found them. Only the final run is [recorded](crate::guide::debugging#the-trace-page). A finding that does not repeat is
+    /// reported with all the steps since the child's start. The lines for a failed check or set-up end in a `todo!` that names
+    /// it. End those for a `child!` that never returns with `close`.
     #[track_caller]
     pub fn run(&self) {
         or_panic(self.try_run());

@@ -50,7 +50,7 @@ impl Match {
     /// # Panics
     ///
     /// If there was more of it than [`Spec::history`](crate::Spec::history) keeps, or if some of it
-    /// [may be either echo or an answer](crate::guide::reading#the-echo).
+    /// [may be either echo or an answer](crate::guide::turns#the-echo).
     #[must_use]
     #[track_caller]
     pub fn before(&self) -> &str {

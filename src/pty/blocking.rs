@@ -32,7 +32,7 @@ const POLL: Duration = Duration::from_millis(2);
 /// grandchild still holds the terminal. Writing to a child that has ended is
 /// [`BrokenPipe`](io::ErrorKind::BrokenPipe).
 ///
-/// On Unix the child is the foreground job of a [keeper](crate::guide::platforms#where-the-child-stands), as
+/// On Unix the child is the foreground job of a [keeper](crate::guide::platforms#cleanup), as
 /// a session's is, and does not lead the process session. So end-of-file waits up to half a second for a
 /// helper that is still at work, and the whole tree ends with this process.
 ///
@@ -72,7 +72,7 @@ struct Inbox {
 impl Pty {
     /// Starts the program. The `Spec`'s `timeout`, `history` and `answer_queries` do not apply, and
     /// piped streams and a virtual clock are refused. For a user's own shell, add `env_remove("HISTFILE")`, or it keeps
-    /// [no history](crate::guide::isolation#the-users-shell-history).
+    /// [no history](crate::guide::isolation#your-shell-history).
     ///
     /// On a host that allows no pseudo-terminals the error is
     /// [`HostBlocked`](crate::ErrorKind::HostBlocked).

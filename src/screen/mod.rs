@@ -282,9 +282,22 @@ impl Screen {
     /// (0, 0) "error" bold red
     /// ```
     ///
-    /// Equal cells give equal text, however the child spelled its escapes. What
-    /// [`send_secret`](crate::View::send_secret) typed is masked. The manual has
-    /// [the whole format](crate::guide::snapshots#the-styled-format).
+    /// The line `-- styles --` is there only if a cell has a style. A run is of neighbouring cells in one row, and the runs
+    /// come in reading order.
+    ///
+    /// | Part | Form |
+    /// | --- | --- |
+    /// | The place | `(col, row)` of the first cell, from 0 |
+    /// | The text | Between double quotes, with its spaces, and with nothing escaped |
+    /// | The attributes | Any of `bold`, `dim`, `italic`, `underlined`, `blinking`, `inverse`, `hidden` and `struck`, in that order |
+    /// | The text's colour | Left out if it is the default |
+    /// | The background | The same, after `on` |
+    ///
+    /// A colour is `black`, `red`, `green`, `yellow`, `blue`, `magenta`, `cyan` or `white`, one of those after
+    /// `bright`, `color 16` to `color 255`, or `#rrggbb`.
+    ///
+    /// Equal cells give equal text, so `\e[31m` and `\e[38;5;1m` are both `red`, and a curly underline is `underlined`. Links,
+    /// the cursor and the title are left out. What [`send_secret`](crate::View::send_secret) typed in this session is masked.
     #[must_use]
     pub fn styled(&self) -> impl fmt::Display + fmt::Debug + use<> {
         styled::render(&self.redacted())

@@ -203,9 +203,20 @@ impl Session {
     /// what they did. It also prints that, past the harness's capture.
     ///
     /// The test is the calls that repeat their input in [lockstep](Spec::lockstep), on a session named
-    /// `app`, and an assertion of the last screen. Text that the screen did not show becomes a blank to fill
-    /// in, unless it is plainly a menu's keys. See
-    /// [recording a test](crate::guide::first_tests#recording-a-test).
+    /// `app`, and an assertion of the last screen. Without a terminal, as in CI, the call fails at once.
+    ///
+    /// | What you did | What the test has |
+    /// | --- | --- |
+    /// | Used a terminal of another size than the `Spec`'s | A `resize` at the start |
+    /// | Typed a line, and corrected it with Backspace | One `enter` of the corrected line |
+    /// | Pressed keys, pasted, clicked, dragged, scrolled or resized | The call for each |
+    /// | Moved the mouse, or left the window | A call only if the screen changed |
+    /// | Waited for words that came after the child was idle | An `expect_screen` |
+    /// | Typed or pasted text that the screen did not show, such as a password or a PIN | A `send_secret` to fill in if Enter followed, and otherwise a `type_keys` to fill in |
+    /// | Pressed what is plainly a menu's keys, though the screen did not show them | The keys. `j`, `k` and the space bar count. If no Enter followed, so do one or two letters, and keys that each changed the screen's words or moved the selection. Two or more digits never count, and nor do keys that each added a symbol such as `*` |
+    ///
+    /// A secret is also left out of the last assertion. A password that the program shows as you type it is ordinary
+    /// text, so read the test before you commit it, and [mask](crate::Screen::mask) what differs from run to run.
     #[track_caller]
     pub fn record_test(&self) -> String {
         or_panic(self.try_record_test())
@@ -230,7 +241,7 @@ impl Session {
     /// the hang-up, and its reads and writes end or fail. After [`hang_up`](Self::hang_up) on Unix they
     /// still work.
     ///
-    /// It first [waits](crate::guide::lockstep) as Ctrl-C does, so that a child which is starting has set
+    /// It first [waits](crate::guide::turns) as Ctrl-C does, so that a child which is starting has set
     /// its handlers, and takes in what the child has written. It does not wait for the child to end, and an
     /// end from here on is no crash, so check the status.
     ///
@@ -285,7 +296,7 @@ impl Session {
     /// daemons included, and removes the home that [`Spec::isolated`] made. It gives the status, so unlike
     /// Drop it leaves a crash for the test to judge.
     ///
-    /// For the function of a [`child!`](crate::child!) it first [waits](crate::guide::lockstep) as a look does,
+    /// For the function of a [`child!`](crate::child!) it first [waits](crate::guide::turns) as a look does,
     /// so that the function can act on the last input. The function need not return, but if it has failed, so does
     /// this. Like a look, it also fails if the function is still at work on that input at the timeout. To end such
     /// work on purpose, call [`kill`](Self::kill) first.

@@ -29,7 +29,7 @@ const _: () = assert!(MAX_SIDE <= u16::MAX / CELL_WIDTH && MAX_SIDE <= u16::MAX 
 /// The child starts in the test's directory with the test's environment, except that `TERM` is
 /// `xterm-256color` and variables that describe the outer terminal (`COLUMNS`, `LINES`,
 /// `TERM_PROGRAM`, `TMUX` and the like) are removed. `HISTFILE` is empty, to
-/// [spare the user's history](crate::guide::isolation#the-users-shell-history). What the `Spec` sets wins.
+/// [spare the user's history](crate::guide::isolation#your-shell-history). What the `Spec` sets wins.
 /// [`isolated`](Self::isolated) keeps the rest of the machine from the child too.
 ///
 /// ```
@@ -199,6 +199,20 @@ impl Spec {
     /// position. The default is on; turn it off to test a program's fallback.
     ///
     /// ConPTY's own start-up handshake is always answered.
+    ///
+    /// It answers for:
+    ///
+    /// - the cursor's position, its own status, its version, and its primary, secondary and tertiary attributes;
+    /// - its size in cells and in pixels. A cell is 9 by 18 pixels, also in the size that the kernel gives on Unix;
+    /// - its default colours, the cursor's colour and the palette. They are xterm's on black, or suit
+    ///   [`Spec::background`](Self::background), or are as the child has set them;
+    /// - the state of a mode. Mode 2027, which keeps an emoji sequence in one cell, is always on;
+    /// - its light or dark scheme if it has a background, and the kitty keyboard protocol with
+    ///   [`Spec::kitty_keyboard`](Self::kitty_keyboard).
+    ///
+    /// Asked for a setting (DECRQSS) or a terminfo capability (XTGETTCAP), it answers that it does not know. It does not say
+    /// that it is xterm, because nvim and tmux would then use left and right margins. It leaves queries for graphics, the title
+    /// and the clipboard unanswered. On Windows the console host answers for status, attributes and modes itself.
     pub fn answer_queries(mut self, on: bool) -> Self {
         self.answer_queries = on;
         self

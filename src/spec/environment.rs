@@ -54,7 +54,7 @@ impl Spec {
     ///
     /// An [isolated](Self::isolated) child also gets those that point into its home. Any other can
     /// still find the user's real home by asking the system, and one that is given the test's own `HOME`
-    /// gets an [empty `HISTFILE`](crate::guide::isolation#the-users-shell-history) with it.
+    /// gets an [empty `HISTFILE`](crate::guide::isolation#your-shell-history) with it.
     pub fn env_clear(mut self) -> Self {
         self.env.clear();
         self.inherit_env = false;

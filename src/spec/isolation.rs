@@ -57,10 +57,7 @@ impl Spec {
     /// The home is the working directory unless [`current_dir`](Self::current_dir) is set, though a
     /// relative program is still found from the test's. It is removed when the session,
     /// [`run`](crate::run) or [`Pty`](crate::Pty) ends, or at the user's next isolated start if the
-    /// test's process ends first. The locale is UTF-8, and `TZ` is UTC, though on Windows most programs
-    /// ask the system for the time zone instead. What the `Spec` sets wins, and
-    /// [`env_clear`](Self::env_clear) leaves only the variables that point into the home. The manual
-    /// lists [the variables](crate::guide::isolation#the-variables).
+    /// test's process ends first.
     ///
     /// ```no_run
     /// # use expectty::{Spec, session};
@@ -68,6 +65,33 @@ impl Spec {
     /// app.wait_success();
     /// assert!(app.home().join(".apprc").exists());
     /// ```
+    ///
+    /// # The variables
+    ///
+    /// What the `Spec` sets or removes wins over all of these, and [`env_clear`](Self::env_clear) leaves only the first two rows.
+    ///
+    /// | Variables | In an isolated child |
+    /// | --- | --- |
+    /// | `HOME`, `XDG_CONFIG_HOME`, `XDG_CACHE_HOME`, `XDG_DATA_HOME`, `XDG_STATE_HOME` | The home, and their usual places in it |
+    /// | On Windows, `USERPROFILE`, `APPDATA`, `LOCALAPPDATA`, `TEMP`, `TMP` | Likewise |
+    /// | `LANG`, `TZ`, `TERM` | `C.UTF-8` (on macOS `en_US.UTF-8`), `UTC`, `xterm-256color` |
+    /// | `PATH`, `RUST_BACKTRACE`, `RUST_LIB_BACKTRACE`, `LLVM_PROFILE_FILE` | The test's |
+    /// | `CARGO_HOME`, `RUSTUP_HOME`, `RUSTUP_TOOLCHAIN` | The test's, or the folders in its real home, so that cargo runs |
+    /// | On Unix, `LD_LIBRARY_PATH`, `LD_PRELOAD`, the `DYLD_` search paths, `NIX_LD`, `NIX_LD_LIBRARY_PATH`, `QEMU_LD_PREFIX`, `LOCALE_ARCHIVE`, `TERMINFO_DIRS`, `TMPDIR` | The test's |
+    /// | On Windows, `SystemRoot`, `SystemDrive`, `windir`, `ComSpec`, `PATHEXT`, `OS`, `PROCESSOR_ARCHITECTURE`, `ProgramData` and those for Program Files | The test's |
+    /// | Any other | Unset |
+    ///
+    /// On Windows most programs ask the system for the time zone, and ignore `TZ`. A version manager that keeps its programs
+    /// in the real home may need its own variable, such as `ASDF_DATA_DIR`.
+    ///
+    /// # The folder
+    ///
+    /// Its path has 48 bytes on Unix and 72 on Windows. It lies in the system's temporary folder. If the path of that has more
+    /// than 25 bytes, Unix uses `/tmp`. On Windows, past 49 bytes, the home's path grows with it.
+    ///
+    /// Its removal never follows a link. If a file system is mounted in it, it stays, and `close` fails. A later start knows the
+    /// home of a killed test by a lock, which takes one descriptor. Where that cannot be certain, the home stays: on a file
+    /// system without locks, and on Unix under another host name or if the child has made the folder around it unreadable.
     pub fn isolated(mut self, on: bool) -> Self {
         self.isolation = if on { Isolation::New } else { Isolation::Off };
         self

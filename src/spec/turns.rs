@@ -9,7 +9,7 @@ use super::parts::Ignored;
 use crate::pattern::Pattern;
 
 impl Spec {
-    /// Chooses how the test [takes turns](crate::guide::lockstep) with the program.
+    /// Chooses how the test [takes turns](crate::guide::turns) with the program.
     ///
     /// With no call of this, each input and each look first waits for the child, but goes on after a while
     /// if that is a server, a log or a spinner. A look fails only if an idle child was given an input and has

@@ -24,11 +24,6 @@ use crate::spec::{FunctionId, Spec};
 /// app.wait_success();
 /// ```
 ///
-/// If it fails, `wait_exit`, `run` and `close` fail with
-/// [`FunctionFailed`](crate::ErrorKind::FunctionFailed). Drop panics if the test was never given that
-/// error, and also if the function has not returned. The manual has
-/// [the rules](crate::guide::first_tests#a-function-as-the-child).
-///
 /// The test's local variables do not exist in that process, so pass a value with [`env`](Spec::env):
 ///
 /// ```compile_fail,E0308
@@ -41,6 +36,39 @@ use crate::spec::{FunctionId, Spec};
 /// let greet = child!(|| println!("hello, {}", std::env::var("NAME").unwrap()));
 /// session!(greet.env("NAME", "tom")).expect("hello, tom");
 /// ```
+///
+/// # When the function fails
+///
+/// | The function | The test |
+/// | --- | --- |
+/// | Panics, returns an `Err` or a failing `ExitCode`, or crashes | `wait_exit`, `run` and `close` fail with [`FunctionFailed`](crate::ErrorKind::FunctionFailed), its message and its place. If the test calls none of them, Drop panics |
+/// | Has not returned when the session is dropped | Drop waits for it, until the timeout or until it can only wait for input, and then panics |
+/// | Calls `process::exit` | `wait_exit` and `run` give the status. Since it has not returned, Drop panics unless you call `close` |
+/// | Does so straight after Ctrl-C, Ctrl-\\, `SIGINT`, `SIGTERM`, `SIGHUP` or `SIGQUIT` | Drop is silent if the code is 0 or from 129 to 143, or if the test was given the status |
+/// | Is ended by `close`, `kill`, `hang_up` or `close_terminal`, or dies of the signal that the test sent or typed | That is on purpose, and Drop is silent. After `close_terminal`, check the status with `wait_success` |
+/// | Catches a panic, or has one in another thread | That is a failure unless the function goes on to return |
+///
+/// A test can expect the failure, as this one does to check that a panic hook restores the terminal:
+///
+/// ```no_run
+/// # use expectty::{ErrorKind, child, session};
+/// # mod tui { pub fn init() {} }
+/// let app = session!(child!(|| {
+///     tui::init();
+///     panic!("on purpose");
+/// }));
+/// assert_eq!(app.try_wait_exit().unwrap_err().kind(), ErrorKind::FunctionFailed);
+/// app.assert_restored();
+/// ```
+///
+/// # Where it works
+///
+/// It works with `session!`, `run` and `Pty`, in unit, integration and doc tests, under nextest, and in a crate that
+/// forbids `unsafe`. `arg` works too, except with musl and on FreeBSD.
+///
+/// The child is the test's own executable, and the function runs there before `main`. On macOS, constructors that
+/// other crates register may not have run by then. The variable `EXPECTTY_FUNCTION` names a private file that says
+/// what to run, so the child cannot run as another user.
 #[macro_export]
 macro_rules! child {
     ($function:expr $(,)?) => {{

@@ -24,8 +24,8 @@ use crate::session::call::{Call, Reader, look};
 /// ```
 ///
 /// [`mark`](Self::mark), [`text`](Self::text), [`contains`](Self::contains), [`screen`](Self::screen)
-/// and the other **immediate looks** answer from the output so far. They first
-/// [wait for the child](crate::guide::lockstep) to finish its answer, as each input does.
+/// and the other **looks** answer from the output so far. They first
+/// [wait for the child](crate::guide::turns) to finish its answer, as each input does.
 ///
 /// A call that fails panics at the caller's line with a report. Each that types or waits has a `try_`
 /// twin, which returns the same report as an [`Error`](crate::Error). The looks at the text have none, so

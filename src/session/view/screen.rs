@@ -12,8 +12,8 @@ use crate::session::call::{gone, look, redraw, restored, screen, stays};
 use crate::spec::check_size;
 
 impl View {
-    /// What a person would see now, short of a [synchronized update](crate::guide::lockstep#synchronized-updates) that
-    /// is still open. It first [waits for the child](crate::guide::lockstep) to finish drawing.
+    /// What a person would see now, short of a [synchronized update](crate::guide::turns#how-long-a-call-waits) that
+    /// is still open. It first [waits for the child](crate::guide::turns) to finish drawing.
     #[must_use = "this checks nothing by itself: to only wait, call `wait_idle`"]
     #[track_caller]
     pub fn screen(&self) -> Screen {
@@ -49,7 +49,7 @@ impl View {
     /// Waits until `passes` accepts the screen, and returns that screen.
     ///
     /// It is asked now and after each change, but a screen that is replaced at once may be missed. It
-    /// sees a [synchronized update](crate::guide::lockstep#synchronized-updates) only once that has closed or
+    /// sees a [synchronized update](crate::guide::turns#how-long-a-call-waits) only once that has closed or
     /// timed out. It may also be asked about the finished screen and the one from before the last input, as in
     /// [`expect_screen`](Self::expect_screen).
     #[track_caller]
@@ -75,7 +75,7 @@ impl View {
     /// ```
     ///
     /// It judges only the screens of a child that
-    /// [listens or rests](crate::guide::lockstep#what-the-child-can-be-doing), under every setting, and has
+    /// [listens or rests](crate::guide::turns#what-the-child-can-be-doing), under every setting, and has
     /// printed something. So neither the blank before the program's start passes, nor one within a repaint. If
     /// the child animates, the pattern must stay away for twice the [settle time](crate::Spec::settle_time). Where idleness is
     /// timed, a repaint that sleeps for longer than the settle time passes for finished.
@@ -109,8 +109,20 @@ impl View {
     /// report shows that one. It fails with [`Exited`](crate::ErrorKind::Exited) if the child ends. The
     /// duration is added to the timeout, and `EXPECTTY_TIMEOUT_SCALE` does not multiply it.
     ///
-    /// A screen is not judged while the child is at work on it, or within an open synchronized update. See
-    /// [which screens count](crate::guide::flakes#proving-that-a-screen-stays).
+    /// Most programs erase before they draw, so not every screen is judged:
+    ///
+    /// | The program | The check is given |
+    /// | --- | --- |
+    /// | Draws, and then sleeps or waits, however briefly | That screen. On Linux that also holds while another of its threads goes on with a long job |
+    /// | Erases, computes, and draws again | Only the last of those screens |
+    /// | Is within a synchronized update | Nothing until the update closes or times out |
+    /// | Draws frame after frame, and may never sleep | Each [frame](Self::frames), except those between an erasure and the drawing that follows it |
+    /// | Is still at work when the duration ends | The screen that it finishes. After half a second the screen as it stands is tried, and if that does not pass, the call waits on until the timeout |
+    ///
+    /// The system does not announce that a program has fallen asleep, so that is checked every millisecond after output, or
+    /// every 10 ms where idleness is [timed](crate::guide::turns#where-idleness-is-timed). A screen that stands for less can be
+    /// missed, and so can one of under 25 ms on a busy machine. Lines that scroll by while the program works are no screens of
+    /// their own, so check a log with [`contains`](Self::contains).
     #[track_caller]
     pub fn assert_stays(&self, duration: Duration, passes: impl FnMut(&Screen) -> bool) {
         self.or_panic(self.try_assert_stays(duration, passes));
@@ -196,9 +208,16 @@ impl View {
     /// A colour is restored by its reset sequence, by popping the colours that were pushed, or by
     /// setting the value that a query gave.
     ///
-    /// Call it after [`wait_exit`](Self::wait_exit). Windows' console host
-    /// [hides much of this](crate::guide::platforms#what-assert_restored-can-judge). There the call judges the
-    /// rest, and when it passes, it prints what it could not judge.
+    /// Call it after [`wait_exit`](Self::wait_exit). Windows' console host hides much of this. There the call
+    /// judges the rest, and when it passes, it prints `PARTLY SKIPPED` and what it could not judge. Run the test on
+    /// Unix too, to have all of it judged.
+    ///
+    /// | What the child leaves | Windows' own console host | A `conpty.dll` that passes output through |
+    /// | --- | --- | --- |
+    /// | A hidden cursor, bracketed paste, reverse video, a changed palette, a progress indicator | Judged | Judged |
+    /// | The alternate screen, and the modes of the mouse and the keys | Judged if that version passes them on | Judged |
+    /// | A colour, an attribute, a link, line drawing, a scroll region, wrapping off, and insert, origin or newline mode | Hidden | Judged |
+    /// | Echo, line mode and focus reports | Hidden | Hidden |
     #[track_caller]
     pub fn assert_restored(&self) {
         or_panic(self.try_assert_restored());

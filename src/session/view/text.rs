@@ -13,7 +13,7 @@ use crate::session::call::{Call, background, look, text};
 impl View {
     /// Waits for the pattern in the text after the read position, and moves that past the match.
     ///
-    /// It passes over the [echo](crate::guide::reading#the-echo) of a typed line. It fails at the timeout,
+    /// It passes over the [echo](crate::guide::turns#the-echo) of a typed line. It fails at the timeout,
     /// or at once when the child has ended and all its output is in.
     #[track_caller]
     pub fn expect(&self, pattern: impl Into<Pattern>) -> Match {
@@ -49,7 +49,7 @@ impl View {
     /// All the output so far, without escape sequences.
     ///
     /// Line ends are `\n`, each repaint of a line is a new line, and cursor moves ahead become
-    /// spaces and newlines. See [the text view](crate::guide::reading#the-text-view). Once the child
+    /// spaces and newlines. See [the text](crate::guide::reading#the-text). Once the child
     /// has ended, `expect(re(r"\z")).before()` is the part that no `expect` has passed.
     #[must_use]
     #[track_caller]
@@ -77,12 +77,12 @@ impl View {
 
     /// Whether the pattern is in the output so far, wherever the read position is.
     ///
-    /// It [waits for the child](crate::guide::lockstep) to finish its answer, but by default it is true as
+    /// It [waits for the child](crate::guide::turns) to finish its answer, but by default it is true as
     /// soon as the text is there.
     ///
     /// # Panics
     ///
-    /// If the pattern is only in the [echo](crate::guide::reading#the-echo) of a typed line.
+    /// If the pattern is only in the [echo](crate::guide::turns#the-echo) of a typed line.
     #[must_use = "this checks nothing by itself: assert it, or call `expect`"]
     #[track_caller]
     pub fn contains(&self, pattern: impl Into<Pattern>) -> bool {

@@ -12,7 +12,10 @@ impl View {
     /// top, as one tall [`Screen`]. Repaints are resolved, and erased rows are gone.
     ///
     /// Through [`since`](Self::since) it starts at the cursor's place at the mark, with the cells
-    /// before that blank.
+    /// before that blank, or at the top of a screen that was cleared later.
+    ///
+    /// It starts again when the child clears the scrollback, as `clear` does. It never has the alternate
+    /// screen, and after a resize every line is wrapped to the present width.
     ///
     /// ```no_run
     /// # let app = expectty::Session::spawn(expectty::Spec::new("app")).unwrap();
@@ -51,7 +54,7 @@ impl View {
     /// [`transcript`](Self::transcript) apply to the answer.
     ///
     /// The answer may hold the prompt's text too, so a match counts once the child waits for input.
-    /// Outside lockstep it also counts once a [look](crate::guide::lockstep) would go on, or with
+    /// Outside lockstep it also counts once a [look](crate::guide::turns) would go on, or with
     /// `lockstep(false)` after half a second, unless the line was typed ahead of a command that was still
     /// running. That command's output is no part of the answer.
     ///

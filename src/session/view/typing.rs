@@ -7,12 +7,16 @@ use crate::session::call::{enter, line, secret, typing};
 use crate::term::Key;
 
 impl View {
-    /// Types the bytes as they are, once the child is [ready for them](crate::guide::lockstep). Enter is `\r`.
+    /// Types the bytes as they are, once the child is [ready for them](crate::guide::turns). Enter is `\r`.
     ///
     /// All are delivered, or the call fails at the timeout and says how many were. Concurrent calls
     /// never interleave their bytes. It fails with [`Exited`](crate::ErrorKind::Exited) if the child
     /// has ended, and with [`LineTooLong`](crate::ErrorKind::LineTooLong), sending nothing, if the
-    /// kernel would [cut the line](crate::guide::platforms#long-lines).
+    /// kernel would [cut the line](crate::guide::platforms#limits).
+    ///
+    /// That check goes by the terminal's mode as the bytes are typed, and cannot foresee a change of it. So a long
+    /// line that is typed ahead in raw mode, and read in line mode, can still be cut. And half a line that is typed in
+    /// line mode, and read in raw mode, still counts if line mode is back before the next input.
     #[track_caller]
     pub fn send(&self, bytes: impl AsRef<[u8]>) {
         self.or_panic(self.try_send(bytes));
@@ -29,7 +33,7 @@ impl View {
     /// Types the line, and Enter. That is `\r`, or `\r\n` if the child has turned newline mode on.
     ///
     /// Both go in one write, and the read position stays where it is. A match in the line's
-    /// [echo](crate::guide::reading#the-echo) does not count, except with `lockstep(false)`.
+    /// [echo](crate::guide::turns#the-echo) does not count, except with `lockstep(false)`.
     #[track_caller]
     pub fn send_line(&self, line: impl AsRef<[u8]>) {
         self.or_panic(self.try_send_line(line));
@@ -49,7 +53,7 @@ impl View {
     /// From there `expect` and [`before`](crate::Match::before) leave out the prompt and all that was
     /// typed at it, wherever they are drawn again, as in `✔ Name · tom`. If the prompt asks again, they
     /// leave out only the typed text. No answer is passed over. Other views treat
-    /// [the echo](crate::guide::reading#the-echo) as they do that of [`send_line`](Self::send_line). Where it
+    /// [the echo](crate::guide::turns#the-echo) as they do that of [`send_line`](Self::send_line). Where it
     /// cannot be told from an answer, a wait that depends on it fails with [`Invalid`](crate::ErrorKind::Invalid).
     ///
     /// It does not wait for the command to finish. With `lockstep(false)`, a child that is not reading yet gets

@@ -24,7 +24,7 @@ impl View {
     /// idle, so [`expect`](Self::expect) that result.
     ///
     /// This is exact on Linux. Elsewhere, and for a child that may not be inspected, such as `sudo`, it
-    /// is [timed](crate::guide::lockstep#exact-on-linux-timed-elsewhere), and a sleeping child passes
+    /// is [timed](crate::guide::turns#where-idleness-is-timed), and a sleeping child passes
     /// for idle.
     #[track_caller]
     pub fn wait_idle(&self) -> Screen {
@@ -65,7 +65,7 @@ impl View {
     /// the test to check. It may be called again.
     ///
     /// On Unix it also waits up to half a second for a
-    /// [helper](crate::guide::platforms#where-the-child-stands) that the child has left at work.
+    /// [helper](crate::guide::platforms#cleanup) that the child has left at work.
     #[must_use = "check the status, or call `wait_success`"]
     #[track_caller]
     pub fn wait_exit(&self) -> ExitStatus {
