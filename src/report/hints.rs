@@ -47,6 +47,15 @@ pub(super) fn all(facts: &Facts<'_>, leaks: bool) -> Vec<String> {
     }
     let hope = facts.failure.and_then(|failure| failure.hope.as_ref());
     hints.extend(hope.and_then(turns::hint_for_waker).map(String::from));
+    let has_timer = (facts.clock.as_ref()).is_some_and(|clock| clock.next_timer.is_some());
+    if let Some(failure) = facts.failure.filter(|_| has_timer) {
+        if matches!(failure.cause, Cause::Timeout(Delay::Aim)) {
+            hints.push(format!(
+                "the wait covered at most {} of the child's time. For what comes later, call advance first",
+                words::duration(failure.timeout)
+            ));
+        }
+    }
     if facts.later_screen.is_some() {
         hints.push(
             "the screen changed after the test's last look. If that look came too early, wait with \

@@ -117,10 +117,10 @@ fn a_timeout_is_in_the_childs_time_and_the_report_says_so() {
     let report = fails(app.try_expect("late"), ErrorKind::Timeout, "did not appear");
     assert_eq!(app.elapsed(), HOUR);
     let clock = "clock     virtual: 3600s of the child's time have passed, and its next timer is due in 400s";
-    assert!(
-        report.contains(clock) && report.contains("silent for 3600s"),
-        "{report}"
-    );
+    let hint = "hint      the wait covered at most 3600s of the child's time. For what comes later, call advance first";
+    for part in [clock, hint, "silent for 3600s"] {
+        assert!(report.contains(part), "{report}");
+    }
     app.expect("late");
 }
 
