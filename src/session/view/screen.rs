@@ -121,7 +121,9 @@ impl View {
     ///
     /// The system does not announce that a program has fallen asleep, so that is checked every millisecond after output, or
     /// every 10 ms where idleness is [timed](crate::guide::turns#where-idleness-is-timed). A screen that stands for less can be
-    /// missed, and so can one of under 25 ms on a busy machine. Lines that scroll by while the program works are no screens of
+    /// missed. If a busy machine keeps the test from looking for over 25 ms, the frames from that time are judged instead. A
+    /// screen that was merely erased is then missed, because the bytes do not tell how long it stood. Under a
+    /// [virtual clock](crate::guide::clock) no sleep is missed. Lines that scroll by while the program works are no screens of
     /// their own, so check a log with [`contains`](Self::contains).
     #[track_caller]
     pub fn assert_stays(&self, duration: Duration, passes: impl FnMut(&Screen) -> bool) {
