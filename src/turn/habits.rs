@@ -135,7 +135,9 @@ impl Habits {
         let has_run =
             (last.as_ref()).is_some_and(|it| !seen.activity.nothing_ran_since(&it.activity));
         self.since_input.wakings += u32::from(has_run);
-        if seen.activity.doing != Doing::Working {
+        // A scan can find a shell still asleep, and then its `sleep` already gone. That is no end to the naps.
+        let is_glimpse = seen.activity.doing == Doing::Sleeping && !seen.is_asleep;
+        if seen.activity.doing != Doing::Working && !is_glimpse {
             self.follow_naps(seen, last.as_ref());
         }
         self.follow_signals(seen, last.as_ref().filter(|_| has_run));

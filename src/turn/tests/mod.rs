@@ -300,6 +300,23 @@ fn a_napping_child_polls_if_it_takes_a_key_within_its_naps() {
 }
 
 #[test]
+fn a_glimpse_between_two_naps_does_not_hide_that_a_child_polls() {
+    let mut child = Child::new(120);
+    assert_eq!(child.idle_at(|it, at| _ = it.nap(at, 50)), None);
+    child.habits.note_input(1, false);
+    let idle_at = child.idle_at(|it, at| {
+        it.nap(at, 50);
+        it.unread = usize::from(at < 50);
+        it.is_restless = at == 40;
+        if it.is_restless {
+            it.activity.doing = Doing::Sleeping;
+            it.timer = None;
+        }
+    });
+    assert!(idle_at.is_some());
+}
+
+#[test]
 fn a_child_that_polls_gets_its_whole_nap_to_answer() {
     let mut child = Child::new(120);
     let naps: Story = |it, at| _ = it.nap(at, 400);
