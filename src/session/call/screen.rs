@@ -12,7 +12,7 @@ use crate::report::{MAX_MATCHES, Outcome};
 use crate::screen::{Screen, Watched};
 use crate::session::engine::Painted;
 use crate::term::Mouse;
-use crate::turn::{Input, InputKind, Purpose, Reply, Setting, Stage};
+use crate::turn::{Input, InputKind, Observation, Purpose, Reply, Setting, Stage};
 
 pub(crate) fn passing(
     call: &Call,
@@ -124,10 +124,22 @@ fn outlast_old_frame(call: &Call, input: &Input, old: &Watched) -> Result<(), Ca
         return Ok(());
     };
     if matches!(cause, Cause::Timeout(_)) && call.reader().setting() == Setting::Default {
-        let seen = turn::glance(call)?;
-        let now = turn::draw(call, seen.output_end, call.last_moment())?;
-        if seen.seems_to_listen() && input.reply(old, &now, true) == Reply::Answer {
-            return Ok(());
+        // A child that ticks can be awake at any one moment.
+        let last_look = call.until(call.last_moment());
+        let asleep = last_look.wait(|| {
+            let seen = turn::glance(&last_look)?;
+            let is_telling = seen.is_asleep || seen.seems_to_listen();
+            Ok(if is_telling {
+                Probe::Done(seen)
+            } else {
+                Probe::Soon
+            })
+        });
+        if let Some(seen) = asleep.ok().filter(Observation::seems_to_listen) {
+            let now = turn::draw(call, seen.output_end, last_look.last_moment())?;
+            if input.reply(old, &now, true) == Reply::Answer {
+                return Ok(());
+            }
         }
     }
     Err(cause.or_delay(Delay::OldFrame))

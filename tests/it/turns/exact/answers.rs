@@ -129,11 +129,14 @@ fn an_old_frame_is_no_answer_for_as_long_as_the_child_takes() {
 
 #[test]
 fn a_timeout_that_is_shorter_than_the_settle_time_takes_a_frame_that_the_child_has_drawn_on() {
-    let script = "show('saved')\nwhile True: key(0.05) and say(' again')";
-    start!(app = plain(script).settle_time(Duration::from_secs(2)));
-    app.press(Key::Char('x'));
-    let brief = app.within(Duration::from_millis(500));
-    assert_eq!(brief.expect_screen("saved").text(), "saved again");
+    // The child works on each tick, so it is often awake at the very moment of the timeout.
+    let script = "show('saved')\nwhile not key(0.02): pass\nsay(' again')\nwhile True: key(0.02); work(0.02)";
+    for _ in 0..4 {
+        start!(app = plain(script).settle_time(Duration::from_secs(1)));
+        app.press(Key::Char('x'));
+        let brief = app.within(Duration::from_millis(500));
+        assert_eq!(brief.expect_screen("saved").text(), "saved again");
+    }
 }
 
 #[test]
