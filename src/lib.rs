@@ -15,6 +15,7 @@ mod secrets;
 mod session;
 mod spec;
 mod term;
+mod threads;
 mod turn;
 
 pub use error::{Error, ErrorKind, Result};

@@ -1,6 +1,6 @@
 //! Texts that could complete a match of which only a part has come.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use regex_syntax::hir::{Class, Hir, HirKind};
 
@@ -12,8 +12,8 @@ const LONGEST: usize = 32;
 impl Pattern {
     /// The tails of a sample match of the pattern, and of each optional or repeated part. For `ab+` they are `ab`
     /// and `b`.
-    pub(crate) fn endings(&self) -> BTreeSet<String> {
-        let mut endings = BTreeSet::new();
+    pub(crate) fn endings(&self) -> HashSet<String> {
+        let mut endings = HashSet::new();
         for hir in self.needles().filter_map(|it| it.widest_reading()) {
             add(&hir, &mut endings);
         }
@@ -22,7 +22,7 @@ impl Pattern {
 }
 
 /// Adds the tails of a sample, and gives that sample.
-fn add(hir: &Hir, endings: &mut BTreeSet<String>) -> String {
+fn add(hir: &Hir, endings: &mut HashSet<String>) -> String {
     let text = sample(hir, endings);
     let starts = text.char_indices().rev().take(LONGEST);
     endings.extend(starts.map(|(at, _)| text[at..].to_owned()));
@@ -30,7 +30,7 @@ fn add(hir: &Hir, endings: &mut BTreeSet<String>) -> String {
 }
 
 /// A short text that it matches, if its look-arounds allow.
-fn sample(hir: &Hir, endings: &mut BTreeSet<String>) -> String {
+fn sample(hir: &Hir, endings: &mut HashSet<String>) -> String {
     match hir.kind() {
         HirKind::Empty | HirKind::Look(_) => String::new(),
         HirKind::Literal(literal) => String::from_utf8_lossy(&literal.0).into_owned(),

@@ -2,7 +2,7 @@
 // Only Linux has such a clock.
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -92,15 +92,15 @@ pub(crate) struct Timetable {
     /// A wait is about to end, or the tracer has something to pass on, such as the end of a process.
     pub(crate) is_busy: bool,
     /// The threads of stopped jobs. Any other that is stopped waits for the tracer.
-    pub(crate) stopped: BTreeSet<i32>,
+    pub(crate) stopped: HashSet<i32>,
     /// The timeouts of the threads' waits.
-    pub(crate) waits: BTreeMap<i32, Countdown>,
+    pub(crate) waits: HashMap<i32, Countdown>,
     /// The pipes that stand for a `timerfd`, by their inodes, with the timers of those that are armed.
-    pub(crate) files: BTreeMap<u64, Option<Countdown>>,
+    pub(crate) files: HashMap<u64, Option<Countdown>>,
     /// The timers that send a signal, with their processes.
     pub(crate) alarms: Vec<(i32, Countdown)>,
     /// The sockets that have a timeout of their own, which stays real: an inode, and the option that set it.
-    pub(crate) timed_sockets: BTreeSet<(u64, i32)>,
+    pub(crate) timed_sockets: HashSet<(u64, i32)>,
 }
 
 /// A running timer of a virtual clock.

@@ -20,6 +20,7 @@ use crate::pty::prepared::Prepared;
 use crate::pty::{Backend, Source};
 use crate::report::{Aim, Step};
 use crate::spec::Spec;
+use crate::threads;
 
 /// The timeout of Drop's wait for a crash, whatever the `Spec` says. The wait takes at most half of this, and
 /// ends at once for a child that will sleep for longer than all of it.
@@ -90,8 +91,7 @@ impl Session {
             is_closed: false,
             started_at: Location::caller(),
         };
-        let thread = thread::Builder::new().name("expectty reader".into());
-        match thread.spawn(move || engine.read_to_end()) {
+        match threads::spawn("expectty reader", move || engine.read_to_end()) {
             Ok(thread) => session.reader_thread = Some(thread),
             Err(error) => {
                 let cause = Cause::failed("starting a thread", &error);

@@ -1,6 +1,6 @@
 //! The terminal's own colours: which the child has changed, and what it is told of them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 
 use super::command::Command;
 use super::query::Queries;
@@ -10,7 +10,7 @@ use super::theme::{Rgb, Theme};
 const MAX_SAVED: usize = 10;
 
 /// A colour that the child can set and ask for.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Slot {
     Indexed(u8),
     Foreground,
@@ -32,7 +32,7 @@ impl Slot {
 }
 
 /// What the child has changed. A colour has no value if the child gave a name, such as `red`.
-type Changes = BTreeMap<Slot, Option<Rgb>>;
+type Changes = HashMap<Slot, Option<Rgb>>;
 
 #[derive(Clone, Default)]
 pub(super) struct Palette {
@@ -40,7 +40,7 @@ pub(super) struct Palette {
     saved: Vec<Changes>,
     /// The colours whose original value a query has told. A child that sets the same value unasked has
     /// only guessed it, and would guess wrong on another terminal.
-    told: BTreeSet<Slot>,
+    told: HashSet<Slot>,
 }
 
 impl Palette {

@@ -111,7 +111,7 @@ impl Ahead {
             };
             Some((
                 index,
-                Piece::find(text, &due.typed, is_drawing).or_else(window)?,
+                Piece::find(text, &due.typed, &is_drawing).or_else(window)?,
             ))
         })
     }
@@ -141,8 +141,8 @@ impl Ahead {
             .lines
             .iter_mut()
             .filter(|it| !it.is_read && !it.has_appeared);
-        let (piece, due) =
-            unread.find_map(|due| Some((Piece::find(text, &due.typed, Piece::ends_line)?, due)))?;
+        let (piece, due) = unread
+            .find_map(|due| Some((Piece::find(text, &due.typed, &Piece::ends_line)?, due)))?;
         self.line_mode.strip(text).is_none().then(|| {
             // `happy` may be a prompt and `y`, but is too weak a sign to stop watching.
             due.has_appeared = !piece.head.ends_with(char::is_alphanumeric);

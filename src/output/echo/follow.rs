@@ -259,7 +259,7 @@ impl Echo {
             // Beneath the input, only a prompt that asks again can show the typed text as echo.
             let text = view.text.since(open.text.start);
             let InputLine { prompt, typed } = self.judge.line();
-            let again = Piece::find(text, typed, |it| prompt.is(it.head));
+            let again = Piece::find(text, typed, &|it| prompt.is(it.head));
             let length = again.map_or(text.len(), |it| it.place.start);
             self.gaps.decide_until(open.text.start + length as u64);
         }

@@ -35,7 +35,7 @@ impl Sight {
         let text = self.row(row);
         let is_wide = |it: &Piece<'_>| it.place.len() > usize::from(self.screen.size().0) / 4;
         let is_line = |it: &Piece<'_>| it.tail.trim().is_empty() && (it.left == 0 || is_wide(it));
-        Piece::find(&text, typed, is_line).map(|it| Prompt::new(it.head, ""))
+        Piece::find(&text, typed, &is_line).map(|it| Prompt::new(it.head, ""))
     }
 
     /// The rows that wrap on to the cursor's and that one, and their text before and after the cursor.
@@ -150,7 +150,7 @@ impl InputLayout {
     ) -> (Self, String) {
         let mut earlier = squeezed(earlier);
         let mut typed = squeezed(typing.split(['\r', '\n']).next().unwrap_or_default());
-        if let Some(piece) = Piece::find(&prompt.head, &earlier, |it| {
+        if let Some(piece) = Piece::find(&prompt.head, &earlier, &|it| {
             it.ends_line() && !it.place.is_empty()
         }) {
             // The terminal has shown it too, if it came before the editor had left line mode.

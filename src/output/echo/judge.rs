@@ -139,7 +139,7 @@ impl Judge {
             && words(text).all(|word| prompt.head.contains(word) || self.covers(word));
         let is_at_end =
             |it: &Piece<'_>| it.tail.trim().is_empty() && !it.head.ends_with(char::is_alphanumeric);
-        let ends_in_part_of = |typed: &str| Piece::find(text, typed, is_at_end).is_some();
+        let ends_in_part_of = |typed: &str| Piece::find(text, typed, &is_at_end).is_some();
         (is_near && (begins_prompt || ends_in_part_of(typed)))
             || (self.ahead.lines.iter()).any(|due| ends_in_part_of(&due.typed))
             || !matches!(self.verdict(text, at), Verdict::Answer)
@@ -173,7 +173,7 @@ impl Judge {
             is_over && (has_new || has_all) && old.covers(it.head) && old.covers(it.tail)
         };
         [whole, new.clone()].into_iter().find_map(|typed| {
-            let piece = Piece::find(text, &typed, |it| !it.place.is_empty() && is_gain(it))?;
+            let piece = Piece::find(text, &typed, &|it| !it.place.is_empty() && is_gain(it))?;
             let prompt = Prompt::new(piece.head, piece.tail);
             Some(Verdict::Found(piece, InputLine { prompt, typed }))
         })
@@ -207,7 +207,7 @@ impl Judge {
         };
         let rows = lefts.into_iter().filter_map(|left| {
             let rest = &self.typed[self.typed.len() - left..];
-            Some((Piece::find(text, rest, check)?, left))
+            Some((Piece::find(text, rest, &check)?, left))
         });
         let (piece, left) = rows.min_by_key(|(piece, _)| piece.tail.len())?;
         Some(Verdict::Row(piece, left))
@@ -245,7 +245,7 @@ impl Judge {
                 (it.left == 0 || (self.drawing.left > 0 && at.is_edited)) && prompt.is(it.head)
             }
         };
-        let piece = Piece::find(text, &line.typed, is_like)?;
+        let piece = Piece::find(text, &line.typed, &is_like)?;
         let head = piece.head.trim();
         let is_after_prompt = head.is_empty() && at.place.col == prompt.head.columns().max(1);
         let is_restyled =

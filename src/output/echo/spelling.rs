@@ -67,7 +67,7 @@ pub(super) struct Piece<'a> {
 
 impl<'a> Piece<'a> {
     /// The longest one that passes the check. `typed` is [`squeezed`].
-    pub(super) fn find(text: &'a str, typed: &str, check: impl Fn(&Self) -> bool) -> Option<Self> {
+    pub(super) fn find(text: &'a str, typed: &str, check: &dyn Fn(&Self) -> bool) -> Option<Self> {
         let Some(first) = typed.chars().next() else {
             return Some(Self::at(text, text.trim_end().len(), typed)).filter(check);
         };
@@ -80,7 +80,7 @@ impl<'a> Piece<'a> {
     pub(super) fn window(text: &'a str, typed: &str, cols: usize) -> Option<Self> {
         let shown = text.trim_matches(|c: char| !c.is_alphanumeric());
         let from = (shown.columns() > cols / 2).then(|| typed.find(&squeezed(shown)))??;
-        Self::find(text, &typed[from..], |it| from > 0 || it.left > 0)
+        Self::find(text, &typed[from..], &|it| from > 0 || it.left > 0)
     }
 
     /// Whether all of the typed text is there, with nothing after it.

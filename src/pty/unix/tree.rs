@@ -4,7 +4,7 @@
 //! process session, their descendants, and the members of each session that one of those started. That rule
 //! also applies with `keep_daemons`, since it leaves daemons out.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::{io, mem};
 
 use libc::pid_t;
@@ -21,8 +21,8 @@ const MOST_ROUNDS: usize = 32;
 #[derive(Default)]
 pub(super) struct Tree {
     keeps_daemons: bool,
-    sessions: BTreeSet<pid_t>,
-    groups: BTreeSet<pid_t>,
+    sessions: HashSet<pid_t>,
+    groups: HashSet<pid_t>,
     /// Parents come before their children.
     members: Vec<Process>,
     /// Why a listing has failed, so that some descendants may be unknown.
@@ -72,9 +72,9 @@ impl Tree {
         table::check()?;
         // The id of a session with no known member left may be a stranger's by now.
         let alive = earlier.iter().filter(|member| member.is_alive());
-        self.sessions = BTreeSet::from_iter(alive.filter_map(|member| session_of(member.pid)));
+        self.sessions = HashSet::from_iter(alive.filter_map(|member| session_of(member.pid)));
         self.sessions.insert(keeper.pid);
-        let mut seen = BTreeSet::from([keeper.pid]);
+        let mut seen = HashSet::from([keeper.pid]);
         if self.is_in_session(keeper.child) {
             self.descend(keeper.child, None, &mut seen)?;
         }
@@ -106,7 +106,7 @@ impl Tree {
         &mut self,
         top: pid_t,
         parent: Option<pid_t>,
-        seen: &mut BTreeSet<pid_t>,
+        seen: &mut HashSet<pid_t>,
     ) -> io::Result<()> {
         let mut pending = vec![(top, parent)];
         while let Some((pid, parent)) = pending.pop() {
@@ -143,7 +143,7 @@ impl Tree {
     /// Kills every member. It stops them first, so that none can lose its parent or fork away between the
     /// listing and the kill.
     pub(super) fn kill(&mut self, keeper: &Keeper) {
-        let mut stopped = BTreeSet::new();
+        let mut stopped = HashSet::new();
         let limit = Deadline::after(KILL_LIMIT);
         loop {
             let is_listed = self.update(keeper);

@@ -24,7 +24,7 @@ pub(crate) fn wait(call: &Call, stops_at_panic: bool) -> Result<Answered, Cause>
     drop(keys);
     Ok(Answered {
         // A thread that waits for one which has panicked would take the whole timeout.
-        watch: turn::wait_or(call, Purpose::Input, |stage, _| {
+        watch: turn::wait_or(call, Purpose::Input, &mut |stage, _| {
             Ok(stops_at_panic && stage != Stage::Working && has_panicked(call))
         })?,
         took: began.elapsed(),

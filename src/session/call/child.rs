@@ -67,7 +67,7 @@ pub(crate) fn let_function_answer(call: &Call, function: &Function) -> Result<()
     let looked = turn::wait_or(
         &call.with(Setting::Default),
         Purpose::ScreenLook,
-        |stage, _| {
+        &mut |stage, _| {
             has_animated |= stage == Stage::Animating;
             Ok(function.panics().is_some())
         },

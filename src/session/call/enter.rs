@@ -141,7 +141,7 @@ fn await_reading(call: &Call, is_first_line: bool) -> Result<bool, Cause> {
     let backend = call.backend();
     let mut watch = turn::wait(call, Purpose::Pause)?;
     if is_first_line && watch.stage() < Stage::Unseen {
-        watch = turn::wait_or(call, Purpose::FirstPrompt, |_, seen| {
+        watch = turn::wait_or(call, Purpose::FirstPrompt, &mut |_, seen| {
             let is_in_line_mode = backend.discipline().is_some_and(|now| now.line_mode);
             Ok(!is_in_line_mode && seen.lifeless_for.is_none())
         })?;

@@ -56,7 +56,9 @@ fn settled_without(
         }
         Ok(is_back)
     };
-    let watch = turn::wait_or(call, Purpose::SettledScreen, |_, seen| comes_back(seen))?;
+    let watch = turn::wait_or(call, Purpose::SettledScreen, &mut |_, seen| {
+        comes_back(seen)
+    })?;
     let seen = watch.seen().expect("this wait always observes");
     if let Some(end) = call.feed().news().end_of(Source::Terminal) {
         return Err(end);

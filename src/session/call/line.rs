@@ -74,7 +74,7 @@ pub(super) fn note_reading(call: &Call, was_reading: bool) {
 pub(super) fn is_read_at_once(call: &Call, purpose: Purpose) -> Result<bool, Cause> {
     let is_read = || !call.backend().has_unread_input();
     if !is_read() {
-        turn::wait_or(call, purpose, |_, _| Ok(is_read()))?;
+        turn::wait_or(call, purpose, &mut |_, _| Ok(is_read()))?;
     }
     Ok(is_read())
 }

@@ -27,7 +27,7 @@ pub(crate) fn press_until(
     loop {
         // Only the first press can tell whether a napping child polls.
         let is_first = rounds.presses == 0;
-        let watch = turn::wait_or(part, Purpose::Idle, |stage, _| {
+        let watch = turn::wait_or(part, Purpose::Idle, &mut |stage, _| {
             Ok(is_first && stage == Stage::MayPoll)
         });
         let watch = watch.map_err(|cause| rounds.explain(call, cause))?;

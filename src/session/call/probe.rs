@@ -33,6 +33,28 @@ pub(crate) enum Probe<T> {
     Leap(Instant),
 }
 
+impl<T> Probe<T> {
+    /// Moves what has been found into `found`.
+    pub(super) fn leave_in(self, found: &mut Option<T>) -> Probe<()> {
+        match self {
+            Self::Done(value) => {
+                *found = Some(value);
+                Probe::Done(())
+            }
+            Self::AfterOutput => Probe::AfterOutput,
+            Self::AfterOutputOr(moment) => Probe::AfterOutputOr(moment),
+            Self::AfterExit => Probe::AfterExit,
+            Self::AfterRoom => Probe::AfterRoom,
+            Self::AfterReading => Probe::AfterReading,
+            Self::At(moment) => Probe::At(moment),
+            Self::Soon => Probe::Soon,
+            Self::Until(moment) => Probe::Until(moment),
+            Self::Owed(moment) => Probe::Owed(moment),
+            Self::Leap(moment) => Probe::Leap(moment),
+        }
+    }
+}
+
 impl Probe<()> {
     pub(super) fn done_or(is_done: bool, next: Self) -> Self {
         if is_done { Self::Done(()) } else { next }

@@ -14,14 +14,14 @@ use crate::turn::{Limit, Need, Observation, Purpose, Reason, Stage, Watch, Witne
 
 /// Waits for as long as `turn::needs` allows for this purpose, and tells what the child was last seen doing.
 pub(crate) fn wait(call: &Call, purpose: Purpose) -> Result<Watch, Cause> {
-    wait_or(call, purpose, |_, _| Ok(false))
+    wait_or(call, purpose, &mut |_, _| Ok(false))
 }
 
 /// The same, but it also ends when the caller has seen enough.
 pub(super) fn wait_or(
     call: &Call,
     purpose: Purpose,
-    mut is_enough: impl FnMut(Stage, &Observation) -> Result<bool, Cause>,
+    is_enough: &mut dyn FnMut(Stage, &Observation) -> Result<bool, Cause>,
 ) -> Result<Watch, Cause> {
     let mut waiter = Waiter::new(call, purpose);
     if waiter.need.is_none() {

@@ -156,7 +156,7 @@ fn await_child(
     };
     // The child can enter or leave raw mode meanwhile, which changes what the key means.
     let first = purpose();
-    let mut watch = turn::wait_or(call, first, |_, _| Ok(purpose() != first))?;
+    let mut watch = turn::wait_or(call, first, &mut |_, _| Ok(purpose() != first))?;
     if watch.seen().is_some() && purpose() != first {
         watch = turn::wait(call, purpose())?;
     }
@@ -202,7 +202,7 @@ pub(super) fn await_escape(
             is_urgent: is_urgent(),
         };
         let limits = call.limits();
-        turn::wait_or(call, purpose, |_, seen| Ok(gap.is_over(seen, limits)))?;
+        turn::wait_or(call, purpose, &mut |_, seen| Ok(gap.is_over(seen, limits)))?;
     }
     Ok(())
 }
@@ -220,7 +220,7 @@ pub(super) fn write(
     // A child that only sleeps for short times may be checking for keys in between. It is if it takes this input.
     let is_on_trial = || call.dialogue().habits().is_on_trial();
     if is_on_trial() {
-        let outcome = turn::wait_or(call, Purpose::Trial, |_, _| Ok(!is_on_trial()));
+        let outcome = turn::wait_or(call, Purpose::Trial, &mut |_, _| Ok(!is_on_trial()));
         call.dialogue().habits().end_trial();
         outcome?;
     }

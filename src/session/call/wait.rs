@@ -31,9 +31,22 @@ impl Call {
     /// told when a look is its last.
     pub(super) fn wait_unless<T>(
         &self,
-        mut is_stuck: Option<&mut dyn FnMut() -> Result<bool, Cause>>,
+        is_stuck: Option<&mut dyn FnMut() -> Result<bool, Cause>>,
         mut probe: impl FnMut(bool) -> Result<Probe<T>, Cause>,
     ) -> Result<T, Cause> {
+        let mut value = None;
+        self.repeat(is_stuck, &mut |is_last| {
+            Ok(probe(is_last)?.leave_in(&mut value))
+        })?;
+        Ok(value.expect("the probe was done"))
+    }
+
+    /// The loop is not generic, so that it is compiled once.
+    fn repeat(
+        &self,
+        mut is_stuck: Option<&mut dyn FnMut() -> Result<bool, Cause>>,
+        probe: &mut dyn FnMut(bool) -> Result<Probe<()>, Cause>,
+    ) -> Result<(), Cause> {
         let Engine { feed, observer, .. } = self.engine();
         let mut pauses = Pauses::default();
         let mut pacer = Pacer::new(self.engine(), self.deadline().on_clock);
@@ -71,7 +84,7 @@ impl Call {
             }
             self.check_clock()?;
             let next = match (next?, &news.end) {
-                (Probe::Done(value), _) => return Ok(value),
+                (Probe::Done(()), _) => return Ok(()),
                 _ if self.cancelled.load(Ordering::Relaxed) => return Err(Cause::Cancelled),
                 (next, _)
                     if is_closed
@@ -109,9 +122,9 @@ impl Call {
     }
 
     /// Lets real time pass until the probe should look again.
-    fn pause<T>(
+    fn pause(
         &self,
-        next: &Probe<T>,
+        next: &Probe<()>,
         news: &News,
         until: Deadline,
         pauses: &mut Pauses,

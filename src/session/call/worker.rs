@@ -1,8 +1,8 @@
 //! Keeps a deadline around work that cannot be interrupted, such as a regex search.
 
+use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::thread;
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
@@ -10,6 +10,7 @@ use parking_lot::{Condvar, Mutex};
 use crate::cause::Cause;
 use crate::pty::Deadline;
 use crate::session::engine::panic_text;
+use crate::threads;
 
 /// Work that is begun has at least this long, as a call on a busy machine may come to it late.
 const LEAST_TIME: Duration = Duration::from_millis(100);
@@ -20,6 +21,18 @@ pub(super) fn bounded<T: Send + 'static>(
     deadline: Deadline,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Cause> {
+    let value = run(could_be_slow, deadline, Box::new(|| Box::new(work())))?;
+    Ok(*value.downcast().expect("it is what `work` gave"))
+}
+
+/// What work gives. Its type is hidden, so that the rest of this file is compiled once.
+type Value = Box<dyn Any + Send>;
+
+fn run(
+    could_be_slow: bool,
+    deadline: Deadline,
+    work: Box<dyn FnOnce() -> Value + Send>,
+) -> Result<Value, Cause> {
     let work = || {
         let outcome = panic::catch_unwind(AssertUnwindSafe(work));
         outcome.map_err(|panic| Cause::failed("the search", panic_text(&*panic)))
@@ -64,8 +77,7 @@ fn on_thread<T: Send + 'static>(
 }
 
 pub(super) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<(), Cause> {
-    let started = thread::Builder::new().name(name.into()).spawn(work);
-    started
+    threads::spawn(name, work)
         .map(drop)
         .map_err(|error| Cause::failed("starting a thread", error))
 }
@@ -79,7 +91,7 @@ mod tests {
         let allowed = Duration::from_secs(1);
         let start_late = |job: Box<dyn FnOnce() + Send>| {
             spawn("late", move || {
-                thread::sleep(allowed + LEAST_TIME);
+                std::thread::sleep(allowed + LEAST_TIME);
                 job();
             })
         };

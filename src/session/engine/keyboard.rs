@@ -3,7 +3,7 @@
 
 use std::io;
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 
 use parking_lot::{Mutex, MutexGuard};
 
@@ -11,6 +11,7 @@ use super::journal::Journal;
 use super::typed_lines::TypedLines;
 use crate::cause::{Cause, Delay};
 use crate::pty::{Backend, Deadline, LongLine};
+use crate::threads;
 
 /// A child that leaves this much unread gets no further replies until it reads.
 const MAX_REPLIES: usize = 64 << 10;
@@ -88,8 +89,8 @@ impl Keyboard {
             return Ok(());
         }
         let keyboard = Arc::clone(self);
-        let thread = thread::Builder::new().name("expectty replies".into());
-        replies.writer = Some(thread.spawn(move || keyboard.write_replies_when_read())?);
+        let write = move || keyboard.write_replies_when_read();
+        replies.writer = Some(threads::spawn("expectty replies", write)?);
         replies.is_writing = true;
         Ok(())
     }

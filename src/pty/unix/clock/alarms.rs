@@ -1,6 +1,6 @@
 //! The timers that send a signal: `alarm`, `setitimer` and POSIX timers. The kernel never sees them.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::io;
 use std::time::Duration;
 
@@ -18,7 +18,7 @@ const FIRST_ID: i32 = 1 << 30;
 /// One process's POSIX timers, by their ids.
 pub(super) struct Alarms {
     pid: pid_t,
-    posix: BTreeMap<i32, PosixTimer>,
+    posix: HashMap<i32, PosixTimer>,
 }
 
 struct PosixTimer {
@@ -60,7 +60,7 @@ impl Alarms {
     pub(super) fn new(pid: pid_t) -> Self {
         Self {
             pid,
-            posix: BTreeMap::new(),
+            posix: HashMap::new(),
         }
     }
 
@@ -126,10 +126,7 @@ impl Alarms {
         [_, event, place, ..]: [u64; 6],
         memory: &Memory,
     ) -> nix::Result<u64> {
-        let id = self
-            .posix
-            .last_key_value()
-            .map_or(FIRST_ID, |(id, _)| id + 1);
+        let id = self.posix.keys().max().map_or(FIRST_ID, |id| id + 1);
         let mut timer = PosixTimer {
             base,
             signal: libc::SIGALRM,

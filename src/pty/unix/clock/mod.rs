@@ -30,7 +30,7 @@ use std::os::unix::process::CommandExt;
 use std::panic::{self, AssertUnwindSafe};
 use std::process::Command;
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant, SystemTime};
 
 use nix::time::{ClockId, clock_gettime};
@@ -42,6 +42,7 @@ use crate::error::{Error, Result};
 use crate::pty::time::Timetable;
 use crate::pty::{ClockFault, ClockPosition, Stopwatch, VirtualClock};
 use crate::spec::Spec;
+use crate::threads;
 
 /// How far apart the moves of a clock are that runs by itself.
 const FREE_STEP: Duration = Duration::from_millis(1);
@@ -92,8 +93,8 @@ impl Clock {
 
     fn spawn(&mut self, name: &str, work: impl FnOnce(&Shared) + Send + 'static) -> io::Result<()> {
         let shared = Arc::clone(&self.shared);
-        let thread = thread::Builder::new().name(name.into());
-        self.threads.push(thread.spawn(move || work(&shared))?);
+        let thread = threads::spawn(name, move || work(&shared))?;
+        self.threads.push(thread);
         Ok(())
     }
 

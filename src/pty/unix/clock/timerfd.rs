@@ -3,7 +3,7 @@
 //! The test makes the pipe, and the child's `timerfd_create` becomes a call that opens it through `/proc`.
 //! Passing a descriptor with `pidfd_getfd` would be simpler, but containers forbid that.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, AsRawFd};
@@ -23,7 +23,7 @@ const PATH_ROOM: usize = 32;
 
 /// The timers that the tree has open, by the inodes of their pipes.
 #[derive(Default)]
-pub(super) struct TimerFiles(BTreeMap<u64, TimerFile>);
+pub(super) struct TimerFiles(HashMap<u64, TimerFile>);
 
 struct TimerFile {
     base: Base,

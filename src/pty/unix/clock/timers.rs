@@ -4,7 +4,7 @@
 //! grows by a nanosecond with each timer. A loop such as `while elapsed() <= tick` would otherwise spin for
 //! ever at the exact deadline.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use libc::pid_t;
@@ -37,7 +37,7 @@ impl Base {
 }
 
 /// Names a timer. Those that coincide fire in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Key {
     /// A process's timer of `alarm` and `setitimer`.
     Alarm(pid_t),
@@ -62,7 +62,7 @@ pub(super) struct Timers {
     uptime: Duration,
     now: Duration,
     lead: Duration,
-    by_key: BTreeMap<Key, Timer>,
+    by_key: HashMap<Key, Timer>,
     by_due: BTreeSet<(Duration, Key)>,
 }
 
@@ -74,7 +74,7 @@ impl Timers {
             uptime,
             now: Duration::ZERO,
             lead: Duration::ZERO,
-            by_key: BTreeMap::new(),
+            by_key: HashMap::new(),
             by_due: BTreeSet::new(),
         }
     }
@@ -127,7 +127,7 @@ impl Timers {
     }
 
     pub(super) fn keys(&self) -> impl Iterator<Item = Key> {
-        self.by_key.keys().copied()
+        self.by_due.iter().map(|&(_, key)| key)
     }
 
     pub(super) fn set(&mut self, key: Key, timer: Timer) {

@@ -1,6 +1,6 @@
 //! The traced threads and processes, and what a move of the clock does to them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::time::Duration;
 
@@ -27,11 +27,11 @@ pub(super) struct TracedTree {
     pub(super) moves: u64,
     /// It is `None` until the child's `exec`.
     pub(super) child: Option<pid_t>,
-    pub(super) threads: BTreeMap<pid_t, Thread>,
+    pub(super) threads: HashMap<pid_t, Thread>,
     /// One that could not be patched is left out, and keeps real time.
-    pub(super) processes: BTreeMap<pid_t, Process>,
+    pub(super) processes: HashMap<pid_t, Process>,
     pub(super) files: TimerFiles,
-    pub(super) timed_sockets: BTreeSet<(u64, i32)>,
+    pub(super) timed_sockets: HashSet<(u64, i32)>,
     pub(super) is_set_free: bool,
     /// Nothing is traced any more.
     pub(super) has_ended: bool,
@@ -66,10 +66,10 @@ impl TracedTree {
             stopwatch: Stopwatch::standing(),
             moves: 0,
             child: None,
-            threads: BTreeMap::new(),
-            processes: BTreeMap::new(),
+            threads: HashMap::new(),
+            processes: HashMap::new(),
             files: TimerFiles::default(),
-            timed_sockets: BTreeSet::new(),
+            timed_sockets: HashSet::new(),
             is_set_free: false,
             has_ended: false,
             fault: None,

@@ -1,6 +1,6 @@
 //! One pass over every thread of the child's process tree.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::time::Instant;
 
@@ -107,9 +107,9 @@ pub(super) struct Scan {
     /// When the scan before began.
     earlier_began: Option<Instant>,
     /// The waiting threads of the scan before, by their ids.
-    earlier: BTreeMap<pid_t, Thread>,
-    seen: BTreeSet<pid_t>,
-    sessions: BTreeSet<pid_t>,
+    earlier: HashMap<pid_t, Thread>,
+    seen: HashSet<pid_t>,
+    sessions: HashSet<pid_t>,
 }
 
 impl Scan {

@@ -50,7 +50,7 @@ pub(crate) fn contains(call: &Call, pattern: &Arc<Pattern>) -> Result<bool, Caus
     let mut searched = None;
     let mut next_search = Deadline::after(Duration::ZERO);
     let mut true_at = Deadline::NEVER;
-    turn::wait_or(call, Purpose::TextLook, |_, seen| {
+    turn::wait_or(call, Purpose::TextLook, &mut |_, seen| {
         let end = Some(seen.ends[source]);
         if is_eager && searched != end && next_search.has_passed() {
             let began = Instant::now();

@@ -5,12 +5,13 @@
 
 use std::io;
 use std::sync::Weak;
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use super::{Backlog, Feed, State};
 use crate::output::Form;
 use crate::pty::{Deadline, Source};
+use crate::threads;
 
 pub(super) struct UpdateTimer {
     feed: Weak<Feed>,
@@ -52,8 +53,7 @@ impl UpdateTimer {
             return Ok(());
         }
         let feed = self.feed.upgrade().expect("the feed is reading");
-        let thread = thread::Builder::new().name("expectty update".into());
-        let thread = thread.spawn(move || run(&feed))?;
+        let thread = threads::spawn("expectty update", move || run(&feed))?;
         self.is_running = true;
         // The earlier thread needs the feed's lock no more, so it can be joined under it.
         self.thread.replace(thread).map(JoinHandle::join);

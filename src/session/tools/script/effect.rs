@@ -1,6 +1,6 @@
 //! What a key did to the screen.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use super::action::Action;
 use super::event::{Echoing, Moment};
@@ -112,7 +112,8 @@ impl Effect<'_> {
     }
 
     fn changes_words(&self) -> bool {
-        let all = |screen: &Screen| BTreeSet::from_iter(words(&screen.text()).map(str::to_owned));
+        let all =
+            |screen: &Screen| -> HashSet<_> { words(&screen.text()).map(str::to_owned).collect() };
         all(&self.before.screen) != all(&self.after.screen)
     }
 
