@@ -21,7 +21,7 @@ use crate::turn::{Purpose, Setting};
 /// Once a search has passed over this many bytes, it lets reads gather between scans. Waking for each
 /// would take the CPU from the child and the reader thread.
 const FLOOD: u64 = 64 << 10;
-const FLOOD_PACE: Duration = Duration::from_micros(500);
+const FLOOD_PACE: Duration = Duration::from_millis(2);
 /// After searching old text again in vain, a search pauses for this many times as long as that took.
 const RESCAN_PAUSE: u32 = 8;
 
