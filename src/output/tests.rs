@@ -191,18 +191,38 @@ fn any_bytes_read_the_same_however_they_are_split() {
     (0..150).for_each(check_any_bytes);
 }
 
+fn assert_fast_path_agrees_with_vte_alone(raw: &str) {
+    let mut plain = TextView::new(Terminal::new((80, 24), true));
+    crate::term::feed_to_vte_alone(raw, &mut plain);
+    let fast = read([raw.as_bytes()]);
+    let state = |view: &TextView| (view.terminal.cursor.at, view.terminal.pen.style);
+    assert_eq!(
+        (text(&fast), state(&fast.view)),
+        (plain.text.since(0), state(&plain)),
+        "{raw:?}"
+    );
+}
+
 #[test]
 fn the_fast_path_agrees_with_vte_alone() {
     for seed in 0..300 {
         let raw = escapes(&mut Rng::with_seed(seed), 200) + "e\u{301}\u{ad}\u{483}ʰ";
-        let mut plain = TextView::new(Terminal::new((80, 24), true));
-        crate::term::feed_to_vte_alone(&raw, &mut plain);
-        let fast = read([raw.as_bytes()]);
-        assert_eq!(
-            (text(&fast), fast.view.terminal.cursor.at),
-            (plain.text.since(0), plain.terminal.cursor.at),
-            "{raw:?}"
-        );
+        assert_fast_path_agrees_with_vte_alone(&raw);
+    }
+}
+
+#[test]
+fn a_run_across_colours_reads_as_its_parts_do() {
+    let long = "long ".repeat(51);
+    let words = [
+        "a", "word", &long, "\x1b[m", "\x1b[1m", "\x1b[32m", "\r\n", "\u{301}",
+    ];
+    let modes = ["\x1b[2b", "\x1b[?7l", "\x1b[?7h", "\x1b(0", "\x1b(B"];
+    let pieces = [&words[..], &words, &modes].concat();
+    for seed in 0..300 {
+        let mut random = Rng::with_seed(seed);
+        let raw: String = (0..30).map(|_| *random.choice(&pieces).unwrap()).collect();
+        assert_fast_path_agrees_with_vte_alone(&raw);
     }
 }
 

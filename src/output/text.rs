@@ -180,6 +180,11 @@ impl Handler for TextView {
         self.end = self.terminal.cursor.at;
     }
 
+    #[inline(always)]
+    fn takes_plain_runs(&self) -> bool {
+        self.log.is_none() && self.terminal.pen.charsets.are_plain()
+    }
+
     fn repeat(&mut self, run: TextRun<'_>) {
         let text = &run.text.repeat(run.count);
         self.print(TextRun { text, ..run });

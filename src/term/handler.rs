@@ -49,6 +49,12 @@ pub(crate) trait Handler {
     /// Each character of the run has a cell of its own.
     fn print(&mut self, run: TextRun<'_>);
 
+    /// Whether it can be given ASCII as it stands, in runs that go on across changes of colour.
+    #[inline(always)]
+    fn takes_plain_runs(&self) -> bool {
+        false
+    }
+
     /// Prints one cell's text, which may be several characters, `run.count` times.
     fn repeat(&mut self, run: TextRun<'_>);
 

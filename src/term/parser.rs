@@ -10,7 +10,7 @@ use vte::Params;
 use super::command::Command;
 use super::handler::Handler;
 use super::printer;
-use super::scan::{take_sequence, until_control};
+use super::scan::{apply_short_colour, take_sequence, until_control};
 use super::sequence::{MAX_VALUES, Sequence};
 
 const BEL: u8 = 0x07;
@@ -146,32 +146,25 @@ impl Parser {
 /// Takes text, controls and the shortest colour sequences off `rest`, which is a suffix of `text`.
 fn take_plain<'a>(text: &str, mut rest: &'a [u8], handler: &mut impl Handler) -> &'a [u8] {
     loop {
-        let code;
-        (code, rest) = match rest {
-            [b' '..=b'~' | 0x80..=0xff, ..] => {
-                rest = printer::print(text, rest, handler);
-                continue;
+        rest = match rest {
+            [b' '..=b'~', ..] if handler.takes_plain_runs() => {
+                printer::print_across_colours(rest, handler)
             }
-            [ESC, b'[', b'm', tail @ ..] => (0, tail),
-            [ESC, b'[', ones @ b'0'..=b'9', b'm', tail @ ..] => (*ones - b'0', tail),
-            [
-                ESC,
-                b'[',
-                tens @ b'0'..=b'9',
-                ones @ b'0'..=b'9',
-                b'm',
-                tail @ ..,
-            ] => ((*tens - b'0') * 10 + (*ones - b'0'), tail),
-            [] | [ESC, ..] => return rest,
+            [b' '..=b'~' | 0x80..=0xff, ..] => printer::print(text, rest, handler),
+            [] => return rest,
+            [ESC, ..] => {
+                let terminal = handler.terminal();
+                let Some(tail) = apply_short_colour(rest, &mut terminal.pen.style) else {
+                    return rest;
+                };
+                terminal.last.interrupt();
+                tail
+            }
             [byte, tail @ ..] => {
                 control(*byte, handler);
-                rest = tail;
-                continue;
+                tail
             }
         };
-        let terminal = handler.terminal();
-        terminal.pen.style.select_one(code as u16);
-        terminal.last.interrupt();
     }
 }
 

@@ -7,6 +7,8 @@ use super::width::Columns;
 
 /// The most times that one sequence repeats a cell: the width of the widest terminal.
 const MAX_REPEAT: usize = crate::spec::MAX_SIDE as usize;
+/// The longest run that is copied.
+const LONGEST_COPY: usize = 256;
 
 /// Prints the printable characters at the start of `from`, which is a suffix of `text`, and gives what
 /// follows them. Unoptimised, cutting a `str` is slow, so it is done once for each run.
@@ -22,6 +24,52 @@ pub(super) fn print<'a>(text: &str, from: &'a [u8], handler: &mut impl Handler) 
     }
     let text = &text[start..text.len() - rest.len()];
     print_run(TextRun::new(text, count, 1), handler);
+    rest
+}
+
+/// Prints the ASCII at the start of `rest` as one run, although colours change within it, and gives what follows.
+/// Unoptimised, a run costs more than copying a line does, and a coloured log has several runs in each line.
+pub(super) fn print_across_colours<'a>(mut rest: &'a [u8], handler: &mut impl Handler) -> &'a [u8] {
+    let style = &mut handler.terminal().pen.style;
+    let mut run = [0; LONGEST_COPY];
+    let mut room = &mut run[..];
+    let mut room_at_colour = LONGEST_COPY;
+    loop {
+        while let [
+            a @ b' '..=b'~',
+            b @ b' '..=b'~',
+            c @ b' '..=b'~',
+            d @ b' '..=b'~',
+            ref tail @ ..,
+        ] = *rest
+        {
+            let [w, x, y, z, left @ ..] = room else { break };
+            *w = a;
+            *x = b;
+            *y = c;
+            *z = d;
+            rest = tail;
+            room = left;
+        }
+        while let [byte @ b' '..=b'~', ref tail @ ..] = *rest {
+            let [place, left @ ..] = room else { break };
+            *place = byte;
+            rest = tail;
+            room = left;
+        }
+        let Some(tail) = scan::apply_short_colour(rest, style) else {
+            break;
+        };
+        rest = tail;
+        room_at_colour = room.len();
+    }
+    let ends_in_colour = room_at_colour == room.len();
+    let count = LONGEST_COPY - room.len();
+    let text = std::str::from_utf8(&run[..count]).expect("it is ASCII");
+    print_run(TextRun::new(text, count, 1), handler);
+    if ends_in_colour {
+        handler.terminal().last.interrupt();
+    }
     rest
 }
 

@@ -2,6 +2,7 @@
 //! what a parser, an iterator or indexing does.
 
 use super::sequence::{MAX_VALUES, Sequence};
+use super::style::Style;
 
 const ESC: u8 = 0x1b;
 
@@ -82,6 +83,26 @@ pub(super) fn after_narrow(mut bytes: &[u8]) -> (&[u8], usize) {
             return (bytes, count);
         }
     }
+}
+
+/// Applies the colour sequence of at most two digits that `bytes` starts with, if it does, and gives what follows.
+#[inline(always)]
+pub(super) fn apply_short_colour<'a>(bytes: &'a [u8], style: &mut Style) -> Option<&'a [u8]> {
+    let (code, tail) = match bytes {
+        [ESC, b'[', b'm', tail @ ..] => (0, tail),
+        [ESC, b'[', ones @ b'0'..=b'9', b'm', tail @ ..] => (*ones - b'0', tail),
+        [
+            ESC,
+            b'[',
+            tens @ b'0'..=b'9',
+            ones @ b'0'..=b'9',
+            b'm',
+            tail @ ..,
+        ] => ((*tens - b'0') * 10 + (*ones - b'0'), tail),
+        _ => return None,
+    };
+    style.select_one(code as u16);
+    Some(tail)
 }
 
 /// What follows the colour sequence that `bytes` starts with, if it does.
