@@ -115,7 +115,7 @@ impl<'a> Classifier<'a> {
                 let option = if it.reads { libc::SO_RCVTIMEO } else { libc::SO_SNDTIMEO };
                 matches!(it.target, FdTarget::Socket(inode) if timetable.timed_sockets.contains(&(inode, option)))
             };
-            if thread.wait()?.call.is_direct && thread.watches().iter().any(is_timed) {
+            if thread.wait()?.call.is_direct() && thread.watches().iter().any(is_timed) {
                 return Some("a socket's SO_RCVTIMEO or SO_SNDTIMEO");
             }
             let is_real = |timeout| !matches!(timeout, Timeout::Virtual(_));

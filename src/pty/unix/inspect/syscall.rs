@@ -26,11 +26,16 @@ pub(super) struct Syscall {
     /// It goes on after a stop, so its timeout began before the thread last ran.
     pub(super) is_restarted: bool,
     pub(super) kind: WaitKind,
-    /// It is a call on one descriptor, and not a `poll` or its like. A socket's own timeouts apply to it.
-    pub(super) is_direct: bool,
 }
 
 impl Syscall {
+    /// Whether it is a call on one descriptor, and not a `poll` or its like. A socket's own timeouts apply to it.
+    pub(super) fn is_direct(&self) -> bool {
+        use libc::{SYS_accept, SYS_accept4, SYS_pwritev2, SYS_write, SYS_writev};
+        matches!(self.kind, WaitKind::Read | WaitKind::Other)
+            || [SYS_write, SYS_writev, SYS_pwritev2, SYS_accept, SYS_accept4].contains(&self.number)
+    }
+
     /// For a report: what the call waits for, apart from its descriptors and its timeout.
     pub(super) fn awaited(&self) -> &'static str {
         match self.number {
@@ -152,15 +157,6 @@ impl SleepingThread<'_> {
             interests,
             timeout,
             is_restarted: false,
-            is_direct: matches!(kind, Read | Other)
-                || matches!(
-                    number,
-                    libc::SYS_write
-                        | libc::SYS_writev
-                        | libc::SYS_pwritev2
-                        | libc::SYS_accept
-                        | libc::SYS_accept4
-                ),
             kind,
         };
         Ok(match number {
