@@ -12,7 +12,7 @@ use crate::pty::{Activity, Doubt, LineDiscipline, Source};
 use crate::screen::Screen;
 use crate::secrets::Secrets;
 use crate::spec::Spec;
-use crate::turn::Setting;
+use crate::turn::{Reason, Setting};
 
 /// How much of the end of a pipe is copied.
 const PIPE_END: u64 = 32 << 10;
@@ -77,6 +77,11 @@ impl ScreenOrigin {
 }
 
 impl Facts<'_> {
+    /// Why the wait that has failed could not fail before its timeout.
+    pub(super) fn hope(&self) -> Option<&Reason> {
+        self.failure?.hope.as_ref()
+    }
+
     /// Whether the call looked at the screen, so that the report leaves the text out.
     pub(super) fn is_about_screen(&self) -> bool {
         let aim = self.failure.map(|failure| &failure.step.aim);

@@ -31,31 +31,13 @@ const CLOSEST_REACH: usize = 8 << 10;
 /// `leaks` tells whether the report hides a secret that the child printed.
 pub(super) fn all(facts: &Facts<'_>, leaks: bool) -> Vec<String> {
     let mut hints = Vec::from_iter(facts.pattern_hint.clone());
-    if let Some(Failure {
-        cause: Cause::Timeout(Delay::NotIdle(reason)),
-        step,
-        ..
-    }) = facts.failure
-    {
-        if step.verb == super::Step::CLOSE {
-            let hint = "close waits until the function has answered the last input. To end it in the \
-                middle of that work, call kill() first";
-            hints.push(hint.into());
-        } else {
-            hints.extend(turns::hint(reason, &step.aim, facts.setting));
-        }
-    }
-    let hope = facts.failure.and_then(|failure| failure.hope.as_ref());
-    hints.extend(hope.and_then(turns::hint_for_waker).map(String::from));
-    let has_timer = (facts.clock.as_ref()).is_some_and(|clock| clock.next_timer.is_some());
-    if let Some(failure) = facts.failure.filter(|_| has_timer) {
-        if matches!(failure.cause, Cause::Timeout(Delay::Aim)) {
-            hints.push(format!(
-                "the wait covered at most {} of the child's time. For what comes later, call advance first",
-                words::duration(failure.timeout)
-            ));
-        }
-    }
+    hints.extend(facts.failure.and_then(|it| for_timeout(facts, it)));
+    hints.extend(
+        facts
+            .hope()
+            .and_then(turns::hint_for_waker)
+            .map(String::from),
+    );
     if facts.later_screen.is_some() {
         hints.push(
             "the screen changed after the test's last look. If that look came too early, wait with \
@@ -98,6 +80,23 @@ pub(super) fn all(facts: &Facts<'_>, leaks: bool) -> Vec<String> {
         hints.push("the child printed a secret, or part of one: it is masked with *".into());
     }
     hints
+}
+
+fn for_timeout(facts: &Facts<'_>, failure: &Failure) -> Option<String> {
+    let has_timer = (facts.clock.as_ref()).is_some_and(|clock| clock.next_timer.is_some());
+    match &failure.cause {
+        Cause::Timeout(Delay::NotIdle(_)) if failure.step.verb == super::Step::CLOSE => Some(
+            "close waits until the function has answered the last input. To end it in the middle of that \
+             work, call kill() first"
+                .into(),
+        ),
+        Cause::Timeout(Delay::NotIdle(reason)) => turns::hint(reason, &failure.step.aim, facts.setting),
+        Cause::Timeout(Delay::Aim) if has_timer => Some(format!(
+            "the wait covered at most {} of the child's time. For what comes later, call advance first",
+            words::duration(failure.timeout)
+        )),
+        _ => None,
+    }
 }
 
 fn lacks_term(spec: &Spec) -> bool {

@@ -176,7 +176,7 @@ fn write_clock(f: &mut String, clock: &ClockFacts) -> fmt::Result {
 }
 
 fn write_idleness(f: &mut String, facts: &Facts<'_>) -> fmt::Result {
-    let hope = facts.failure.and_then(|failure| failure.hope.as_ref());
+    let hope = facts.hope();
     let is_told_below = matches!(hope, Some(Reason::Timed(_)));
     if let Some(doubt) = facts.timed.filter(|_| !is_told_below) {
         writeln!(f, "idleness  timed, since {}", turns::doubt(doubt))?;

@@ -76,6 +76,16 @@ fn a_report_names_what_the_child_waits_for_and_what_to_check() {
             other_end,
         ),
         (
+            "beside(select.select, [os.pidfd_open(os.getppid())], [], [])",
+            "the child waits for the end of a process outside its tree",
+            other_end,
+        ),
+        (
+            "import multiprocessing; beside(multiprocessing.Semaphore(0).acquire)",
+            "the child waits for a lock or a semaphore that another process could hold",
+            other_end,
+        ),
+        (
             "s = socket.create_server(('127.0.0.1', 0)); beside(socket.create_connection(s.getsockname()).recv, 1)",
             "a socket could wake the child",
             server,
@@ -110,6 +120,19 @@ fn a_look_that_times_out_says_what_to_change() {
     assert_has_line(
         &report,
         "hint      make the timeout longer than twice Spec::settle_time",
+    );
+}
+
+#[test]
+fn a_look_at_a_pipe_that_never_falls_silent_says_what_to_write_instead() {
+    let spec = python("while True: key(0.02); os.write(2, b'tick\\n')");
+    start!(app = spec.pipe_stderr());
+    app.stderr().expect("tick");
+    let look = app.stderr().within(2 * SECOND).try_wait_idle();
+    let report = fails(look, ErrorKind::Timeout, "did not fall silent");
+    assert_has_line(
+        &report,
+        "hint      wait for the text with expect, or look through lockstep(false)",
     );
 }
 
