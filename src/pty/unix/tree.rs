@@ -22,8 +22,8 @@ const MOST_ROUNDS: usize = 32;
 pub(super) struct Tree {
     keeps_daemons: bool,
     sessions: HashSet<pid_t>,
-    groups: HashSet<pid_t>,
-    /// Parents come before their children.
+    /// In these two, parents come before their children, so that a shell is stopped before it can see its job stop.
+    groups: Vec<pid_t>,
     members: Vec<Process>,
     /// Why a listing has failed, so that some descendants may be unknown.
     failure: Option<String>,
@@ -122,7 +122,8 @@ impl Tree {
             {
                 self.sessions.extend(session);
                 // Even if the process has just ended, its group may hold a process that it forked.
-                self.groups.extend(group);
+                self.groups
+                    .extend(group.filter(|it| !self.groups.contains(it)));
             } else if process.is_some() {
                 continue;
             }
